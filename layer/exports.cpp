@@ -1,0 +1,86 @@
+// The functions that a loader calls, and the only ones that the library exports.
+#include <CL/cl_layer.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "layer/layer.h"
+#include "runtime/cache/spool.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/own_variables.h"
+
+namespace clkiln {
+namespace {
+
+constexpr size_t all_entries = sizeof(Dispatch) / sizeof(void*);
+constexpr size_t needed_entries = offsetof(Dispatch, clSetProgramSpecializationConstant) / sizeof(void*) + 1;
+constexpr cl_uint layer_name_query = 0x4241;
+
+/// A loader may read as many entries as it knows of, and takes a null one to mean "not mine".
+std::array<void*, 2 * all_entries> our_table{};
+
+/// A child must not inherit a lock that another thread held.
+template <void (std::mutex::*Act)()>
+void on_all_locks() {
+  for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex()})
+    (mutex->*Act)();
+}
+
+void start(cl_uint entries, const Dispatch& below) {
+  if (const std::string marker = variable(run_marker_variable); !marker.empty()) rmdir(marker.c_str());
+  Settings settings = load_settings();
+  for (const std::string& problem : settings.problems) warn(problem);
+  prepare_hashing();
+  worker_path();  // our own path may be relative to the working folder of this moment
+  Dispatch next{};
+  std::memcpy(&next, &below, std::min<size_t>(entries, all_entries) * sizeof(void*));
+  layer = new Layer(next, std::move(settings));
+  pthread_atfork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>, on_all_locks<&std::mutex::unlock>);
+
+  Dispatch table = next;
+  route_programs(table);
+  route_kernels(table);
+  route_extensions(table);
+  std::memcpy(our_table.data(), &table, sizeof table);
+}
+
+}  // namespace
+
+extern "C" {
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_returned) {
+  return guarded([&] {
+    const Query query{name, size, value, size_returned};
+    if (name == CL_LAYER_API_VERSION) return query.reply(Answer::of<cl_layer_api_version>(CL_LAYER_API_VERSION_100));
+    return name == layer_name_query ? query.reply(Answer::of_text("clkiln " CLKILN_VERSION)) : CL_INVALID_VALUE;
+  });
+}
+
+cl_int clInitLayer(cl_uint entries, const Dispatch* below, cl_uint* entries_returned, const Dispatch** table) {
+  if (below == nullptr || entries_returned == nullptr || table == nullptr || entries < needed_entries)
+    return CL_INVALID_VALUE;
+  // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing.
+  if (layer != nullptr || !variable(own_process_variable).empty()) {
+    *entries_returned = entries;
+    *table = below;
+    return CL_SUCCESS;
+  }
+  return guarded([&] {
+    start(entries, *below);
+    *entries_returned = std::min<size_t>(entries, all_entries);
+    *table = reinterpret_cast<const Dispatch*>(our_table.data());
+    return CL_SUCCESS;
+  });
+}
+
+cl_int clInitLayerWithProperties(cl_uint entries, const Dispatch* below, cl_uint* entries_returned,
+                                 const Dispatch** table, const cl_ulong* /*properties*/) {
+  return clInitLayer(entries, below, entries_returned, table);
+}
+
+/// The loader is going away. Programs that are still alive belong to the driver, so our records of them are left alone.
+cl_int clDeinitLayer() { return CL_SUCCESS; }
+
+}  // extern "C"
+}  // namespace clkiln

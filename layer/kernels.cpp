@@ -1,0 +1,96 @@
+// The entry points that make, count or ask about kernels. Arguments and launches never pass through the layer.
+#include "layer/layer.h"
+
+namespace clkiln {
+namespace {
+
+template <typename... Arguments>
+void follow(cl_kernel handle, const Arguments&... arguments) noexcept {
+  if (handle == nullptr) return;
+  guarded([&] {
+    const auto kernel = std::make_shared<Kernel>(arguments..., handle);
+    layer->kernels.add(handle, kernel);
+    layer->programs.retain(kernel->owner());
+    return CL_SUCCESS;
+  });
+}
+
+cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) {
+  const auto program = layer->programs.find(handle);
+  if (!program) return layer->next.clCreateKernel(handle, name, code);
+  const Program::State state = program->state();
+  cl_kernel kernel = layer->next.clCreateKernel(state->code(), name, code);
+  follow(kernel, program, state);
+  return kernel;
+}
+
+cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernels, cl_uint* count_returned) {
+  const auto program = layer->programs.find(handle);
+  if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
+  const Program::State state = program->state();
+  cl_uint own_count = 0;
+  cl_uint* count = count_returned != nullptr ? count_returned : &own_count;
+  const cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
+  if (code != CL_SUCCESS || kernels == nullptr) return code;
+  const std::span made(kernels, std::min(room, *count));
+  for (cl_kernel kernel : made) follow(kernel, program, state);
+  return guarded([&] {
+    restore_order(layer->next, *state, made);
+    return code;
+  });
+}
+
+cl_kernel CL_API_CALL clone(cl_kernel handle, cl_int* code) {
+  cl_kernel copy = layer->next.clCloneKernel(handle, code);
+  if (const auto original = layer->kernels.find(handle)) follow(copy, *original);
+  return copy;
+}
+
+cl_int CL_API_CALL retain(cl_kernel handle) {
+  const cl_int code = layer->next.clRetainKernel(handle);
+  if (code == CL_SUCCESS) layer->kernels.retain(handle);
+  return code;
+}
+
+cl_int CL_API_CALL release(cl_kernel handle) {
+  const auto last = layer->kernels.release(handle);
+  if (last) layer->programs.release(last->owner());
+  return layer->next.clReleaseKernel(handle);
+}
+
+cl_int CL_API_CALL info(cl_kernel handle, cl_kernel_info name, size_t size, void* value, size_t* size_returned) {
+  const Query query{name, size, value, size_returned};
+  const auto kernel = layer->kernels.find(handle);
+  return kernel ? guarded([&] { return kernel->info(query); }) : query.forward(layer->next.clGetKernelInfo, handle);
+}
+
+cl_int CL_API_CALL argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size, void* value,
+                                 size_t* size_returned) {
+  const Query query{name, size, value, size_returned};
+  const auto kernel = layer->kernels.find(handle);
+  return kernel ? guarded([&] { return kernel->argument_info(index, query); })
+                : query.forward(layer->next.clGetKernelArgInfo, handle, index);
+}
+
+cl_int CL_API_CALL work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                   void* value, size_t* size_returned) {
+  const Query query{name, size, value, size_returned};
+  const auto kernel = layer->kernels.find(handle);
+  return kernel ? guarded([&] { return kernel->work_group_info(device, query); })
+                : query.forward(layer->next.clGetKernelWorkGroupInfo, handle, device);
+}
+
+}  // namespace
+
+void route_kernels(Dispatch& table) {
+  table.clCreateKernel = create;
+  table.clCreateKernelsInProgram = create_all;
+  table.clCloneKernel = clone;
+  table.clRetainKernel = retain;
+  table.clReleaseKernel = release;
+  table.clGetKernelInfo = info;
+  table.clGetKernelArgInfo = argument_info;
+  table.clGetKernelWorkGroupInfo = work_group_info;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,44 @@
+// The cache as one build sees it: the user's folder, those that are only read, and the settings that govern them.
+// Trouble never leaves this class; it is added to the build's event.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/cache/entry.h"
+#include "runtime/cache/folder.h"
+#include "runtime/cache/journal.h"
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+class BuildCache {
+ public:
+  explicit BuildCache(const Settings& settings) : settings_(settings), folder_(settings.cache_dir) {}
+
+  const CacheFolder& folder() const { return folder_; }
+
+  /// Whether the user's folder can be used now. If not, says why on standard error, once.
+  bool usable();
+  bool stores() { return (settings_.mode == Mode::on || settings_.mode == Mode::refresh) && usable(); }
+
+  std::optional<Entry> find(const std::string& key, Event& event);
+  void discard(const std::string& key);
+  void store(const Entry& entry, const Recipe& recipe, Event& event);
+  /// Leaves it to the finisher to get the entry's binary.
+  void defer(const Entry& entry, const Recipe& recipe, const Driver& driver, const Strings& objects, Event& event);
+
+  /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `succeeded`.
+  void explain_miss(const Manifest& manifest, bool succeeded, Event& event);
+  /// Adds `event` to the journal, and to the log if there is one.
+  void note(const Event& event);
+
+ private:
+  const Settings& settings_;
+  const CacheFolder folder_;
+  std::atomic<bool> warned_ = false;
+};
+
+/// The line that the log and `clkiln explain` show.
+std::string summary_of(const Event& event);
+
+}  // namespace clkiln

@@ -1,0 +1,40 @@
+// The stored result of one step on one device (docs/formats.md).
+#pragma once
+
+#include "runtime/cache/manifest.h"
+#include "runtime/model/answers.h"
+
+namespace clkiln {
+
+struct Entry {
+  static constexpr std::string_view kind = "ENTR";
+
+  std::string key;
+  Manifest manifest;
+  std::string application;
+  std::string label;
+  std::string device;
+  Step step = Step::build;
+  /// As the compiler got them; the recorded answer about options was given to these.
+  std::string options;
+  int64_t created_at = 0;
+  int64_t build_microseconds = 0;
+  ProgramAnswers answers;
+  /// What the driver gives for CL_PROGRAM_BINARIES.
+  std::string binary;
+  CLKILN_FIELDS(key, manifest, application, label, device, step, options, created_at, build_microseconds, answers,
+                binary)
+};
+
+/// What it takes to build an entry again without its application. It outlives the entry.
+struct StoredRecipe {
+  static constexpr std::string_view kind = "RECI";
+
+  Recipe recipe;
+  Manifest manifest;
+  std::string application;
+  int64_t created_at = 0;
+  CLKILN_FIELDS(recipe, manifest, application, created_at)
+};
+
+}  // namespace clkiln

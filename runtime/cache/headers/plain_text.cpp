@@ -1,0 +1,136 @@
+#include "runtime/cache/headers/plain_text.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/cache/bypass.h"
+#include "runtime/model/c_text.h"
+
+namespace clkiln {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+
+std::string without_trigraphs(std::string_view source) {
+  constexpr std::string_view from = "=/'()!<>-";
+  constexpr std::string_view to = "#\\^[]|{}~";
+  std::string text;
+  for (size_t at = 0; (at = source.find("??")) != npos;) {
+    const size_t which = at + 2 < source.size() ? from.find(source[at + 2]) : npos;
+    text.append(source.substr(0, at)) += which == npos ? '?' : to[which];
+    source.remove_prefix(at + (which == npos ? 1 : 3));
+  }
+  return text.append(source);
+}
+
+std::string without_splices(std::string_view source) {
+  std::string text;
+  text.reserve(source.size());
+  for (size_t at = 0; (at = source.find('\\')) != npos;) {
+    const size_t end = source.find_first_not_of(" \t\f\v", at + 1);
+    const bool splice = end != npos && is_line_end(source[end]);
+    const bool pair =
+        splice && end + 1 < source.size() && is_line_end(source[end + 1]) && source[end + 1] != source[end];
+    text.append(source.substr(0, splice ? at : at + 1));
+    source.remove_prefix(splice ? end + (pair ? 2 : 1) : at + 1);
+  }
+  text.append(source);
+  for (size_t at = 0; (at = text.find('\r', at)) != npos;) text[at] = '\n';
+  for (size_t at = 0; (at = text.find('\0', at)) != npos;) text[at] = ' ';
+  return text;
+}
+
+/// Takes comments out of spliced text, in place.
+class CommentRemover {
+ public:
+  explicit CommentRemover(std::string& text) : text_(text) {}
+
+  void run() {
+    while (read_ < text_.size()) {
+      keep(std::strcspn(&text_[read_], "/\"'"));
+      const std::string_view rest = std::string_view(text_).substr(read_);
+      if (rest.starts_with("//") || rest.starts_with("/*")) {
+        drop_comment(rest);
+      } else if (!rest.empty()) {
+        keep(rest[0] == '/' ? 1 : literal_size(rest));
+      }
+    }
+    text_.resize(written_);
+  }
+
+ private:
+  void keep(size_t size) {
+    std::memmove(&text_[written_], &text_[read_], size);
+    if (const void* end = memrchr(&text_[written_], '\n', size))
+      line_start_ = static_cast<const char*>(end) + 1 - text_.data();
+    written_ += size;
+    read_ += size;
+  }
+
+  std::string_view line_so_far() const { return std::string_view(text_).substr(line_start_, written_ - line_start_); }
+
+  /// The name of the directive on this line, if it is one.
+  std::string_view directive() const {
+    std::string_view line = line_so_far().substr(0, 256);
+    line = skip_blanks(line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+    if (!line.starts_with('#') && !line.starts_with("%:")) return {};
+    return identifier_at(skip_blanks(line.substr(line[0] == '#' ? 1 : 2)), 0);
+  }
+
+  void drop_comment(std::string_view rest) {
+    const size_t end = rest[1] == '/' ? rest.find('\n') : rest.find("*/", 2);
+    const std::string_view comment = rest.substr(0, rest[1] == '/' || end == npos ? end : end + 2);
+    if (const std::string_view name = directive(); !name.empty()) {
+      const std::string_view line = line_so_far();
+      const size_t angle = line.find_last_of("<>");
+      if (angle != npos && line[angle] == '<' && (name == "import" || contains(line, "include"))) {
+        throw Bypass("has a comment marker inside a header's name");
+      }
+      // These read their line as it is where they are active, and as code where they are skipped.
+      if (matches_any("error warning pragma", name) && contains(comment, "\n") && contains(comment, "#")) {
+        throw Bypass(fmt::format("has a comment that starts on a #{} line", name));
+      }
+    }
+    read_ += comment.size();
+    text_[written_++] = ' ';
+  }
+
+  /// A literal that is not closed, such as the apostrophe in skipped prose, ends with its line.
+  size_t literal_size(std::string_view rest) const {
+    size_t end = 1;
+    while (end < rest.size() && rest[end] != rest[0] && rest[end] != '\n') end += rest[end] == '\\' ? 2 : 1;
+    const std::string_view literal = rest.substr(0, end + 1);
+    const char before = written_ > 0 ? text_[written_ - 1] : ' ';
+    const bool digit_separator = rest[0] == '\'' && is_identifier_character(before) && contains(literal, "/*");
+    if (digit_separator || (rest[0] == '"' && before == 'R' && contains(literal, "("))) {
+      throw Bypass("has a literal that C and C++ read differently");
+    }
+    if (contains(literal, ".incbin") || contains(literal, ".include \\\""))
+      throw Bypass("reads a file from inline assembly");
+    return literal.size();
+  }
+
+  std::string& text_;
+  size_t read_ = 0;
+  size_t written_ = 0;
+  size_t line_start_ = 0;
+};
+
+std::string one_reading(std::string_view source) {
+  std::string text = without_splices(source);
+  CommentRemover(text).run();
+  return text;
+}
+
+}  // namespace
+
+std::string plain_text(std::string_view source) {
+  std::string text = one_reading(source);
+  if (contains(source, "??")) {
+    const std::string replaced = without_trigraphs(source);
+    if (replaced.size() != source.size()) text += "\n" + one_reading(replaced);
+  }
+  return text;
+}
+
+}  // namespace clkiln

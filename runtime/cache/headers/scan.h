@@ -1,0 +1,30 @@
+// What one source or header says about other files. Conditions are ignored, so both sides of every #if count.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clkiln {
+
+struct Scan {
+  /// Throws Bypass if the text can name files in a way that is not modelled.
+  explicit Scan(std::string_view source);
+  Scan(const Scan&) = delete;
+  Scan& operator=(const Scan&) = delete;
+
+  /// The text without comments. The members below point into it.
+  const std::string text;
+  /// What follows each #include and its relatives: `"a.h"`, `<a.h>`, or tokens that macros turn into one of those.
+  std::vector<std::string_view> includes;
+  /// What follows each #define.
+  std::vector<std::string_view> definitions;
+  /// Each identifier that starts or ends with two underscores, once.
+  std::vector<std::string_view> reserved_words;
+};
+
+/// The scan of a header, remembered by the digest of its content.
+std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string_view content);
+
+}  // namespace clkiln

@@ -1,0 +1,13 @@
+// The manifests of recent builds, by program name, kept only to explain later misses. Its size is bounded.
+#pragma once
+
+#include "runtime/cache/folder.h"
+#include "runtime/cache/manifest.h"
+
+namespace clkiln {
+
+/// Oldest first.
+std::vector<Manifest> earlier_builds(const CacheFolder& cache, const std::string& name);
+void remember_build(const CacheFolder& cache, const std::string& name, const Manifest& manifest);
+
+}  // namespace clkiln

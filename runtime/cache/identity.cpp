@@ -1,0 +1,191 @@
+#include "runtime/cache/identity.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/cache/folder.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/libraries.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+struct RememberedHash {
+  static constexpr std::string_view kind = "HASH";
+  std::string hash;
+  CLKILN_FIELDS(hash)
+};
+
+/// Hashes of whole files, remembered for as long as none of them is touched.
+std::string content_hash(const Strings& paths, const std::string& cache_dir, int64_t process_start) {
+  std::string versions;
+  for (const std::string& path : paths) {
+    const auto status = status_of(path);
+    if (status && seconds(status->st_ctim.tv_sec) > process_start) fail("{} changed while the application ran", path);
+    versions += status ? version_of(*status) : "none ";
+  }
+  const CacheFolder cache(cache_dir);
+  const bool usable = cache.prepare().empty();
+  const std::string memory = cache.path("drivers", digest(versions));
+  if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
+  RememberedHash result;
+  for (const std::string& path : paths) result.hash += exists(path) ? fast_file_hash(path) : "none";
+  if (usable) cache.try_write(memory, seal(result));
+  return result.hash;
+}
+
+/// The driver's library, and those that make up its compiler, whether they are loaded yet or not.
+std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& row, const std::string& version) {
+  std::vector<Library> libraries{driver};
+  Strings seen;
+  for (size_t i = 0; i < libraries.size(); ++i) {
+    Strings names = libraries[i].needed;
+    std::erase_if(names, [&](const std::string& name) { return !matches_any(row.linked, name); });
+    for (const std::string& name : split(i == 0 ? row.loaded_later : "", " ")) {
+      names.push_back(replace_all(name, "{version}", version));
+    }
+    for (const std::string& name : names) {
+      if (std::ranges::count(seen, name) > 0) continue;
+      seen.push_back(name);
+      if (auto library = find_library(name, libraries[i])) libraries.push_back(std::move(*library));
+    }
+  }
+  return libraries;
+}
+
+std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, int64_t process_start) {
+  const bool versioned = contains(row.loaded_later, "{version}") || !row.files_beside.empty();
+  const std::string file = versioned ? real_path(driver.path) : driver.path;
+  const std::string version = contains(name_of(file), ".so") ? file.substr(file.rfind(".so") + 3) : "";
+  std::string build;
+  Strings without_id;
+  for (const Library& library : compiler_libraries(driver, row, version)) {
+    build += library.build_id + " ";
+    if (library.build_id.empty()) without_id.push_back(library.path);
+  }
+  for (const std::string& name : split(row.files_beside, " ")) {
+    without_id.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
+  }
+  return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start));
+}
+
+/// Not those that differ between equal machines: the UUID, bus address, memory size and core count.
+std::string device_identity(const Dispatch& cl, cl_device_id device, const DriverRow& row) {
+  constexpr std::array<cl_uint, 24> queries{CL_DEVICE_NAME,
+                                            CL_DEVICE_VENDOR,
+                                            CL_DEVICE_VENDOR_ID,
+                                            CL_DEVICE_TYPE,
+                                            CL_DEVICE_VERSION,
+                                            CL_DRIVER_VERSION,
+                                            CL_DEVICE_OPENCL_C_VERSION,
+                                            CL_DEVICE_PROFILE,
+                                            CL_DEVICE_EXTENSIONS,
+                                            CL_DEVICE_IL_VERSION,
+                                            CL_DEVICE_ADDRESS_BITS,
+                                            CL_DEVICE_ENDIAN_LITTLE,
+                                            CL_DEVICE_SINGLE_FP_CONFIG,
+                                            CL_DEVICE_DOUBLE_FP_CONFIG,
+                                            CL_DEVICE_HALF_FP_CONFIG,
+                                            CL_DEVICE_IMAGE_SUPPORT,
+                                            CL_DEVICE_IMAGE_PITCH_ALIGNMENT,
+                                            CL_DEVICE_MAX_WORK_GROUP_SIZE,
+                                            CL_DEVICE_MAX_PARAMETER_SIZE,
+                                            CL_DEVICE_MEM_BASE_ADDR_ALIGN,
+                                            CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
+                                            CL_DEVICE_SVM_CAPABILITIES,
+                                            CL_DEVICE_COMPILER_AVAILABLE,
+                                            CL_DEVICE_LINKER_AVAILABLE};
+  Packer facts;
+  for (const cl_uint name : queries) facts(ask(cl.clGetDeviceInfo, name, device));
+  for (const cl_uint name : row.device_queries) facts(ask(cl.clGetDeviceInfo, name, device));
+  for (const auto& feature : ask(cl.clGetDeviceInfo, CL_DEVICE_OPENCL_C_FEATURES, device).array<cl_name_version>()) {
+    facts(feature.version, before_nul({feature.name, sizeof feature.name}));  // some drivers leave junk after the NUL
+  }
+  if ((ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>() & CL_DEVICE_TYPE_CPU) != 0) {
+    facts(processor_features());
+  }
+  return digest(facts.bytes);
+}
+
+bool in_mixed_case(std::string_view name) {
+  return !name.empty() && name[0] >= 'A' && name[0] <= 'Z' &&
+         std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+Strings variables_of(const DriverRow& row, const Strings& variables, std::string_view also) {
+  const bool mixed_case = !row.mixed_case_switch.empty() && !value_in(variables, row.mixed_case_switch).empty();
+  Strings chosen;
+  for (const std::string& entry : variables) {
+    const std::string_view name = variable_name(entry);
+    if (matches_any(row.variables, name) || (mixed_case && in_mixed_case(name)) || matches_any(also, name)) {
+      chosen.push_back(entry);
+    }
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace
+
+DeviceIds ids_of(const Devices& devices) {
+  DeviceIds ids;
+  for (const Device& device : devices) ids.push_back(device.id);
+  return ids;
+}
+
+Identities::Identities(const Dispatch& cl, std::string cache_dir)
+    : cl_(cl), cache_dir_(std::move(cache_dir)), variables_at_start_(environment()), started_at_(now_microseconds()) {}
+
+Device Identities::identify(cl_device_id device) {
+  auto driver = driver_of(ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>());
+  std::string identity = device_identity(cl_, device, *driver->row);
+  return {device, std::move(driver), ask(cl_.clGetDeviceInfo, CL_DEVICE_NAME, device).text(), std::move(identity)};
+}
+
+Devices Identities::identify(const DeviceIds& devices) {
+  Devices identified;
+  for (cl_device_id device : devices) identified.push_back(identify(device));
+  return identified;
+}
+
+std::shared_ptr<const Driver> Identities::driver_of(cl_platform_id platform) {
+  if (platform == nullptr) fail("the device has no platform");
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = drivers_.find(platform); found != drivers_.end()) return found->second;
+  }
+  auto driver = std::make_shared<Driver>();
+  // Every handle starts with its driver's dispatch table. It is only looked at here, never called.
+  const auto library =
+      library_holding(reinterpret_cast<const void*>((*reinterpret_cast<Dispatch**>(platform))->clBuildProgram));
+  try {
+    if (!library) fail("the driver's library cannot be found");
+    driver->library = absolute_path(library->path);
+    if (const DriverRow* row = find_driver_row(name_of(library->path))) {
+      driver->row = row;
+      driver->known = true;
+    }
+    driver->variables_at_start = setup_variables(*driver->row, variables_at_start_);
+    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_);
+  } catch (const Error& error) {
+    driver->trouble = error.what();
+  }
+  const std::lock_guard lock(mutex_);
+  return drivers_.try_emplace(platform, driver).first->second;
+}
+
+Strings code_variables(const DriverRow& row, const Strings& variables) {
+  Strings chosen = variables_of(row, variables, "");
+  std::erase_if(chosen,
+                [&](const std::string& entry) { return matches_any(row.harmless_variables, variable_name(entry)); });
+  return chosen;
+}
+
+Strings setup_variables(const DriverRow& row, const Strings& variables) {
+  return variables_of(row, variables,
+                      fmt::format("{} HOME XDG_CACHE_HOME TMPDIR PATH LD_LIBRARY_PATH", row.harmless_variables));
+}
+
+}  // namespace clkiln

@@ -1,0 +1,54 @@
+// The facts that decide what a build produces. Their digest is the key, and their differences explain a miss.
+#pragma once
+
+#include <optional>
+
+#include "runtime/cache/identity.h"
+#include "runtime/model/recipe.h"
+
+namespace clkiln {
+
+struct Fact {
+  enum class About : uint8_t {
+    step,
+    source,
+    constant,
+    embedded_header,
+    input,
+    option,
+    header,
+    path,
+    variable,
+    config_file,
+    driver,
+    device
+  };
+  About about = About::step;
+  std::string name;
+  std::string value;
+  /// How to speak of it. Not part of the key.
+  std::string shown;
+  CLKILN_FIELDS(about, name, value, shown)
+};
+
+struct Manifest {
+  std::vector<Fact> facts;
+  /// Not stored: tells whether a header was touched since.
+  std::string header_versions;
+  CLKILN_FIELDS(facts)
+
+  /// Of the facts about `about` alone, if given.
+  std::string digest(std::optional<Fact::About> about = std::nullopt) const;
+  bool has(Fact::About about) const;
+  /// The digest of the result is the key of that device's entry.
+  Manifest on(const Device& device) const;
+};
+
+/// Describes `recipe` as this process, in its working folder and environment, would build it now.
+/// Throws Bypass if that cannot be done completely.
+Manifest describe(const Recipe& recipe, const Driver& driver);
+
+/// Whether building `recipe` and all its inputs again, here and now, would give what it gave then.
+bool still_holds(const Recipe& recipe, const Driver& driver);
+
+}  // namespace clkiln

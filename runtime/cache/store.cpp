@@ -1,0 +1,148 @@
+#include "runtime/cache/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "runtime/support/envelope.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+// The length of the file "gauge" is the cache's size in these units. Appending needs no lock, and reading needs no sum.
+constexpr uint64_t gauge_unit = 4096;
+
+uint64_t gauge_length(const CacheFolder& cache) {
+  const auto status = status_of(cache.path("gauge"));
+  return status ? static_cast<uint64_t>(status->st_size) : 0;
+}
+
+void add_files_in(const std::string& folder, std::vector<StoredFile>& files) {
+  const File opened = File::open(folder, O_RDONLY | O_DIRECTORY);
+  for (std::string& name : list_folder(folder)) {
+    struct stat status {};
+    if (is_key(name) && fstatat(opened.descriptor(), name.c_str(), &status, 0) == 0) {
+      files.push_back({std::move(name), static_cast<uint64_t>(status.st_size), modified_at(status)});
+    }
+  }
+}
+
+struct UsageMemory {
+  static constexpr std::string_view kind = "USED";
+  struct Shard {
+    std::string version;
+    uint64_t entries = 0;
+    uint64_t bytes = 0;
+    CLKILN_FIELDS(version, entries, bytes)
+  };
+  std::vector<Shard> shards;
+  CLKILN_FIELDS(shards)
+};
+
+/// Recipes stay for as long as their entries do, and then for as long as they fit in `room`.
+void evict_recipes(const CacheFolder& cache, uint64_t room) {
+  uint64_t bytes = 0;
+  for (const StoredFile& recipe : stored_files(cache, "recipes")) {
+    if (!exists(cache.path_of_key("entries", recipe.key)) && (bytes += recipe.bytes) > room) {
+      unlink(cache.path_of_key("recipes", recipe.key).c_str());
+    }
+  }
+}
+
+}  // namespace
+
+Entry open_entry(std::string_view sealed, const std::string& key) {
+  auto entry = unseal<Entry>(sealed);
+  if (entry.key != key) fail("it belongs to another key");
+  if (entry.binary.empty()) fail("it holds no binary");
+  return entry;
+}
+
+std::optional<Entry> read_entry(const CacheFolder& cache, const std::string& key, bool mark_used) {
+  const std::string path = cache.path_of_key("entries", key);
+  const File file = File::open(path, O_RDONLY);
+  if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+  if (!file) fail_errno(path);
+  if (mark_used) futimens(file.descriptor(), nullptr);
+  return open_entry(file.read_all(max_unpacked_size + envelope_header_size), key);
+}
+
+void write_entry(const CacheFolder& cache, const Entry& entry) {
+  const std::string sealed = seal(entry);
+  append_to_file(cache.path("gauge"), std::string(sealed.size() / gauge_unit + 1, '\0'));
+  cache.write(cache.path_of_key("entries", entry.key), sealed);
+}
+
+void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe) {
+  cache.write(cache.path_of_key("recipes", entry.key),
+              seal(StoredRecipe{recipe, entry.manifest, entry.application, entry.created_at}));
+}
+
+void remove_entry(const CacheFolder& cache, const std::string& key) {
+  unlink(cache.path_of_key("entries", key).c_str());
+}
+
+std::vector<StoredFile> stored_files(const CacheFolder& cache, std::string_view part) {
+  std::vector<StoredFile> files;
+  for (const std::string& shard : list_folder(cache.path(part))) add_files_in(cache.path(part, shard), files);
+  std::ranges::stable_sort(files, std::greater(), &StoredFile::used_at);
+  return files;
+}
+
+Usage measure_usage(const CacheFolder& cache) {
+  const UsageMemory before = read_record<UsageMemory>(cache.path("usage")).value_or(UsageMemory{});
+  UsageMemory after;
+  Usage usage;
+  bool learnt = false;
+  for (const std::string& name : list_folder(cache.path("entries"))) {
+    const auto status = status_of(cache.path("entries", name));
+    if (!status) continue;
+    UsageMemory::Shard shard{version_of(*status)};
+    // A change within the same tick of the file system's clock would go unnoticed.
+    const bool settled =
+        now_microseconds() - modified_at(*status) > (status->st_mtim.tv_nsec == 0 ? seconds(2) : milliseconds(50));
+    if (const auto known = std::ranges::find(before.shards, shard.version, &UsageMemory::Shard::version);
+        known != before.shards.end()) {
+      shard = *known;
+    } else {
+      std::vector<StoredFile> files;
+      add_files_in(cache.path("entries", name), files);
+      shard.entries = files.size();
+      for (const StoredFile& file : files) shard.bytes += file.bytes;
+      learnt = learnt || settled;
+    }
+    usage.entries += shard.entries;
+    usage.bytes += shard.bytes;
+    if (settled) after.shards.push_back(shard);
+  }
+  if (learnt) cache.try_write(cache.path("usage"), seal(after));
+  return usage;
+}
+
+bool may_exceed(const CacheFolder& cache, uint64_t max_size) { return gauge_length(cache) * gauge_unit > max_size; }
+
+Usage evict(const CacheFolder& cache, uint64_t max_size) {
+  const uint64_t gauge_before = gauge_length(cache);
+  std::vector<StoredFile> files = stored_files(cache, "entries");
+  uint64_t bytes = 0;
+  for (const StoredFile& file : files) bytes += file.bytes;
+  // A large cache is slow to list, so it is given room to grow.
+  const uint64_t target = bytes > max_size && files.size() > 1000 ? max_size - max_size / 10 : max_size;
+  Usage removed;
+  for (; bytes > target; files.pop_back()) {
+    remove_entry(cache, files.back().key);
+    bytes -= files.back().bytes;
+    removed = {removed.entries + 1, removed.bytes + files.back().bytes};
+  }
+  evict_recipes(cache, std::max<uint64_t>(max_size / 10, 1 << 20));
+  const uint64_t stored_meanwhile = std::max(gauge_length(cache), gauge_before) - gauge_before;
+  const File gauge = File::must_open(cache.path("gauge"), O_WRONLY | O_CREAT);
+  if (ftruncate(gauge.descriptor(), static_cast<off_t>(bytes / gauge_unit + stored_meanwhile)) != 0)
+    fail_errno(cache.path("gauge"));
+  return removed;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,37 @@
+// Entries and recipes in a cache folder. An entry's modification time is that of its last use.
+#pragma once
+
+#include "runtime/cache/entry.h"
+#include "runtime/cache/folder.h"
+
+namespace clkiln {
+
+/// Throws Error, saying what is wrong, unless `sealed` is a whole entry for `key`.
+Entry open_entry(std::string_view sealed, const std::string& key);
+/// Nothing if there is no such entry; throws Error if it is damaged.
+std::optional<Entry> read_entry(const CacheFolder& cache, const std::string& key, bool mark_used = false);
+void write_entry(const CacheFolder& cache, const Entry& entry);
+void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe);
+void remove_entry(const CacheFolder& cache, const std::string& key);
+
+struct StoredFile {
+  std::string key;
+  uint64_t bytes = 0;
+  int64_t used_at = 0;
+};
+/// The files of `part`, which is "entries" or "recipes", most recently used first.
+std::vector<StoredFile> stored_files(const CacheFolder& cache, std::string_view part);
+
+struct Usage {
+  uint64_t entries = 0;
+  uint64_t bytes = 0;
+};
+/// Exact, and lists only those folders that changed since the last call.
+Usage measure_usage(const CacheFolder& cache);
+
+/// Errs on the high side, and costs one `stat`.
+bool may_exceed(const CacheFolder& cache, uint64_t max_size);
+/// Removes the least recently used entries until the rest fit, and returns what went.
+Usage evict(const CacheFolder& cache, uint64_t max_size);
+
+}  // namespace clkiln

@@ -1,0 +1,43 @@
+// What turns a recipe into code. The cache and `Program` do not know which compiler is behind it.
+#pragma once
+
+#include "runtime/cache/identity.h"
+#include "runtime/compiler_interface/notification.h"
+#include "runtime/model/recipe.h"
+
+namespace clkiln {
+
+/// One step to carry out.
+struct Order {
+  Recipe recipe;
+  cl_context context = nullptr;
+  Devices devices;
+  /// The devices as the application named them, if it did.
+  DeviceIds named;
+  /// The driver's program that holds the recipe's source. Without one, the back end makes its own.
+  cl_program program = nullptr;
+  /// The driver's programs for the recipe's headers or inputs. Without them, the back end makes its own.
+  std::vector<cl_program> parts;
+  /// The application gave a callback. Some drivers answer differently then.
+  bool notify = false;
+};
+
+struct Compiled {
+  cl_int code = CL_SUCCESS;
+  /// A driver that reports through the callback returns CL_SUCCESS for a failed build too.
+  bool succeeded = false;
+  /// The program that holds the result, unless that is the order's own.
+  OwnedProgram made;
+  Notice notice;
+  /// For each device, what this step added to the log.
+  Strings logs;
+};
+
+class CompilerInterface {
+ public:
+  virtual ~CompilerInterface() = default;
+  /// Returns when the step has ended, and never calls the application.
+  virtual Compiled compile(const Order& order) = 0;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,110 @@
+#include "runtime/model/answers.h"
+
+#include <algorithm>
+
+namespace clkiln {
+namespace {
+
+template <typename Function, typename... Subjects>
+AnswerSet ask_all(Function function, std::initializer_list<cl_uint> names, Subjects... subjects) {
+  AnswerSet answers;
+  for (const cl_uint name : names) answers.push_back(ask(function, name, subjects...));
+  return answers;
+}
+
+KernelAnswers record_kernel(const Dispatch& cl, cl_kernel kernel, cl_device_id device) {
+  KernelAnswers answers;
+  answers.name = ask(cl.clGetKernelInfo, CL_KERNEL_FUNCTION_NAME, kernel).text();
+  answers.info = ask_all(cl.clGetKernelInfo, {CL_KERNEL_NUM_ARGS, CL_KERNEL_ATTRIBUTES}, kernel);
+  const auto count = answer_to(answers.info, CL_KERNEL_NUM_ARGS).as<cl_uint>();
+  for (cl_uint index = 0; index < count; ++index) {
+    answers.arguments.push_back(ask_all(cl.clGetKernelArgInfo,
+                                        {CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_QUALIFIER,
+                                         CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_ARG_NAME},
+                                        kernel, index));
+  }
+  answers.work_group = ask_all(cl.clGetKernelWorkGroupInfo,
+                               {CL_KERNEL_WORK_GROUP_SIZE, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
+                                CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE},
+                               kernel, device);
+  return answers;
+}
+
+std::vector<KernelAnswers> record_kernels(const Dispatch& cl, cl_program program, cl_device_id device, size_t count) {
+  std::vector<cl_kernel> handles(count);
+  if (const cl_int code = cl.clCreateKernelsInProgram(program, count, handles.data(), nullptr)) {
+    fail("the driver does not create the program's kernels: {}", describe_code(code));
+  }
+  std::vector<OwnedKernel> kernels;
+  for (cl_kernel handle : handles) kernels.emplace_back(cl, handle);
+  std::vector<KernelAnswers> answers;
+  for (const OwnedKernel& kernel : kernels) answers.push_back(record_kernel(cl, kernel.get(), device));
+  return answers;
+}
+
+/// Without asking for the sizes themselves, which can be what makes a driver compile.
+size_t binary_count(const Dispatch& cl, cl_program program) {
+  size_t size = 0;
+  cl.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, 0, nullptr, &size);
+  return size / sizeof(size_t);
+}
+
+}  // namespace
+
+const Answer* find_answer(const AnswerSet& answers, cl_uint name) {
+  const auto found = std::ranges::find(answers, name, &Answer::name);
+  return found == answers.end() ? nullptr : &*found;
+}
+
+Answer answer_to(const AnswerSet& answers, cl_uint name) {
+  const Answer* found = find_answer(answers, name);
+  return found != nullptr ? *found : Answer{name, CL_INVALID_VALUE, {}};
+}
+
+void set_answer(AnswerSet& answers, cl_uint name, Answer answer) {
+  std::erase_if(answers, [&](const Answer& old) { return old.name == name; });
+  answer.name = name;
+  answers.push_back(std::move(answer));
+}
+
+const KernelAnswers* ProgramAnswers::kernel(std::string_view name) const {
+  const auto found = std::ranges::find(kernels, name, &KernelAnswers::name);
+  return found == kernels.end() ? nullptr : &*found;
+}
+
+ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable) {
+  ProgramAnswers answers;
+  answers.build = ask_all(cl.clGetProgramBuildInfo,
+                          {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG,
+                           CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE},
+                          program, device);
+  answers.info = ask_all(cl.clGetProgramInfo, {CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}, program);
+  const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
+  answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
+  const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();
+  if (executable && kernels > 0) answers.kernels = record_kernels(cl, program, device, kernels);
+  return answers;
+}
+
+Strings binaries_of(const Dispatch& cl, cl_program program, const DeviceIds& devices) {
+  const auto sizes = ask(cl.clGetProgramInfo, CL_PROGRAM_BINARY_SIZES, program).array<size_t>();
+  Strings all;
+  std::vector<char*> pointers;
+  all.reserve(sizes.size());
+  for (const size_t size : sizes) pointers.push_back(all.emplace_back(size, '\0').data());
+  Strings binaries(devices.size());
+  if (sizes.empty() || cl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, pointers.size() * sizeof(char*),
+                                           pointers.data(), nullptr) != CL_SUCCESS) {
+    return binaries;
+  }
+  const auto order = ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>();
+  if (all.size() < order.size())
+    return all.size() == devices.size() ? all : binaries;  // only the built ones are listed
+  for (size_t i = 0; i < devices.size(); ++i) {
+    const auto found = std::ranges::find(order, devices[i]);
+    if (found != order.end()) binaries[i] = all[found - order.begin()];
+  }
+  return binaries;
+}
+
+}  // namespace clkiln

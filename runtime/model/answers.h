@@ -1,0 +1,44 @@
+// What the driver said about a program that it built from source. A binary forgets much of it, so a hit answers from
+// this record.
+#pragma once
+
+#include "runtime/support/opencl.h"
+
+namespace clkiln {
+
+using AnswerSet = std::vector<Answer>;
+
+/// Null if the query was not recorded.
+const Answer* find_answer(const AnswerSet& answers, cl_uint name);
+/// An error answer if the query was not recorded.
+Answer answer_to(const AnswerSet& answers, cl_uint name);
+void set_answer(AnswerSet& answers, cl_uint name, Answer answer);
+
+struct KernelAnswers {
+  std::string name;
+  AnswerSet info;
+  std::vector<AnswerSet> arguments;
+  AnswerSet work_group;
+  CLKILN_FIELDS(name, info, arguments, work_group)
+};
+
+/// For one device.
+struct ProgramAnswers {
+  AnswerSet info;
+  AnswerSet build;
+  /// In the order of clCreateKernelsInProgram.
+  std::vector<KernelAnswers> kernels;
+  /// The driver lists binaries only for the devices that it built for, not for all of the program's.
+  bool lists_built_devices_only = false;
+  CLKILN_FIELDS(info, build, kernels, lists_built_devices_only)
+
+  const KernelAnswers* kernel(std::string_view name) const;
+  std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
+};
+
+/// Asks the driver everything about a program that has just been built.
+ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable);
+/// The program's binary for each of `devices`, or an empty one. On some drivers this compiles every kernel.
+Strings binaries_of(const Dispatch& cl, cl_program program, const DeviceIds& devices);
+
+}  // namespace clkiln

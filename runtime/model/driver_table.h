@@ -1,0 +1,65 @@
+// Everything that differs between drivers, as data. No other file tests for a vendor.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace clkiln {
+
+/// Lists are separated by spaces; patterns are those of matches_any.
+struct DriverRow {
+  std::string_view name;
+  /// Patterns for the file name of the driver's library.
+  std::string_view library;
+
+  // What makes up the compiler, besides that library.
+
+  /// Libraries that the driver loads when it first compiles. `{version}` is what follows `.so` in the driver's name.
+  std::string_view loaded_later = {};
+  /// Patterns for the libraries that any of these needs, and that shape the code.
+  std::string_view linked = {};
+  /// Files in the driver's folder.
+  std::string_view files_beside = {};
+  /// Settings files in the working folder.
+  std::string_view config_files = {};
+  /// Vendor-specific device queries that can affect code.
+  std::span<const unsigned> device_queries = {};
+
+  // Patterns for environment variables.
+
+  /// These change code, unless they are also harmless.
+  std::string_view variables = {};
+  /// Caches, logs, threads and device selection.
+  std::string_view harmless_variables = {};
+  /// These add build options, or in the case of `*PATH`, include folders.
+  std::string_view option_variables = {};
+  /// These make the compiler write dumps, which only a real build does.
+  std::string_view dump_variables = {};
+  /// While this one is set, any variable with a name in mixed case may be a setting of the driver's.
+  std::string_view mixed_case_switch = {};
+  /// The assignment that turns the driver's own cache off.
+  std::string_view own_cache_off = {};
+
+  /// Folders that the compiler searches unasked, after the working folder.
+  std::string_view system_folders = "/usr/local/include /usr/include";
+
+  /// Asking for an executable's binary compiles more than the build did, so the finisher does it.
+  bool costly_binary = false;
+  /// The driver's own cache can miss an edit to a header.
+  bool stale_own_cache = false;
+  /// A program has one status and one option string for all devices, and each build replaces the last.
+  bool one_state = false;
+  /// A build waits for one that is in progress, instead of being refused.
+  bool queues_builds = false;
+  /// A rebuild adds to the log instead of replacing it.
+  bool log_grows = false;
+  /// Binaries are Intel GPU containers.
+  bool intel_gpu = false;
+};
+
+/// The row for the driver library with this file name, or null.
+const DriverRow* find_driver_row(std::string_view library_name);
+/// For `unknown_drivers`: assumes the worst where that is cheap.
+const DriverRow& unknown_driver_row();
+
+}  // namespace clkiln

@@ -1,0 +1,83 @@
+#include "runtime/model/elf_file.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "runtime/model/byte_reader.h"
+
+namespace clkiln {
+namespace {
+
+template <typename Header, typename Section>
+ElfFile read_class(std::string_view bytes) {
+  const auto header = value_at<Header>(bytes, 0);
+  const std::string_view table = slice(bytes, header.e_shoff, uint64_t{header.e_shnum} * sizeof(Section));
+  const auto section_at = [&](size_t index) { return value_at<Section>(table, index * sizeof(Section)); };
+  const auto content_of = [&](const Section& section) {
+    return section.sh_type == SHT_NOBITS ? "" : slice(bytes, section.sh_offset, section.sh_size);
+  };
+  const std::string_view names = content_of(section_at(header.e_shstrndx));
+  ElfFile file{header.e_type, {}};
+  size_t total = 0;
+  for (size_t index = 0; index < header.e_shnum; ++index) {
+    const Section section = section_at(index);
+    if (section.sh_type == SHT_NULL || index == header.e_shstrndx) continue;
+    if (section.sh_name >= names.size()) fail("a section has no name");
+    file.sections.push_back({std::string(before_nul(names.substr(section.sh_name, 4096))), section.sh_type,
+                             std::string(content_of(section))});
+    if ((total += file.sections.back().bytes.size()) > 2 * bytes.size()) fail("its sections overlap");
+  }
+  return file;
+}
+
+}  // namespace
+
+const ElfSection* ElfFile::find(uint32_t section_type) const {
+  const auto found = std::ranges::find(sections, section_type, &ElfSection::type);
+  return found == sections.end() ? nullptr : &*found;
+}
+
+const ElfSection* ElfFile::find(std::string_view name) const {
+  const auto found = std::ranges::find(sections, name, &ElfSection::name);
+  return found == sections.end() ? nullptr : &*found;
+}
+
+bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
+
+ElfFile read_elf(std::string_view bytes) {
+  if (!is_elf(bytes) || value_at<char>(bytes, EI_DATA) != ELFDATA2LSB) fail("it is not a little-endian ELF file");
+  return bytes[EI_CLASS] == ELFCLASS32 ? read_class<Elf32_Ehdr, Elf32_Shdr>(bytes)
+                                       : read_class<Elf64_Ehdr, Elf64_Shdr>(bytes);
+}
+
+std::string write_elf(const ElfFile& file) {
+  Elf64_Ehdr header{};
+  std::memcpy(header.e_ident, ELFMAG "\2\1\1", EI_VERSION + 1);
+  header.e_type = file.type;
+  header.e_version = EV_CURRENT;
+  header.e_ehsize = header.e_shoff = sizeof header;
+  header.e_shentsize = sizeof(Elf64_Shdr);
+  header.e_shnum = file.sections.size() + 2;
+  header.e_shstrndx = header.e_shnum - 1;
+
+  std::string table(sizeof(Elf64_Shdr), '\0');
+  std::string names(1, '\0');
+  std::string content;
+  const auto add = [&](const std::string& name, uint32_t type, const std::string& bytes) {
+    Elf64_Shdr section{};
+    section.sh_name = names.size();
+    names += name + '\0';
+    section.sh_type = type;
+    section.sh_offset = sizeof header + header.e_shnum * sizeof section + content.size();
+    section.sh_size = bytes.size();
+    section.sh_addralign = 1;
+    table += bytes_of(section);
+    content += bytes;
+  };
+  for (const ElfSection& section : file.sections) add(section.name, section.type, section.bytes);
+  add(".shstrtab", SHT_STRTAB, names);
+  return bytes_of(header) + table + content;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,29 @@
+// ELF as GPU compilers use it: a list of named sections. Debian's libelf cannot be linked into a library statically,
+// and pads what it writes, which IGC does not accept.
+#pragma once
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+struct ElfSection {
+  std::string name;
+  uint32_t type = 0;
+  std::string bytes;
+};
+
+struct ElfFile {
+  uint16_t type = 0;
+  /// Without the null section and the table of names.
+  std::vector<ElfSection> sections;
+
+  const ElfSection* find(uint32_t section_type) const;
+  const ElfSection* find(std::string_view name) const;
+};
+
+bool is_elf(std::string_view bytes);
+/// Throws Error unless `bytes` are a whole little-endian ELF file.
+ElfFile read_elf(std::string_view bytes);
+std::string write_elf(const ElfFile& file);
+
+}  // namespace clkiln

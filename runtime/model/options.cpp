@@ -1,0 +1,108 @@
+#include "runtime/model/options.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/model/c_text.h"
+
+namespace clkiln {
+namespace {
+
+/// Follows a word character by character, and knows which of them are quoting and which are content.
+class Quoting {
+ public:
+  bool is_content(std::string_view text, size_t at) {
+    const char c = text[at];
+    if (std::exchange(escaped_, false)) return true;
+    escaped_ = c == '\\' && quote_ != '\'' && at + 1 < text.size() && contains("\"' \\", text.substr(at + 1, 1));
+    if (escaped_) return false;
+    if (quote_ != '\0' ? c != quote_ : c != '"' && c != '\'') return true;
+    quote_ = quote_ != '\0' ? '\0' : c;
+    return false;
+  }
+  bool open() const { return escaped_ || quote_ != '\0'; }
+
+ private:
+  char quote_ = '\0';
+  bool escaped_ = false;
+};
+
+std::string_view take_word(std::string_view& text) {
+  const auto space = [](char c) { return is_blank(c) || is_line_end(c); };
+  while (!text.empty() && space(text.front())) text.remove_prefix(1);
+  Quoting quoting;
+  size_t end = 0;
+  while (end < text.size() && (quoting.open() || !space(text[end]))) quoting.is_content(text, end++);
+  const std::string_view word = text.substr(0, end);
+  text.remove_prefix(end);
+  return word;
+}
+
+}  // namespace
+
+std::string Option::plain() const { return unquoted(flag) + unquoted(value); }
+
+std::vector<Option> parse_options(std::string_view text) {
+  std::vector<Option> options;
+  for (std::string word; !(word = take_word(text)).empty();) {
+    if (matches_any(
+            "-D -U -I -s -x -include -imacros -isystem -iquote -idirafter -igc_opts -cl-intel-num-thread-per-eu",
+            word)) {
+      const std::string value(take_word(text));
+      options.push_back({joined_options(word, value), word, value});
+    } else if (matches_any("-D* -U* -I*", word)) {
+      options.push_back({word, word.substr(0, 2), word.substr(2)});
+    } else {
+      options.push_back({word, word, {}});
+    }
+  }
+  return options;
+}
+
+std::string unquoted(std::string_view word) {
+  std::string content;
+  Quoting quoting;
+  for (size_t at = 0; at < word.size(); ++at) {
+    if (quoting.is_content(word, at)) content += word[at];
+  }
+  return content;
+}
+
+bool has_option(std::string_view text, std::string_view flag) {
+  return std::ranges::count(parse_options(text), flag, &Option::flag) > 0;
+}
+
+bool has_unbalanced_quote(std::string_view text) {
+  Quoting quoting;
+  for (size_t at = 0; at < text.size(); ++at) quoting.is_content(text, at);
+  return quoting.open();
+}
+
+std::string joined_options(std::string_view first, std::string_view second) {
+  return fmt::format("{}{}{}", first, first.empty() || second.empty() ? "" : " ", second);
+}
+
+Strings include_folders(std::string_view text) {
+  Strings folders;
+  for (const Option& option : parse_options(text)) {
+    if (option.flag == "-I") folders.push_back(option.value);
+  }
+  return folders;
+}
+
+int language_version(std::string_view text) {
+  constexpr std::string_view flag = "-cl-std=CL";
+  for (const Option& option : parse_options(text)) {
+    if (!option.flag.starts_with(flag)) continue;
+    const std::string_view number = std::string_view(option.flag).substr(flag.size());
+    if (number.size() == 3 && is_digit(number[0]) && is_digit(number[2]))
+      return (number[0] - '0') * 10 + number[2] - '0';
+  }
+  return 12;
+}
+
+bool allows_non_uniform(std::string_view text) {
+  return language_version(text) >= 20 && !has_option(text, "-cl-uniform-work-group-size");
+}
+
+}  // namespace clkiln

@@ -1,0 +1,30 @@
+// Build options, as whole options: quotes are respected, and `-I dir` is one option.
+#pragma once
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+struct Option {
+  std::string text;   ///< as written
+  std::string flag;   ///< `-D`, `-I` and the like for an option that takes a value; otherwise all of it
+  std::string value;  ///< as written, with any quotes
+
+  /// Without quotes, and without the space between flag and value.
+  std::string plain() const;
+};
+
+std::vector<Option> parse_options(std::string_view text);
+std::string unquoted(std::string_view word);
+bool has_option(std::string_view text, std::string_view flag);
+bool has_unbalanced_quote(std::string_view text);
+/// Two option strings, with a space between them if both are there.
+std::string joined_options(std::string_view first, std::string_view second);
+/// The values of the `-I` options, as written.
+Strings include_folders(std::string_view text);
+
+/// From `-cl-std`, such as 12 or 30. It is 12 without one.
+int language_version(std::string_view text);
+bool allows_non_uniform(std::string_view text);
+
+}  // namespace clkiln

@@ -1,0 +1,58 @@
+#include "runtime/model/recipe.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/model/c_text.h"
+#include "runtime/model/options.h"
+
+namespace clkiln {
+namespace {
+
+/// The name declared by the text after the keyword `kernel`: the one after `void`, skipping attributes.
+std::string declared_name(std::string_view text) {
+  int depth = 0;
+  bool after_void = false;
+  for (size_t at = 0; at < text.size() && text[at] != ';' && text[at] != '{';) {
+    const std::string_view word = identifier_at(text, at);
+    depth += static_cast<int>(text[at] == '(') - static_cast<int>(text[at] == ')');
+    at += std::max<size_t>(word.size(), 1);
+    if (depth != 0 || word.empty() || word == "__attribute__") continue;
+    if (after_void) return trim(text.substr(at)).starts_with('(') ? std::string(word) : "";
+    after_void = word == "void";
+    const bool macro = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+    if (!after_void && !macro) break;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string first_kernel_name(std::string_view source) {
+  constexpr std::string_view keyword = "kernel";
+  for (size_t at = 0; (at = source.find(keyword, at)) != std::string_view::npos; at += keyword.size()) {
+    const size_t start = at >= 2 && source.substr(at - 2, 2) == "__" ? at - 2 : at;
+    if ((start > 0 && is_identifier_character(source[start - 1])) || identifier_at(source, at) != keyword) continue;
+    if (std::string name = declared_name(source.substr(at + keyword.size(), 512)); !name.empty()) return name;
+  }
+  return {};
+}
+
+bool Recipe::makes_executable() const {
+  return step == Step::build || (step == Step::link && !has_option(options, "-create-library"));
+}
+
+std::string Recipe::label() const {
+  for (const Recipe& input : inputs) {
+    if (std::string name = input.label(); !name.empty()) return name;
+  }
+  if (language != Language::opencl_c) return {};
+  return sources.size() == 1 ? first_kernel_name(sources[0]) : first_kernel_name(text());
+}
+
+std::string_view name_of(Step step) {
+  constexpr std::array names{"build", "compile", "link", "load"};
+  return names[static_cast<size_t>(step) % names.size()];
+}
+
+}  // namespace clkiln

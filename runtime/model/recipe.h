@@ -1,0 +1,59 @@
+// A recipe describes one step of a build completely, apart from the device and the files that it includes.
+#pragma once
+
+#include "runtime/support/packing.h"
+
+namespace clkiln {
+
+/// `load` is no call of the application's: it stands for a link's input that came as a binary.
+enum class Step : uint8_t { build, compile, link, load };
+enum class Language : uint8_t { opencl_c, il, binary };
+
+struct EmbeddedHeader {
+  std::string name;
+  std::string text;
+  CLKILN_FIELDS(name, text)
+};
+
+struct SpecializationConstant {
+  uint32_t id = 0;
+  std::string value;
+  CLKILN_FIELDS(id, value)
+};
+
+struct Recipe {
+  Step step = Step::build;
+  Language language = Language::opencl_c;
+  /// The source strings, or one IL module, or a binary for each device. None for a link.
+  Strings sources;
+  std::vector<SpecializationConstant> constants;
+  std::vector<EmbeddedHeader> headers;
+  std::vector<Recipe> inputs;
+  /// The options that the compiler gets, and those that we add for IGC alone.
+  std::string options;
+  std::string internal_options;
+  /// Where relative include paths start.
+  std::string folder;
+  /// The call named only some of the program's devices, which changes some drivers' answers.
+  bool some_devices = false;
+  /// The digest of the recipe's manifest when it was built. Empty if it could not be cached.
+  std::string digest;
+  /// The call gave a null pointer for the options. PoCL then reports argument info, which it hides for "".
+  bool null_options = false;
+  /// Differs for builds that a driver's own cache would take to be the same. Empty if there is no such danger.
+  std::string salt;
+  CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
+                digest, null_options, salt)
+
+  std::string text() const { return join(sources, ""); }
+  const char* options_pointer() const { return null_options && options.empty() ? nullptr : options.c_str(); }
+  bool makes_executable() const;
+  /// What to call the program: its first kernel, where the text shows one.
+  std::string label() const;
+};
+
+std::string_view name_of(Step step);
+/// The first name in `source` that is declared as a kernel; empty if there is none.
+std::string first_kernel_name(std::string_view source);
+
+}  // namespace clkiln

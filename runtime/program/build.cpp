@@ -1,0 +1,187 @@
+#include "runtime/program/build.h"
+
+#include <algorithm>
+
+#include "runtime/cache/bypass.h"
+#include "runtime/model/intel_container.h"
+
+namespace clkiln {
+
+Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runtime_(runtime), order_(std::move(order)) {
+  const Recipe& recipe = order_.recipe;
+  static const std::string& application = *new std::string(application_name());
+  event_ = {now_microseconds(), application, recipe.label(), order_.devices.at(0).name, recipe.step, Outcome::miss};
+  event_.options = recipe.options;
+  const Settings& settings = runtime_.settings;
+  if (settings.mode == Mode::off) {
+    bypass("the cache is off", "mode is off");
+  } else if (!driver().known && !settings.unknown_drivers) {
+    bypass("an unknown driver",
+           fmt::format("{} is not a known driver (see unknown_drivers)", name_of(driver().library)));
+  } else if (settings.readonly_dirs.empty() && !runtime_.cache.usable()) {
+    bypass("no cache folder", runtime_.cache.folder().distrust());
+  } else if (!obstacle.empty()) {
+    bypass("it cannot be cached", obstacle);
+  } else {
+    describe_order();
+  }
+}
+
+void Build::bypass(const std::string& cause, const std::string& reason) {
+  event_.outcome = Outcome::bypass;
+  event_.cause = cause;
+  event_.add_reason(reason);
+  order_.recipe.digest.clear();
+  manifest_.reset();
+}
+
+void Build::describe_order() {
+  Recipe& recipe = order_.recipe;
+  try {
+    manifest_ = describe(recipe, driver());
+  } catch (const Error& error) {
+    return bypass(recipe.language == Language::binary ? "the application's own binary" : "it cannot be cached",
+                  error.what());
+  }
+  recipe.digest = manifest_->digest();
+  if (driver().row->stale_own_cache && manifest_->has(Fact::About::header))
+    recipe.salt = manifest_->digest(Fact::About::header);
+  for (const Device& device : order_.devices) keys_.push_back(manifest_->on(device).digest());
+  event_.key = keys_[0];
+}
+
+bool Build::load() {
+  if (!manifest_) return false;
+  const auto discard = [&] {
+    for (const std::string& key : keys_) runtime_.cache.discard(key);
+  };
+  if (runtime_.settings.mode == Mode::refresh) {
+    event_.reason = event_.cause = "mode is refresh";
+    discard();
+    return false;
+  }
+  std::vector<TwinPart> parts;
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    Record record = i > 0 && keys_[i] == keys_[i - 1] ? parts.back().record : nullptr;
+    if (auto entry = record ? std::nullopt : runtime_.cache.find(keys_[i], event_))
+      record = std::make_shared<Entry>(std::move(*entry));
+    if (!record) {
+      event_.key = keys_[i];
+      return false;
+    }
+    parts.push_back({order_.devices[i].id, record, order_.recipe.options_pointer(), order_.recipe.makes_executable()});
+  }
+  built_.made = load_twin(runtime_.cl, order_.context, parts);
+  if (!built_.made) {
+    event_.cause = "a damaged entry";
+    event_.add_error("the driver refused the stored binary");
+    discard();
+    return false;
+  }
+  for (const TwinPart& part : parts) {
+    built_.records.push_back(part.record);
+    built_.logs.push_back(part.record->answers.log());
+  }
+  built_.succeeded = built_.loaded = true;
+  built_.notice.given = order_.notify;
+  event_.outcome = Outcome::hit;
+  event_.cause.clear();
+  event_.recorded_microseconds = parts[0].record->build_microseconds;
+  return true;
+}
+
+void Build::withhold(const std::string& reason) {
+  if (manifest_) bypass("it cannot be cached", reason);
+}
+
+void Build::compile(std::vector<cl_program> parts) {
+  if (!parts.empty()) order_.parts = std::move(parts);
+  static_cast<Compiled&>(built_) = runtime_.driver_compiler.compile(order_);
+  try {
+    if (manifest_) {
+      const size_t missed = std::ranges::find(keys_, event_.key) - keys_.begin();
+      runtime_.cache.explain_miss(manifest_->on(order_.devices[missed]), built_.succeeded, event_);
+      if (built_.succeeded && runtime_.cache.stores()) store();
+    }
+  } catch (const std::exception& error) {
+    event_.add_error(fmt::format("storing failed: {}", error.what()));
+  }
+  if (!built_.succeeded)
+    event_.add_reason(built_.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(built_.code));
+}
+
+std::vector<Entry> Build::record_entries() const {
+  const Recipe& recipe = order_.recipe;
+  const int64_t duration = stopwatch_.microseconds();
+  std::vector<Entry> entries;
+  for (size_t i = 0; i < order_.devices.size(); ++i) {
+    const Device& device = order_.devices[i];
+    ProgramAnswers answers = record_answers(runtime_.cl, result(), device.id, recipe.makes_executable());
+    if (driver().row->log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(built_.logs[i]));
+    if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
+    if (recipe.step == Step::link) {
+      for (const cl_uint name : {CL_PROGRAM_SOURCE, CL_PROGRAM_IL})
+        answers.info.push_back(ask(runtime_.cl.clGetProgramInfo, name, result()));
+    }
+    entries.push_back({keys_[i],
+                       manifest_->on(device),
+                       event_.application,
+                       event_.label,
+                       device.name,
+                       recipe.step,
+                       recipe.options,
+                       event_.time,
+                       duration,
+                       std::move(answers),
+                       {}});
+  }
+  return entries;
+}
+
+bool Build::inputs_are_unchanged() const {
+  try {
+    const Manifest after = describe(order_.recipe, driver());
+    return after.digest() == order_.recipe.digest && after.header_versions == manifest_->header_versions;
+  } catch (const Bypass&) {
+    return false;
+  }
+}
+
+void Build::store() {
+  Recipe& recipe = order_.recipe;
+  if (!inputs_are_unchanged()) {
+    recipe.digest.clear();  // nor may a link that takes it be stored
+    return event_.add_reason("not stored: a header or the environment changed during the compile");
+  }
+  std::vector<Entry> entries = record_entries();
+  if (driver().row->costly_binary && recipe.makes_executable()) return defer(std::move(entries));
+  Strings binaries = binaries_of(runtime_.cl, result(), ids_of(order_.devices));
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const bool mend = driver().row->intel_gpu && recipe.step == Step::link && recipe.makes_executable();
+    entries[i].binary = mend ? intel::with_work_group_rule(std::move(binaries[i]), recipe) : std::move(binaries[i]);
+    runtime_.cache.store(entries[i], recipe, event_);
+  }
+}
+
+void Build::defer(std::vector<Entry> entries) {
+  const DeviceIds devices = ids_of(order_.devices);
+  std::vector<Strings> objects(devices.size());
+  for (cl_program input : order_.parts) {
+    Strings binaries = binaries_of(runtime_.cl, input, devices);
+    for (size_t i = 0; i < devices.size(); ++i) objects[i].push_back(std::move(binaries[i]));
+  }
+  for (size_t i = 0; i < devices.size(); ++i)
+    runtime_.cache.defer(entries[i], order_.recipe, driver(), objects[i], event_);
+  built_.pending = std::make_shared<PendingStore>(runtime_, order_.recipe, devices, std::move(entries));
+}
+
+Built Build::finish() {
+  event_.code = built_.code;
+  event_.microseconds = stopwatch_.microseconds();
+  runtime_.cache.note(event_);
+  built_.recipe = std::make_shared<const Recipe>(std::move(order_.recipe));
+  built_.devices = std::move(order_.devices);
+  return std::move(built_);
+}
+
+}  // namespace clkiln

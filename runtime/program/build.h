@@ -1,0 +1,55 @@
+// The one path from a recipe to its result, for the layer and the command alike: load it if the cache holds it,
+// otherwise compile and store it, and tell the journal which it was.
+#pragma once
+
+#include "runtime/program/pending_store.h"
+#include "runtime/program/twin.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+
+struct Built : Compiled {
+  std::shared_ptr<const Recipe> recipe;
+  Devices devices;
+  /// `made` was loaded from binaries.
+  bool loaded = false;
+  /// For each device, if the code is in a program that cannot speak for the application's.
+  std::vector<Record> records;
+  std::shared_ptr<PendingStore> pending;
+};
+
+class Build {
+ public:
+  /// With an `obstacle`, the cache is bypassed for that reason.
+  Build(Runtime& runtime, Order order, const std::string& obstacle = {});
+
+  /// True on a hit.
+  bool load();
+  /// `parts` replace the order's, if there are any.
+  void compile(std::vector<cl_program> parts = {});
+  /// Keeps the result of `compile` out of the cache.
+  void withhold(const std::string& reason);
+  Built finish();
+
+ private:
+  void describe_order();
+  void bypass(const std::string& cause, const std::string& reason);
+  bool inputs_are_unchanged() const;
+  void store();
+  void defer(std::vector<Entry> entries);
+  std::vector<Entry> record_entries() const;
+  cl_program result() const { return built_.made ? built_.made.get() : order_.program; }
+  const Driver& driver() const { return *order_.devices.at(0).driver; }
+
+  Runtime& runtime_;
+  const Stopwatch stopwatch_;
+  Order order_;
+  Event event_;
+  /// Absent on a bypass.
+  std::optional<Manifest> manifest_;
+  /// For each device.
+  Strings keys_;
+  Built built_;
+};
+
+}  // namespace clkiln

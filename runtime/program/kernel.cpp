@@ -1,0 +1,74 @@
+#include "runtime/program/kernel.h"
+
+#include <algorithm>
+#include <map>
+
+namespace clkiln {
+namespace {
+
+std::string name_of(const Dispatch& cl, cl_kernel kernel) {
+  return ask(cl.clGetKernelInfo, CL_KERNEL_FUNCTION_NAME, kernel).text();
+}
+
+cl_ulong local_memory(const Dispatch& cl, cl_kernel kernel, cl_device_id device) {
+  return ask(cl.clGetKernelWorkGroupInfo, CL_KERNEL_LOCAL_MEM_SIZE, kernel, device).as<cl_ulong>();
+}
+
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<Program> program, Program::State state, cl_kernel handle)
+    : program_(std::move(program)), state_(std::move(state)), handle_(handle) {
+  const std::string name = state_->loaded() ? name_of(program_->cl(), handle) : "";
+  for (const auto& slot : state_->slots()) {
+    if (const KernelAnswers* answers = slot.record ? slot.record->answers.kernel(name) : nullptr) {
+      records_.push_back({slot.device, answers, local_memory(program_->cl(), handle, slot.device)});
+    }
+  }
+  program_->attach(*state_);
+}
+
+Kernel::Kernel(const Kernel& original, cl_kernel handle)
+    : program_(original.program_), state_(original.state_), handle_(handle), records_(original.records_) {
+  program_->attach(*state_);
+}
+
+cl_int Kernel::info(const Query& query) const {
+  if (query.name == CL_KERNEL_PROGRAM) return query.reply(Answer::of(owner()));
+  const Answer* recorded = records_.empty() ? nullptr : find_answer(records_[0].answers->info, query.name);
+  return recorded != nullptr ? query.reply(*recorded) : query.forward(program_->cl().clGetKernelInfo, handle_);
+}
+
+cl_int Kernel::argument_info(cl_uint index, const Query& query) const {
+  if (!records_.empty() && index < records_[0].answers->arguments.size()) {
+    const AnswerSet& answers = records_[0].answers->arguments[index];
+    if (const Answer* recorded = find_answer(answers, query.name)) return query.reply(*recorded);
+    if (answers.at(0).code == CL_SUCCESS)
+      return CL_INVALID_VALUE;  // the binary may have no argument info to refuse with
+  }
+  return query.forward(program_->cl().clGetKernelArgInfo, handle_, index);
+}
+
+cl_int Kernel::work_group_info(cl_device_id device, const Query& query) const {
+  const auto* slot =
+      device == nullptr && state_->slots().size() == 1 ? state_->slots().data() : state_->slot_of(device);
+  const auto on = std::ranges::find(records_, slot != nullptr ? slot->device : nullptr, &OnDevice::device);
+  const Answer* recorded = on == records_.end() ? nullptr : find_answer(on->answers->work_group, query.name);
+  if (recorded == nullptr) return query.forward(program_->cl().clGetKernelWorkGroupInfo, handle_, device);
+  if (query.name != CL_KERNEL_LOCAL_MEM_SIZE || recorded->code != CL_SUCCESS) return query.reply(*recorded);
+  const cl_ulong arguments = local_memory(program_->cl(), handle_, on->device) - on->local_memory_at_start;
+  return query.reply(Answer::of(recorded->as<cl_ulong>() + arguments));
+}
+
+void restore_order(const Dispatch& cl, const ProgramState& state, std::span<cl_kernel> kernels) {
+  const Entry* record = state.record();
+  if (record == nullptr || record->answers.kernels.size() != kernels.size()) return;
+  std::map<std::string, cl_kernel> by_name;
+  for (cl_kernel kernel : kernels) by_name[name_of(cl, kernel)] = kernel;
+  std::vector<cl_kernel> ordered;
+  for (const KernelAnswers& answers : record->answers.kernels) {
+    if (const auto found = by_name.extract(answers.name)) ordered.push_back(found.mapped());
+  }
+  if (ordered.size() == kernels.size()) std::ranges::copy(ordered, kernels.begin());
+}
+
+}  // namespace clkiln

@@ -1,0 +1,226 @@
+#include "runtime/program/program.h"
+
+#include <algorithm>
+
+#include "runtime/support/hash.h"
+
+namespace clkiln {
+namespace {
+
+ProgramState unbuilt(const Dispatch& cl, cl_program program) {
+  return {cl, program, ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>()};
+}
+
+/// The driver turned the call down without touching the program.
+bool is_refusal(const Dispatch& cl, cl_int code, cl_program program, cl_device_id device) {
+  if (code == CL_INVALID_VALUE || code == CL_INVALID_DEVICE || code == CL_INVALID_OPERATION ||
+      code == CL_INVALID_PROGRAM)
+    return true;
+  return code != CL_SUCCESS && build_status(cl, program, device) != CL_BUILD_ERROR;
+}
+
+}  // namespace
+
+/// Keeps other steps out while one runs, without holding the lock.
+class Program::Turn {
+ public:
+  Turn(Program& program, const DeviceIds& devices) : program_(program) {
+    std::unique_lock lock(program.mutex_);
+    if (program.in_progress_ && !program.runtime_.identities.identify(devices.at(0)).driver->row->queues_builds &&
+        std::ranges::find_first_of(devices, *program.in_progress_) != devices.end()) {
+      return;
+    }
+    program.idle_.wait(lock, [&] { return !program.in_progress_; });
+    program.in_progress_ = devices;
+    own_kernels = program.own_kernels_ > 0;
+    twin_kernels = program.twin_kernels_ > 0;
+    taken = true;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (!taken) return;
+    const std::lock_guard lock(program_.mutex_);
+    program_.in_progress_.reset();
+    program_.idle_.notify_all();
+  }
+
+  bool taken = false;
+  bool own_kernels = false;
+  bool twin_kernels = false;
+
+ private:
+  Program& program_;
+};
+
+Program::Program(Runtime& runtime, cl_program handle, cl_context context, Recipe origin)
+    : runtime_(runtime),
+      handle_(handle),
+      context_(context),
+      origin_(std::move(origin)),
+      state_(std::make_shared<ProgramState>(unbuilt(runtime.cl, handle))) {}
+
+Program::Program(Runtime& runtime, cl_context context, Built& linked, const Call& call)
+    : Program(runtime, linked.made.get(), context, {.language = Language::binary}) {
+  replace_state(state_->after(linked, context, call.asked_options()));
+}
+
+cl_int Program::build(Step step, const Call& call) {
+  cl_int code = CL_SUCCESS;
+  Notice notice;
+  if (const std::optional<DeviceIds> devices = devices_for(call, *state())) {
+    const Turn turn(*this, *devices);
+    if (!turn.taken) return CL_INVALID_OPERATION;
+    if (turn.twin_kernels) code = forward(state()->code(), step, call, notice);  // only the twin knows of them
+    if (code == CL_SUCCESS) {
+      Build build(runtime_, prepare(step, call, *devices), turn.own_kernels ? "the program has live kernels" : "");
+      if (!build.load()) build.compile();
+      Built built = build.finish();
+      adopt(built, call);
+      code = built.code;
+      notice = std::move(built.notice);
+    }
+  } else {  // what we would refuse is the driver's to refuse
+    code = forward(handle_, step, call, notice);
+    if (code == CL_SUCCESS) replace_state(unbuilt(cl(), handle_));
+  }
+  if (notice.given) call.callback(handle_, call.user_data);  // it may release the program, or build it again
+  return code;
+}
+
+Order Program::prepare(Step step, const Call& call, const DeviceIds& devices) const {
+  std::unique_lock lock(mutex_);
+  Recipe recipe = origin_;
+  const size_t available = state_->slots().size();
+  lock.unlock();
+  recipe.step = step;
+  Order order = order_for(runtime_, std::move(recipe), call, context_, devices, available);
+  order.program = handle_;
+  return order;
+}
+
+cl_int Program::forward(cl_program target, Step step, const Call& call, Notice& notice) const {
+  const auto driver_call = [&](BuildCallback callback, void* data) {
+    if (callback == nullptr) data = call.user_data;
+    return step == Step::build
+               ? cl().clBuildProgram(target, call.device_count, call.devices, call.options, callback, data)
+               : cl().clCompileProgram(target, call.device_count, call.devices, call.options, call.header_count,
+                                       call.headers, call.header_names, callback, data);
+  };
+  return call_and_wait(cl(), call.callback != nullptr, driver_call, notice);
+}
+
+void Program::adopt(Built& built, const Call& call) {
+  if (!built.made && is_refusal(cl(), built.code, handle_, built.devices[0].id)) return;
+  replace_state(state()->after(built, context_, call.asked_options()));
+}
+
+void Program::replace_state(ProgramState next) {
+  State state = std::make_shared<ProgramState>(std::move(next));
+  OwnedProgram outdated;  // this and the old state are released after the lock
+  const std::lock_guard lock(mutex_);
+  std::swap(state_, state);
+  std::swap(really_compiled_, outdated);
+  fresh_ = false;
+}
+
+cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
+  const cl_int code = cl().clSetProgramSpecializationConstant(handle_, id, size, value);
+  if (code != CL_SUCCESS) return code;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(origin_.constants, [&](const SpecializationConstant& constant) { return constant.id == id; });
+  origin_.constants.insert(std::ranges::upper_bound(origin_.constants, id, {}, &SpecializationConstant::id),
+                           {id, std::string(static_cast<const char*>(value), size)});
+  return code;
+}
+
+Program::State Program::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+cl_int Program::info(const Query& query) const {
+  std::unique_lock lock(mutex_);
+  const State state = state_;
+  const size_t holds = twin_kernels_;
+  lock.unlock();
+  if (query.name != CL_PROGRAM_REFERENCE_COUNT) return state->program_info(query);
+  // Each kernel of the twin holds the application's program. It counts only if the driver counts kernels.
+  const auto count = [&](cl_program program) { return ask(cl().clGetProgramInfo, query.name, program).as<cl_uint>(); };
+  return query.reply(Answer::of<cl_uint>(count(handle_) - holds + (state->has_twin() ? count(state->code()) - 1 : 0)));
+}
+
+cl_int Program::build_info(cl_device_id device, const Query& query) const {
+  std::unique_lock lock(mutex_);
+  const State state = state_;
+  const bool running = in_progress_ && std::ranges::count(*in_progress_, device) > 0;
+  lock.unlock();
+  if (running && query.name == CL_PROGRAM_BUILD_STATUS)
+    return query.reply(Answer::of<cl_build_status>(CL_BUILD_IN_PROGRESS));
+  return state->build_info(device, query);
+}
+
+Recipe Program::as_input(const DeviceIds& devices) const {
+  const std::lock_guard lock(mutex_);
+  const bool given_as_binary =
+      fresh_ && origin_.language == Language::binary && origin_.sources.size() == state_->slots().size();
+  Recipe loaded{.step = Step::load, .language = Language::binary};
+  const Recipe* made = nullptr;
+  for (cl_device_id device : devices) {
+    const auto* slot = state_->slot_of(device);
+    if (slot == nullptr || in_progress_) return {};
+    if (given_as_binary) {
+      loaded.sources.push_back(origin_.sources[slot - state_->slots().data()]);
+    } else if (!slot->recipe || slot->recipe->makes_executable() ||
+               (made != nullptr && made->digest != slot->recipe->digest)) {
+      return {};
+    }
+    made = slot->recipe.get();
+  }
+  if (made != nullptr) return *made;
+  Packer binaries;
+  binaries(loaded.sources);
+  loaded.digest = digest(binaries.bytes);
+  return loaded;
+}
+
+cl_program Program::really_compiled() {
+  const State state = this->state();
+  if (!state->loaded()) return state->code();
+  {
+    const std::lock_guard lock(mutex_);
+    if (really_compiled_) return really_compiled_.get();
+  }
+  Order order;
+  for (const auto& slot : state->slots()) {
+    if (!slot.recipe) continue;
+    if (slot.recipe->makes_executable() || (!order.devices.empty() && slot.recipe->digest != order.recipe.digest))
+      return nullptr;
+    order.recipe = *slot.recipe;
+    order.devices.push_back(runtime_.identities.identify(slot.device));
+  }
+  order.context = context_;
+  order.named = ids_of(order.devices);
+  if (order.devices.empty() || !still_holds(order.recipe, *order.devices[0].driver)) return nullptr;
+  Compiled compiled = runtime_.driver_compiler.compile(order);
+  if (!compiled.succeeded || !still_holds(order.recipe, *order.devices[0].driver)) return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (!really_compiled_) really_compiled_ = std::move(compiled.made);
+  return really_compiled_.get();
+}
+
+void Program::attach(const ProgramState& from) {
+  if (from.has_twin()) cl().clRetainProgram(handle_);
+  const std::lock_guard lock(mutex_);
+  ++(from.has_twin() ? twin_kernels_ : own_kernels_);
+}
+
+void Program::detach(const ProgramState& from) {
+  {
+    const std::lock_guard lock(mutex_);
+    --(from.has_twin() ? twin_kernels_ : own_kernels_);
+  }
+  if (from.has_twin()) cl().clReleaseProgram(handle_);
+}
+
+}  // namespace clkiln

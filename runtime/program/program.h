@@ -1,0 +1,66 @@
+// One program of the application's: what it was made from, what its builds have left, and the calls that change that.
+#pragma once
+
+#include <condition_variable>
+
+#include "runtime/program/call.h"
+
+namespace clkiln {
+
+class Program {
+ public:
+  using State = std::shared_ptr<const ProgramState>;
+
+  /// `origin` is the source, IL or binaries that the driver made `handle` from.
+  Program(Runtime& runtime, cl_program handle, cl_context context, Recipe origin);
+  /// The result of a link.
+  Program(Runtime& runtime, cl_context context, Built& linked, const Call& call);
+
+  /// clBuildProgram, or with Step::compile, clCompileProgram.
+  cl_int build(Step step, const Call& call);
+  cl_int set_constant(cl_uint id, size_t size, const void* value);
+
+  cl_int info(const Query& query) const;
+  cl_int build_info(cl_device_id device, const Query& query) const;
+
+  const Dispatch& cl() const { return runtime_.cl; }
+  cl_program handle() const { return handle_; }
+  cl_context context() const { return context_; }
+  State state() const;
+
+  /// How a link for `devices` would describe this input. Its digest is empty if that cannot be done.
+  Recipe as_input(const DeviceIds& devices) const;
+  /// This program as a real compile made it, since a link of loaded objects loses things. Null if the compile would
+  /// not give the same again.
+  cl_program really_compiled();
+
+  /// A kernel calls these when it comes and goes.
+  void attach(const ProgramState& from);
+  void detach(const ProgramState& from);
+
+ private:
+  class Turn;
+
+  Order prepare(Step step, const Call& call, const DeviceIds& devices) const;
+  cl_int forward(cl_program target, Step step, const Call& call, Notice& notice) const;
+  void adopt(Built& built, const Call& call);
+  void replace_state(ProgramState next);
+
+  Runtime& runtime_;
+  cl_program handle_;
+  cl_context context_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable idle_;
+  Recipe origin_;
+  State state_;
+  /// No step has run yet.
+  bool fresh_ = true;
+  /// The devices of the step that is running.
+  std::optional<DeviceIds> in_progress_;
+  size_t own_kernels_ = 0;
+  size_t twin_kernels_ = 0;
+  OwnedProgram really_compiled_;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,163 @@
+#include "runtime/program/program_state.h"
+
+#include <algorithm>
+
+#include "runtime/model/options.h"
+
+namespace clkiln {
+namespace {
+
+/// What the driver would report for `asked`, given that it reported `reported` for `recorded`, an equivalent string.
+Answer options_answer(const Answer& reported, const std::string& recorded, const std::string& asked) {
+  std::string text = reported.text();
+  if (reported.code != CL_SUCCESS || recorded == asked) return reported;
+  if (text == recorded) return Answer::of_text(asked);
+  // The driver tidies options in its own way, and only include folders can differ between the two.
+  const Strings theirs = include_folders(recorded);
+  const Strings ours = include_folders(asked);
+  size_t at = 0;
+  for (size_t i = 0; i < std::min(theirs.size(), ours.size()); ++i) {
+    at = std::min(text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at));
+    if (at == std::string::npos) return Answer::of_text(asked);
+    at = text.find(theirs[i], at + 2);
+    text.replace(at, theirs[i].size(), ours[i]);
+    at += ours[i].size();
+  }
+  return Answer::of_text(text);
+}
+
+AnswerSet answers_after(const Built& built, size_t index, const std::string& asked, const std::string& earlier_log) {
+  const Recipe& recipe = *built.recipe;
+  AnswerSet answers;
+  if (!built.records.empty()) {
+    const Entry& record = *built.records[index];
+    answers = record.answers.build;
+    set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
+               options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
+  }
+  if (recipe.options != asked || !recipe.salt.empty())
+    set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
+  if (built.devices[index].driver->row->log_grows) {
+    const std::string& log = built.logs[index];
+    set_answer(answers, CL_PROGRAM_BUILD_LOG,
+               Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
+  }
+  return answers;
+}
+
+}  // namespace
+
+ProgramState::ProgramState(const Dispatch& cl, cl_program handle, const DeviceIds& devices)
+    : cl_(&cl), handle_(handle) {
+  for (cl_device_id device : devices) slots_.push_back({device});
+}
+
+const ProgramState::Slot* ProgramState::slot_of(cl_device_id device) const {
+  while (device != nullptr) {
+    const auto found = std::ranges::find(slots_, device, &Slot::device);
+    if (found != slots_.end()) return &*found;
+    device = ask(cl_->clGetDeviceInfo, CL_DEVICE_PARENT_DEVICE, device).as<cl_device_id>();
+  }
+  return nullptr;
+}
+
+const Entry* ProgramState::record() const {
+  const auto found = std::ranges::find_if(slots_, [](const Slot& slot) { return slot.record != nullptr; });
+  return found == slots_.end() ? nullptr : found->record.get();
+}
+
+ProgramState ProgramState::after(Built& built, cl_context context, const std::string& asked_options) const {
+  const bool one_state = built.devices.at(0).driver->row->one_state;
+  ProgramState next = *this;
+  next.twin_ =
+      built.made && built.made.get() != handle_ ? std::make_shared<OwnedProgram>(std::move(built.made)) : nullptr;
+  next.loaded_ = built.loaded;
+  next.pending_ = built.pending;
+  bool others_have_code = false;
+  for (Slot& slot : next.slots_) {
+    const size_t index = std::ranges::find(built.devices, slot.device, &Device::id) - built.devices.begin();
+    const std::string log = answer_to(slot.answers, CL_PROGRAM_BUILD_LOG).text();
+    if (index < built.devices.size()) {
+      slot = {slot.device, built.succeeded ? built.recipe : nullptr,
+              built.records.empty() ? nullptr : built.records[index], answers_after(built, index, asked_options, log)};
+    } else if (one_state) {
+      slot = {slot.device, nullptr, nullptr, answers_after(built, 0, asked_options, log)};
+    } else {
+      others_have_code = others_have_code || slot.recipe != nullptr;
+    }
+  }
+  if (others_have_code && (has_twin() || next.has_twin())) next.unite(context, *this, built);
+  return next;
+}
+
+/// Kernels come from one program, so code that separate builds left in two is brought together in a new twin.
+void ProgramState::unite(cl_context context, const ProgramState& before, const Built& built) {
+  std::vector<TwinPart> parts;
+  for (Slot& slot : slots_) {
+    if (!slot.recipe) continue;
+    if (!slot.record || slot.record->binary.empty()) {
+      cl_program holder = slot.recipe == built.recipe ? code() : before.code();
+      Entry entry;
+      entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable());
+      entry.binary = binaries_of(*cl_, holder, {slot.device}).at(0);
+      slot.record = std::make_shared<const Entry>(std::move(entry));
+    }
+    parts.push_back({slot.device, slot.record, slot.recipe->options_pointer(), slot.recipe->makes_executable()});
+  }
+  OwnedProgram twin = load_twin(*cl_, context, parts);
+  if (!twin) fail("the driver refuses its own binaries");
+  twin_ = std::make_shared<OwnedProgram>(std::move(twin));
+  loaded_ = true;
+}
+
+cl_int ProgramState::binaries(const Query& query) const {
+  std::vector<std::string_view> listed;
+  for (const Slot& slot : slots_) {
+    if (slot.record || !record()->answers.lists_built_devices_only)
+      listed.push_back(slot.record ? std::string_view(slot.record->binary) : "");
+  }
+  if (query.name == CL_PROGRAM_BINARY_SIZES) {
+    Answer sizes;
+    for (const std::string_view binary : listed) sizes.bytes += Answer::of(binary.size()).bytes;
+    return query.reply(sizes);
+  }
+  const size_t size = listed.size() * sizeof(char*);
+  if (query.value != nullptr && query.size < size) return CL_INVALID_VALUE;
+  for (size_t i = 0; query.value != nullptr && i < listed.size(); ++i) {
+    if (char* target = static_cast<char**>(query.value)[i]) listed[i].copy(target, listed[i].size());
+  }
+  if (query.size_returned != nullptr) *query.size_returned = size;
+  return CL_SUCCESS;
+}
+
+cl_int ProgramState::program_info(const Query& query) const {
+  const Entry* first = record();
+  if (const Answer* recorded = first != nullptr ? find_answer(first->answers.info, query.name) : nullptr)
+    return query.reply(*recorded);
+  switch (query.name) {
+    case CL_PROGRAM_CONTEXT:
+    case CL_PROGRAM_NUM_DEVICES:
+    case CL_PROGRAM_DEVICES:
+    case CL_PROGRAM_SOURCE:
+    case CL_PROGRAM_IL:
+      return query.forward(cl_->clGetProgramInfo, handle_);
+    case CL_PROGRAM_BINARY_SIZES:
+    case CL_PROGRAM_BINARIES: {
+      if (loaded_) return binaries(query);
+      const cl_int answer = query.forward(cl_->clGetProgramInfo, code());
+      if (answer == CL_SUCCESS && query.value != nullptr && pending_) pending_->store_now(code());
+      return answer;
+    }
+    default:
+      return query.forward(cl_->clGetProgramInfo, code());
+  }
+}
+
+cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
+  const Slot* slot = slot_of(device);
+  if (const Answer* answer = slot != nullptr ? find_answer(slot->answers, query.name) : nullptr)
+    return query.reply(*answer);
+  return query.forward(cl_->clGetProgramBuildInfo, handle_, device);
+}
+
+}  // namespace clkiln

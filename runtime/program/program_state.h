@@ -1,0 +1,52 @@
+// What a program's builds have left, for each of its devices, and the queries that this answers.
+// A state never changes: each build makes a new one, and a kernel keeps the one that it came from.
+#pragma once
+
+#include "runtime/program/build.h"
+
+namespace clkiln {
+
+class ProgramState {
+ public:
+  struct Slot {
+    cl_device_id device = nullptr;
+    /// The last step, if it succeeded.
+    std::shared_ptr<const Recipe> recipe;
+    /// Present if the device's code was not built in the application's program.
+    Record record;
+    /// Answers of clGetProgramBuildInfo that the application's program would get wrong.
+    AnswerSet answers;
+  };
+
+  ProgramState(const Dispatch& cl, cl_program handle, const DeviceIds& devices);
+
+  /// The state once `built` has run. `asked_options` are those that the application gave.
+  ProgramState after(Built& built, cl_context context, const std::string& asked_options) const;
+
+  const std::vector<Slot>& slots() const { return slots_; }
+  /// A sub-device shares the slot of the device that it is part of. Null for a foreign device.
+  const Slot* slot_of(cl_device_id device) const;
+  bool has_twin() const { return twin_ != nullptr; }
+  /// The code came from binaries.
+  bool loaded() const { return loaded_; }
+  /// The program that holds the code.
+  cl_program code() const { return twin_ ? twin_->get() : handle_; }
+  /// The first record, or null.
+  const Entry* record() const;
+
+  cl_int program_info(const Query& query) const;
+  cl_int build_info(cl_device_id device, const Query& query) const;
+
+ private:
+  void unite(cl_context context, const ProgramState& before, const Built& built);
+  cl_int binaries(const Query& query) const;
+
+  const Dispatch* cl_;
+  cl_program handle_;
+  std::vector<Slot> slots_;
+  std::shared_ptr<const OwnedProgram> twin_;
+  bool loaded_ = false;
+  std::shared_ptr<PendingStore> pending_;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,24 @@
+// What all builds in a process share.
+#pragma once
+
+#include "runtime/cache/build_cache.h"
+#include "runtime/compiler_interface/driver_compiler.h"
+
+namespace clkiln {
+
+struct Runtime {
+  Runtime(const Dispatch& driver, Settings chosen)
+      : cl(driver),
+        settings(std::move(chosen)),
+        identities(cl, settings.cache_dir),
+        cache(settings),
+        driver_compiler(cl) {}
+
+  const Dispatch& cl;
+  const Settings settings;
+  Identities identities;
+  BuildCache cache;
+  DriverCompiler driver_compiler;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,40 @@
+#include "runtime/program/twin.h"
+
+#include "runtime/compiler_interface/driver_compiler.h"
+
+namespace clkiln {
+namespace {
+
+bool same_options(const TwinPart& a, const TwinPart& b) {
+  return a.options == nullptr || b.options == nullptr ? a.options == b.options
+                                                      : std::string_view(a.options) == b.options;
+}
+
+}  // namespace
+
+OwnedProgram load_twin(const Dispatch& cl, cl_context context, const std::vector<TwinPart>& parts) {
+  DeviceIds devices;
+  std::vector<std::string_view> binaries;
+  for (const TwinPart& part : parts) {
+    devices.push_back(part.device);
+    binaries.push_back(part.record->binary);
+  }
+  OwnedProgram twin = load_binaries(cl, context, devices, binaries);
+  // Devices that were built together are built together again: on some drivers each call undoes the one before.
+  for (std::vector<TwinPart> left = parts; twin && !left.empty();) {
+    const TwinPart first = left.front();
+    devices.clear();
+    std::erase_if(left, [&](const TwinPart& part) {
+      const bool together = part.executable == first.executable && same_options(part, first);
+      if (together) devices.push_back(part.device);
+      return together;
+    });
+    if (first.executable &&
+        cl.clBuildProgram(twin.get(), devices.size(), devices.data(), first.options, nullptr, nullptr) != CL_SUCCESS) {
+      return {};
+    }
+  }
+  return twin;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,38 @@
+#include "runtime/support/config_file.h"
+
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
+namespace clkiln {
+namespace {
+
+Strings pieces_of(const toml::node& node, std::string_view key, const std::string& path) {
+  if (const auto* text = node.as_string()) return {text->get()};
+  if (const auto* number = node.as_integer()) return {std::to_string(number->get())};
+  if (const auto* number = node.as_floating_point()) return {fmt::format("{}", number->get())};
+  if (const auto* flag = node.as_boolean()) return {flag->get() ? "on" : "off"};
+  const auto* list = node.as_array();
+  if (list == nullptr)
+    fail("{}:{}: {} must be text, a number, true, false or a list", path, node.source().begin.line, key);
+  Strings pieces;
+  for (const toml::node& element : *list) {
+    for (std::string& piece : pieces_of(element, key, path)) pieces.push_back(std::move(piece));
+  }
+  return pieces;
+}
+
+}  // namespace
+
+ConfigFile parse_config(std::string_view text, const std::string& path) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("{}: it is UTF-16; save it as UTF-8", path);
+  try {
+    ConfigFile file;
+    for (const auto& [key, node] : toml::parse(text))
+      file.values.emplace_back(key.str(), pieces_of(node, key.str(), path));
+    return file;
+  } catch (const toml::parse_error& error) {
+    fail("{}:{}: {}", path, error.source().begin.line, error.description());
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,94 @@
+#include "runtime/support/envelope.h"
+
+#include <zstd.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "runtime/support/hash.h"
+
+namespace clkiln {
+namespace {
+
+constexpr std::string_view magic = "KILN";
+constexpr uint16_t format_version = 1;
+// Below this size, unpacking would cost a hit more than the saved space is worth.
+constexpr size_t compress_from = 256 << 10;
+
+struct Header {
+  std::array<char, 4> magic;
+  std::array<char, 4> kind;
+  uint64_t checksum;  // of everything after it
+  uint16_t version;
+  uint16_t compressed;
+  uint32_t stored_size;
+  uint64_t unpacked_size;
+};
+static_assert(sizeof(Header) == envelope_header_size && std::endian::native == std::endian::little);
+constexpr size_t checked_from = offsetof(Header, version);
+
+Header header_of(std::string_view sealed) {
+  Header header{};
+  if (sealed.size() < sizeof header) fail("it is cut short");
+  std::memcpy(&header, sealed.data(), sizeof header);
+  return header;
+}
+
+}  // namespace
+
+std::string seal(std::string_view kind, std::string_view payload) {
+  if (payload.size() > max_unpacked_size) fail("it is over the limit of 1 GiB for an entry");
+  const bool compressed = payload.size() >= compress_from;
+  std::string sealed(sizeof(Header), '\0');
+  if (compressed) {
+    const size_t room = ZSTD_compressBound(payload.size());
+    sealed.resize(sizeof(Header) + room);
+    const size_t size = ZSTD_compress(&sealed[sizeof(Header)], room, payload.data(), payload.size(), 1);
+    if (ZSTD_isError(size) != 0) fail("compression failed: {}", ZSTD_getErrorName(size));
+    sealed.resize(sizeof(Header) + size);
+  } else {
+    sealed += payload;
+  }
+  Header header{
+      {}, {}, 0, format_version, compressed, static_cast<uint32_t>(sealed.size() - sizeof header), payload.size()};
+  magic.copy(header.magic.data(), 4);
+  kind.copy(header.kind.data(), 4);
+  std::memcpy(sealed.data(), &header, sizeof header);
+  header.checksum = checksum(std::string_view(sealed).substr(checked_from));
+  std::memcpy(sealed.data(), &header, sizeof header);
+  return sealed;
+}
+
+std::string unseal(std::string_view kind, std::string_view sealed) {
+  const Header header = header_of(sealed);
+  if (!sealed.starts_with(magic) || sealed.substr(4, 4) != kind) fail("it is not a file of this kind");
+  const std::string_view stored = sealed.substr(sizeof header);
+  if (stored.size() < header.stored_size) fail("it is cut short");
+  if (header.checksum != checksum(sealed.substr(checked_from))) fail("its checksum is wrong");
+  if (header.version > format_version) fail("its format version {} needs a newer clkiln", header.version);
+  if (header.unpacked_size > max_unpacked_size) fail("it is over the limit of 1 GiB for an entry");
+  if (header.compressed == 0) return std::string(stored);
+  std::string payload(header.unpacked_size, '\0');
+  if (ZSTD_decompress(payload.data(), payload.size(), stored.data(), stored.size()) != payload.size()) {
+    fail("it does not decompress");
+  }
+  return payload;
+}
+
+Strings unseal_all(std::string_view kind, std::string_view bytes) {
+  Strings payloads;
+  const std::string start = std::string(magic).append(kind);
+  for (size_t at = 0; (at = bytes.find(start, at)) != std::string_view::npos;) {
+    try {
+      const size_t size = sizeof(Header) + header_of(bytes.substr(at)).stored_size;
+      payloads.push_back(unseal(kind, bytes.substr(at, size)));
+      at += size;
+    } catch (const Error&) {
+      ++at;
+    }
+  }
+  return payloads;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,42 @@
+// The frame around each stored record: its kind, format version, sizes and checksum (docs/formats.md).
+#pragma once
+
+#include <optional>
+
+#include "runtime/support/files.h"
+#include "runtime/support/packing.h"
+
+namespace clkiln {
+
+inline constexpr uint64_t max_unpacked_size = uint64_t{1} << 30;
+inline constexpr size_t envelope_header_size = 32;
+
+/// `kind` is four letters.
+std::string seal(std::string_view kind, std::string_view payload);
+/// The payload. Throws Error, saying what is wrong, if `sealed` is damaged, of another kind or of a newer version.
+std::string unseal(std::string_view kind, std::string_view sealed);
+/// The payloads of envelopes that were appended to one file. Damaged ones are skipped.
+Strings unseal_all(std::string_view kind, std::string_view bytes);
+
+template <typename Record>
+std::string seal(const Record& record) {
+  return seal(Record::kind, pack(record));
+}
+
+template <typename Record>
+Record unseal(std::string_view sealed) {
+  return unpack<Record>(unseal(Record::kind, sealed));
+}
+
+/// For records that can be made again: a file that is missing or damaged gives nothing.
+template <typename Record>
+std::optional<Record> read_record(const std::string& path) {
+  try {
+    if (const auto bytes = read_file_if_present(path)) return unseal<Record>(*bytes);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,228 @@
+#include "runtime/support/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstring>
+#include <memory>
+
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+/// A write can raise SIGPIPE or SIGXFSZ, which would end the application. They are held back and discarded.
+bool write_quietly(int descriptor, std::string_view bytes) {
+  sigset_t ours;
+  sigset_t before;
+  sigemptyset(&ours);
+  sigaddset(&ours, SIGPIPE);
+  sigaddset(&ours, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &ours, &before);
+  int error = 0;
+  while (!bytes.empty() && error == 0) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) bytes.remove_prefix(static_cast<size_t>(written));
+    if (written < 0 && errno != EINTR) error = errno;
+  }
+  if (error == EPIPE || error == EFBIG) {
+    const timespec at_once{};
+    sigdelset(&ours, error == EPIPE ? SIGXFSZ : SIGPIPE);
+    sigtimedwait(&ours, nullptr, &at_once);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = error;
+  return error == 0;
+}
+
+File open_making_folder(const std::string& path, int flags, mode_t mode) {
+  File file = File::open(path, flags, mode);
+  if (file) return file;
+  if (errno == ENOENT) mkdir(folder_of(path).c_str(), 0777);
+  return File::must_open(path, flags, mode);
+}
+
+}  // namespace
+
+void fail_errno(std::string_view subject) { fail("{}: {}", subject, std::strerror(errno)); }
+
+File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
+  if (descriptor >= 0 && descriptor <= STDERR_FILENO) {  // the application closed it, but may still print to it
+    descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+  }
+}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  return *this;
+}
+
+File::~File() {
+  const int error = errno;
+  if (descriptor_ >= 0) close(descriptor_);
+  errno = error;
+}
+
+File File::open(const std::string& path, int flags, mode_t mode) {
+  return File(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, mode), path);
+}
+
+File File::must_open(const std::string& path, int flags, mode_t mode) {
+  File file = open(path, flags, mode);
+  if (!file) fail_errno(path);
+  return file;
+}
+
+struct stat File::status() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail_errno(name_);
+  return status;
+}
+
+std::string File::read_at(uint64_t offset, size_t size) const {
+  std::string bytes(size, '\0');
+  size_t done = 0;
+  while (done < size) {
+    const ssize_t count = pread(descriptor_, &bytes[done], size - done, static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail_errno(name_);
+    if (count > 0) done += static_cast<size_t>(count);
+  }
+  bytes.resize(done);
+  return bytes;
+}
+
+std::string File::read_all(uint64_t limit) const {
+  const struct stat about = status();
+  if (!S_ISREG(about.st_mode)) fail("{}: not a regular file", name_);
+  const auto size = static_cast<uint64_t>(about.st_size);
+  if (size > limit) fail("{}: over the limit of {}", name_, readable_size(limit));
+  return read_at(0, size > 0 ? size : 4096);  // the files of /proc claim to be empty
+}
+
+void File::write(std::string_view bytes) const {
+  if (!write_quietly(descriptor_, bytes)) fail_errno(name_);
+}
+
+bool File::lock(bool wait) const {
+  while (flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
+    if (errno != EINTR) return errno != EWOULDBLOCK;
+  }
+  return true;
+}
+
+std::string read_file(const std::string& path) { return File::must_open(path, O_RDONLY).read_all(); }
+
+std::optional<std::string> read_file_if_present(const std::string& path) {
+  const File file = File::open(path, O_RDONLY);
+  if (file) return file.read_all();
+  if (errno != ENOENT && errno != ENOTDIR) fail_errno(path);
+  return std::nullopt;
+}
+
+void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder, mode_t mode) {
+  static std::atomic<unsigned> serial;
+  const std::string temporary =
+      fmt::format("{}/.clkiln-{}-{}-{}", scratch_folder.empty() ? folder_of(path) : scratch_folder, getpid(),
+                  now_microseconds(), serial++);
+  try {
+    open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode).write(bytes);
+    if (rename(temporary.c_str(), path.c_str()) == 0) return;
+    if (errno == ENOENT) mkdir(folder_of(path).c_str(), 0777);
+    if (rename(temporary.c_str(), path.c_str()) != 0) fail_errno(path);
+  } catch (const Error& error) {
+    unlink(temporary.c_str());
+    throw Error(replace_all(error.what(), temporary, path));
+  }
+}
+
+uint64_t append_to_file(const std::string& path, std::string_view bytes) {
+  const File file = open_making_folder(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+  file.write(bytes);
+  return static_cast<uint64_t>(std::max<off_t>(0, lseek(file.descriptor(), 0, SEEK_END)));
+}
+
+void write_standard_error(std::string_view bytes) noexcept { write_quietly(STDERR_FILENO, bytes); }
+
+void warn(std::string_view message) noexcept { write_standard_error("clkiln: " + printable(message) + "\n"); }
+
+std::optional<struct stat> status_of(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+bool exists(const std::string& path) { return status_of(path).has_value(); }
+
+int64_t modified_at(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000;
+}
+
+std::string version_of(const struct stat& status) {
+  return fmt::format("{}:{}:{}:{}:{}.{} ", status.st_dev, status.st_ino, status.st_size, modified_at(status),
+                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+void make_folders(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return;
+  if (errno != ENOENT || folder_of(path) == path) fail_errno(path);
+  make_folders(folder_of(path));
+  if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) fail_errno(path);
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void remove_tree(const std::string& path) {
+  const auto remove_one = [](const char* name, const struct stat*, int, FTW*) {
+    std::remove(name);
+    return 0;
+  };
+  nftw(path.c_str(), remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+std::string working_folder() {
+  std::array<char, PATH_MAX> path{};
+  return getcwd(path.data(), path.size()) != nullptr ? path.data() : "";
+}
+
+std::string absolute_path(const std::string& path) {
+  return path.starts_with('/') ? path : working_folder() + "/" + path;
+}
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+}
+
+std::string folder_of(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+}
+
+std::string name_of(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+TemporaryFolder::TemporaryFolder() : path_(variable("TMPDIR")) {
+  path_ = absolute_path(path_.empty() ? "/tmp" : path_) + "/clkiln-XXXXXX";
+  if (mkdtemp(path_.data()) == nullptr) fail_errno(path_);
+}
+
+}  // namespace clkiln

@@ -1,0 +1,21 @@
+// Digests name things and must resist collisions; checksums only detect damage.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace clkiln {
+
+/// Picks the processor's fastest hash code. Optional, and safe to repeat.
+void prepare_hashing();
+
+/// BLAKE2b-256, as 64 hexadecimal digits.
+std::string digest(std::string_view bytes);
+uint64_t checksum(std::string_view bytes);
+std::string hex(std::string_view bytes);
+
+/// XXH3-128 of a file of any size, in hexadecimal. For installed drivers, which nobody shapes to collide.
+std::string fast_file_hash(const std::string& path);
+
+}  // namespace clkiln

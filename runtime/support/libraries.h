@@ -1,0 +1,27 @@
+// Shared libraries: which are loaded, where the dynamic linker would find others, and what their headers say.
+#pragma once
+
+#include <optional>
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+struct Library {
+  std::string path;
+  std::string build_id;  ///< in hexadecimal; empty if the library has none
+  Strings needed;
+  Strings run_path;
+  bool loaded = false;  ///< the facts come from memory, so they hold even if the file has been replaced
+};
+
+std::optional<Library> library_holding(const void* address);
+/// The library that `dlopen(name)` would give to `requester`, without loading it.
+std::optional<Library> find_library(const std::string& name, const Library& requester = {});
+/// Every file that the dynamic linker could take for `name`, in its order.
+Strings library_candidates(const std::string& name, const Strings& run_path = {});
+
+/// The root of the build tree or installation that this code runs from: it holds bin, lib and libexec.
+std::string own_prefix();
+
+}  // namespace clkiln

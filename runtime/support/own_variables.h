@@ -1,0 +1,11 @@
+// Variables by which clkiln's own processes tell each other things. They are not settings.
+#pragma once
+
+namespace clkiln {
+
+/// Set in the command and the worker, which must not run under the layer even where it is enabled for the whole system.
+inline constexpr const char* own_process_variable = "CLKILN_OWN_PROCESS";
+/// An empty folder that the layer removes, so that `clkiln run` knows that it loaded.
+inline constexpr const char* run_marker_variable = "CLKILN_RUN_MARKER";
+
+}  // namespace clkiln

@@ -1,0 +1,156 @@
+#include "runtime/support/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+
+#include "runtime/support/config_file.h"
+#include "runtime/support/files.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+/// The XDG folder named by `name`; empty if there is neither it nor a home.
+std::string xdg_folder(const std::string& name, std::string_view under_home) {
+  if (std::string folder = variable(name); folder.starts_with('/')) return folder;
+  const std::string home = variable("HOME");
+  return home.starts_with('/') ? fmt::format("{}/{}", home, under_home) : "";
+}
+
+std::string parse_path(const std::string& text) {
+  std::string path = text.starts_with("~/") ? "${HOME}" + text.substr(1) : text;
+  for (size_t at = 0; (at = path.find("${", at)) != std::string::npos;) {
+    const size_t end = path.find('}', at);
+    if (end == std::string::npos) fail("a ${{ is not closed");
+    const std::string name = path.substr(at + 2, end - at - 2);
+    const std::string value = name == "XDG_CACHE_HOME" ? xdg_folder(name, ".cache") : variable(name);
+    if (value.empty()) fail("{} is not set", name);
+    path.replace(at, end + 1 - at, value);
+    at += value.size();
+  }
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path.empty() ? path : absolute_path(path);  // the application may change its working folder later
+}
+
+Strings parse_paths(const std::string& text) {
+  Strings paths = split(text, ":");
+  std::ranges::transform(paths, paths.begin(), parse_path);
+  return paths;
+}
+
+bool parse_switch(const std::string& text) {
+  const std::string word = lower_case(trim(text));
+  if (matches_any("on 1 true yes", word)) return true;
+  if (matches_any("off 0 false no", word)) return false;
+  fail("it must be on or off");
+}
+
+template <typename Choice>
+Choice parse_choice(const std::string& text, const Strings& names) {
+  const auto found = std::ranges::find(names, lower_case(trim(text)));
+  if (found == names.end()) fail("it must be one of {}", join(names, ", "));
+  return static_cast<Choice>(found - names.begin());
+}
+
+/// A number that is not negative, and the unit after it in lower case.
+std::pair<double, std::string> parse_quantity(std::string_view text, std::string_view complaint) {
+  text = trim(text);
+  double number = -1;
+  const char* end = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed).ptr;
+  if (!(number >= 0)) fail("{}", complaint);
+  return {number, lower_case(trim({end, text.end()}))};
+}
+
+using Text = const std::string&;
+constexpr std::array table{
+    Setting{"cache_dir", "${XDG_CACHE_HOME}/clkiln", "the cache's folder",
+            [](Settings& s, Text v) { s.cache_dir = parse_path(v); }},
+    Setting{"readonly_dirs", "", "further caches that are only read, separated by `:`",
+            [](Settings& s, Text v) { s.readonly_dirs = parse_paths(v); }},
+    Setting{"max_size", "5G", "the most that entries may take; the least recently used go first",
+            [](Settings& s, Text v) { s.max_size = parse_size(v); }},
+    Setting{"mode", "on", "`on`; `off`: no cache; `readonly`: store nothing; `refresh`: compile and store again",
+            [](Settings& s, Text v) {
+              s.mode = parse_choice<Mode>(v, {"on", "off", "readonly", "refresh"});
+            }},
+    Setting{"log", "", "a file, or `-` for standard error, that gets one line for each build",
+            [](Settings& s, Text v) { s.log = v == "-" ? v : parse_path(v); }},
+    Setting{"unknown_drivers", "off", "also cache on drivers that clkiln does not know",
+            [](Settings& s, Text v) { s.unknown_drivers = parse_switch(v); }},
+};
+
+void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
+  try {
+    setting.parse(settings, value);
+    settings.written[std::string(setting.key)] = {value, origin};
+  } catch (const Error& error) {
+    settings.problems.push_back(
+        fmt::format("{}: {} = \"{}\" is ignored: {}", origin, setting.key, value, error.what()));
+  }
+}
+
+void apply_file(Settings& settings, const std::string& path) {
+  const auto text = read_file_if_present(path);
+  if (!text) return;
+  for (const auto& [key, pieces] : parse_config(*text, path).values) {
+    const auto* setting = std::ranges::find(table, key, &Setting::key);
+    if (setting == table.end()) {
+      settings.problems.push_back(fmt::format("{}: there is no setting {}", path, key));
+    } else {
+      apply(settings, *setting, join(pieces, key.ends_with("_options") ? " " : ":"), path);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Setting::variable() const {
+  std::string name = "CLKILN_";
+  for (const char c : key) name += c == '_' ? c : static_cast<char>(c - 'a' + 'A');
+  return name;
+}
+
+std::span<const Setting> setting_table() { return table; }
+
+Strings config_files() {
+  Strings files{"/etc/clkiln/config.toml"};
+  const std::string folder = xdg_folder("XDG_CONFIG_HOME", ".config");
+  if (!folder.empty()) files.push_back(folder + "/clkiln/config.toml");
+  return files;
+}
+
+Settings load_settings(const Strings& files) {
+  Settings settings;
+  const bool homeless = xdg_folder("XDG_CACHE_HOME", ".cache").empty();
+  for (const Setting& setting : table) {
+    apply(settings, setting, homeless && contains(setting.initial, "${") ? "" : std::string(setting.initial),
+          "default");
+  }
+  for (const std::string& path : files) {
+    try {
+      apply_file(settings, path);
+    } catch (const Error& error) {
+      settings.problems.push_back(fmt::format("{}; the file is ignored", error.what()));
+    }
+  }
+  for (const Setting& setting : table) {
+    const std::string name = setting.variable();
+    if (const std::string value = variable(name); !value.empty()) apply(settings, setting, value, name);
+  }
+  return settings;
+}
+
+uint64_t parse_size(const std::string& text) {
+  constexpr std::string_view complaint = "it must be a size such as 500M or 5G";
+  auto [size, unit] = parse_quantity(text, complaint);
+  if (unit.ends_with('b')) unit.resize(unit.size() - (unit.size() == 3 && unit[1] == 'i' ? 2 : 1));
+  const size_t power = unit.empty() ? 0 : std::string_view(" kmgt").find(unit);
+  if (unit.size() > 1 || power == std::string_view::npos) fail("{}", complaint);
+  size *= static_cast<double>(uint64_t{1} << (10 * power));
+  if (size > 1e18) fail("{}", complaint);
+  return static_cast<uint64_t>(size);
+}
+
+}  // namespace clkiln

@@ -1,0 +1,40 @@
+// What the process can learn about itself and its machine.
+#pragma once
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+/// Empty if unset, and in a set-uid process.
+std::string variable(const std::string& name);
+/// `NAME=value` strings; none in a set-uid process.
+Strings environment();
+std::string_view variable_name(std::string_view assignment);
+std::string value_in(const Strings& variables, std::string_view name);
+/// Gives `name` a value in `variables`, or removes it if `value` is empty.
+void assign(Strings& variables, std::string_view name, std::string_view value);
+
+std::string host_name();
+/// The program's name, or for an interpreter the script's.
+std::string application_name();
+/// The instruction sets and model of the processor, and nothing that differs between its cores.
+std::string processor_features();
+unsigned allowed_cores();
+
+int64_t now_microseconds();
+void sleep_microseconds(int64_t duration);
+
+class Stopwatch {
+ public:
+  Stopwatch();
+  int64_t microseconds() const;
+
+ private:
+  int64_t start_;
+};
+
+inline constexpr int64_t milliseconds(int64_t count) { return count * 1000; }
+inline constexpr int64_t seconds(int64_t count) { return count * 1'000'000; }
+inline constexpr int64_t days(int64_t count) { return seconds(count * 86'400); }
+
+}  // namespace clkiln

@@ -1,0 +1,99 @@
+#include "runtime/support/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+namespace clkiln {
+
+Strings split(std::string_view text, std::string_view separators) {
+  Strings pieces;
+  for (size_t start = 0; (start = text.find_first_not_of(separators, start)) != std::string_view::npos;) {
+    const size_t end = text.find_first_of(separators, start);
+    pieces.emplace_back(text.substr(start, end - start));
+    start = end;
+  }
+  return pieces;
+}
+
+std::string join(const Strings& pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) text += separator;
+    text += piece;
+  }
+  return text;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks(" \t\r\n\f\v\0", 7);
+  const size_t start = text.find_first_not_of(blanks);
+  return start == std::string_view::npos ? "" : text.substr(start, text.find_last_not_of(blanks) + 1 - start);
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+std::string_view before_nul(std::string_view text) { return text.substr(0, text.find('\0')); }
+
+bool matches_any(std::string_view patterns, std::string_view name) {
+  while (!patterns.empty()) {
+    const std::string_view pattern = patterns.substr(0, patterns.find(' '));
+    patterns.remove_prefix(std::min(patterns.size(), pattern.size() + 1));
+    if (pattern.ends_with('*')     ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+        : pattern.starts_with('*') ? name.ends_with(pattern.substr(1))
+                                   : name == pattern) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    const bool c1_control = byte == 0xc2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xa0;
+    if (c1_control) {
+      result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
+    } else if (byte < 0x20 || byte == 0x7f) {
+      result += std::isspace(byte) != 0 ? " " : fmt::format("\\x{:02x}", byte);
+    } else {
+      result += text[i];
+    }
+  }
+  return result;
+}
+
+std::string shell_quoted(std::string_view text) { return "'" + replace_all(text, "'", "'\\''") + "'"; }
+
+std::string readable_size(uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  auto size = static_cast<double>(bytes) / 1024;
+  const char* unit = "KMGTPE";
+  for (; size >= 1024; ++unit) size /= 1024;
+  return fmt::format("{:.1f} {}iB", size, *unit);
+}
+
+std::string readable_time(int64_t microseconds) {
+  const double seconds = static_cast<double>(microseconds) / 1e6;
+  if (std::abs(seconds) < 1) return fmt::format("{:.1f} ms", seconds * 1e3);
+  if (std::abs(seconds) < 120) return fmt::format("{:.1f} s", seconds);
+  return std::abs(seconds) < 7200 ? fmt::format("{:.1f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+}  // namespace clkiln

@@ -1,0 +1,45 @@
+// Formatting, and the few string operations that the standard library lacks.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clkiln {
+
+using Strings = std::vector<std::string>;
+
+/// The one way in which trouble travels inside the runtime. Its text names the file or setting, and the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <typename... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+/// The pieces between any of `separators`, without empty ones.
+Strings split(std::string_view text, std::string_view separators);
+std::string join(const Strings& pieces, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+std::string lower_case(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+std::string_view before_nul(std::string_view text);
+
+/// True if `name` is one of the space-separated `patterns`. A pattern may start or end with `*`.
+bool matches_any(std::string_view patterns, std::string_view name);
+
+/// Users' text on one line, with nothing that a terminal would act on.
+std::string printable(std::string_view text);
+std::string shell_quoted(std::string_view text);
+std::string readable_size(uint64_t bytes);
+std::string readable_time(int64_t microseconds);
+
+}  // namespace clkiln

@@ -1,0 +1,17 @@
+// The variables that put an application under the layer.
+#pragma once
+
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+std::string layer_path();
+
+/// Whether the loader in this file knows of layers at all.
+bool honours_layers(const std::string& loader);
+
+/// `NAME=value` strings. Layers that are already set stay, below ours. Where the first loader on the path ignores
+/// layers, a folder of links to one that honours them comes first.
+Strings layer_variables(const Settings& settings);
+
+}  // namespace clkiln

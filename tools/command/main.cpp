@@ -1,0 +1,145 @@
+// The clkiln command: reads the command line, and runs one subcommand.
+#include <CLI/CLI.hpp>
+#include <deque>
+
+#include "runtime/support/hash.h"
+#include "tools/command/subcommand.h"
+
+namespace clkiln {
+namespace {
+
+struct Subcommand {
+  const char* name;
+  const char* purpose;
+  Work (*declare)(Arguments&);
+};
+
+constexpr std::array subcommands{
+    Subcommand{"run", "Run an application under the layer, then store what it built", run_command},
+    Subcommand{"env", "Print the variables that `run` sets, for a shell or a modulefile", env_command},
+    Subcommand{"flush", "Wait until this host's pending entries are stored", flush_command},
+    Subcommand{"stats", "Show the counters and the cache's size", stats_command},
+    Subcommand{"list", "List the entries, most recently used first", list_command},
+    Subcommand{"explain", "Say why the latest builds hit, missed or were bypassed", explain_command},
+    Subcommand{"verify", "Check every entry and recipe", verify_command},
+    Subcommand{"trim", "Remove the least recently used entries until the rest fit", trim_command},
+    Subcommand{"clear", "Remove all entries and recipes", clear_command},
+    Subcommand{"config", "Show the settings, and where each comes from", config_command},
+};
+
+class CommandLine : public Arguments {
+ public:
+  explicit CommandLine(CLI::App& app) : app_(app) {}
+
+  const bool& flag(const std::string& names, const std::string& help) override {
+    app_.add_flag(names, flags_.emplace_back(false), help);
+    return flags_.back();
+  }
+  const std::string& text(const std::string& names, const std::string& help, bool required) override {
+    app_.add_option(names, texts_.emplace_back(), help)->required(required);
+    return texts_.back();
+  }
+  const double& number(const std::string& names, const std::string& help, double initial) override {
+    app_.add_option(names, numbers_.emplace_back(initial), help)
+        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->type_name("N");
+    return numbers_.back();
+  }
+  const Strings& list(const std::string& names, const std::string& help) override {
+    Strings& values = lists_.emplace_back();
+    app_.add_option(
+            names, [&values](const Strings& given) { return (values = given, true); }, help)
+        ->expected(1, names.starts_with('-') ? 1 : -1)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->type_name("TEXT");
+    return values;
+  }
+  const Strings& after_dashes(const std::string& usage) override {
+    app_.footer(usage);
+    takes_dashes_ = true;
+    return after_dashes_;
+  }
+  const Strings& the_rest() override {
+    app_.prefix_command();
+    return rest_;
+  }
+
+  /// Cuts off what follows `--`, which is not ours to read.
+  void split(Strings& words) {
+    const auto dashes = std::ranges::find(words, "--");
+    if (!takes_dashes_ || dashes == words.end()) return;
+    after_dashes_.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  void collect() { rest_ = app_.remaining(); }
+
+ private:
+  CLI::App& app_;
+  std::deque<bool> flags_;
+  std::deque<std::string> texts_;
+  std::deque<double> numbers_;
+  std::deque<Strings> lists_;
+  bool takes_dashes_ = false;
+  Strings after_dashes_;
+  Strings rest_;
+};
+
+std::string settings_help() {
+  std::string help = "Settings (keys in config.toml, or these variables):\n";
+  for (const Setting& setting : setting_table())
+    help += fmt::format("  {:<26}{}\n", setting.variable(), setting.meaning);
+  return help;
+}
+
+int run(Strings words) {
+  CLI::App app("A build cache and compiler front for every OpenCL application", "clkiln");
+  app.set_version_flag("--version", "clkiln " CLKILN_VERSION);
+  app.require_subcommand(1);
+  std::optional<CommandLine> line;
+  Work work;
+  for (const Subcommand& subcommand : subcommands) {
+    CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.purpose);
+    if (!words.empty() && words[0] == subcommand.name) work = subcommand.declare(line.emplace(*parser));
+  }
+  app.footer(settings_help());
+  if (line) line->split(words);
+  if (!line && !words.empty() && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
+  try {
+    app.parse(words.empty() ? Strings{"--help"} : Strings(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return words.empty() ? 2 : 0;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (!line) throw UsageError("the subcommand must come first");
+  line->collect();
+  prepare_hashing();
+  const Settings settings = load_settings();
+  if (words[0] != "run") std::ranges::for_each(settings.problems, warn);  // there the layer speaks
+  const int status = work(settings);
+  if (std::fflush(stdout) != 0) fail_errno("standard output");
+  return status;
+}
+
+}  // namespace
+
+CacheFolder open_cache(const Settings& settings) {
+  CacheFolder cache(settings.cache_dir);
+  if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);
+  return cache;
+}
+
+}  // namespace clkiln
+
+int main(int count, char** arguments) {
+  try {
+    return clkiln::run({arguments + 1, arguments + count});
+  } catch (const clkiln::UsageError& error) {
+    clkiln::warn(fmt::format("{} (see clkiln --help)", error.what()));
+    return 2;
+  } catch (const std::exception& error) {
+    clkiln::warn(error.what());
+    return 1;
+  }
+}

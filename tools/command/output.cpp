@@ -1,0 +1,33 @@
+#include "tools/command/output.h"
+
+#include <array>
+#include <ctime>
+
+namespace clkiln {
+
+void print_table(const std::vector<Strings>& rows, std::string_view indent) {
+  std::vector<size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+  }
+  for (const Strings& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      line += cell + std::string(widths[i] - cell.size() + 2, ' ');
+    }
+    line.resize(line.find_last_not_of(' ') + 1);
+    std::puts((std::string(indent) + line).c_str());
+  }
+}
+
+std::string readable_date(int64_t microseconds) {
+  const time_t time = microseconds / 1'000'000;
+  tm local{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%F %T", localtime_r(&time, &local));
+  return text.data();
+}
+
+}  // namespace clkiln

@@ -1,0 +1,14 @@
+// Tables and times on standard output.
+#pragma once
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+/// Columns are as wide as their widest cell. Cells stay text, whatever they hold.
+void print_table(const std::vector<Strings>& rows, std::string_view indent = "");
+
+/// Local time, to the second.
+std::string readable_date(int64_t microseconds);
+
+}  // namespace clkiln

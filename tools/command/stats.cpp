@@ -1,0 +1,50 @@
+#include <nlohmann/json.hpp>
+
+#include "runtime/cache/journal.h"
+#include "runtime/cache/store.h"
+#include "tools/command/output.h"
+#include "tools/command/subcommand.h"
+
+namespace clkiln {
+
+Work stats_command(Arguments& arguments) {
+  const bool& json = arguments.flag("--json", "Print JSON");
+  const bool& zero = arguments.flag("--zero", "Set the counters to zero first");
+  return [&](const Settings& settings) {
+    const CacheFolder cache = open_cache(settings);
+    if (zero) zero_counters(cache);
+    const Counters counters = read_counters(cache);
+    const Usage usage = measure_usage(cache);
+    const size_t pending = list_folder(cache.path("spool")).size();
+    if (json) {
+      const nlohmann::ordered_json fields{{"hits", counters.hits},
+                                          {"misses", counters.misses},
+                                          {"bypassed", counters.bypassed},
+                                          {"errors", counters.errors},
+                                          {"entries", usage.entries},
+                                          {"bytes", usage.bytes},
+                                          {"max_bytes", settings.max_size},
+                                          {"pending", pending},
+                                          {"saved_ms", counters.saved_microseconds / 1000},
+                                          {"compile_ms", counters.compile_microseconds / 1000},
+                                          {"worker_ms", counters.worker_microseconds / 1000}};
+      std::puts(fields.dump(2).c_str());
+      return 0;
+    }
+    const int64_t cacheable = counters.hits + counters.misses;
+    print_table(
+        {{"cache", cache.root()},
+         {"hits", fmt::format("{} ({} %)", counters.hits, 100 * counters.hits / std::max<int64_t>(1, cacheable))},
+         {"misses", std::to_string(counters.misses)},
+         {"bypassed", std::to_string(counters.bypassed)},
+         {"errors", std::to_string(counters.errors)},
+         {"entries", fmt::format("{}, and {} pending", usage.entries, pending)},
+         {"size", fmt::format("{} of {}", readable_size(usage.bytes), readable_size(settings.max_size))},
+         {"time saved", readable_time(counters.saved_microseconds)},
+         {"time compiling", readable_time(counters.compile_microseconds)},
+         {"time in the worker", readable_time(counters.worker_microseconds)}});
+    return 0;
+  };
+}
+
+}  // namespace clkiln

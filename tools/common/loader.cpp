@@ -1,0 +1,82 @@
+#include "tools/common/loader.h"
+
+#include <dlfcn.h>
+
+#include "runtime/support/own_variables.h"
+
+namespace clkiln {
+namespace {
+
+Dispatch load() {
+  setenv(own_process_variable, "1", 1);
+  void* library = dlopen("libOpenCL.so.1", RTLD_NOW);
+  if (library == nullptr) fail("there is no OpenCL loader; install ocl-icd ({})", dlerror());
+  Dispatch cl{};
+#define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name))
+  CLKILN_LOAD(clGetPlatformIDs);
+  CLKILN_LOAD(clGetPlatformInfo);
+  CLKILN_LOAD(clGetExtensionFunctionAddressForPlatform);
+  CLKILN_LOAD(clGetDeviceIDs);
+  CLKILN_LOAD(clGetDeviceInfo);
+  CLKILN_LOAD(clCreateContext);
+  CLKILN_LOAD(clGetContextInfo);
+  CLKILN_LOAD(clReleaseContext);
+  CLKILN_LOAD(clCreateProgramWithSource);
+  CLKILN_LOAD(clCreateProgramWithIL);
+  CLKILN_LOAD(clCreateProgramWithBinary);
+  CLKILN_LOAD(clSetProgramSpecializationConstant);
+  CLKILN_LOAD(clRetainProgram);
+  CLKILN_LOAD(clReleaseProgram);
+  CLKILN_LOAD(clBuildProgram);
+  CLKILN_LOAD(clCompileProgram);
+  CLKILN_LOAD(clLinkProgram);
+  CLKILN_LOAD(clGetProgramInfo);
+  CLKILN_LOAD(clGetProgramBuildInfo);
+  CLKILN_LOAD(clCreateKernelsInProgram);
+  CLKILN_LOAD(clReleaseKernel);
+  CLKILN_LOAD(clGetKernelInfo);
+  CLKILN_LOAD(clGetKernelArgInfo);
+  CLKILN_LOAD(clGetKernelWorkGroupInfo);
+#undef CLKILN_LOAD
+  return cl;
+}
+
+}  // namespace
+
+const Dispatch& open_loader() {
+  static const Dispatch cl = load();
+  return cl;
+}
+
+std::vector<cl_platform_id> all_platforms(const Dispatch& cl) {
+  cl_uint count = 0;
+  if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  cl.clGetPlatformIDs(count, platforms.data(), nullptr);
+  return platforms;
+}
+
+DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform) {
+  cl_uint count = 0;
+  if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  DeviceIds devices(count);
+  cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr);
+  return devices;
+}
+
+DeviceIds all_devices(const Dispatch& cl) {
+  DeviceIds all;
+  for (cl_platform_id platform : all_platforms(cl)) {
+    for (cl_device_id device : devices_of(cl, platform)) all.push_back(device);
+  }
+  return all;
+}
+
+OwnedContext make_context(const Dispatch& cl, const DeviceIds& devices) {
+  cl_int code = CL_SUCCESS;
+  OwnedContext context(cl, cl.clCreateContext(nullptr, devices.size(), devices.data(), nullptr, nullptr, &code));
+  if (!context) fail("the driver makes no context: {}", describe_code(code));
+  return context;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,102 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/cache/store.h"
+#include "runtime/program/runtime.h"
+#include "runtime/program/twin.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/system.h"
+#include "tools/common/drain.h"
+#include "tools/common/loader.h"
+#include "tools/worker/roles.h"
+
+namespace clkiln {
+namespace {
+
+constexpr unsigned longest_job_seconds = 2 * 3600;
+
+std::optional<Device> device_for(Runtime& runtime, const Entry& entry) {
+  const auto wanted = std::ranges::find(entry.manifest.facts, Fact::About::device, &Fact::about);
+  for (const Device& device : runtime.identities.identify(all_devices(runtime.cl))) {
+    if (wanted != entry.manifest.facts.end() && device.identity == wanted->value) return device;
+  }
+  return std::nullopt;
+}
+
+/// The application may have changed variables between the driver's start and the build.
+void enter_surroundings(const Job& job, const DriverRow& row) {
+  for (const std::string& entry : code_variables(row, environment()))
+    unsetenv(std::string(variable_name(entry)).c_str());
+  for (const std::string& entry : job.variables) putenv(strdup(entry.c_str()));
+  // If the folder is gone, the key tells whether that matters.
+  if (chdir(job.recipe.folder.c_str()) != 0 && chdir("/") != 0) fail_errno("/");
+}
+
+std::optional<Entry> stored_entry(const CacheFolder& cache, const std::string& key) {
+  try {
+    return read_entry(cache, key);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void complete(Runtime& runtime, Job& job, const Device& device, Event& event) {
+  const Driver& driver = *device.driver;
+  enter_surroundings(job, *driver.row);
+  const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), job.entry.key);
+  // Without the driver's own cache, nothing is left of what the launches specialised.
+  if (stored && std::ranges::count(job.variables, driver.row->own_cache_off) > 0) return;
+  const Manifest before = describe(job.recipe, driver);
+  if (before.on(device).digest() != job.entry.key)
+    return event.add_reason("not stored: a header or the driver changed after the build");
+
+  const OwnedContext context = make_context(runtime.cl, {device.id});
+  // Loading puts the stored code into the driver's own cache, where the build below finds it beside the new.
+  const OwnedProgram old =
+      !stored ? OwnedProgram()
+              : load_twin(runtime.cl, context.get(),
+                          {{device.id, std::make_shared<Entry>(*stored), job.recipe.options_pointer(), true}});
+  Order order{job.recipe, context.get(), {device}};
+  for (size_t i = 0; i < job.objects.size(); ++i)
+    order.recipe.inputs.at(i) = {Step::load, Language::binary, {job.objects[i]}};
+  const Compiled compiled = runtime.driver_compiler.compile(order);
+  if (!compiled.succeeded) fail("building it again failed with {}", describe_code(compiled.code));
+  job.entry.binary = binaries_of(runtime.cl, compiled.made.get(), {device.id}).at(0);
+
+  const Manifest after = describe(job.recipe, driver);
+  if (after.digest() != before.digest() || after.header_versions != before.header_versions) {
+    return event.add_reason("not stored: a header changed during the compile");
+  }
+  if (!stored || job.entry.binary.size() > stored->binary.size()) runtime.cache.store(job.entry, job.recipe, event);
+}
+
+}  // namespace
+
+int run_job(const Settings& settings, const std::string& key) {
+  alarm(longest_job_seconds);
+  const CacheFolder cache(settings.cache_dir);
+  const File file = File::open(job_path(cache, key), O_RDWR);
+  if (!file || !file.lock(true) || file.status().st_nlink == 0) return 0;  // another worker has done it
+  const Stopwatch stopwatch;
+  auto job = unseal<Job>(file.read_all());
+  Runtime runtime(open_loader(), settings);
+  const std::optional<Device> device = device_for(runtime, job.entry);
+  if (!device) return job_left;
+
+  Event event{now_microseconds(), job.entry.application, job.entry.label,
+              job.entry.device,   job.entry.step,        Outcome::background};
+  event.key = key;
+  try {
+    complete(runtime, job, *device, event);
+  } catch (const Error& error) {
+    event.add_error(fmt::format("not stored: {}", error.what()));
+  }
+  event.microseconds = stopwatch.microseconds();
+  append_event(cache, event);
+  retire_job(cache, key, file.status());
+  return 0;
+}
+
+}  // namespace clkiln

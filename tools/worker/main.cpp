@@ -1,0 +1,34 @@
+// clkiln-worker does what must not run in an application's process. It is started by the layer and by the command.
+#include <unistd.h>
+
+#include <csignal>
+
+#include "runtime/support/files.h"
+#include "runtime/support/hash.h"
+#include "tools/worker/roles.h"
+
+namespace clkiln {
+namespace {
+
+int take_role(const Strings& arguments) {
+  prepare_hashing();
+  const Settings settings = load_settings();
+  if (arguments == Strings{"finish"}) return finish(settings);
+  if (arguments.size() == 2 && arguments[0] == "job") return run_job(settings, arguments[1]);
+  warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");
+  return 2;
+}
+
+}  // namespace
+}  // namespace clkiln
+
+int main(int count, char** arguments) {
+  std::signal(SIGPIPE, SIG_IGN);
+  int status = 1;
+  try {
+    status = clkiln::take_role({arguments + 1, arguments + count});
+  } catch (const std::exception& error) {
+    clkiln::warn(error.what());
+  }
+  _exit(status);  // drivers' exit handlers can hang or crash, after the work is done
+}

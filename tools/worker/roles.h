@@ -1,0 +1,13 @@
+// What the worker can be started as. Each returns the process's exit status.
+#pragma once
+
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+/// Works off the spool as its jobs become due, keeps the cache up, and ends when nothing is left.
+int finish(const Settings& settings);
+/// Builds one spooled job again, and stores its entry.
+int run_job(const Settings& settings, const std::string& key);
+
+}  // namespace clkiln
