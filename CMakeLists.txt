@@ -31,6 +31,9 @@ else()
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
+# With CMAKE_UNITY_BUILD, one compile for each target: the standard headers cost more than our own code.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_subdirectory(runtime)
 add_subdirectory(layer)
 add_subdirectory(tools)

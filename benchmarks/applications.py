@@ -1,0 +1,73 @@
+"""Real applications on PoCL: their times, and a check that a hit changes nothing and compiles nothing."""
+import json
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from harness import BUILD, CLKILN, Bench, Ran, Variables, print_table
+
+OPENCV = """
+import cv2, hashlib, numpy
+image = cv2.UMat((numpy.arange(256 * 256 * 3) % 251).astype("uint8").reshape(256, 256, 3))
+grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (5, 5), 1)
+result = cv2.resize(cv2.Sobel(grey, cv2.CV_16S, 1, 0), (100, 100))
+print(cv2.ocl.useOpenCL(), hashlib.md5(result.get()).hexdigest())
+"""
+PYOPENCL = """
+import numpy, pyopencl, pyopencl.array, pyopencl.clmath
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
+values = pyopencl.array.to_device(queue, numpy.arange(1000, dtype="f"))
+print(pyopencl.array.sum(pyopencl.clmath.sin(values) * 2 + values).get())
+"""
+FILTERS = "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,sobel_opencl,hwdownload,format=yuv420p"
+
+
+@dataclass
+class Application:
+    words: list[str]
+    variables: Variables = field(default_factory=dict)
+    # The part of the output that does not hold times or paths.
+    stable: str = r".+"
+
+
+APPLICATIONS = {
+    "ffmpeg": Application(shlex.split("ffmpeg -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi "
+                                      f"-i testsrc=s=320x240:d=0.2 -vf {FILTERS} -f md5 -")),
+    "clFFT": Application(shlex.split("clFFT-client -c -x 1024 -y 64 -p 1")),
+    "CLBlast": Application(["clblast_test_xaxpy"]),
+    "OpenCV": Application(["/usr/bin/python3", "-c", OPENCV],
+                          {"OPENCV_OPENCL_DEVICE": ":CPU:0", "OPENCV_OPENCL_CACHE_ENABLE": "0"}),
+    "OpenCV, its cache on": Application(["/usr/bin/python3", "-c", OPENCV], {"OPENCV_OPENCL_DEVICE": ":CPU:0"}),
+    "PyOpenCL": Application(["/usr/bin/python3", "-c", PYOPENCL], {"PYOPENCL_NO_CACHE": "1"}),
+    "PyOpenCL, its cache on": Application(["/usr/bin/python3", "-c", PYOPENCL]),
+    "hashcat": Application(shlex.split("hashcat -D 1 --force --quiet --potfile-disable -m 0 -a 3 "
+                                       "900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
+    "darktable": Application(["darktable-cltest"], stable=r"FINALLY.+|.*\b(?:could not|failed).*"),
+}
+
+
+def measure(name: str) -> list[str]:
+    application, bench = APPLICATIONS[name], Bench("pocl")
+    words, variables = application.words, application.variables
+    own, cache, count = bench.folder(), bench.folder(), bench.folder() / "count"
+    own_cache = {**variables, "POCL_CACHE_DIR": str(own)}
+    cold, warm = bench.run(words, more=own_cache), bench.run(words, more=own_cache)
+    first = bench.run(words, cache=cache, more=variables)
+    bench.flush(cache)
+    layers = f"{BUILD}/lib/libcounting_layer.so:{BUILD}/lib/libclkiln.so"
+    hit = bench.run(words, cache=cache, more={**variables, "OPENCL_LAYERS": layers, "COMPILE_COUNT": str(count)})
+    stats = json.loads(bench.run([CLKILN, "stats", "--json"], cache=cache).output)
+
+    def seen(ran: Ran) -> list[str]:
+        return re.findall(application.stable, ran.output)
+
+    if not seen(cold) or seen(first) != seen(cold) or seen(hit) != seen(cold):
+        raise SystemExit(f"{name}: the output differs:\n{seen(cold)}\n{seen(first)}\n{seen(hit)}")
+    return [name, *(f"{ran.wall:.2f} / {ran.cpu:.2f}" for ran in (cold, warm, first, hit)),
+            f"{stats['worker_ms'] / 1000:.2f}", str(stats["entries"]),
+            str(count.stat().st_size if count.exists() else 0)]
+
+
+def report(names: list[str]) -> None:
+    print_table([["wall / CPU seconds", "cold", "PoCL's cache warm", "first run", "hit, PoCL's cache empty", "worker",
+                  "entries", "compiles on the hit"], *map(measure, names)])

@@ -1,0 +1,53 @@
+"""Milliseconds from creating a program to its kernel's first result, on each driver."""
+import pathlib
+import statistics
+from collections import defaultdict
+from typing import Optional
+
+from harness import BUILD, HERE, Bench, Words, print_table
+
+PROGRAM = BUILD / "bin/first_result"
+COLUMNS = ["cold", "own cache", "first run", "floor, warm", "hit, warm", "floor, empty", "hit, empty"]
+
+
+def measure(driver: str, rounds: int) -> dict[str, float]:
+    bench = Bench(driver)
+    source: Words = [PROGRAM, "source", HERE / "kernel.cl"]
+    saved = bench.folder() / "best.bin"
+    binary: Words = [PROGRAM, "binary", saved]
+    warm, filled = bench.folder(), bench.folder()
+    result = bench.run([*source, "", saved], warm).output.split()[1]
+    bench.run(source, cache=filled)
+    bench.flush(filled)
+    bench.run(binary, warm)
+    bench.run(source, warm, filled)
+    times = defaultdict(list)
+
+    def take(name: str, words: Words, home: Optional[pathlib.Path] = None,
+             cache: Optional[pathlib.Path] = None) -> None:
+        milliseconds, value = bench.run(words, home, cache).output.split()
+        if value != result:
+            raise SystemExit(f"{driver}, {name}: the kernel gave {value}, not {result}")
+        times[name].append(float(milliseconds))
+
+    for _ in range(rounds):
+        take("cold", source)
+        empty = bench.folder()
+        take("first run", source, cache=empty)
+        bench.flush(empty)
+        for _ in range(3):
+            take("own cache", source, warm)
+            take("floor, warm", binary, warm)
+            take("hit, warm", source, warm, filled)
+            take("floor, empty", binary)
+            take("hit, empty", source, cache=filled)
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def report(drivers: list[str], rounds: int) -> None:
+    rows = [["driver", *COLUMNS, "first / cold", "hit - floor, warm", "hit - floor, empty"]]
+    for driver in drivers:
+        ms = measure(driver, rounds)
+        rows.append([driver, *(f"{ms[name]:.1f}" for name in COLUMNS), f"{ms['first run'] / ms['cold']:.3f}",
+                     *(f"{ms['hit, ' + state] - ms['floor, ' + state]:+.2f}" for state in ("warm", "empty"))])
+    print_table(rows)

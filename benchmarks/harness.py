@@ -1,0 +1,69 @@
+"""What all benchmarks share: the drivers, fresh processes with chosen caches, and tables."""
+import os
+import pathlib
+import resource
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from typing import Optional, Sequence, Union
+
+HERE = pathlib.Path(__file__).resolve().parent
+BUILD = HERE.parent / "build"
+CLKILN = BUILD / "bin/clkiln"
+VENDORS = "/etc/OpenCL/vendors/"
+Variables = dict[str, str]
+Words = Sequence[Union[str, pathlib.Path]]
+
+DRIVERS: dict[str, Variables] = {
+    "pocl": {"OCL_ICD_VENDORS": VENDORS + "pocl.icd"},
+    "rusticl": {"OCL_ICD_VENDORS": VENDORS + "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"},
+    "intel-gpu": {"OCL_ICD_VENDORS": VENDORS + "intel.icd", "NEOReadDebugKeys": "1", "SetCommandStreamReceiver": "1",
+                  "ProductFamilyOverride": "tgllp", "AUBDumpCaptureFileName": "/dev/null"},
+    "environment": {},
+}
+
+
+@dataclass
+class Ran:
+    output: str
+    wall: float
+    cpu: float
+
+
+class Bench:
+    """Runs processes on one driver. A home folder holds the driver's own cache."""
+
+    def __init__(self, driver: str) -> None:
+        self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self.driver = DRIVERS[driver]
+
+    def folder(self) -> pathlib.Path:
+        return pathlib.Path(tempfile.mkdtemp(dir=self.scratch.name))
+
+    def run(self, words: Words, home: Optional[pathlib.Path] = None, cache: Optional[pathlib.Path] = None,
+            more: Optional[Variables] = None) -> Ran:
+        """Without `home` the driver's cache is empty; without `cache` the driver is bare."""
+        home = home or self.folder()
+        (home / "cl_cache").mkdir(exist_ok=True)  # Intel's GPU driver caches only where this exists
+        variables = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "CLKILN_", "OPENCL_LAYERS"))}
+        variables.update(self.driver, HOME=str(home))
+        if cache:
+            variables.update(OPENCL_LAYERS=str(BUILD / "lib/libclkiln.so"), CLKILN_CACHE_DIR=str(cache))
+        variables.update(more or {})
+        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        done = subprocess.run(words, env=variables, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              text=True, errors="replace")
+        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        if done.returncode:
+            raise SystemExit(f"{words[0]} ended with status {done.returncode}:\n{done.stdout}{done.stderr}")
+        return Ran(done.stdout, wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+    def flush(self, cache: pathlib.Path, more: Optional[Variables] = None) -> Ran:
+        return self.run([CLKILN, "flush"], cache=cache, more=more)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)

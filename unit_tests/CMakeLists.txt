@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_package(OpenCL REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_executable(scripted_application programs/scripted_application.cpp)
+target_link_libraries(scripted_application PRIVATE clkiln_runtime OpenCL::OpenCL)
+add_library(counting_layer MODULE programs/counting_layer.cpp)
+add_library(deaf_loader SHARED programs/deaf_loader.cpp)
+set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/deaf)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(clkiln_tests ${sources})
+target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tools GTest::gmock_main ${RAPIDCHECK})
+target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_compile_options(clkiln_tests PRIVATE -O0)
+add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader)
+gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)

@@ -1,0 +1,93 @@
+#include <csignal>
+
+#include "runtime/cache/store.h"
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+class Cli : public Machine {
+ protected:
+  Ran run(Strings arguments, const Strings& variables = {}) {
+    arguments.insert(arguments.begin(), {"run", "--"});
+    return clkiln(arguments, variables);
+  }
+  const Strings seven_ = application({{"result", writes_7, ""}});
+};
+
+TEST_F(Cli, RunStoresBeforeItReturnsAndKeepsOtherLayers) {
+  const Ran first = run(seven_, {"OPENCL_LAYERS=" + counting_layer});
+  expect_result(first, 7);
+  EXPECT_EQ(first.errors, "");
+  EXPECT_EQ(first.compiles, 1U);
+  EXPECT_EQ(run(seven_, {"OPENCL_LAYERS=" + counting_layer}).compiles, 0U);
+  EXPECT_THAT(clkiln({"stats", "--json"}).output, AllOf(HasSubstr("\"hits\": 1,"), HasSubstr("\"misses\": 1,"), HasSubstr("\"entries\": 1,")));
+  EXPECT_THAT(clkiln({"list"}).output, HasSubstr("scripted_application  build  k"));
+  clkiln({"stats", "--zero"});
+  EXPECT_EQ(counters().hits, 0);
+}
+
+TEST_F(Cli, TheFinisherStoresWithoutAFlush) {
+  execute(seven_, {"OPENCL_LAYERS=" + layer_file});
+  while (!list_folder(cache().path("spool")).empty()) usleep(20'000);
+  EXPECT_EQ(layered(seven_).compiles, 0U);
+}
+
+TEST_F(Cli, AHitNeedsNoCompileEvenForTheLaunch) {
+  run(seven_);
+  const Ran ran = layered(seven_, {"POCL_DEBUG=llvm"});
+  expect_result(ran, 7);
+  EXPECT_THAT(execute(seven_, {"POCL_DEBUG=llvm"}).errors, HasSubstr("llvm_codegen"));
+  EXPECT_THAT(ran.errors, Not(HasSubstr("llvm_codegen")));
+}
+
+TEST_F(Cli, RunPassesOnStatusAndSignalsAndSaysWhenTheLayerNeverLoaded) {
+  const Ran ran = run({"sh", "-c", "exit 42"});
+  EXPECT_EQ(ran.status, 42);
+  EXPECT_THAT(ran.errors, HasSubstr("never loaded"));
+  EXPECT_EQ(run({"sh", "-c", "kill -SEGV $$"}).status, 128 + SIGSEGV);
+  EXPECT_EQ(run({"sh", "-c", "trap 'exit 9' TERM; kill $PPID; while :; do sleep 0.01; done"}).status, 9);
+  EXPECT_EQ(run({"no such program"}).status, 127);
+  EXPECT_EQ(clkiln({"run", "echo", "-n", "a", "--", "b"}).output, "a -- b");
+}
+
+TEST_F(Cli, RunGetsPastALoaderThatIgnoresLayers) {
+  const Strings deaf{"LD_LIBRARY_PATH=" BUILD_FOLDER "/deaf"};
+  EXPECT_NE(execute(seven_, deaf).status, 0);
+  expect_result(run(seven_, deaf), 7);
+  EXPECT_EQ(counters().misses, 1);
+}
+
+TEST_F(Cli, EnvPrintsTextThatAShellLeavesAlone) {
+  const Ran ran = execute({"sh", "-c", R"sh(eval "$("$0" env)"; echo "$OPENCL_LAYERS")sh", clkiln_path}, {"OPENCL_LAYERS=/it's $(here).so"});
+  EXPECT_EQ(ran.output, "/it's $(here).so:" + real_path(layer_file) + "\n");
+}
+
+TEST_F(Cli, TrimKeepsTheRecentlyUsedAndClearOnlyRemovesWhatIsOurs) {
+  const Strings one = application({{"result", writes_v, "-DV=1"}});
+  for (const Strings& program : {one, seven_, one}) run(program);
+  const uint64_t room = stored_files(cache(), "entries").at(0).bytes + 100;
+  EXPECT_THAT(clkiln({"trim", std::to_string(room)}).output, StartsWith("1 entries removed"));
+  EXPECT_EQ(layered(one).compiles, 0U);
+  write(cache().path("notes.txt"), "mine");
+  clkiln({"clear"});
+  EXPECT_EQ(measure_usage(cache()).entries, 0U);
+  EXPECT_EQ(read_file(cache().path("notes.txt")), "mine");
+}
+
+TEST_F(Cli, TheLogHasOneLineForEachBuild) {
+  layered(Script{{"result", writes_v, "-DV=1"}, {"result", writes_v, "-DW"}}, {"CLKILN_LOG=" + path("log")});
+  EXPECT_THAT(split(read_file("log"), "\n"), ElementsAre(AllOf(HasSubstr("miss"), HasSubstr("first build"), HasSubstr("-DV=1")), HasSubstr("CL_BUILD_PROGRAM_FAILURE")));
+}
+
+TEST_F(Cli, ConfigShowsOriginsAndWrongUsageIsStatus2) {
+  write("config/clkiln/config.toml", "max_size = \"1G\"\nmode = \"off\"\n");
+  const Ran ran = clkiln({"config"}, {"XDG_CONFIG_HOME=" + path("config"), "CLKILN_MODE=readonly"});
+  EXPECT_THAT(ran.output, AllOf(testing::ContainsRegex("max_size = \"1G\" +# .*config.toml"), testing::ContainsRegex("mode = \"readonly\" +# CLKILN_MODE")));
+  for (const Strings& wrong : {Strings{}, {"frob"}, {"run"}, {"stats", "--nope"}, {"trim", "lots"}, {"flush", "--timeout", "x"}}) {
+    EXPECT_EQ(clkiln(wrong).status, 2) << join(wrong, " ");
+  }
+}
+
+}  // namespace
+}  // namespace clkiln

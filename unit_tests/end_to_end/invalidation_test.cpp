@@ -1,0 +1,75 @@
+// Never a wrong kernel: whatever changes the code changes the key, and `explain` names it.
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+using Headers = OnEachDriver;
+ON_EACH_DRIVER(Headers);
+
+TEST_P(Headers, AnEditMissesAndAnotherCheckoutHits) {
+  const auto in = [&](const std::string& folder) {
+    return Script{{"source", "p", includes_v}, {"build", "p", "-I " + path(folder)}, {"queries", "p"}, {"run", "p"}};
+  };
+  for (const std::string folder : {"one", "two"}) {
+    write(folder + "/v.h", "\xef\xbb\xbf#include \"sub/w.h\"\r\n// caf\xe9\r\n");
+    write(folder + "/sub/w.h", "#define V 1");
+  }
+  expect_result(layered(in("one")), 1);
+  const Ran elsewhere = layered(in("two"));
+  EXPECT_EQ(elsewhere.compiles, 0U);
+  EXPECT_EQ(elsewhere.output, bare(application(in("two"))).output);
+
+  write("two/sub/w.h", "#define V 2");
+  const Ran edited = layered(in("two"));
+  expect_result(edited, 2);
+  EXPECT_EQ(edited.compiles, 1U);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("two/sub/w.h changed"));
+}
+
+TEST_P(Headers, TheDriversOwnStaleCacheIsNeverStored) {
+  variables_.push_back("XDG_CACHE_HOME=" + path("driver"));
+  make_folders("driver");
+  const Script script{{"result", fmt::format("#include \"{}\"\n{}", path("v.h"), writes_v), ""}};
+  for (const int value : {1, 2}) {
+    write("v.h", fmt::format("#define V {}", value));
+    expect_result(layered(script), value);
+  }
+}
+
+using Invalidation = Machine;
+
+TEST_F(Invalidation, AChangedOptionIsNamed) {
+  expect_result(layered(Script{{"result", writes_v, "-DV=2"}, {"result", writes_v, "-DV=3"}}), 3);
+  EXPECT_THAT(clkiln({"explain"}).output, AllOf(HasSubstr("scripted_application"), HasSubstr("option -DV=3 was -DV=2")));
+}
+
+TEST_F(Invalidation, AVariableSetInsideTheApplicationCountsAndStillHits) {
+  const std::string source = "#ifndef V\n#define V 0\n#endif\n" + writes_v;
+  expect_result(expect_parity(Script{{"result", source, ""}, {"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=5"}, {"result", source, ""}}), 5);
+}
+
+TEST_F(Invalidation, TheClockIsABypass) {
+  expect_parity(Script{{"result", "constant char when[] = __TIME__;\n" + writes_7, ""}}, 1);
+  EXPECT_EQ(counters().bypassed, 2);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("uses __TIME__"));
+}
+
+TEST_F(Invalidation, TheWorkerStoresNothingForAHeaderThatChangedAfterTheBuild) {
+  write("v.h", "#define V 1");
+  layered(Script{{"source", "p", includes_v}, {"build", "p", "-I ."}, {"write", "v.h", "#define V 2"}});
+  write("v.h", "#define V 1");
+  expect_result(layered(Script{{"result", includes_v, "-I ."}}), 1);
+  EXPECT_EQ(counters().hits, 0);
+}
+
+TEST_F(Invalidation, ALinkUsesTheObjectAsItWasCompiledThoughItsHeaderHasChanged) {
+  write("v.h", "#define V 1");
+  Script script{{"source", "a", includes_v}, {"compile", "a", "-I ."}};
+  layered(script);
+  script.insert(script.end(), {{"write", "v.h", "#define V 2"}, {"link", "p", "", "a"}, {"run", "p"}});
+  expect_result(layered(script), 1);
+}
+
+}  // namespace
+}  // namespace clkiln

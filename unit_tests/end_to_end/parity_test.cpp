@@ -1,0 +1,130 @@
+// The application cannot tell: every scenario prints the same on the bare driver, on a miss and on a hit.
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+using Parity = OnEachDriver;
+ON_EACH_DRIVER(Parity);
+
+const std::string many_kernels = R"(
+#warning "mind the gap"
+__attribute__((reqd_work_group_size(1,1,1))) kernel void z(global const int* restrict in, local float4* scratch, uint n) {}
+__attribute__((vec_type_hint(float4), work_group_size_hint(2,1,1))) kernel void a(constant char* text) {}
+kernel void m(global int* o) { local int tile[32]; tile[get_local_id(0)] = *o; barrier(CLK_LOCAL_MEM_FENCE); *o = tile[1]; }
+)";
+const std::string caller = "int f(void);\nkernel void k(global int* out) { *out = f(); }";
+const std::string callee = "#include \"v.h\"\nint f(void) { return V; }";
+
+TEST_P(Parity, EveryQueryAnswersTheSame) {
+  Script script;
+  for (const char* options : {"-cl-kernel-arg-info  -D UNUSED=1", "", "NULL"}) {
+    script.insert(script.end(), {{"source", "p", writes_7, many_kernels}, {"queries", "p"}, {"build", "p", options}, {"queries", "p"}, {"all-kernels", "p"}, {"run", "p"}});
+  }
+  const Ran ran = expect_parity(script);
+  expect_result(ran, 7);
+  EXPECT_THAT(ran.output, HasSubstr("mind the gap"));
+}
+
+TEST_P(Parity, RebuildsReplaceTheCodeAndFailuresAreNotCached) {
+  Script script{{"callbacks"}, {"source", "p", "#warning w\n" + writes_v}};
+  for (const char* options : {"-DV=1", "-DV=2", "-DW", "-DV=1"}) script.insert(script.end(), {{"build", "p", options}, {"queries", "p"}, {"run", "p"}});
+  expect_result(expect_parity(script, 1), 2);
+}
+
+TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
+  const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"}, {"kernel", "k", "p"}, {"callbacks"},
+                      {"build", "p", "-DV=2"}, {"compile", "p", "-DV=2"}, {"queries", "p"}, {"launch", "k"}};
+  expect_result(expect_parity(script, 2), 1);  // the two that are built wrongly do reach the driver
+}
+
+TEST_P(Parity, UnknownOptionsAfterAHitFailAsTheyDoBare) {
+  expect_parity(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such-option"}, {"queries", "p"}, {"run", "p"}}, 1);
+}
+
+TEST_P(Parity, KernelsAndClonesOutliveTheirProgram) {
+  expect_result(expect_parity(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"kernel", "k", "p"}, {"release", "p"}, {"clone", "c", "k"},
+                                     {"release-kernel", "k"}, {"kernel-queries", "c", "p"}, {"queries", "p"}, {"launch", "c"}, {"release-kernel", "c"}}), 7);
+}
+
+TEST_P(Parity, LocalArgumentsCountAsLocalMemory) {
+  expect_parity(Script{{"source", "p", "kernel void k(local int* a, global int* o) { local int b[8]; b[*o] = *a; barrier(1); *o = b[1]; }"},
+                       {"build", "p", ""}, {"kernel", "k", "p"}, {"local-argument", "k", "0", "256"}, {"kernel-queries", "k", "p"}});
+}
+
+TEST_P(Parity, TheApplicationCanKeepItsOwnBinaries) {
+  expect_result(expect_parity(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"save", "p", "p.bin"}, {"load", "q", "p.bin"},
+                                     {"build", "q", ""}, {"queries", "q"}, {"run", "q"}}), 7);
+}
+
+Script linked_with(int value) {
+  return {{"callbacks"}, {"source", "a", caller}, {"source", "b", callee}, {"compile", "a", "-cl-kernel-arg-info"},
+          {"compile", "b", "", "v.h", fmt::format("#define V {}", value)}, {"queries", "b"}, {"run", "a"},
+          {"link", "library", "-create-library", "b"}, {"queries", "library"}, {"link", "p", "NULL", "a", "library"},
+          {"queries", "p"}, {"all-kernels", "p"}, {"run", "p"}};
+}
+
+TEST_P(Parity, CompilesLibrariesAndLinksHit) {
+  expect_result(expect_parity(linked_with(1)), 1);
+  expect_result(expect_parity(linked_with(2)), 2);  // at first only the caller hits
+}
+
+TEST_P(Parity, AFailedLinkFailsEachTime) {
+  expect_parity(Script{{"callbacks"}, {"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a", "a"}, {"queries", "p"}}, 1);
+}
+
+TEST_P(Parity, ALinkTakesObjectsThatCameAsBinaries) {
+  ASSERT_EQ(bare(application({{"source", "b", callee}, {"compile", "b", "", "v.h", "#define V 3"}, {"save", "b", "b.obj"}})).status, 0);
+  expect_result(expect_parity(Script{{"source", "a", caller}, {"compile", "a", ""}, {"load", "b", "b.obj"}, {"link", "p", "", "a", "b"}, {"run", "p"}}), 3);
+}
+
+TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
+  const Script script{{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"save", "p", "p.bin"}, {"build", "p", ""}, {"queries", "p"}, {"run", "p"}};
+  const std::string expected = bare(application(script)).output;
+  EXPECT_EQ(layered(script).output, expected);
+  EXPECT_EQ(layered(script).output, expected);
+}
+
+TEST_P(Parity, NonUniformWorkGroupsSurviveBuildsAndLinks) {
+  const std::string helper = "int unused(void) { return 1; }";
+  expect_parity(Script{{"source", "p", writes_7}, {"build", "p", "-cl-std=CL3.0"}, {"run", "p", "3", "2"}, {"source", "a", writes_7},
+                       {"compile", "a", "-cl-std=CL3.0"}, {"link", "q", "", "a"}, {"run", "q", "3", "2"}, {"source", "b", helper},
+                       {"compile", "b", ""}, {"link", "r", "", "a", "b"}, {"run", "r", "3", "2"}});
+}
+
+TEST_P(Parity, OptionsThatActAtRunTimeSurvive) {
+  const std::string source = "kernel void k(global int* out) { *out = as_int(as_float(*out & 0x00400000) * 0.5f); }";
+  expect_parity(Script{{"result", source, ""}, {"result", source, "-cl-denorms-are-zero"}});
+}
+
+TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
+  if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
+  variables_.insert(variables_.end(), driver().two_devices.begin(), driver().two_devices.end());
+  const Script second_only{{"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"}, {"queries", "p"}, {"run", "p"}, {"save", "p", "p.bin"}};
+  expect_result(expect_parity(second_only), 2);
+  Script script = second_only;
+  script.insert(script.end(), {{"devices", "0"}, {"build", "p", "-DV=1"}, {"queries", "p"}, {"run", "p"}, {"save", "p", "p.bin"}, {"devices"},
+                               {"build", "p", "-DV=3"}, {"queries", "p"}, {"devices", "1"}, {"run", "p"}});
+  expect_result(expect_parity(script), 3);
+}
+
+TEST_P(Parity, SubDevicesHit) {
+  expect_result(expect_parity(Script{{"sub-device"}, {"devices", "0"}, {"source", "p", writes_7}, {"build", "p", ""}, {"queries", "p"}, {"run", "p"}}), 7);
+}
+
+TEST_P(Parity, IlAndItsConstantsHit) {
+  if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
+  write_spirv("k.spv");
+  const Ran ran = expect_parity(Script{{"il", "p", "k.spv"}, {"build", "p", ""}, {"queries", "p"}, {"all-kernels", "p"}, {"run", "p"},
+                                       {"il-khr", "q", "k.spv"}, {"constant", "q", "1", "9"}, {"build", "q", ""}, {"run", "q"},
+                                       {"il", "a", "k.spv"}, {"compile", "a", ""}, {"link", "r", "", "a"}, {"run", "r"}});
+  expect_result(ran, 9);
+  EXPECT_EQ(counters().misses, 4);
+}
+
+TEST_P(Parity, ThreadsBuildAtOnce) {
+  expect_result(expect_parity(Script{{"threads", writes_v, "-DV=1", "-DV=2", "-DV=1", "-DV=2"}}), 2);
+}
+
+}  // namespace
+}  // namespace clkiln

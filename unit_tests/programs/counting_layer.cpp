@@ -1,0 +1,60 @@
+// A layer that sits below ours, and adds a byte to the file $COMPILE_COUNT for each source or IL that reaches the
+// driver's compiler. It tells a hit from a miss without asking the cache.
+#include <CL/cl_layer.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <set>
+
+namespace {
+
+const cl_icd_dispatch* below;
+cl_icd_dispatch counting_table;
+std::mutex mutex;
+auto& from_binaries = *new std::set<cl_program>;
+
+template <auto Create, bool Binary, typename... Arguments>
+cl_program create(Arguments... arguments) {
+  cl_program program = (below->*Create)(arguments...);
+  const std::lock_guard lock(mutex);
+  from_binaries.erase(program);
+  if (Binary) from_binaries.insert(program);
+  return program;
+}
+
+template <auto Build, typename... Arguments>
+cl_int count(cl_program program, Arguments... arguments) {
+  const char* path = std::getenv("COMPILE_COUNT");
+  if (const std::lock_guard lock(mutex); path != nullptr && !from_binaries.contains(program)) {
+    if (FILE* file = std::fopen(path, "a")) {
+      std::fputc('x', file);
+      std::fclose(file);
+    }
+  }
+  return (below->*Build)(program, arguments...);
+}
+
+}  // namespace
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_returned) {
+  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  if (name != CL_LAYER_API_VERSION || (value != nullptr && size < sizeof version)) return CL_INVALID_VALUE;
+  if (value != nullptr) std::memcpy(value, &version, sizeof version);
+  if (size_returned != nullptr) *size_returned = sizeof version;
+  return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch* target, cl_uint* entries_returned, const cl_icd_dispatch** table) {
+  using Table = cl_icd_dispatch;
+  below = target;
+  counting_table.clCreateProgramWithSource = create<&Table::clCreateProgramWithSource, false>;
+  counting_table.clCreateProgramWithIL = create<&Table::clCreateProgramWithIL, false>;
+  counting_table.clCreateProgramWithBinary = create<&Table::clCreateProgramWithBinary, true>;
+  counting_table.clBuildProgram = count<&Table::clBuildProgram>;
+  counting_table.clCompileProgram = count<&Table::clCompileProgram>;
+  *entries_returned = sizeof counting_table / sizeof(void*);
+  *table = &counting_table;
+  return CL_SUCCESS;
+}

@@ -1,0 +1,33 @@
+#include "runtime/cache/journal.h"
+
+#include "runtime/support/system.h"
+#include "unit_tests/support/in_folder.h"
+
+namespace clkiln {
+namespace {
+
+using Journals = InFolder;
+
+TEST_F(Journals, CompactionBoundsTheFilesAndLosesNoCount) {
+  const CacheFolder cache(path("cache"));
+  ASSERT_EQ(cache.prepare(), "");
+  for (int i = 0; i < 3000; ++i) {
+    if (append_event(cache, {.outcome = i % 3 == 0 ? Outcome::miss : Outcome::hit, .reason = std::string(2000, 'x')})) compact_journal(cache);
+  }
+  EXPECT_EQ(read_counters(cache).misses, 1000);
+  EXPECT_EQ(read_counters(cache).hits, 2000);
+  EXPECT_LT(read_journal(cache).recent.size(), 1000U);
+}
+
+TEST_F(Journals, ATornRecordHidesNoLaterOne) {
+  const CacheFolder cache(path("cache"));
+  ASSERT_EQ(cache.prepare(), "");
+  append_event(cache, {.outcome = Outcome::hit});
+  ASSERT_EQ(truncate(cache.path("journal", host_name() + ".open").c_str(), 40), 0);
+  append_event(cache, {.outcome = Outcome::miss});
+  EXPECT_EQ(read_counters(cache).hits, 0);
+  EXPECT_EQ(read_counters(cache).misses, 1);
+}
+
+}  // namespace
+}  // namespace clkiln

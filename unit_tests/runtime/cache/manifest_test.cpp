@@ -1,0 +1,64 @@
+#include "runtime/cache/manifest.h"
+
+#include "runtime/cache/explanation.h"
+#include "unit_tests/support/in_folder.h"
+
+namespace clkiln {
+namespace {
+
+class Keys : public InFolder {
+ protected:
+  std::string key(const Recipe& recipe) const { return describe(recipe, driver_).digest(); }
+  std::string key(const char* source, const std::string& options = "") const { return key({.sources = {source}, .options = options}); }
+
+  Driver driver_{find_driver_row("libpocl.so.2"), true, "libpocl.so.2", "build one"};
+};
+
+TEST_F(Keys, StayTheSameFromReleaseToRelease) {
+  write("inc/v.h", "#define V 1\n");
+  EXPECT_EQ(key("#include <v.h>\nkernel void k() {}", "-I inc -DA=1"), "GOLDEN");
+}
+
+TEST_F(Keys, DifferForEverythingThatCanChangeCode) {
+  const std::set<std::string> keys{key("a"), key("b"), key("a", "-DA -DB"), key("a", "-DB -DA"),
+      key({.step = Step::compile, .sources = {"a"}}), key({.language = Language::il, .sources = {"a"}}),
+      key({.language = Language::il, .sources = {"a"}, .constants = {{1, "x"}}}), key({.sources = {"a"}, .headers = {{"h", "1"}}}),
+      key({.sources = {"a"}, .headers = {{"h", "2"}}}), key({.sources = {"a"}, .internal_options = "-x"}), key({.sources = {"a"}, .null_options = true})};
+  EXPECT_EQ(keys.size(), 11U);
+}
+
+TEST_F(Keys, IgnoreHowTheSourceIsSplitAndPyOpenClsRandomTail) {
+  EXPECT_EQ(key({.sources = {"a", "b"}}), key("ab"));
+  EXPECT_EQ(key("ab\n\n__constant int pyopencl_defeat_cache_0123456789abcdef0123456789abcdef = 0;"), key("ab"));
+}
+
+TEST_F(Keys, HoldAnIncludeFoldersPathOnlyIfItCanReachTheCode) {
+  write("one/v.h", "");
+  write("two/v.h", "");
+  EXPECT_EQ(key("#include <v.h>", "-I one"), key("#include <v.h>", "-I two"));
+  EXPECT_NE(key("#include <v.h>", "-I one -g"), key("#include <v.h>", "-I two -g"));
+  EXPECT_NE(key("#include <v.h>\n__FILE__", "-I one"), key("#include <v.h>\n__FILE__", "-I two"));
+}
+
+TEST_F(Keys, HoldTheDriversVariablesButNotItsCacheOrLog) {
+  const std::string plain = key("a");
+  set_variable("POCL_CACHE_DIR", "/somewhere");
+  set_variable("POCL_DEBUG", "all");
+  EXPECT_EQ(key("a"), plain);
+  set_variable("POCL_NEVER_HEARD_OF", "1");
+  EXPECT_NE(key("a"), plain);
+}
+
+TEST_F(Keys, ASourceOverTheLimitIsRefused) {
+  EXPECT_THAT(error_of([&] { key(std::string((256 << 20) + 1, ' ').c_str()); }), HasSubstr("limit of 256 MiB"));
+}
+
+TEST_F(Keys, ADriverUpdateIsExplainedInPlainWords) {
+  const Manifest before = describe({.sources = {"a"}}, driver_);
+  EXPECT_EQ(explain_difference(before, {before}).has_value(), false);
+  driver_.build = "build two";
+  EXPECT_EQ(explain_difference(describe({.sources = {"a"}}, driver_), {before}).value_or(Explanation()).reason, "the driver was updated");
+}
+
+}  // namespace
+}  // namespace clkiln

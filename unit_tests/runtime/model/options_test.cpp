@@ -1,0 +1,29 @@
+#include "runtime/model/options.h"
+
+#include "runtime/model/recipe.h"
+#include "unit_tests/support/in_folder.h"
+
+namespace clkiln {
+namespace {
+
+TEST(Options, AreWholeWordsWithQuotesRespected) {
+  Strings plain;
+  for (const Option& option : parse_options(" -D A=1\t-I\"x -g y\" -cl-mad-enable")) plain.push_back(option.plain());
+  EXPECT_THAT(plain, ElementsAre("-DA=1", "-Ix -g y", "-cl-mad-enable"));
+  EXPECT_FALSE(has_option("-I /a-g -I \"x -g\"", "-g"));
+  EXPECT_TRUE(has_unbalanced_quote("-DA=\"x"));
+}
+
+TEST(Options, AllowNonUniformWorkGroupsFromVersion2) {
+  EXPECT_FALSE(allows_non_uniform(""));
+  EXPECT_TRUE(allows_non_uniform("-cl-std=CL2.0"));
+  EXPECT_FALSE(allows_non_uniform("-cl-std=CL3.0 -cl-uniform-work-group-size"));
+}
+
+TEST(Recipes, AreLabelledByTheirFirstKernel) {
+  EXPECT_EQ(first_kernel_name("// a kernel here\n__kernel __attribute__((x(1))) void\nfirst (int a) {} kernel void b() {}"), "first");
+  EXPECT_EQ(first_kernel_name("void my_kernel(void) {}"), "");
+}
+
+}  // namespace
+}  // namespace clkiln

@@ -1,0 +1,112 @@
+#include "unit_tests/support/machine.h"
+
+#include <fcntl.h>
+
+#include "runtime/support/process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+/// PoCL's logs name a temporary file, in a home folder that differs from run to run.
+std::string without_temporary_names(std::string text) {
+  for (size_t at = 0; (at = text.find("/home-")) != std::string::npos;) text.erase(at, text.find_first_of(": \n", at) - at);
+  return text;
+}
+
+}  // namespace
+
+const TestDriver& pocl() {
+  static const TestDriver driver{"PoCL", {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd"}, {"POCL_DEVICES=pthread basic"}};
+  return driver;
+}
+
+const TestDriver& rusticl() {
+  static const TestDriver driver{"Rusticl", {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE=llvmpipe"}};
+  return driver;
+}
+
+const TestDriver& intel_gpu() {
+  static const TestDriver driver{"IntelGpu",
+                                 {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/intel.icd", "NEOReadDebugKeys=1", "SetCommandStreamReceiver=1",
+                                  "ProductFamilyOverride=tgllp", "AUBDumpCaptureFileName=/dev/null"},
+                                 {"CreateMultipleRootDevices=2"}, false, true};
+  return driver;
+}
+
+std::vector<TestDriver> test_drivers() {
+  if (variable("TEST_DRIVER") == "environment") return {{"Environment", {}, {}, true, !variable("TEST_DRIVER_TAKES_IL").empty()}};
+  return {pocl(), rusticl(), intel_gpu()};
+}
+
+void Machine::SetUp() {
+  variables_ = driver().variables;
+  variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
+  if (execute(application({})).status == 0) return;
+  if (!variable("TEST_NEEDS_ALL").empty()) FAIL() << driver().name << " is missing";
+  GTEST_SKIP() << driver().name << " is missing";
+}
+
+Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
+  const std::string home = path(fmt::format("home-{}", ++processes_));
+  make_folders(home);
+  Strings variables = environment();
+  std::erase_if(variables, [](const std::string& entry) { return matches_any("CLKILN_* XDG_* OPENCL_LAYERS", variable_name(entry)); });
+  for (const Strings& list : {Strings{"HOME=" + home, "COMPILE_COUNT=" + home + "/count"}, variables_, more_variables}) {
+    for (const std::string& entry : list) assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
+  }
+  const File output = File::must_open(home + "/output", O_WRONLY | O_CREAT);
+  const File errors = File::must_open(home + "/errors", O_WRONLY | O_CREAT);
+  const int status = wait_for(start_child({arguments, variables, -1, output.descriptor(), errors.descriptor()}));
+  return {status, without_temporary_names(read_file(home + "/output")), read_file(home + "/errors"),
+          read_file_if_present(home + "/count").value_or("").size()};
+}
+
+Ran Machine::clkiln(Strings arguments, const Strings& more_variables) {
+  arguments.insert(arguments.begin(), clkiln_path);
+  return execute(arguments, more_variables);
+}
+
+Ran Machine::layered(const Strings& arguments, Strings more_variables) {
+  more_variables.insert(more_variables.begin(), fmt::format("OPENCL_LAYERS={}:{}", counting_layer, layer_file));
+  Ran ran = execute(arguments, more_variables);
+  EXPECT_EQ(clkiln({"flush"}, more_variables).status, 0);
+  return ran;
+}
+
+Ran Machine::expect_parity(const Strings& arguments, size_t compiles_when_warm) {
+  const Ran expected = bare(arguments);
+  EXPECT_EQ(expected.status, 0) << expected.errors;
+  EXPECT_GT(expected.compiles, 0U);
+  Ran ran;
+  for (const char* run : {"the first run", "the second run"}) {
+    ran = layered(arguments);
+    EXPECT_EQ(ran.status, 0) << "in " << run << ": " << ran.errors;
+    EXPECT_EQ(ran.output, expected.output) << "in " << run;
+    EXPECT_THAT(ran.errors, Not(HasSubstr("clkiln:")));
+  }
+  EXPECT_EQ(ran.compiles, compiles_when_warm) << clkiln({"explain"}).output;
+  EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
+  return ran;
+}
+
+void Machine::expect_result(const Ran& ran, int value) const {
+  EXPECT_THAT(ran.output, HasSubstr(driver().runs_kernels ? fmt::format("result {}\n", value) : "result ")) << ran.errors;
+}
+
+Strings Machine::application(const Script& script) {
+  Strings words{BUILD_FOLDER "/bin/scripted_application"};
+  for (const Strings& command : script) {
+    words.insert(words.end(), command.begin(), command.end());
+    words.emplace_back(";");
+  }
+  return words;
+}
+
+void Machine::write_spirv(const std::string& name, const std::string& assembly) {
+  write(name + ".txt", assembly);
+  const Ran ran = execute({"spirv-as", "--target-env", "spv1.1", name + ".txt", "-o", name});
+  ASSERT_EQ(ran.status, 0) << ran.errors;
+}
+
+}  // namespace clkiln

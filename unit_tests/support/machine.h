@@ -1,0 +1,110 @@
+// A fixture for tests on real drivers. Each process gets a new home folder, so that the driver's own cache is empty,
+// while the working folder and clkiln's cache live on.
+#pragma once
+
+#include "runtime/cache/journal.h"
+#include "unit_tests/support/in_folder.h"
+
+namespace clkiln {
+
+struct TestDriver {
+  std::string name;
+  Strings variables;
+  /// Those that give it a second device, if any do.
+  Strings two_devices;
+  bool runs_kernels = true;
+  bool takes_il = false;
+};
+
+const TestDriver& pocl();
+const TestDriver& rusticl();
+const TestDriver& intel_gpu();
+/// These three, or with TEST_DRIVER=environment, the one that the environment selects.
+std::vector<TestDriver> test_drivers();
+
+/// Commands for programs/scripted_application.cpp.
+using Script = std::vector<Strings>;
+
+struct Ran {
+  int status = 0;
+  std::string output;
+  std::string errors;
+  /// How many sources reached the driver's compiler.
+  size_t compiles = 0;
+};
+
+inline const std::string writes_v = "kernel void k(global int* out) { *out = V; }\n";
+inline const std::string writes_7 = "#define V 7\n" + writes_v;
+inline const std::string includes_v = "#include \"v.h\"\n" + writes_v;
+/// Writes specialisation constant 1, which is 7 unless set.
+inline const std::string spirv_writes_constant = R"(
+ OpCapability Addresses
+ OpCapability Kernel
+ OpCapability Linkage
+ OpMemoryModel Physical64 OpenCL
+ OpEntryPoint Kernel %k "k"
+ OpDecorate %value SpecId 1
+ %void = OpTypeVoid
+ %int = OpTypeInt 32 0
+ %pointer = OpTypePointer CrossWorkgroup %int
+ %type = OpTypeFunction %void %pointer
+ %value = OpSpecConstant %int 7
+ %k = OpFunction %void None %type
+ %out = OpFunctionParameter %pointer
+ %start = OpLabel
+ OpStore %out %value Aligned 4
+ OpReturn
+ OpFunctionEnd
+)";
+inline const std::string clkiln_path = BUILD_FOLDER "/bin/clkiln";
+inline const std::string layer_file = BUILD_FOLDER "/lib/libclkiln.so";
+inline const std::string counting_layer = BUILD_FOLDER "/lib/libcounting_layer.so";
+
+class Machine : public InFolder {
+ protected:
+  /// Skips the test if the driver is missing.
+  void SetUp() override;
+  virtual TestDriver driver() const { return pocl(); }
+
+  Ran execute(const Strings& arguments, const Strings& more_variables = {});
+  Ran clkiln(Strings arguments, const Strings& more_variables = {});
+  Ran bare(const Strings& arguments) { return execute(arguments, {"OPENCL_LAYERS=" + counting_layer}); }
+  /// Under the layer, and then `flush`.
+  Ran layered(const Strings& arguments, Strings more_variables = {});
+  Ran layered(const Script& script, const Strings& more_variables = {}) { return layered(application(script), more_variables); }
+
+  /// Expects the application to see on a miss, and then on a hit, what it sees on the bare driver. Returns the last run.
+  Ran expect_parity(const Strings& arguments, size_t compiles_when_warm = 0);
+  Ran expect_parity(const Script& script, size_t compiles_when_warm = 0) { return expect_parity(application(script), compiles_when_warm); }
+  /// Expects the line that a launch prints, where the driver runs kernels.
+  void expect_result(const Ran& ran, int value) const;
+
+  static Strings application(const Script& script);
+  CacheFolder cache() const { return CacheFolder(path("cache")); }
+  Counters counters() const { return read_counters(cache()); }
+  /// Assembles a SPIR-V file.
+  void write_spirv(const std::string& name, const std::string& assembly = spirv_writes_constant);
+
+  /// For every process of the test. Later ones win.
+  Strings variables_;
+
+ private:
+  int processes_ = 0;
+};
+
+class OnEachDriver : public Machine, public testing::WithParamInterface<TestDriver> {
+ protected:
+  TestDriver driver() const override { return GetParam(); }
+};
+
+class OnIntelGpu : public Machine {
+ protected:
+  TestDriver driver() const override { return intel_gpu(); }
+};
+
+#define ON_EACH_DRIVER(Suite) \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(test_drivers()), [](const auto& info) { return info.param.name; })
+
+inline void PrintTo(const TestDriver& driver, std::ostream* stream) { *stream << driver.name; }
+
+}  // namespace clkiln
