@@ -155,6 +155,8 @@ Manifest describe(const Recipe& recipe, const Driver& driver) {
   facts.push_back({About::step, std::string(name_of(recipe.step)),
                    fmt::format("{}{}", static_cast<int>(recipe.language), recipe.some_devices ? " some devices" : ""),
                    ""});
+  if (driver.row->keeps_old_kernels && !recipe.earlier_builds.empty())
+    facts.push_back({About::step, "rebuild", recipe.earlier_builds, ""});
   add_source(facts, recipe);
   add_options(facts, recipe);
   const std::string more_options = add_environment(facts, driver);

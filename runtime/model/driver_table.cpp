@@ -45,6 +45,7 @@ constexpr std::array rows{
         // Mesa's shader cache is keyed by the source and options alone.
         .stale_own_cache = true,
         .queues_builds = true,
+        .keeps_old_kernels = true,
     },
     DriverRow{
         .name = "Intel GPU",

@@ -53,6 +53,8 @@ struct DriverRow {
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.
   bool log_grows = false;
+  /// After a rebuild, a program still lists the kernels of its earlier builds.
+  bool keeps_old_kernels = false;
   /// Binaries are Intel GPU containers.
   bool intel_gpu = false;
 };

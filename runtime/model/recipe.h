@@ -42,8 +42,10 @@ struct Recipe {
   bool null_options = false;
   /// Differs for builds that a driver's own cache would take to be the same. Empty if there is no such danger.
   std::string salt;
+  /// Stands for the program's earlier builds, on a driver where they show in this one's answers.
+  std::string earlier_builds;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, salt)
+                digest, null_options, salt, earlier_builds)
 
   std::string text() const { return join(sources, ""); }
   const char* options_pointer() const { return null_options && options.empty() ? nullptr : options.c_str(); }

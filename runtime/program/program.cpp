@@ -113,6 +113,8 @@ cl_int Program::forward(cl_program target, Step step, const Call& call, Notice& 
 void Program::adopt(Built& built, const Call& call) {
   if (!built.made && is_refusal(cl(), built.code, handle_, built.devices[0].id)) return;
   replace_state(state()->after(built, context_, call.asked_options()));
+  const std::lock_guard lock(mutex_);
+  if (built.succeeded && built.recipe->makes_executable()) origin_.earlier_builds = "after " + built.recipe->digest;
 }
 
 void Program::replace_state(ProgramState next) {

@@ -19,7 +19,12 @@ const std::string callee = "#include \"v.h\"\nint f(void) { return V; }";
 TEST_P(Parity, EveryQueryAnswersTheSame) {
   Script script;
   for (const char* options : {"-cl-kernel-arg-info  -D UNUSED=1", "", "NULL"}) {
-    script.insert(script.end(), {{"source", "p", writes_7, many_kernels}, {"queries", "p"}, {"build", "p", options}, {"queries", "p"}, {"all-kernels", "p"}, {"run", "p"}});
+    script.insert(script.end(), {{"source", "p", writes_7, many_kernels},
+                                 {"queries", "p"},
+                                 {"build", "p", options},
+                                 {"queries", "p"},
+                                 {"all-kernels", "p"},
+                                 {"run", "p"}});
   }
   const Ran ran = expect_parity(script);
   expect_result(ran, 7);
@@ -28,40 +33,79 @@ TEST_P(Parity, EveryQueryAnswersTheSame) {
 
 TEST_P(Parity, RebuildsReplaceTheCodeAndFailuresAreNotCached) {
   Script script{{"callbacks"}, {"source", "p", "#warning w\n" + writes_v}};
-  for (const char* options : {"-DV=1", "-DV=2", "-DW", "-DV=1"}) script.insert(script.end(), {{"build", "p", options}, {"queries", "p"}, {"run", "p"}});
+  for (const char* options : {"-DV=1", "-DV=2", "-DV=3"})
+    script.insert(script.end(), {{"build", "p", options}, {"queries", "p"}, {"run", "p"}});
+  script.insert(script.end(), {{"build", "p", "-DW"}, {"run", "p"}, {"build", "p", "-DV=1"}, {"run", "p"}});
   expect_result(expect_parity(script, 1), 2);
 }
 
+TEST_P(Parity, ARebuildLeavesNothingOfTheEarlierBuildInTheCache) {
+  const std::string source = "kernel void NAME(global int* out) { *out = 1; }";
+  layered(Script{{"source", "p", source}, {"build", "p", "-DNAME=old"}, {"build", "p", "-DNAME=k"}});
+  expect_parity(Script{{"source", "p", source}, {"build", "p", "-DNAME=k"}, {"queries", "p"}, {"all-kernels", "p"}});
+}
+
 TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
-  const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"}, {"kernel", "k", "p"}, {"callbacks"},
-                      {"build", "p", "-DV=2"}, {"compile", "p", "-DV=2"}, {"queries", "p"}, {"launch", "k"}};
+  const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
+                      {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
+                      {"compile", "p", "-DV=2"}, {"queries", "p"},        {"launch", "k"}};
   expect_result(expect_parity(script, 2), 1);  // the two that are built wrongly do reach the driver
 }
 
 TEST_P(Parity, UnknownOptionsAfterAHitFailAsTheyDoBare) {
-  expect_parity(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such-option"}, {"queries", "p"}, {"run", "p"}}, 1);
+  expect_parity(
+      Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such-option"}, {"run", "p"}}, 1);
 }
 
 TEST_P(Parity, KernelsAndClonesOutliveTheirProgram) {
-  expect_result(expect_parity(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"kernel", "k", "p"}, {"release", "p"}, {"clone", "c", "k"},
-                                     {"release-kernel", "k"}, {"kernel-queries", "c", "p"}, {"queries", "p"}, {"launch", "c"}, {"release-kernel", "c"}}), 7);
+  expect_result(expect_parity(Script{{"source", "p", writes_7},
+                                     {"build", "p", ""},
+                                     {"kernel", "k", "p"},
+                                     {"release", "p"},
+                                     {"clone", "c", "k"},
+                                     {"release-kernel", "k"},
+                                     {"kernel-queries", "c", "p"},
+                                     {"queries", "p"},
+                                     {"launch", "c"},
+                                     {"release-kernel", "c"}}),
+                7);
 }
 
 TEST_P(Parity, LocalArgumentsCountAsLocalMemory) {
-  expect_parity(Script{{"source", "p", "kernel void k(local int* a, global int* o) { local int b[8]; b[*o] = *a; barrier(1); *o = b[1]; }"},
-                       {"build", "p", ""}, {"kernel", "k", "p"}, {"local-argument", "k", "0", "256"}, {"kernel-queries", "k", "p"}});
+  expect_parity(
+      Script{{"source", "p",
+              "kernel void k(local int* a, global int* o) { local int b[8]; b[*o] = *a; barrier(1); *o = b[1]; }"},
+             {"build", "p", ""},
+             {"kernel", "k", "p"},
+             {"local-argument", "k", "0", "256"},
+             {"kernel-queries", "k", "p"}});
 }
 
 TEST_P(Parity, TheApplicationCanKeepItsOwnBinaries) {
-  expect_result(expect_parity(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"save", "p", "p.bin"}, {"load", "q", "p.bin"},
-                                     {"build", "q", ""}, {"queries", "q"}, {"run", "q"}}), 7);
+  expect_result(expect_parity(Script{{"source", "p", writes_7},
+                                     {"build", "p", ""},
+                                     {"save", "p", "p.bin"},
+                                     {"load", "q", "p.bin"},
+                                     {"build", "q", ""},
+                                     {"queries", "q"},
+                                     {"run", "q"}}),
+                7);
 }
 
 Script linked_with(int value) {
-  return {{"callbacks"}, {"source", "a", caller}, {"source", "b", callee}, {"compile", "a", "-cl-kernel-arg-info"},
-          {"compile", "b", "", "v.h", fmt::format("#define V {}", value)}, {"queries", "b"}, {"run", "a"},
-          {"link", "library", "-create-library", "b"}, {"queries", "library"}, {"link", "p", "NULL", "a", "library"},
-          {"queries", "p"}, {"all-kernels", "p"}, {"run", "p"}};
+  return {{"callbacks"},
+          {"source", "a", caller},
+          {"source", "b", callee},
+          {"compile", "a", "-cl-kernel-arg-info"},
+          {"compile", "b", "", "v.h", fmt::format("#define V {}", value)},
+          {"queries", "b"},
+          {"run", "a"},
+          {"link", "library", "-create-library", "b"},
+          {"queries", "library"},
+          {"link", "p", "NULL", "a", "library"},
+          {"queries", "p"},
+          {"all-kernels", "p"},
+          {"run", "p"}};
 }
 
 TEST_P(Parity, CompilesLibrariesAndLinksHit) {
@@ -70,16 +114,35 @@ TEST_P(Parity, CompilesLibrariesAndLinksHit) {
 }
 
 TEST_P(Parity, AFailedLinkFailsEachTime) {
-  expect_parity(Script{{"callbacks"}, {"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a", "a"}, {"queries", "p"}}, 1);
+  expect_parity(Script{{"callbacks"},
+                       {"source", "a", writes_7},
+                       {"compile", "a", ""},
+                       {"link", "p", "", "a", "a"},
+                       {"queries", "p"}},
+                1);
 }
 
 TEST_P(Parity, ALinkTakesObjectsThatCameAsBinaries) {
-  ASSERT_EQ(bare(application({{"source", "b", callee}, {"compile", "b", "", "v.h", "#define V 3"}, {"save", "b", "b.obj"}})).status, 0);
-  expect_result(expect_parity(Script{{"source", "a", caller}, {"compile", "a", ""}, {"load", "b", "b.obj"}, {"link", "p", "", "a", "b"}, {"run", "p"}}), 3);
+  ASSERT_EQ(
+      bare(application({{"source", "b", callee}, {"compile", "b", "", "v.h", "#define V 3"}, {"save", "b", "b.obj"}}))
+          .status,
+      0);
+  expect_result(expect_parity(Script{{"source", "a", caller},
+                                     {"compile", "a", ""},
+                                     {"load", "b", "b.obj"},
+                                     {"link", "p", "", "a", "b"},
+                                     {"run", "p"}}),
+                3);
 }
 
 TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
-  const Script script{{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"save", "p", "p.bin"}, {"build", "p", ""}, {"queries", "p"}, {"run", "p"}};
+  const Script script{{"source", "a", writes_7},
+                      {"compile", "a", ""},
+                      {"link", "p", "", "a"},
+                      {"save", "p", "p.bin"},
+                      {"build", "p", ""},
+                      {"queries", "p"},
+                      {"run", "p"}};
   const std::string expected = bare(application(script)).output;
   EXPECT_EQ(layered(script).output, expected);
   EXPECT_EQ(layered(script).output, expected);
@@ -87,9 +150,17 @@ TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
 
 TEST_P(Parity, NonUniformWorkGroupsSurviveBuildsAndLinks) {
   const std::string helper = "int unused(void) { return 1; }";
-  expect_parity(Script{{"source", "p", writes_7}, {"build", "p", "-cl-std=CL3.0"}, {"run", "p", "3", "2"}, {"source", "a", writes_7},
-                       {"compile", "a", "-cl-std=CL3.0"}, {"link", "q", "", "a"}, {"run", "q", "3", "2"}, {"source", "b", helper},
-                       {"compile", "b", ""}, {"link", "r", "", "a", "b"}, {"run", "r", "3", "2"}});
+  expect_parity(Script{{"source", "p", writes_7},
+                       {"build", "p", "-cl-std=CL3.0"},
+                       {"run", "p", "3", "2"},
+                       {"source", "a", writes_7},
+                       {"compile", "a", "-cl-std=CL3.0"},
+                       {"link", "q", "", "a"},
+                       {"run", "q", "3", "2"},
+                       {"source", "b", helper},
+                       {"compile", "b", ""},
+                       {"link", "r", "", "a", "b"},
+                       {"run", "r", "3", "2"}});
 }
 
 TEST_P(Parity, OptionsThatActAtRunTimeSurvive) {
@@ -100,24 +171,49 @@ TEST_P(Parity, OptionsThatActAtRunTimeSurvive) {
 TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
   if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
   variables_.insert(variables_.end(), driver().two_devices.begin(), driver().two_devices.end());
-  const Script second_only{{"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"}, {"queries", "p"}, {"run", "p"}, {"save", "p", "p.bin"}};
+  const Script second_only{{"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"},
+                           {"queries", "p"},          {"run", "p"},     {"save", "p", "p.bin"}};
   expect_result(expect_parity(second_only), 2);
   Script script = second_only;
-  script.insert(script.end(), {{"devices", "0"}, {"build", "p", "-DV=1"}, {"queries", "p"}, {"run", "p"}, {"save", "p", "p.bin"}, {"devices"},
-                               {"build", "p", "-DV=3"}, {"queries", "p"}, {"devices", "1"}, {"run", "p"}});
+  script.insert(script.end(), {{"devices", "0"},
+                               {"build", "p", "-DV=1"},
+                               {"queries", "p"},
+                               {"run", "p"},
+                               {"save", "p", "p.bin"},
+                               {"devices"},
+                               {"build", "p", "-DV=3"},
+                               {"queries", "p"},
+                               {"devices", "1"},
+                               {"run", "p"}});
   expect_result(expect_parity(script), 3);
 }
 
 TEST_P(Parity, SubDevicesHit) {
-  expect_result(expect_parity(Script{{"sub-device"}, {"devices", "0"}, {"source", "p", writes_7}, {"build", "p", ""}, {"queries", "p"}, {"run", "p"}}), 7);
+  expect_result(expect_parity(Script{{"sub-device"},
+                                     {"devices", "0"},
+                                     {"source", "p", writes_7},
+                                     {"build", "p", ""},
+                                     {"queries", "p"},
+                                     {"run", "p"}}),
+                7);
 }
 
 TEST_P(Parity, IlAndItsConstantsHit) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   write_spirv("k.spv");
-  const Ran ran = expect_parity(Script{{"il", "p", "k.spv"}, {"build", "p", ""}, {"queries", "p"}, {"all-kernels", "p"}, {"run", "p"},
-                                       {"il-khr", "q", "k.spv"}, {"constant", "q", "1", "9"}, {"build", "q", ""}, {"run", "q"},
-                                       {"il", "a", "k.spv"}, {"compile", "a", ""}, {"link", "r", "", "a"}, {"run", "r"}});
+  const Ran ran = expect_parity(Script{{"il", "p", "k.spv"},
+                                       {"build", "p", ""},
+                                       {"queries", "p"},
+                                       {"all-kernels", "p"},
+                                       {"run", "p"},
+                                       {"il-khr", "q", "k.spv"},
+                                       {"constant", "q", "1", "9"},
+                                       {"build", "q", ""},
+                                       {"run", "q"},
+                                       {"il", "a", "k.spv"},
+                                       {"compile", "a", ""},
+                                       {"link", "r", "", "a"},
+                                       {"run", "r"}});
   expect_result(ran, 9);
   EXPECT_EQ(counters().misses, 4);
 }

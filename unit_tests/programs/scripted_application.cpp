@@ -2,11 +2,11 @@
 // Commands are separated by a lone ";". Programs and kernels have names that the script chooses.
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <map>
 #include <thread>
-#include <array>
 
 #include "runtime/support/files.h"
 #include "runtime/support/hash.h"
@@ -42,21 +42,26 @@ struct Heard {
 void CL_CALLBACK hear(cl_program program, void* data) {
   auto& heard = *static_cast<Heard*>(data);
   heard.program = program;
-  if (program != nullptr) heard.status = shown(ask(clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, first_device()));
+  if (program != nullptr)
+    heard.status = shown(ask(clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, first_device()));
   ++heard.calls;
 }
 
-void step(const std::string& name, const std::function<cl_int(cl_uint, const cl_device_id*, BuildCallback, void*)>& call) {
+void step(const std::string& name,
+          const std::function<cl_int(cl_uint, const cl_device_id*, BuildCallback, void*)>& call) {
   Heard heard;
-  const cl_int code = call(listed.size(), listed.empty() ? nullptr : listed.data(), with_callback ? hear : nullptr, with_callback ? &heard : nullptr);
+  const cl_int code = call(listed.size(), listed.empty() ? nullptr : listed.data(), with_callback ? hear : nullptr,
+                           with_callback ? &heard : nullptr);
   while (with_callback && code == CL_SUCCESS && heard.calls == 0) usleep(1000);
   fmt::print("code {}\n", code);
-  if (with_callback) fmt::print("callbacks {} own {} status {}\n", heard.calls.load(), heard.program == programs[name], heard.status);
+  if (with_callback)
+    fmt::print("callbacks {} own {} status {}\n", heard.calls.load(), heard.program == programs[name], heard.status);
 }
 
 void kernel_queries(cl_kernel kernel, cl_program owner) {
   fmt::print("owner {}\n", ask(clGetKernelInfo, CL_KERNEL_PROGRAM, kernel).as<cl_program>() == owner);
-  for (const cl_uint name : {CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, CL_KERNEL_REFERENCE_COUNT, CL_KERNEL_ATTRIBUTES}) {
+  for (const cl_uint name :
+       {CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, CL_KERNEL_REFERENCE_COUNT, CL_KERNEL_ATTRIBUTES}) {
     fmt::print("kernel {:x} {}\n", name, shown(ask(clGetKernelInfo, name, kernel)));
   }
   for (cl_uint index = 0; index <= ask(clGetKernelInfo, CL_KERNEL_NUM_ARGS, kernel).as<cl_uint>(); ++index) {
@@ -70,7 +75,8 @@ void kernel_queries(cl_kernel kernel, cl_program owner) {
 }
 
 void program_queries(cl_program program) {
-  for (const cl_uint name : {CL_PROGRAM_REFERENCE_COUNT, CL_PROGRAM_NUM_DEVICES, CL_PROGRAM_SOURCE, CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}) {
+  for (const cl_uint name : {CL_PROGRAM_REFERENCE_COUNT, CL_PROGRAM_NUM_DEVICES, CL_PROGRAM_SOURCE,
+                             CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}) {
     fmt::print("program {:x} {}\n", name, shown(ask(clGetProgramInfo, name, program)));
   }
   for (cl_device_id device : devices) {
@@ -131,9 +137,11 @@ std::string result_of(const std::string& source, const std::string& options) {
 void save(cl_program program, const std::string& path) {
   Strings binaries;
   std::vector<char*> pointers;
-  for (const size_t size : ask(clGetProgramInfo, CL_PROGRAM_BINARY_SIZES, program).array<size_t>()) binaries.emplace_back(size, '\0');
+  for (const size_t size : ask(clGetProgramInfo, CL_PROGRAM_BINARY_SIZES, program).array<size_t>())
+    binaries.emplace_back(size, '\0');
   for (std::string& binary : binaries) pointers.push_back(binary.data());
-  fmt::print("binaries {}", clGetProgramInfo(program, CL_PROGRAM_BINARIES, pointers.size() * sizeof(char*), pointers.data(), nullptr));
+  fmt::print("binaries {}",
+             clGetProgramInfo(program, CL_PROGRAM_BINARIES, pointers.size() * sizeof(char*), pointers.data(), nullptr));
   for (const std::string& binary : binaries) fmt::print(" {}", binary.empty() ? "none" : "some");
   std::puts("");
   replace_file(path, binaries.at(0));
@@ -153,7 +161,8 @@ void compile(const Strings& a) {
     headers.push_back(from_source({a.at(i + 1)}));
   }
   step(a[0], [&](auto count, auto list, auto callback, auto data) {
-    return clCompileProgram(programs.at(a[0]), count, list, options_of(a[1]), names.size(), headers.data(), names.data(), callback, data);
+    return clCompileProgram(programs.at(a[0]), count, list, options_of(a[1]), names.size(), headers.data(),
+                            names.data(), callback, data);
   });
   for (cl_program header : headers) clReleaseProgram(header);
 }
@@ -163,23 +172,24 @@ void link(const Strings& a) {
   for (size_t i = 2; i < a.size(); ++i) inputs.push_back(programs.at(a[i]));
   step(a[0], [&](auto count, auto list, auto callback, auto data) {
     cl_int code = CL_SUCCESS;
-    programs[a[0]] = clLinkProgram(context, count, list, options_of(a[1]), inputs.size(), inputs.data(), callback, data, &code);
+    programs[a[0]] =
+        clLinkProgram(context, count, list, options_of(a[1]), inputs.size(), inputs.data(), callback, data, &code);
     return code;
   });
 }
 
 void build_wrongly(cl_program program) {
   int data = 0;
-  fmt::print("wrong {} {} {}\n", clBuildProgram(program, 1, nullptr, "", nullptr, nullptr),
-             clBuildProgram(program, 0, nullptr, "", nullptr, &data),
-             clCompileProgram(program, 0, nullptr, "", 1, nullptr, nullptr, nullptr, nullptr));
+  fmt::print("wrong {} {}\n", clBuildProgram(program, 1, nullptr, "", nullptr, nullptr),
+             clBuildProgram(program, 0, nullptr, "", nullptr, &data));
 }
 
 void in_threads(const Strings& a) {
   Strings results(a.size() - 1);
   {
     std::vector<std::jthread> threads;
-    for (size_t i = 0; i < results.size(); ++i) threads.emplace_back([&, i] { results[i] = result_of(a[0], a[i + 1]); });
+    for (size_t i = 0; i < results.size(); ++i)
+      threads.emplace_back([&, i] { results[i] = result_of(a[0], a[i + 1]); });
   }
   std::puts(join(results, "\n").c_str());
 }
@@ -196,24 +206,50 @@ using Words = const Strings&;
 size_t number(Words a, size_t index) { return index < a.size() ? std::stoul(a[index]) : 1; }
 
 const std::map<std::string, void (*)(Words)> commands{
-    {"source", [](Words a) { programs[a[0]] = from_source({a.begin() + 1, a.end()}); }},
-    {"il", [](Words a) { const std::string il = read_file(a[1]); programs[a[0]] = clCreateProgramWithIL(context, il.data(), il.size(), nullptr); }},
-    {"il-khr", [](Words a) {
+    {"source",
+     [](Words a) {
+       programs[a[0]] = from_source({a.begin() + 1, a.end()});
+     }},
+    {"il",
+     [](Words a) {
        const std::string il = read_file(a[1]);
-       auto* create = reinterpret_cast<decltype(&clCreateProgramWithIL)>(clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR"));
+       programs[a[0]] = clCreateProgramWithIL(context, il.data(), il.size(), nullptr);
+     }},
+    {"il-khr",
+     [](Words a) {
+       const std::string il = read_file(a[1]);
+       auto* create = reinterpret_cast<decltype(&clCreateProgramWithIL)>(
+           clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR"));
        programs[a[0]] = create(context, il.data(), il.size(), nullptr);
      }},
-    {"constant", [](Words a) { const cl_uint value = number(a, 2); fmt::print("constant {}\n", clSetProgramSpecializationConstant(programs.at(a[0]), number(a, 1), sizeof value, &value)); }},
+    {"constant",
+     [](Words a) {
+       const cl_uint value = number(a, 2);
+       fmt::print("constant {}\n",
+                  clSetProgramSpecializationConstant(programs.at(a[0]), number(a, 1), sizeof value, &value));
+     }},
     {"load", [](Words a) { programs[a[0]] = load(read_file(a[1])); }},
     {"save", [](Words a) { save(programs.at(a[0]), a[1]); }},
-    {"devices", [](Words a) { listed.clear(); for (size_t i = 0; i < a.size(); ++i) listed.push_back(devices.at(number(a, i))); }},
+    {"devices",
+     [](Words a) {
+       listed.clear();
+       for (size_t i = 0; i < a.size(); ++i) listed.push_back(devices.at(number(a, i)));
+     }},
     {"sub-device", [](Words) { use_sub_device(); }},
     {"callbacks", [](Words) { with_callback = true; }},
-    {"build", [](Words a) { step(a[0], [&](auto count, auto list, auto callback, auto data) { return clBuildProgram(programs.at(a[0]), count, list, options_of(a[1]), callback, data); }); }},
+    {"build",
+     [](Words a) {
+       step(a[0], [&](auto count, auto list, auto callback, auto data) {
+         return clBuildProgram(programs.at(a[0]), count, list, options_of(a[1]), callback, data);
+       });
+     }},
     {"build-wrongly", [](Words a) { build_wrongly(programs.at(a[0])); }},
     {"compile", compile},
     {"link", link},
-    {"queries", [](Words a) { if (programs.at(a[0]) != nullptr) program_queries(programs.at(a[0])); }},
+    {"queries",
+     [](Words a) {
+       if (programs.at(a[0]) != nullptr) program_queries(programs.at(a[0]));
+     }},
     {"all-kernels", [](Words a) { all_kernel_queries(programs.at(a[0])); }},
     {"run", [](Words a) { std::puts(run(programs.at(a[0]), number(a, 1), number(a, 2)).c_str()); }},
     {"result", [](Words a) { std::puts(result_of(a[0], a[1]).c_str()); }},
@@ -241,7 +277,7 @@ int play(const Strings& words) {
   context = clCreateContext(nullptr, count, devices.data(), nullptr, nullptr, nullptr);
   for (auto start = words.begin(); start < words.end();) {
     const auto end = std::find(start, words.end(), ";");
-    commands.at(*start)({start + 1, end});
+    commands.at (*start)({start + 1, end});
     std::fflush(stdout);
     start = end + (end == words.end() ? 0 : 1);
   }

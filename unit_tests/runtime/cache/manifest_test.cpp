@@ -9,21 +9,31 @@ namespace {
 class Keys : public InFolder {
  protected:
   std::string key(const Recipe& recipe) const { return describe(recipe, driver_).digest(); }
-  std::string key(const char* source, const std::string& options = "") const { return key({.sources = {source}, .options = options}); }
+  std::string key(const char* source, const std::string& options = "") const {
+    return key({.sources = {source}, .options = options});
+  }
 
   Driver driver_{find_driver_row("libpocl.so.2"), true, "libpocl.so.2", "build one"};
 };
 
 TEST_F(Keys, StayTheSameFromReleaseToRelease) {
   write("inc/v.h", "#define V 1\n");
-  EXPECT_EQ(key("#include <v.h>\nkernel void k() {}", "-I inc -DA=1"), "GOLDEN");
+  EXPECT_EQ(key("#include <v.h>\nkernel void k() {}", "-I inc -DA=1"),
+            "c736854d5106e46f920b2e3607bebdcfbc5ba96e42da4db82a35247664db5263");
 }
 
 TEST_F(Keys, DifferForEverythingThatCanChangeCode) {
-  const std::set<std::string> keys{key("a"), key("b"), key("a", "-DA -DB"), key("a", "-DB -DA"),
-      key({.step = Step::compile, .sources = {"a"}}), key({.language = Language::il, .sources = {"a"}}),
-      key({.language = Language::il, .sources = {"a"}, .constants = {{1, "x"}}}), key({.sources = {"a"}, .headers = {{"h", "1"}}}),
-      key({.sources = {"a"}, .headers = {{"h", "2"}}}), key({.sources = {"a"}, .internal_options = "-x"}), key({.sources = {"a"}, .null_options = true})};
+  const std::set<std::string> keys{key("a"),
+                                   key("b"),
+                                   key("a", "-DA -DB"),
+                                   key("a", "-DB -DA"),
+                                   key({.step = Step::compile, .sources = {"a"}}),
+                                   key({.language = Language::il, .sources = {"a"}}),
+                                   key({.language = Language::il, .sources = {"a"}, .constants = {{1, "x"}}}),
+                                   key({.sources = {"a"}, .headers = {{"h", "1"}}}),
+                                   key({.sources = {"a"}, .headers = {{"h", "2"}}}),
+                                   key({.sources = {"a"}, .internal_options = "-x"}),
+                                   key({.sources = {"a"}, .null_options = true})};
   EXPECT_EQ(keys.size(), 11U);
 }
 
@@ -57,7 +67,8 @@ TEST_F(Keys, ADriverUpdateIsExplainedInPlainWords) {
   const Manifest before = describe({.sources = {"a"}}, driver_);
   EXPECT_EQ(explain_difference(before, {before}).has_value(), false);
   driver_.build = "build two";
-  EXPECT_EQ(explain_difference(describe({.sources = {"a"}}, driver_), {before}).value_or(Explanation()).reason, "the driver was updated");
+  EXPECT_EQ(explain_difference(describe({.sources = {"a"}}, driver_), {before}).value_or(Explanation()).reason,
+            "the driver was updated");
 }
 
 }  // namespace
