@@ -19,6 +19,10 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
   const auto program = layer->programs.find(handle);
   if (!program) return layer->next.clCreateKernel(handle, name, code);
   const Program::State state = program->state();
+  if (const cl_int refusal = state->kernel_refusal(); refusal != CL_SUCCESS && name != nullptr) {
+    if (code != nullptr) *code = refusal;
+    return nullptr;
+  }
   cl_kernel kernel = layer->next.clCreateKernel(state->code(), name, code);
   follow(kernel, program, state);
   return kernel;
@@ -28,6 +32,7 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
   const auto program = layer->programs.find(handle);
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
   const Program::State state = program->state();
+  if (state->kernel_refusal() != CL_SUCCESS) return CL_INVALID_PROGRAM_EXECUTABLE;
   cl_uint own_count = 0;
   cl_uint* count = count_returned != nullptr ? count_returned : &own_count;
   const cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);

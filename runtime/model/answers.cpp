@@ -83,6 +83,7 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();
   if (executable && kernels > 0) answers.kernels = record_kernels(cl, program, device, kernels);
+  if (!executable) const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
   return answers;
 }
 

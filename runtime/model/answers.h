@@ -30,7 +30,9 @@ struct ProgramAnswers {
   std::vector<KernelAnswers> kernels;
   /// The driver lists binaries only for the devices that it built for, not for all of the program's.
   bool lists_built_devices_only = false;
-  CLKILN_FIELDS(info, build, kernels, lists_built_devices_only)
+  /// What asking an object or a library for a kernel gives. Asking a loaded one crashes rusticl.
+  cl_int kernel_refusal = CL_SUCCESS;
+  CLKILN_FIELDS(info, build, kernels, lists_built_devices_only, kernel_refusal)
 
   const KernelAnswers* kernel(std::string_view name) const;
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }

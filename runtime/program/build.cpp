@@ -166,8 +166,10 @@ void Build::store() {
 void Build::defer(std::vector<Entry> entries) {
   const DeviceIds devices = ids_of(order_.devices);
   std::vector<Strings> objects(devices.size());
-  for (cl_program input : order_.parts) {
-    Strings binaries = binaries_of(runtime_.cl, input, devices);
+  for (size_t part = 0; part < order_.recipe.inputs.size(); ++part) {
+    const Recipe& input = order_.recipe.inputs[part];
+    if (input.step != Step::load && part >= order_.parts.size()) break;  // the compiler made its own, and they are gone
+    Strings binaries = input.step == Step::load ? input.sources : binaries_of(runtime_.cl, order_.parts[part], devices);
     for (size_t i = 0; i < devices.size(); ++i) objects[i].push_back(std::move(binaries[i]));
   }
   for (size_t i = 0; i < devices.size(); ++i)

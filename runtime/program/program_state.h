@@ -33,6 +33,8 @@ class ProgramState {
   cl_program code() const { return twin_ ? twin_->get() : handle_; }
   /// The first record, or null.
   const Entry* record() const;
+  /// The error that stands in for the driver's, where the code is a loaded object or library.
+  cl_int kernel_refusal() const { return loaded_ ? record()->answers.kernel_refusal : CL_SUCCESS; }
 
   cl_int program_info(const Query& query) const;
   cl_int build_info(cl_device_id device, const Query& query) const;

@@ -32,6 +32,7 @@ Dispatch load() {
   CLKILN_LOAD(clLinkProgram);
   CLKILN_LOAD(clGetProgramInfo);
   CLKILN_LOAD(clGetProgramBuildInfo);
+  CLKILN_LOAD(clCreateKernel);
   CLKILN_LOAD(clCreateKernelsInProgram);
   CLKILN_LOAD(clReleaseKernel);
   CLKILN_LOAD(clGetKernelInfo);

@@ -197,6 +197,7 @@ void in_threads(const Strings& a) {
 void use_sub_device() {
   const std::array<cl_device_partition_property, 4> one_core{CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
   cl_device_id part = nullptr;
+  if (ask(clGetDeviceInfo, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, devices[0]).as<cl_uint>() < 2) return;
   if (clCreateSubDevices(devices[0], one_core.data(), 1, &part, nullptr) != CL_SUCCESS) return;
   devices = {part};
   context = clCreateContext(nullptr, 1, &part, nullptr, nullptr, nullptr);
