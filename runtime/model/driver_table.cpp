@@ -62,6 +62,7 @@ constexpr std::array rows{
         .mixed_case_switch = "NEOReadDebugKeys",
         // Its cache looks for the exact text `#include`, and takes any other source to have no headers.
         .stale_own_cache = true,
+        .one_option_string = true,
         .log_grows = true,
         .intel_gpu = true,
     },

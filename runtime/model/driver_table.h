@@ -49,6 +49,8 @@ struct DriverRow {
   bool stale_own_cache = false;
   /// A program has one status and one option string for all devices, and each build replaces the last.
   bool one_state = false;
+  /// Each device has its own status, but all report the options of the latest build.
+  bool one_option_string = false;
   /// A build waits for one that is in progress, instead of being refused.
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.

@@ -84,6 +84,8 @@ ProgramState ProgramState::after(Built& built, cl_context context, const std::st
       slot = {slot.device, nullptr, nullptr, answers_after(built, 0, asked_options, log)};
     } else {
       others_have_code = others_have_code || slot.recipe != nullptr;
+      if (built.devices[0].driver->row->one_option_string)
+        set_answer(slot.answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked_options));
     }
   }
   if (others_have_code && (has_twin() || next.has_twin())) next.unite(context, *this, built);

@@ -28,7 +28,7 @@ TEST_P(Headers, AnEditMissesAndAnotherCheckoutHits) {
 }
 
 TEST_P(Headers, TheDriversOwnStaleCacheIsNeverStored) {
-  variables_.push_back("XDG_CACHE_HOME=" + path("driver"));
+  variables_.insert(variables_.end(), {"XDG_CACHE_HOME=" + path("driver"), "MESA_SHADER_CACHE_DIR=" + path("driver")});
   make_folders("driver");
   const Script script{{"result", fmt::format("#include \"{}\"\n{}", path("v.h"), writes_v), ""}};
   for (const int value : {1, 2}) {
@@ -41,12 +41,15 @@ using Invalidation = Machine;
 
 TEST_F(Invalidation, AChangedOptionIsNamed) {
   expect_result(layered(Script{{"result", writes_v, "-DV=2"}, {"result", writes_v, "-DV=3"}}), 3);
-  EXPECT_THAT(clkiln({"explain"}).output, AllOf(HasSubstr("scripted_application"), HasSubstr("option -DV=3 was -DV=2")));
+  EXPECT_THAT(clkiln({"explain"}).output,
+              AllOf(HasSubstr("scripted_application"), HasSubstr("option -DV=3 was -DV=2")));
 }
 
 TEST_F(Invalidation, AVariableSetInsideTheApplicationCountsAndStillHits) {
   const std::string source = "#ifndef V\n#define V 0\n#endif\n" + writes_v;
-  expect_result(expect_parity(Script{{"result", source, ""}, {"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=5"}, {"result", source, ""}}), 5);
+  expect_result(expect_parity(Script{
+                    {"result", source, ""}, {"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=5"}, {"result", source, ""}}),
+                5);
 }
 
 TEST_F(Invalidation, TheClockIsABypass) {

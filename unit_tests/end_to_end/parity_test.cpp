@@ -113,7 +113,7 @@ TEST_P(Parity, CompilesLibrariesAndLinksHit) {
   expect_result(expect_parity(linked_with(2)), 2);  // at first only the caller hits
 }
 
-TEST_P(Parity, ALinkWithAKernelDefinedTwiceAnswersTheSame) {
+TEST_P(Parity, AFailedLinkFailsEachTime) {
   expect_parity(Script{{"callbacks"},
                        {"source", "a", writes_7},
                        {"compile", "a", ""},
@@ -121,7 +121,7 @@ TEST_P(Parity, ALinkWithAKernelDefinedTwiceAnswersTheSame) {
                        {"compile", "b", ""},
                        {"link", "p", "", "a", "b"},
                        {"queries", "p"}},
-                0);
+                2);
 }
 
 TEST_P(Parity, ALinkTakesObjectsThatCameAsBinaries) {
@@ -176,8 +176,10 @@ TEST_P(Parity, OptionsThatActAtRunTimeSurvive) {
 TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
   if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
   std::ranges::copy(driver().two_devices, std::back_inserter(variables_));
-  const Script second_only{{"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"},
-                           {"queries", "p"},          {"run", "p"},     {"save", "p", "p.bin"}};
+  Script second_only{
+      {"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"}, {"queries", "p"}, {"run", "p"}};
+  // Intel's GPU driver lists a binary even for a device that it never built for.
+  if (driver().runs_kernels) second_only.push_back({"save", "p", "p.bin"});
   expect_result(expect_parity(second_only), 2);
   Script script = second_only;
   script.insert(script.end(), {{"devices", "0"},

@@ -10,32 +10,39 @@ namespace {
 
 /// PoCL's logs name a temporary file, in a home folder that differs from run to run.
 std::string without_temporary_names(std::string text) {
-  for (size_t at = 0; (at = text.find("/home-")) != std::string::npos;) text.erase(at, text.find_first_of(": \n", at) - at);
+  for (size_t at = 0; (at = text.find("/home-")) != std::string::npos;)
+    text.erase(at, text.find_first_of(": \n", at) - at);
   return text;
 }
 
 }  // namespace
 
 const TestDriver& pocl() {
-  static const TestDriver driver{"PoCL", {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd"}, {"POCL_DEVICES=pthread basic"}};
+  static const TestDriver driver{
+      "PoCL", {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd"}, {"POCL_DEVICES=pthread basic"}};
   return driver;
 }
 
 const TestDriver& rusticl() {
-  static const TestDriver driver{"Rusticl", {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE=llvmpipe"}};
+  static const TestDriver driver{"Rusticl",
+                                 {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE=llvmpipe"}};
   return driver;
 }
 
 const TestDriver& intel_gpu() {
-  static const TestDriver driver{"IntelGpu",
-                                 {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/intel.icd", "NEOReadDebugKeys=1", "SetCommandStreamReceiver=1",
-                                  "ProductFamilyOverride=tgllp", "AUBDumpCaptureFileName=/dev/null"},
-                                 {"CreateMultipleRootDevices=2"}, false, true};
+  static const TestDriver driver{
+      "IntelGpu",
+      {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/intel.icd", "NEOReadDebugKeys=1", "SetCommandStreamReceiver=1",
+       "ProductFamilyOverride=tgllp", "AUBDumpCaptureFileName=/dev/null"},
+      {"CreateMultipleRootDevices=2"},
+      false,
+      true};
   return driver;
 }
 
 std::vector<TestDriver> test_drivers() {
-  if (variable("TEST_DRIVER") == "environment") return {{"Environment", {}, {}, true, !variable("TEST_DRIVER_TAKES_IL").empty()}};
+  if (variable("TEST_DRIVER") == "environment")
+    return {{"Environment", {}, {}, true, !variable("TEST_DRIVER_TAKES_IL").empty()}};
   return {pocl(), rusticl(), intel_gpu()};
 }
 
@@ -51,9 +58,14 @@ Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
   const std::string home = path(fmt::format("home-{}", ++processes_));
   make_folders(home);
   Strings variables = environment();
-  std::erase_if(variables, [](const std::string& entry) { return matches_any("CLKILN_* XDG_* OPENCL_LAYERS", variable_name(entry)); });
-  for (const Strings& list : {Strings{"HOME=" + home, "COMPILE_COUNT=" + home + "/count"}, variables_, more_variables}) {
-    for (const std::string& entry : list) assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
+  std::erase_if(variables, [](const std::string& entry) {
+    return matches_any("CLKILN_* XDG_* OPENCL_LAYERS", variable_name(entry));
+  });
+  for (const Strings& list :
+       {Strings{"HOME=" + home, "MESA_SHADER_CACHE_DIR=" + home, "COMPILE_COUNT=" + home + "/count"}, variables_,
+        more_variables}) {
+    for (const std::string& entry : list)
+      assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
   }
   const File output = File::must_open(home + "/output", O_WRONLY | O_CREAT);
   const File errors = File::must_open(home + "/errors", O_WRONLY | O_CREAT);
@@ -91,7 +103,8 @@ Ran Machine::expect_parity(const Strings& arguments, size_t compiles_when_warm) 
 }
 
 void Machine::expect_result(const Ran& ran, int value) const {
-  EXPECT_THAT(ran.output, HasSubstr(driver().runs_kernels ? fmt::format("result {}\n", value) : "result ")) << ran.errors;
+  EXPECT_THAT(ran.output, HasSubstr(driver().runs_kernels ? fmt::format("result {}\n", value) : "result "))
+      << ran.errors;
 }
 
 Strings Machine::application(const Script& script) {
