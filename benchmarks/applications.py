@@ -49,6 +49,9 @@ APPLICATIONS = {
 def measure(name: str) -> list[str]:
     application, bench = APPLICATIONS[name], Bench("pocl")
     words, variables = application.words, application.variables
+    if name == "darktable":  # it leaves a CPU device switched off unless its settings name it
+        device = re.findall(r"CANONICAL NAME: +(\w+)", bench.run(words).output)[0]
+        words = [*words, "--conf", f"cldevice_v4_{device}=0 1000 0 16 16 128 0 0 0.000000 0.000"]
     own, cache, count = bench.folder(), bench.folder(), bench.folder() / "count"
     own_cache = {**variables, "POCL_CACHE_DIR": str(own)}
     cold, warm = bench.run(words, more=own_cache), bench.run(words, more=own_cache)

@@ -47,7 +47,8 @@ class Bench:
         home = home or self.folder()
         (home / "cl_cache").mkdir(exist_ok=True)  # Intel's GPU driver caches only where this exists
         variables = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "CLKILN_", "OPENCL_LAYERS"))}
-        variables.update(self.driver, HOME=str(home), MESA_SHADER_CACHE_DIR=str(home), CUDA_CACHE_PATH=str(home))
+        variables.update(self.driver, HOME=str(home), XDG_CACHE_HOME=str(home), XDG_DATA_HOME=str(home),
+                         XDG_CONFIG_HOME=str(home), MESA_SHADER_CACHE_DIR=str(home), CUDA_CACHE_PATH=str(home))
         if cache:
             variables.update(OPENCL_LAYERS=str(BUILD / "lib/libclkiln.so"), CLKILN_CACHE_DIR=str(cache))
         variables.update(more or {})

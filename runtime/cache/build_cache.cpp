@@ -57,8 +57,9 @@ void BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
 void BuildCache::defer(const Entry& entry, const Recipe& recipe, const Driver& driver, const Strings& objects,
                        Event& event) {
   try {
-    spool_job(folder_, entry, recipe, driver, objects);
-    wake_finisher(folder_);
+    Job job = make_job(entry, recipe, driver);
+    job.objects = objects;
+    spool_job(folder_, job);
   } catch (const Error& error) {
     event.add_error(fmt::format("storing failed: {}", error.what()));
   }

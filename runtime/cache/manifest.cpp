@@ -76,6 +76,7 @@ void add_options(Facts& facts, const Recipe& recipe) {
   if (recipe.options.find_first_of("\t\n\r\f\v") != std::string::npos) {  // not every driver splits at these
     facts.push_back({About::path, "spacing", digest(recipe.options), "the options' text"});
   }
+  if (recipe.igc_only) facts.push_back({About::option, "internal", "igc", "compiler=igc"});
   for (const Option& option : parse_options(recipe.internal_options)) {
     facts.push_back({About::option, "internal", option.text, option.text});
   }

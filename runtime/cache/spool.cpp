@@ -15,18 +15,22 @@ namespace clkiln {
 
 std::string job_path(const CacheFolder& cache, const std::string& key) { return cache.path("spool", key); }
 
-void spool_job(const CacheFolder& cache, const Entry& entry, const Recipe& recipe, const Driver& driver,
-               const Strings& objects) {
-  const Job job{entry,
-                recipe,
-                driver.library,
-                driver.variables_at_start,
-                setup_variables(*driver.row, environment()),
-                host_name(),
-                getpid(),
-                process_identity(getpid()),
-                objects};
-  cache.write(job_path(cache, entry.key), seal(job));
+Job make_job(const Entry& entry, const Recipe& recipe, const Driver& driver, Job::Task task) {
+  return {entry,
+          recipe,
+          driver.library,
+          driver.variables_at_start,
+          setup_variables(*driver.row, environment()),
+          host_name(),
+          getpid(),
+          process_identity(getpid()),
+          {},
+          task};
+}
+
+void spool_job(const CacheFolder& cache, const Job& job) {
+  cache.write(job_path(cache, job.entry.key), seal(job));
+  wake_finisher(cache);
 }
 
 // The quiet period is counted from the file's time, so moving that back ends it.
@@ -39,7 +43,7 @@ void mark_job_due(const CacheFolder& cache, const std::string& key) {
 }
 
 bool is_due(const Job& job, int64_t modified) {
-  return now_microseconds() - modified > quiet_period ||
+  return job.task == Job::Task::probe || now_microseconds() - modified > quiet_period ||
          (job.host == host_name() && process_identity(job.process) != job.process_identity);
 }
 
@@ -61,6 +65,21 @@ Strings worker_environment(const CacheFolder& cache) {
   Strings variables = environment();
   for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD", "LD_AUDIT"}) assign(variables, name, "");
   assign(variables, "CLKILN_CACHE_DIR", cache.root());
+  return variables;
+}
+
+Strings driver_environment(const CacheFolder& cache, const Job& job) {
+  Strings variables = job.variables;
+  // Those that change code are as they were when the driver started, and the rest as they were at the build.
+  if (const DriverRow* row = find_driver_row(name_of(job.driver_library))) {
+    for (const std::string& entry : code_variables(*row, job.variables)) std::erase(variables, entry);
+    for (const std::string& entry : code_variables(*row, job.variables_at_start)) variables.push_back(entry);
+  }
+  for (const std::string& entry : worker_environment(cache)) {
+    if (matches_any("CLKILN_* XDG_CONFIG_HOME *SAN_OPTIONS", variable_name(entry))) variables.push_back(entry);
+  }
+  assign(variables, "OCL_ICD_VENDORS", job.driver_library);    // ocl-icd's way
+  assign(variables, "OCL_ICD_FILENAMES", job.driver_library);  // the Khronos loader's
   return variables;
 }
 

@@ -20,12 +20,17 @@ struct Job {
   std::string process_identity;
   /// For a link, the very objects that were linked. Compiling them again would give others, with other random names.
   Strings objects;
-  CLKILN_FIELDS(entry, recipe, driver_library, variables_at_start, variables, host, process, process_identity, objects)
+  /// A probe has no recipe, and of the entry only the key and the device.
+  enum class Task : uint8_t { store, probe };
+  Task task = Task::store;
+  CLKILN_FIELDS(entry, recipe, driver_library, variables_at_start, variables, host, process, process_identity, objects,
+                task)
 };
 
-/// Describes this process in a job for `entry`, and spools it. It replaces any other job for that key.
-void spool_job(const CacheFolder& cache, const Entry& entry, const Recipe& recipe, const Driver& driver,
-               const Strings& objects);
+/// A job that describes this process.
+Job make_job(const Entry& entry, const Recipe& recipe, const Driver& driver, Job::Task task = Job::Task::store);
+/// Replaces any other job for that key, and wakes the finisher.
+void spool_job(const CacheFolder& cache, const Job& job);
 /// The application has released the program, so it will launch no further kernels from it.
 void mark_job_due(const CacheFolder& cache, const std::string& key);
 /// Whether the application has had its chance to launch the kernels. `modified` is the time of the job's file.
@@ -39,5 +44,8 @@ void wake_finisher(const CacheFolder& cache);
 std::string worker_path();
 /// This process's environment, less what would load the layer or another tool into the worker.
 Strings worker_environment(const CacheFolder& cache);
+
+/// The environment in which a worker finds only the driver of `job`, set up as it was in the application.
+Strings driver_environment(const CacheFolder& cache, const Job& job);
 
 }  // namespace clkiln

@@ -27,6 +27,7 @@ void keep_up(const CacheFolder& cache, uint64_t max_size) {
   remove_older_than(cache, "tmp", seconds(60));
   remove_older_than(cache, "spool", days(7));
   remove_older_than(cache, "drivers", days(30));
+  remove_older_than(cache, "probes", days(365));
   remove_older_than(cache, "locks", days(30));
 }
 

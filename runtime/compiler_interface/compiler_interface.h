@@ -3,7 +3,9 @@
 
 #include "runtime/cache/identity.h"
 #include "runtime/compiler_interface/notification.h"
+#include "runtime/model/answers.h"
 #include "runtime/model/recipe.h"
+#include "runtime/model/targets.h"
 
 namespace clkiln {
 
@@ -20,6 +22,10 @@ struct Order {
   std::vector<cl_program> parts;
   /// The application gave a callback. Some drivers answer differently then.
   bool notify = false;
+  /// Only the driver can refuse this call as it should be refused.
+  bool driver_only = false;
+  /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
+  std::vector<Target> targets;
 };
 
 struct Compiled {
@@ -31,6 +37,12 @@ struct Compiled {
   Notice notice;
   /// For each device, what this step added to the log.
   Strings logs;
+  /// For each device, if the back end has the code itself and `made` cannot speak for the step.
+  struct Output {
+    ProgramAnswers answers;
+    std::string binary;
+  };
+  std::vector<Output> outputs;
 };
 
 class CompilerInterface {

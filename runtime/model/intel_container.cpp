@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/model/byte_reader.h"
 #include "runtime/model/options.h"
 
 namespace clkiln::intel {
@@ -13,6 +14,42 @@ std::string options_in(const ElfFile& file) {
 }
 
 }  // namespace
+
+ElfSection intermediate_section(std::string code) {
+  const bool spirv = is_spirv(code);
+  return {spirv ? "SPIRV Object" : "Intel(R) OpenCL LLVM Object", spirv ? spirv_section : bitcode_section,
+          std::move(code)};
+}
+
+std::string intermediate_in(std::string_view binary) {
+  if (is_spirv(binary) || is_bitcode(binary)) return std::string(binary);
+  for (ElfSection& section : is_elf(binary) ? read_elf(binary).sections : std::vector<ElfSection>()) {
+    if (section.type == spirv_section || section.type == bitcode_section) return std::move(section.bytes);
+  }
+  return {};
+}
+
+std::string device_binary_in(std::string_view binary) {
+  if (!is_elf(binary)) return std::string(is_patch_tokens(binary) ? binary : "");
+  const ElfFile file = read_elf(binary);
+  if (const ElfSection* code = file.find(device_binary_section)) return code->bytes;
+  return std::string(file.find(".ze_info") != nullptr ? binary : "");
+}
+
+std::map<std::string, std::string> debug_data_in(std::string_view binary) {
+  std::map<std::string, std::string> kernels;
+  const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
+  const ElfSection* section = file.find(debug_section);
+  if (section == nullptr) return kernels;
+  ByteReader reader(section->bytes);
+  for (uint32_t left = reader.take<std::array<uint32_t, 7>>().back(); left > 0; --left) {
+    const auto [name_size, elf_size, other_size] = reader.take<std::array<uint32_t, 3>>();
+    const std::string name = reader.take_text((uint64_t{name_size} + 3) / 4 * 4);
+    kernels[name] = reader.take(elf_size);
+    reader.take(other_size);
+  }
+  return kernels;
+}
 
 bool allows_non_uniform_work_groups(const Recipe& recipe) {
   if (recipe.step == Step::link) return std::ranges::all_of(recipe.inputs, allows_non_uniform_work_groups);

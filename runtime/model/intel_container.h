@@ -1,6 +1,9 @@
 // The ELF container in which Intel's GPU driver hands out and takes back a program.
 #pragma once
 
+#include <array>
+#include <map>
+
 #include "runtime/model/elf_file.h"
 #include "runtime/model/recipe.h"
 
@@ -22,6 +25,40 @@ inline constexpr uint32_t debug_section = 0xff000008;
 inline constexpr uint32_t spirv_section = 0xff000009;
 inline constexpr uint32_t constant_ids_section = 0xff00000b;
 inline constexpr uint32_t constant_values_section = 0xff00000c;
+
+// The headers of a device binary made of patch tokens.
+struct ProgramHeader {
+  uint32_t magic;
+  uint32_t version;
+  uint32_t core;
+  uint32_t pointer_size;
+  uint32_t kernels;
+  uint32_t revision;
+  uint32_t tokens_size;
+};
+struct KernelHeader {
+  std::array<uint32_t, 3> checksums;
+  uint32_t name_size;
+  uint32_t tokens_size;
+  uint32_t code_size;
+  std::array<uint32_t, 3> state_sizes;
+  uint32_t unpadded_code_size;
+};
+
+inline bool is_patch_tokens(std::string_view bytes) { return bytes.starts_with("CTNI"); }
+inline bool is_spirv(std::string_view bytes) {
+  return bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
+}
+inline bool is_bitcode(std::string_view bytes) { return bytes.starts_with("BC\xc0\xde"); }
+
+/// The section for SPIR-V or LLVM bitcode, whichever `code` is.
+ElfSection intermediate_section(std::string code);
+/// The SPIR-V or bitcode that `binary` is or holds; empty if there is none.
+std::string intermediate_in(std::string_view binary);
+/// The patch tokens or zebin that `binary` is or holds; empty if there are none.
+std::string device_binary_in(std::string_view binary);
+/// For each kernel by name, the DWARF ELF of a container that was built with `-g`.
+std::map<std::string, std::string> debug_data_in(std::string_view binary);
 
 /// A link allows non-uniform work-groups only if every input does.
 bool allows_non_uniform_work_groups(const Recipe& recipe);

@@ -1,6 +1,7 @@
 #include "runtime/model/options.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "runtime/model/c_text.h"
@@ -103,6 +104,33 @@ int language_version(std::string_view text) {
 
 bool allows_non_uniform(std::string_view text) {
   return language_version(text) >= 20 && !has_option(text, "-cl-uniform-work-group-size");
+}
+
+Strings flags_in_force(std::string_view text) {
+  // Each flag comes before those that it implies, but for the first two, which imply each other.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> known{
+      {{"relaxed-builtins", "fast-relaxed-math"},
+       {"fast-relaxed-math", "relaxed-builtins unsafe-math-optimizations finite-math-only"},
+       {"unsafe-math-optimizations", "no-signed-zeros mad-enable denorms-are-zero"},
+       {"finite-math-only", ""},
+       {"no-signed-zeros", ""},
+       {"mad-enable", ""},
+       {"denorms-are-zero", ""},
+       {"fp32-correctly-rounded-divide-sqrt", ""},
+       {"opt-disable", ""},
+       {"match-sincospi", ""}}};
+  std::string set;
+  for (const Option& option : parse_options(text)) {
+    if (matches_any("-cl-* -ze-*", option.flag) && !contains(option.flag, "*")) set += " " + option.flag.substr(4);
+  }
+  for (const auto& [flag, implied] : known) set += matches_any(set, flag) ? fmt::format(" {}", implied) : "";
+  Strings flags{fmt::format("std={}.{}", language_version(text) / 10, language_version(text) % 10)};
+  for (const auto& [flag, implied] : known) {
+    if (matches_any(set, flag)) flags.emplace_back(flag);
+  }
+  if (has_option(text, "-g")) flags.emplace_back("debug-info");
+  if (allows_non_uniform(text)) flags.emplace_back("non-uniform-work-groups");
+  return flags;
 }
 
 }  // namespace clkiln

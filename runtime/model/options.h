@@ -27,4 +27,8 @@ Strings include_folders(std::string_view text);
 int language_version(std::string_view text);
 bool allows_non_uniform(std::string_view text);
 
+/// The flags that `text` sets under either prefix, `-cl-` or `-ze-`, and those that they imply, without a prefix.
+/// For display only: equal lists do not mean equal code.
+Strings flags_in_force(std::string_view text);
+
 }  // namespace clkiln

@@ -44,8 +44,10 @@ struct Recipe {
   std::string salt;
   /// Stands for the program's earlier builds, on a driver where they show in this one's answers.
   std::string earlier_builds;
+  /// IGC builds it, and no probe has shown that the driver would make the same.
+  bool igc_only = false;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, salt, earlier_builds)
+                digest, null_options, salt, earlier_builds, igc_only)
 
   std::string text() const { return join(sources, ""); }
   const char* options_pointer() const { return null_options && options.empty() ? nullptr : options.c_str(); }

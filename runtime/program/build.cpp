@@ -13,6 +13,7 @@ Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runti
   event_ = {now_microseconds(), application, recipe.label(), order_.devices.at(0).name, recipe.step, Outcome::miss};
   event_.options = recipe.options;
   const Settings& settings = runtime_.settings;
+  if (choice_shapes_key(order_, settings.compiler)) back_end();
   if (settings.mode == Mode::off) {
     bypass("the cache is off", "mode is off");
   } else if (!driver().known && !settings.unknown_drivers) {
@@ -51,7 +52,7 @@ void Build::describe_order() {
 }
 
 bool Build::load() {
-  if (!manifest_) return false;
+  if (!manifest_ || (back_end_ && back_end_->kind == BackEnd::Kind::none)) return false;
   const auto discard = [&] {
     for (const std::string& key : keys_) runtime_.cache.discard(key);
   };
@@ -71,8 +72,8 @@ bool Build::load() {
     }
     parts.push_back({order_.devices[i].id, record, order_.recipe.options_pointer(), order_.recipe.makes_executable()});
   }
-  built_.made = load_twin(runtime_.cl, order_.context, parts);
-  if (!built_.made) {
+  if (order_.context != nullptr) built_.made = load_twin(runtime_.cl, order_.context, parts);
+  if (order_.context != nullptr && !built_.made) {
     event_.cause = "a damaged entry";
     event_.add_error("the driver refused the stored binary");
     discard();
@@ -94,18 +95,41 @@ void Build::withhold(const std::string& reason) {
   if (manifest_) bypass("it cannot be cached", reason);
 }
 
+const BackEnd& Build::back_end() {
+  if (!back_end_) back_end_ = choose_back_end(order_, runtime_.settings.compiler, runtime_.verdicts);
+  return *back_end_;
+}
+
+bool Build::uses_igc() { return back_end().kind == BackEnd::Kind::igc; }
+
+Compiled Build::run_back_end() {
+  if (uses_igc()) return runtime_.igc_compiler.compile(order_);
+  if (back_end().kind == BackEnd::Kind::driver) return runtime_.driver_compiler.compile(order_);
+  warn(back_end().reason);
+  return runtime_.igc_compiler.failure(order_, "error: " + back_end().reason + "\n");
+}
+
 void Build::compile(std::vector<cl_program> parts) {
   if (!parts.empty()) order_.parts = std::move(parts);
-  static_cast<Compiled&>(built_) = runtime_.driver_compiler.compile(order_);
+  static_cast<Compiled&>(built_) = run_back_end();
+  for (const Compiled::Output& output : built_.outputs) {
+    built_.records.push_back(std::make_shared<Entry>(
+        Entry{.options = order_.recipe.options, .answers = output.answers, .binary = output.binary}));
+  }
+  built_.loaded = built_.succeeded && !built_.outputs.empty();
   try {
     if (manifest_) {
       const size_t missed = std::ranges::find(keys_, event_.key) - keys_.begin();
       runtime_.cache.explain_miss(manifest_->on(order_.devices[missed]), built_.succeeded, event_);
       if (built_.succeeded && runtime_.cache.stores()) store();
     }
+    if (!uses_igc() && runtime_.settings.compiler == CompilerChoice::automatic)
+      runtime_.verdicts.request(order_.devices[0]);
   } catch (const std::exception& error) {
     event_.add_error(fmt::format("storing failed: {}", error.what()));
   }
+  if (uses_igc()) event_.add_reason("compiled by IGC");
+  if (!back_end().reason.empty()) event_.add_reason(back_end().reason);
   if (!built_.succeeded)
     event_.add_reason(built_.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(built_.code));
 }
@@ -116,10 +140,12 @@ std::vector<Entry> Build::record_entries() const {
   std::vector<Entry> entries;
   for (size_t i = 0; i < order_.devices.size(); ++i) {
     const Device& device = order_.devices[i];
-    ProgramAnswers answers = record_answers(runtime_.cl, result(), device.id, recipe.makes_executable());
+    ProgramAnswers answers = built_.loaded
+                                 ? built_.outputs[i].answers
+                                 : record_answers(runtime_.cl, result(), device.id, recipe.makes_executable());
     if (driver().row->log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(built_.logs[i]));
     if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
-    if (recipe.step == Step::link) {
+    if (recipe.step == Step::link && result() != nullptr) {
       for (const cl_uint name : {CL_PROGRAM_SOURCE, CL_PROGRAM_IL})
         answers.info.push_back(ask(runtime_.cl.clGetProgramInfo, name, result()));
     }
@@ -155,7 +181,8 @@ void Build::store() {
   }
   std::vector<Entry> entries = record_entries();
   if (driver().row->costly_binary && recipe.makes_executable()) return defer(std::move(entries));
-  Strings binaries = binaries_of(runtime_.cl, result(), ids_of(order_.devices));
+  Strings binaries = built_.loaded ? Strings() : binaries_of(runtime_.cl, result(), ids_of(order_.devices));
+  for (const Compiled::Output& output : built_.outputs) binaries.push_back(output.binary);
   for (size_t i = 0; i < entries.size(); ++i) {
     const bool mend = driver().row->intel_gpu && recipe.step == Step::link && recipe.makes_executable();
     entries[i].binary = mend ? intel::with_work_group_rule(std::move(binaries[i]), recipe) : std::move(binaries[i]);

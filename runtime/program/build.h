@@ -2,6 +2,7 @@
 // otherwise compile and store it, and tell the journal which it was.
 #pragma once
 
+#include "runtime/compiler_interface/choice.h"
 #include "runtime/program/pending_store.h"
 #include "runtime/program/twin.h"
 #include "runtime/support/system.h"
@@ -25,6 +26,8 @@ class Build {
 
   /// True on a hit.
   bool load();
+  /// Whether `compile` will call IGC, which links loaded objects as well as fresh ones.
+  bool uses_igc();
   /// `parts` replace the order's, if there are any.
   void compile(std::vector<cl_program> parts = {});
   /// Keeps the result of `compile` out of the cache.
@@ -37,6 +40,8 @@ class Build {
   bool inputs_are_unchanged() const;
   void store();
   void defer(std::vector<Entry> entries);
+  const BackEnd& back_end();
+  Compiled run_back_end();
   std::vector<Entry> record_entries() const;
   cl_program result() const { return built_.made ? built_.made.get() : order_.program; }
   const Driver& driver() const { return *order_.devices.at(0).driver; }
@@ -50,6 +55,7 @@ class Build {
   /// For each device.
   Strings keys_;
   Built built_;
+  std::optional<BackEnd> back_end_;
 };
 
 }  // namespace clkiln

@@ -14,11 +14,13 @@ std::optional<Linked> link(Runtime& runtime, cl_context context, const Call& cal
     recipe.inputs.push_back(input->as_input(*devices));
     if (input->context() != context) obstacle = "an input belongs to another context";
   }
-  Build build(runtime, order_for(runtime, std::move(recipe), call, context, *devices, available.size()), obstacle);
+  Order order = order_for(runtime, std::move(recipe), call, context, *devices, available.size());
+  order.driver_only = !obstacle.empty();
+  Build build(runtime, std::move(order), obstacle);
   if (!build.load()) {
     std::vector<cl_program> parts;
     for (const auto& input : inputs) {
-      parts.push_back(input->really_compiled());
+      parts.push_back(build.uses_igc() ? input->state()->code() : input->really_compiled());
       if (parts.back() != nullptr) continue;
       parts.back() = input->state()->code();
       build.withhold("the headers of an input have changed since it was compiled");

@@ -73,7 +73,9 @@ cl_int Program::build(Step step, const Call& call) {
     if (!turn.taken) return CL_INVALID_OPERATION;
     if (turn.twin_kernels) code = forward(state()->code(), step, call, notice);  // only the twin knows of them
     if (code == CL_SUCCESS) {
-      Build build(runtime_, prepare(step, call, *devices), turn.own_kernels ? "the program has live kernels" : "");
+      Order order = prepare(step, call, *devices);
+      order.driver_only = turn.own_kernels;
+      Build build(runtime_, std::move(order), turn.own_kernels ? "the program has live kernels" : "");
       if (!build.load()) build.compile();
       Built built = build.finish();
       adopt(built, call);

@@ -159,7 +159,7 @@ cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
   const Slot* slot = slot_of(device);
   if (const Answer* answer = slot != nullptr ? find_answer(slot->answers, query.name) : nullptr)
     return query.reply(*answer);
-  return query.forward(cl_->clGetProgramBuildInfo, handle_, device);
+  return query.forward(cl_->clGetProgramBuildInfo, loaded_ ? handle_ : code(), device);
 }
 
 }  // namespace clkiln

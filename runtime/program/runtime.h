@@ -3,6 +3,8 @@
 
 #include "runtime/cache/build_cache.h"
 #include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/compiler_interface/igc_compiler.h"
+#include "runtime/compiler_interface/verdict.h"
 
 namespace clkiln {
 
@@ -12,13 +14,17 @@ struct Runtime {
         settings(std::move(chosen)),
         identities(cl, settings.cache_dir),
         cache(settings),
-        driver_compiler(cl) {}
+        driver_compiler(cl),
+        igc_compiler(cl, settings),
+        verdicts(cache) {}
 
   const Dispatch& cl;
   const Settings settings;
   Identities identities;
   BuildCache cache;
   DriverCompiler driver_compiler;
+  IgcCompiler igc_compiler;
+  Verdicts verdicts;
 };
 
 }  // namespace clkiln

@@ -29,6 +29,8 @@ class File {
 
   explicit operator bool() const { return descriptor_ >= 0; }
   int descriptor() const { return descriptor_; }
+  /// Lets go of the descriptor without closing it.
+  void forget() { descriptor_ = -1; }
   struct stat status() const;
   /// Shorter than `size` only at the end of the file.
   std::string read_at(uint64_t offset, size_t size) const;

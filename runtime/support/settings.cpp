@@ -79,6 +79,12 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.log = v == "-" ? v : parse_path(v); }},
     Setting{"unknown_drivers", "off", "also cache on drivers that clkiln does not know",
             [](Settings& s, Text v) { s.unknown_drivers = parse_switch(v); }},
+    Setting{"compiler", "auto", "for Intel GPUs: `auto`, `igc` or `driver`",
+            [](Settings& s, Text v) {
+              s.compiler = parse_choice<CompilerChoice>(v, {"auto", "igc", "driver"});
+            }},
+    Setting{"igc_timeout", "60min", "how long IGC may take for one build before that fails",
+            [](Settings& s, Text v) { s.igc_timeout = parse_duration(v); }},
 };
 
 void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
@@ -151,6 +157,15 @@ uint64_t parse_size(const std::string& text) {
   size *= static_cast<double>(uint64_t{1} << (10 * power));
   if (size > 1e18) fail("{}", complaint);
   return static_cast<uint64_t>(size);
+}
+
+int64_t parse_duration(const std::string& text) {
+  constexpr std::string_view complaint = "it must be a time such as 250ms, 10s, 5min, 2h or 7d";
+  const std::map<std::string, int64_t> units{
+      {"ms", milliseconds(1)}, {"s", seconds(1)}, {"min", seconds(60)}, {"h", seconds(3600)}, {"d", days(1)}};
+  const auto [count, unit] = parse_quantity(text, complaint);
+  if (!units.contains(unit) || count > 1e7) fail("{}", complaint);
+  return static_cast<int64_t>(count * static_cast<double>(units.at(unit)));
 }
 
 }  // namespace clkiln

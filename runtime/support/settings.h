@@ -9,6 +9,7 @@
 namespace clkiln {
 
 enum class Mode { on, off, readonly, refresh };
+enum class CompilerChoice { automatic, igc, driver };
 
 struct Settings {
   std::string cache_dir;  ///< empty if there is no home folder to put it in
@@ -17,6 +18,8 @@ struct Settings {
   Mode mode = Mode::on;
   std::string log;
   bool unknown_drivers = false;
+  CompilerChoice compiler = CompilerChoice::automatic;
+  int64_t igc_timeout = 0;  ///< in microseconds, like every duration
 
   /// For each key, the value as written and where it was written.
   struct Written {
@@ -45,5 +48,8 @@ Settings load_settings(const Strings& files = config_files());
 
 /// A number of bytes, with an optional K, M, G or T.
 uint64_t parse_size(const std::string& text);
+
+/// A number with a unit from ms to d, in microseconds.
+int64_t parse_duration(const std::string& text);
 
 }  // namespace clkiln

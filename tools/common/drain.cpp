@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "runtime/cache/journal.h"
+#include "runtime/compiler_interface/verdict.h"
 #include "runtime/support/envelope.h"
 #include "tools/common/process_pool.h"
 #include "tools/common/progress.h"
@@ -13,31 +14,12 @@
 namespace clkiln {
 namespace {
 
-/// Those that change code as they were when the driver started, and the rest as they were at the build.
-Strings starting_variables(const Job& job) {
-  const DriverRow* row = find_driver_row(name_of(job.driver_library));
-  Strings variables = job.variables;
-  if (row == nullptr) return variables;
-  for (const std::string& entry : code_variables(*row, job.variables)) std::erase(variables, entry);
-  for (const std::string& entry : code_variables(*row, job.variables_at_start)) variables.push_back(entry);
-  return variables;
-}
-
 /// Someone stopped the worker; the job itself may be fine.
 bool was_stopped(int status) {
   return status == 128 + SIGKILL || status == 128 + SIGTERM || status == 128 + SIGINT || status == 128 + SIGHUP;
 }
 
 }  // namespace
-
-Strings driver_environment(const CacheFolder& cache, const std::string& driver_library, Strings variables) {
-  for (const std::string& entry : worker_environment(cache)) {
-    if (matches_any("CLKILN_* XDG_CONFIG_HOME *SAN_OPTIONS", variable_name(entry))) variables.push_back(entry);
-  }
-  assign(variables, "OCL_ICD_VENDORS", driver_library);    // ocl-icd's way
-  assign(variables, "OCL_ICD_FILENAMES", driver_library);  // the Khronos loader's
-  return variables;
-}
 
 void retire_job(const CacheFolder& cache, const std::string& key, const struct stat& status) {
   const auto now = status_of(job_path(cache, key));
@@ -69,11 +51,12 @@ bool Drain::run(const std::vector<Spooled>& jobs, unsigned width, int64_t timeou
       if (status == 0 || status == job_left || was_stopped(status)) return;
       retire_job(cache_, spooled.key, spooled.status);
       const Entry& entry = spooled.job.entry;
+      if (spooled.job.task == Job::Task::probe) return remember_verdict(cache_, entry.key, {"the probe crashed"});
       Event event{now_microseconds(), entry.application, entry.label, entry.device, entry.step, Outcome::background};
       event.add_error(fmt::format("not stored: the worker ended with status {}", status));
       append_event(cache_, event);
     };
-    const Strings variables = driver_environment(cache_, spooled.job.driver_library, starting_variables(spooled.job));
+    const Strings variables = driver_environment(cache_, spooled.job);
     if (!pool.start({{worker_path(), "job", spooled.key}, variables}, done)) return false;
   }
   return pool.finish();

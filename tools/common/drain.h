@@ -35,9 +35,6 @@ class Drain {
   std::set<std::pair<std::string, ino_t>> tried_;
 };
 
-/// The environment in which a worker finds only `driver_library`, set up by `variables`.
-Strings driver_environment(const CacheFolder& cache, const std::string& driver_library, Strings variables);
-
 /// Removes a job, unless an application has replaced its file since `status` was taken.
 void retire_job(const CacheFolder& cache, const std::string& key, const struct stat& status);
 

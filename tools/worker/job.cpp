@@ -10,6 +10,7 @@
 #include "runtime/support/system.h"
 #include "tools/common/drain.h"
 #include "tools/common/loader.h"
+#include "tools/worker/probe.h"
 #include "tools/worker/roles.h"
 
 namespace clkiln {
@@ -84,6 +85,11 @@ int run_job(const Settings& settings, const std::string& key) {
   Runtime runtime(open_loader(), settings);
   const std::optional<Device> device = device_for(runtime, job.entry);
   if (!device) return job_left;
+  if (job.task == Job::Task::probe) {
+    if (!runtime.verdicts.known(*device)) remember_verdict(cache, key, probe(runtime, *device));
+    retire_job(cache, key, file.status());
+    return 0;
+  }
 
   Event event{now_microseconds(), job.entry.application, job.entry.label,
               job.entry.device,   job.entry.step,        Outcome::background};
@@ -97,6 +103,14 @@ int run_job(const Settings& settings, const std::string& key) {
   append_event(cache, event);
   retire_job(cache, key, file.status());
   return 0;
+}
+
+void serve_probe(const Settings& settings) {
+  serve_requests([&](std::string_view request) {
+    Runtime runtime(open_loader(), settings);
+    const std::optional<Device> device = device_for(runtime, unpack<Job>(request).entry);
+    return pack(device ? probe(runtime, *device) : Verdict{"the probe does not find the device"});
+  });
 }
 
 }  // namespace clkiln

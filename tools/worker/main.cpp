@@ -5,14 +5,18 @@
 
 #include "runtime/support/files.h"
 #include "runtime/support/hash.h"
+#include "tools/worker/igc.h"
 #include "tools/worker/roles.h"
 
 namespace clkiln {
 namespace {
 
 int take_role(const Strings& arguments) {
+  if (arguments == Strings{"igc"})
+    serve_requests([](std::string_view request) { return pack(run_igc(unpack<IgcRequest>(request))); });
   prepare_hashing();
   const Settings settings = load_settings();
+  if (arguments == Strings{"probe"}) serve_probe(settings);
   if (arguments == Strings{"finish"}) return finish(settings);
   if (arguments.size() == 2 && arguments[0] == "job") return run_job(settings, arguments[1]);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");

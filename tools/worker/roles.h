@@ -10,4 +10,7 @@ int finish(const Settings& settings);
 /// Builds one spooled job again, and stores its entry.
 int run_job(const Settings& settings, const std::string& key);
 
+/// Probes a device for an application that is waiting.
+[[noreturn]] void serve_probe(const Settings& settings);
+
 }  // namespace clkiln

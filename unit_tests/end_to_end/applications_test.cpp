@@ -8,22 +8,21 @@ namespace {
 class Applications : public Machine {
  protected:
   void check(const Strings& arguments) {
-    if (variable("TEST_NEEDS_ALL").empty() && execute({"sh", "-c", "command -v \"$0\"", arguments[0]}).status != 0) GTEST_SKIP() << arguments[0] << " is missing";
+    if (variable("TEST_NEEDS_ALL").empty() && execute({"sh", "-c", "command -v \"$0\"", arguments[0]}).status != 0)
+      GTEST_SKIP() << arguments[0] << " is missing";
     EXPECT_THAT(expect_parity(arguments).output, Not(IsEmpty()));
   }
 };
 
-TEST_F(Applications, FfmpegFilters) {
-  check(split("ffmpeg -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi -i testsrc=s=320x240:d=0.2 -vf "
-              "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,sobel_opencl,hwdownload,format=yuv420p -f md5 -", " "));
-}
+TEST_F(Applications, FfmpegFilters) { check(ffmpeg_filters); }
 
-TEST_F(Applications, ClFft) { check(split("clFFT-client -c -x 1024 -y 64 -p 1", " ")); }
+TEST_F(Applications, ClFft) { check(clfft_client); }
 
 TEST_F(Applications, ClBlast) { check({"clblast_test_xaxpy"}); }
 
 TEST_F(Applications, PyOpenClWithItsOwnCacheOn) {
-  if (variable("TEST_NEEDS_ALL").empty() && execute({"/usr/bin/python3", "-c", "import pyopencl"}).status != 0) GTEST_SKIP() << "PyOpenCL is missing";
+  if (variable("TEST_NEEDS_ALL").empty() && execute({"/usr/bin/python3", "-c", "import pyopencl"}).status != 0)
+    GTEST_SKIP() << "PyOpenCL is missing";
   check({"/usr/bin/python3", "-c", R"(
 import numpy, pyopencl, pyopencl.array
 queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))

@@ -23,7 +23,7 @@ TEST_P(Headers, AnEditMissesAndAnotherCheckoutHits) {
   write("two/sub/w.h", "#define V 2");
   const Ran edited = layered(in("two"));
   expect_result(edited, 2);
-  EXPECT_EQ(edited.compiles, 1U);
+  EXPECT_EQ(counters().misses, 2);
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("two/sub/w.h changed"));
 }
 

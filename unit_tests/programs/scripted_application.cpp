@@ -211,6 +211,7 @@ const std::map<std::string, void (*)(Words)> commands{
      [](Words a) {
        programs[a[0]] = from_source({a.begin() + 1, a.end()});
      }},
+    {"file", [](Words a) { programs[a[0]] = from_source({read_file(a[1])}); }},
     {"il",
      [](Words a) {
        const std::string il = read_file(a[1]);
@@ -263,6 +264,7 @@ const std::map<std::string, void (*)(Words)> commands{
     {"launch", [](Words a) { std::puts(launch(kernels.at(a[0])).c_str()); }},
     {"release-kernel", [](Words a) { clReleaseKernel(kernels.at(a[0])); }},
     {"write", [](Words a) { replace_file(a[0], a[1]); }},
+    {"shell", [](Words a) { fmt::print("shell {}\n", std::system(a[0].c_str())); }},
     {"setenv", [](Words a) { setenv(a[0].c_str(), a[1].c_str(), 1); }},
 };
 

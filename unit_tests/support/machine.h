@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/cache/journal.h"
+#include "runtime/support/system.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
@@ -14,12 +15,13 @@ struct TestDriver {
   Strings two_devices;
   bool runs_kernels = true;
   bool takes_il = false;
+  std::string compiler = "auto";
 };
 
 const TestDriver& pocl();
 const TestDriver& rusticl();
 const TestDriver& intel_gpu();
-/// These three, or with TEST_DRIVER=environment, the one that the environment selects.
+/// These three and the last again through IGC, or with TEST_DRIVER=environment, the one that the environment selects.
 std::vector<TestDriver> test_drivers();
 
 /// Commands for programs/scripted_application.cpp.
@@ -56,6 +58,12 @@ inline const std::string spirv_writes_constant = R"(
  OpReturn
  OpFunctionEnd
 )";
+inline const Strings ffmpeg_filters = split(
+    "ffmpeg -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi -i testsrc=s=320x240:d=0.2 -vf "
+    "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,sobel_opencl,hwdownload,format=yuv420p -f md5 -",
+    " ");
+inline const Strings clfft_client = split("clFFT-client -c -x 1024 -y 64 -p 1", " ");
+
 inline const std::string clkiln_path = BUILD_FOLDER "/bin/clkiln";
 inline const std::string layer_file = BUILD_FOLDER "/lib/libclkiln.so";
 inline const std::string counting_layer = BUILD_FOLDER "/lib/libcounting_layer.so";
@@ -71,11 +79,16 @@ class Machine : public InFolder {
   Ran bare(const Strings& arguments) { return execute(arguments, {"OPENCL_LAYERS=" + counting_layer}); }
   /// Under the layer, and then `flush`.
   Ran layered(const Strings& arguments, Strings more_variables = {});
-  Ran layered(const Script& script, const Strings& more_variables = {}) { return layered(application(script), more_variables); }
+  Ran layered(const Script& script, const Strings& more_variables = {}) {
+    return layered(application(script), more_variables);
+  }
 
-  /// Expects the application to see on a miss, and then on a hit, what it sees on the bare driver. Returns the last run.
+  /// Expects the application to see on a miss, and then on a hit, what it sees on the bare driver. Returns the last
+  /// run.
   Ran expect_parity(const Strings& arguments, size_t compiles_when_warm = 0);
-  Ran expect_parity(const Script& script, size_t compiles_when_warm = 0) { return expect_parity(application(script), compiles_when_warm); }
+  Ran expect_parity(const Script& script, size_t compiles_when_warm = 0) {
+    return expect_parity(application(script), compiles_when_warm);
+  }
   /// Expects the line that a launch prints, where the driver runs kernels.
   void expect_result(const Ran& ran, int value) const;
 
@@ -102,8 +115,9 @@ class OnIntelGpu : public Machine {
   TestDriver driver() const override { return intel_gpu(); }
 };
 
-#define ON_EACH_DRIVER(Suite) \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(test_drivers()), [](const auto& info) { return info.param.name; })
+#define ON_EACH_DRIVER(Suite)                                            \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(test_drivers()), \
+                           [](const auto& info) { return info.param.name; })
 
 inline void PrintTo(const TestDriver& driver, std::ostream* stream) { *stream << driver.name; }
 

@@ -21,8 +21,18 @@ TEST(Options, AllowNonUniformWorkGroupsFromVersion2) {
 }
 
 TEST(Recipes, AreLabelledByTheirFirstKernel) {
-  EXPECT_EQ(first_kernel_name("// a kernel here\n__kernel __attribute__((x(1))) void\nfirst (int a) {} kernel void b() {}"), "first");
+  EXPECT_EQ(
+      first_kernel_name("// a kernel here\n__kernel __attribute__((x(1))) void\nfirst (int a) {} kernel void b() {}"),
+      "first");
   EXPECT_EQ(first_kernel_name("void my_kernel(void) {}"), "");
+}
+
+TEST(Options, FlagsImplyOthersUnderEitherPrefix) {
+  EXPECT_THAT(flags_in_force("-ze-relaxed-builtins -I -g"),
+              testing::ElementsAre("std=1.2", "relaxed-builtins", "fast-relaxed-math", "unsafe-math-optimizations",
+                                   "finite-math-only", "no-signed-zeros", "mad-enable", "denorms-are-zero"));
+  EXPECT_THAT(flags_in_force("-cl-std=CL2.0 -g -cl-opt-disable"),
+              testing::ElementsAre("std=2.0", "opt-disable", "debug-info", "non-uniform-work-groups"));
 }
 
 }  // namespace

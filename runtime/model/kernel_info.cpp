@@ -1,0 +1,117 @@
+#include "runtime/model/kernel_info.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "runtime/model/c_text.h"
+#include "runtime/model/intel_container.h"
+#include "runtime/model/options.h"
+
+namespace clkiln {
+namespace {
+
+/// What is in the brackets after `name`.
+std::string_view attribute(std::string_view text, const std::string& name) {
+  const size_t at = text.find(name + "(");
+  if (at == std::string_view::npos) return {};
+  text.remove_prefix(at + name.size() + 1);
+  return text.substr(0, text.find(')'));
+}
+
+std::string plain_word(std::string_view word) {
+  return word == "NONE" ? "" : std::string(word.substr(word.starts_with("__") ? 2 : 0));
+}
+
+bool is_built_in(std::string_view type) {
+  const std::string_view stem = type.substr(0, type.find_last_not_of("0123456789*") + 1);
+  return matches_any("void bool char uchar short ushort int uint long ulong half float double sampler_t queue_t",
+                     stem) ||
+         (stem.starts_with("image") && stem.ends_with("_t"));
+}
+
+void add_answered_argument(KernelInfo& kernel, const AnswerSet& answers) {
+  const auto word = [&](cl_uint query, cl_uint first, const Strings& words) {
+    const cl_uint index = answer_to(answers, query).as<cl_uint>() - first;
+    return index < words.size() ? words[index] : "";
+  };
+  std::string qualifiers;
+  auto bits = answer_to(answers, CL_KERNEL_ARG_TYPE_QUALIFIER).as<cl_bitfield>();
+  for (const char* name : {"const", "restrict", "volatile", "pipe"}) {
+    if ((std::exchange(bits, bits >> 1) & 1) != 0) qualifiers = joined_options(qualifiers, name);
+  }
+  kernel.add_argument(
+      answer_to(answers, CL_KERNEL_ARG_NAME).text(), answer_to(answers, CL_KERNEL_ARG_TYPE_NAME).text(),
+      word(CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_ADDRESS_GLOBAL, {"global", "local", "constant", "private"}),
+      word(CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY, {"read_only", "write_only", "read_write"}),
+      qualifiers);
+}
+
+KernelInfo from_answers(const KernelAnswers& answers) {
+  KernelInfo kernel;
+  kernel.name = answers.name;
+  kernel.read_attributes(answer_to(answers.info, CL_KERNEL_ATTRIBUTES).text());
+  const auto required = answer_to(answers.work_group, CL_KERNEL_COMPILE_WORK_GROUP_SIZE).array<uint64_t>();
+  if (!required.empty() && required[0] != 0) kernel.required_work_group_size = required;
+  const auto count = [&](cl_uint query) {
+    const Answer answer = answer_to(answers.work_group, query);
+    return answer.code == CL_SUCCESS ? KernelInfo::Count(answer.as<uint64_t>()) : std::nullopt;
+  };
+  kernel.simd_width = count(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+  kernel.private_bytes = count(CL_KERNEL_PRIVATE_MEM_SIZE);
+  kernel.local_bytes = count(CL_KERNEL_LOCAL_MEM_SIZE);
+  for (const AnswerSet& argument : answers.arguments) add_answered_argument(kernel, argument);
+  return kernel;
+}
+
+}  // namespace
+
+void KernelInfo::set_name(std::string kernel_name) {
+  name = std::move(kernel_name);
+  if (name == "Intel_Symbol_Table_Void_Program") origin = Origin::helper;
+  if (name.starts_with("__") && contains(name, "_block_invoke")) origin = Origin::block;
+}
+
+void KernelInfo::read_attributes(std::string_view text) {
+  required_work_group_size = numbers_in(attribute(text, "reqd_work_group_size"));
+  work_group_size_hint = numbers_in(attribute(text, "work_group_size_hint"));
+  walk_order = numbers_in(attribute(text, "intel_reqd_workgroup_walk_order"));
+  vector_type_hint = attribute(text, "vec_type_hint");
+  for (const uint64_t size : numbers_in(attribute(text, "reqd_sub_group_size"))) required_sub_group_size = size;
+}
+
+void KernelInfo::add_argument(std::string argument, std::string_view type, std::string_view space,
+                              std::string_view access, std::string_view qualifiers) {
+  const std::string type_name(type.substr(0, type.find(';')));  // IGC adds the size
+  arguments.push_back({std::move(argument), type_name, is_built_in(type_name) ? type_name : "", plain_word(space),
+                       plain_word(access), plain_word(qualifiers)});
+}
+
+KernelInfos decode_kernels(std::string_view binary) {
+  const std::string code = intel::device_binary_in(binary);
+  if (code.empty()) fail("it holds no code for an Intel GPU");
+  return is_elf(code) ? decode_zebin(code) : decode_patch_tokens(code);
+}
+
+KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers) {
+  KernelInfos kernels;
+  if (!intel::device_binary_in(binary).empty()) {
+    kernels = decode_kernels(binary);
+  } else {
+    std::ranges::transform(answers.kernels, std::back_inserter(kernels), from_answers);
+  }
+  for (const std::string& line : split(answers.log(), "\n")) {
+    for (KernelInfo& kernel : kernels)
+      kernel.spills |= contains(line, " spilled ") && contains(line, "kernel " + kernel.name + " ");
+  }
+  return kernels;
+}
+
+std::vector<uint64_t> numbers_in(std::string_view text) {
+  std::vector<uint64_t> numbers;
+  for (const char* at = text.begin(); (at = std::find_if(at, text.end(), is_digit)) != text.end();) {
+    at = std::from_chars(at, text.end(), numbers.emplace_back()).ptr;
+  }
+  return numbers;
+}
+
+}  // namespace clkiln

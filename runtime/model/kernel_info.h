@@ -1,0 +1,66 @@
+// What is inside a kernel, decoded from a device binary or taken from a driver's answers.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/model/answers.h"
+
+namespace clkiln {
+
+struct ArgumentInfo {
+  std::string name;
+  std::string type;
+  /// Empty where the binary holds only the name of a typedef or a struct.
+  std::string base_type;
+  /// In OpenCL C's words, without underscores in front; empty for none.
+  std::string address_space;
+  std::string access;
+  std::string qualifiers;
+};
+
+struct KernelInfo {
+  enum class Origin { application, block, helper };
+  using Triple = std::vector<uint64_t>;   ///< empty if not given
+  using Count = std::optional<uint64_t>;  ///< absent if the driver does not tell
+
+  std::string name;
+  Origin origin = Origin::application;
+  Triple required_work_group_size;
+  Triple work_group_size_hint;
+  Triple walk_order;
+  Count required_sub_group_size;
+  std::string vector_type_hint;
+  std::vector<ArgumentInfo> arguments;
+  Count simd_width;
+  Count registers;
+  Count scratch_bytes;
+  Count private_bytes;
+  Count local_bytes;
+  Count barriers;
+  /// Registers did not suffice.
+  bool spills = false;
+  std::string isa;
+
+  /// Also tells the origin, which shows only in the name.
+  void set_name(std::string kernel_name);
+  /// From text such as `reqd_work_group_size(8,1,1) vec_type_hint(float4)`.
+  void read_attributes(std::string_view text);
+  /// Takes each word as a binary or a driver spells it.
+  void add_argument(std::string argument, std::string_view type, std::string_view space, std::string_view access,
+                    std::string_view qualifiers);
+};
+
+using KernelInfos = std::vector<KernelInfo>;
+
+/// From patch tokens or a zebin, bare or in Intel's container. Throws Error for anything else, or anything cut short.
+KernelInfos decode_kernels(std::string_view binary);
+KernelInfos decode_patch_tokens(std::string_view binary);
+KernelInfos decode_zebin(std::string_view binary);
+/// Decodes `binary` if it is an Intel GPU's, and otherwise uses the driver's answers. Spills come from the log too.
+KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers);
+
+/// The whole numbers in `text`.
+std::vector<uint64_t> numbers_in(std::string_view text);
+
+}  // namespace clkiln

@@ -1,0 +1,49 @@
+// Asking another process of ours to do what must not run in this one.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/support/files.h"
+#include "runtime/support/process.h"
+
+namespace clkiln {
+
+/// A helper answers one request at a time, and lives as long as we do. Threads that ask at once each get their own.
+class Helpers {
+ public:
+  /// `command` is called for each helper that is started.
+  explicit Helpers(std::function<Command()> command) : command_(std::move(command)) {}
+
+  struct Patience {
+    /// How long the helper may be silent. What the request uses of it is taken off.
+    int64_t silence;
+    /// How long it may take while it reports progress.
+    int64_t in_all;
+  };
+  /// Throws Error if the helper ends or patience does. The next request then gets a new one.
+  std::string ask(std::string_view request, Patience& patience);
+
+ private:
+  struct Helper {
+    File socket;
+    /// Holds what the helper printed.
+    File errors;
+    pid_t owner;
+    ino_t socket_id;
+  };
+  Helper take();
+
+  const std::function<Command()> command_;
+  std::mutex mutex_;
+  std::vector<Helper> idle_;
+};
+
+/// The helper's side: answers requests, and ends the process as soon as the other side is gone.
+[[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer);
+/// While answering: says that the work is moving.
+void report_progress();
+
+}  // namespace clkiln
