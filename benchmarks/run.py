@@ -5,12 +5,14 @@ import argparse
 import applications
 import builds
 import harness
+import igc
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = {
         "builds": lambda: builds.report(drivers, options.rounds),
+        "igc": lambda: igc.report(options.rounds),
         "applications": lambda: applications.report(options.application or list(applications.APPLICATIONS)),
     }
     parser.add_argument("parts", nargs="*", help="any of: " + ", ".join(parts))

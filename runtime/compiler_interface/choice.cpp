@@ -39,8 +39,9 @@ std::string beyond_the_probe(const Order& order) {
 
 bool is_for_a_compiler(const Order& order) {
   const auto is_unfit = [](const Recipe& input) { return input.makes_executable(); };
-  return !order.driver_only && order.recipe.language != Language::binary &&
-         std::ranges::none_of(order.recipe.inputs, is_unfit);
+  // After a build for some devices, the driver's answers depend on which ones, and a binary cannot say.
+  return !order.driver_only && !(order.recipe.some_devices && order.recipe.internal_options.empty()) &&
+         order.recipe.language != Language::binary && std::ranges::none_of(order.recipe.inputs, is_unfit);
 }
 
 }  // namespace

@@ -82,8 +82,10 @@ void KernelInfo::read_attributes(std::string_view text) {
 void KernelInfo::add_argument(std::string argument, std::string_view type, std::string_view space,
                               std::string_view access, std::string_view qualifiers) {
   const std::string type_name(type.substr(0, type.find(';')));  // IGC adds the size
+  Strings words = split(plain_word(qualifiers), " ");
+  std::ranges::sort(words);
   arguments.push_back({std::move(argument), type_name, is_built_in(type_name) ? type_name : "", plain_word(space),
-                       plain_word(access), plain_word(qualifiers)});
+                       plain_word(access), join(words, " ")});
 }
 
 KernelInfos decode_kernels(std::string_view binary) {

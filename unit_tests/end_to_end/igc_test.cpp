@@ -95,8 +95,9 @@ kernel void k(global const int* restrict in, write_only image2d_t picture, uint 
   barrier(CLK_LOCAL_MEM_FENCE);
   write_imagei(picture, (int2)(0), tile[n]);
 })";
-  for (const std::string format : {"", " -cl-intel-allow-zebin"}) {
-    bare(application(saving(source, "-cl-kernel-arg-info" + format)));
+  for (const std::string format : {"", "-cl-intel-allow-zebin"}) {
+    execute(application({{"source", "p", source}, {"build", "p", "-cl-kernel-arg-info"}, {"save", "p", "p.bin"}}),
+            {"InjectInternalBuildOptions=" + format});
     const std::string binary = read_file("p.bin");
     EXPECT_EQ(is_elf(intel::device_binary_in(binary)), !format.empty());
     const KernelInfo kernel = decode_kernels(binary).at(0);
