@@ -38,6 +38,11 @@ void start(cl_uint entries, const Dispatch& below) {
   layer = new Layer(next, std::move(settings));
   pthread_atfork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>, on_all_locks<&std::mutex::unlock>);
 
+  if (!layer->runtime.settings.debugger.empty() && layer->runtime.debugger.active()) {
+    // For loaders that never call clDeinitLayer. Made after the plug-in's own statics, so that it ends before them.
+    static const std::unique_ptr<SourceLevelDebugger, void (*)(SourceLevelDebugger*)> farewell(
+        &layer->runtime.debugger, [](SourceLevelDebugger* debugger) { debugger->forget_devices(); });
+  }
   Dispatch table = next;
   route_programs(table);
   route_kernels(table);
@@ -80,7 +85,10 @@ cl_int clInitLayerWithProperties(cl_uint entries, const Dispatch* below, cl_uint
 }
 
 /// The loader is going away. Programs that are still alive belong to the driver, so our records of them are left alone.
-cl_int clDeinitLayer() { return CL_SUCCESS; }
+cl_int clDeinitLayer() {
+  if (layer != nullptr) layer->runtime.debugger.forget_devices();
+  return CL_SUCCESS;
+}
 
 }  // extern "C"
 }  // namespace clkiln

@@ -16,19 +16,6 @@ namespace {
 using About = Fact::About;
 using Facts = std::vector<Fact>;
 
-/// PyOpenCL ends each source with a random, unused declaration, to defeat caches that would miss an edited header.
-std::string_view without_cache_defeater(std::string_view source) {
-  constexpr std::string_view start = "\n\n__constant int pyopencl_defeat_cache_";
-  constexpr std::string_view end = " = 0;";
-  constexpr size_t digits = 32;
-  const size_t at = source.size() - std::min(source.size(), start.size() + digits + end.size());
-  const std::string_view tail = source.substr(at);
-  const bool present = tail.starts_with(start) &&
-                       tail.substr(start.size() + std::min(digits, tail.size() - start.size())) == end &&
-                       tail.find_first_not_of("0123456789abcdef", start.size()) == start.size() + digits;
-  return present ? source.substr(0, at) : source;
-}
-
 void add_source(Facts& facts, const Recipe& recipe) {
   size_t size = 0;
   for (const std::string& source : recipe.sources) size += source.size();

@@ -26,6 +26,12 @@ struct Order {
   bool driver_only = false;
   /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
   std::vector<Target> targets;
+  /// The options before they were rewritten.
+  std::string asked_options;
+  /// What `explain` is to say of the rewriting.
+  Strings notes;
+  /// The source's stable name, where it has been given one.
+  std::string stem;
 };
 
 struct Compiled {

@@ -108,8 +108,9 @@ Compiled DriverCompiler::compile(const Order& order) {
   std::vector<const char*> names;
   for (const EmbeddedHeader& header : recipe.headers) names.push_back(header.name.c_str());
 
-  const std::string salted = joined_options("-DCLKILN_" + recipe.salt, recipe.options);
-  const char* options = recipe.salt.empty() ? recipe.options_pointer() : salted.c_str();
+  std::string extended = joined_options(recipe.salt.empty() ? "" : "-DCLKILN_" + recipe.salt, recipe.options);
+  if (has_option(recipe.internal_options, gtpin_option)) extended = joined_options(extended, gtpin_option);
+  const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
   const auto count = static_cast<cl_uint>(order.named.size());
   const cl_device_id* devices = order.named.empty() ? nullptr : order.named.data();
   const Strings earlier_logs = row.log_grows ? logs_of(cl_, program, order.devices) : Strings();

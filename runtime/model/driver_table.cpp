@@ -46,6 +46,7 @@ constexpr std::array rows{
         .stale_own_cache = true,
         .queues_builds = true,
         .keeps_old_kernels = true,
+        .refuses_debug_option = true,
     },
     DriverRow{
         .name = "Intel GPU",

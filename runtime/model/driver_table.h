@@ -57,7 +57,9 @@ struct DriverRow {
   bool log_grows = false;
   /// After a rebuild, a program still lists the kernels of its earlier builds.
   bool keeps_old_kernels = false;
-  /// Binaries are Intel GPU containers.
+  /// The option -g fails any build.
+  bool refuses_debug_option = false;
+  /// Binaries are Intel GPU containers, and the compiler is IGC, with its options -s and -cl-intel-gtpin-rera.
   bool intel_gpu = false;
 };
 

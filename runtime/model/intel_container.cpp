@@ -36,8 +36,8 @@ std::string device_binary_in(std::string_view binary) {
   return std::string(file.find(".ze_info") != nullptr ? binary : "");
 }
 
-std::map<std::string, std::string> debug_data_in(std::string_view binary) {
-  std::map<std::string, std::string> kernels;
+std::map<std::string, DebugData> debug_data_in(std::string_view binary) {
+  std::map<std::string, DebugData> kernels;
   const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
   const ElfSection* section = file.find(debug_section);
   if (section == nullptr) return kernels;
@@ -45,8 +45,8 @@ std::map<std::string, std::string> debug_data_in(std::string_view binary) {
   for (uint32_t left = reader.take<std::array<uint32_t, 7>>().back(); left > 0; --left) {
     const auto [name_size, elf_size, other_size] = reader.take<std::array<uint32_t, 3>>();
     const std::string name = reader.take_text((uint64_t{name_size} + 3) / 4 * 4);
-    kernels[name] = reader.take(elf_size);
-    reader.take(other_size);
+    kernels[name].dwarf_elf = reader.take(elf_size);
+    kernels[name].gen_data = reader.take(other_size);
   }
   return kernels;
 }

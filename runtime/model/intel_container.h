@@ -57,8 +57,12 @@ ElfSection intermediate_section(std::string code);
 std::string intermediate_in(std::string_view binary);
 /// The patch tokens or zebin that `binary` is or holds; empty if there are none.
 std::string device_binary_in(std::string_view binary);
-/// For each kernel by name, the DWARF ELF of a container that was built with `-g`.
-std::map<std::string, std::string> debug_data_in(std::string_view binary);
+struct DebugData {
+  std::string dwarf_elf;
+  std::string gen_data;
+};
+/// For each kernel by name, of a container that was built with `-g`.
+std::map<std::string, DebugData> debug_data_in(std::string_view binary);
 
 /// A link allows non-uniform work-groups only if every input does.
 bool allows_non_uniform_work_groups(const Recipe& recipe);

@@ -5,28 +5,10 @@
 #include <utility>
 
 #include "runtime/model/c_text.h"
+#include "runtime/support/quoting.h"
 
 namespace clkiln {
 namespace {
-
-/// Follows a word character by character, and knows which of them are quoting and which are content.
-class Quoting {
- public:
-  bool is_content(std::string_view text, size_t at) {
-    const char c = text[at];
-    if (std::exchange(escaped_, false)) return true;
-    escaped_ = c == '\\' && quote_ != '\'' && at + 1 < text.size() && contains("\"' \\", text.substr(at + 1, 1));
-    if (escaped_) return false;
-    if (quote_ != '\0' ? c != quote_ : c != '"' && c != '\'') return true;
-    quote_ = quote_ != '\0' ? '\0' : c;
-    return false;
-  }
-  bool open() const { return escaped_ || quote_ != '\0'; }
-
- private:
-  char quote_ = '\0';
-  bool escaped_ = false;
-};
 
 std::string_view take_word(std::string_view& text) {
   const auto space = [](char c) { return is_blank(c) || is_line_end(c); };
@@ -71,12 +53,6 @@ std::string unquoted(std::string_view word) {
 
 bool has_option(std::string_view text, std::string_view flag) {
   return std::ranges::count(parse_options(text), flag, &Option::flag) > 0;
-}
-
-bool has_unbalanced_quote(std::string_view text) {
-  Quoting quoting;
-  for (size_t at = 0; at < text.size(); ++at) quoting.is_content(text, at);
-  return quoting.open();
 }
 
 std::string joined_options(std::string_view first, std::string_view second) {
@@ -131,6 +107,22 @@ Strings flags_in_force(std::string_view text) {
   if (has_option(text, "-g")) flags.emplace_back("debug-info");
   if (allows_non_uniform(text)) flags.emplace_back("non-uniform-work-groups");
   return flags;
+}
+
+std::string without_options(std::string_view text, std::string_view patterns) {
+  const std::vector<Option> unwanted = parse_options(patterns);
+  std::vector<Option> options = parse_options(text);
+  const size_t removed = std::erase_if(options, [&](const Option& option) {
+    return std::ranges::any_of(unwanted, [plain = option.plain()](const Option& pattern) {
+      const std::string name = pattern.plain();
+      return name.ends_with('*') ? plain.starts_with(name.substr(0, name.size() - 1))
+                                 : plain == name || plain.starts_with(name + "=");
+    });
+  });
+  if (removed == 0) return std::string(text);
+  std::string rest;
+  for (const Option& option : options) rest = joined_options(rest, option.text);
+  return rest;
 }
 
 }  // namespace clkiln

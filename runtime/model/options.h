@@ -1,6 +1,7 @@
 // Build options, as whole options: quotes are respected, and `-I dir` is one option.
 #pragma once
 
+#include "runtime/support/quoting.h"
 #include "runtime/support/text.h"
 
 namespace clkiln {
@@ -17,7 +18,7 @@ struct Option {
 std::vector<Option> parse_options(std::string_view text);
 std::string unquoted(std::string_view word);
 bool has_option(std::string_view text, std::string_view flag);
-bool has_unbalanced_quote(std::string_view text);
+
 /// Two option strings, with a space between them if both are there.
 std::string joined_options(std::string_view first, std::string_view second);
 /// The values of the `-I` options, as written.
@@ -30,5 +31,11 @@ bool allows_non_uniform(std::string_view text);
 /// The flags that `text` sets under either prefix, `-cl-` or `-ze-`, and those that they imply, without a prefix.
 /// For display only: equal lists do not mean equal code.
 Strings flags_in_force(std::string_view text);
+
+/// `text` without the options that `patterns` names. A pattern is a whole option, or `-DNAME` for any value, or the
+/// start of an option and `*`.
+std::string without_options(std::string_view text, std::string_view patterns);
+
+inline constexpr std::string_view gtpin_option = "-cl-intel-gtpin-rera";
 
 }  // namespace clkiln

@@ -5,6 +5,7 @@
 
 #include "runtime/model/c_text.h"
 #include "runtime/model/options.h"
+#include "runtime/support/hash.h"
 
 namespace clkiln {
 namespace {
@@ -53,6 +54,34 @@ std::string Recipe::label() const {
 std::string_view name_of(Step step) {
   constexpr std::array names{"build", "compile", "link", "load"};
   return names[static_cast<size_t>(step) % names.size()];
+}
+
+std::string_view without_cache_defeater(std::string_view source) {
+  constexpr std::string_view start = "\n\n__constant int pyopencl_defeat_cache_";
+  constexpr std::string_view end = " = 0;";
+  constexpr size_t digits = 32;
+  const size_t at = source.size() - std::min(source.size(), start.size() + digits + end.size());
+  const std::string_view tail = source.substr(at);
+  const bool present = tail.starts_with(start) &&
+                       tail.substr(start.size() + std::min(digits, tail.size() - start.size())) == end &&
+                       tail.find_first_not_of("0123456789abcdef", start.size()) == start.size() + digits;
+  return present ? source.substr(0, at) : source;
+}
+
+std::string Recipe::readable_text() const {
+  std::string whole;
+  for (const std::string& source : sources) whole += before_nul(source);
+  return std::string(without_cache_defeater(whole));
+}
+
+std::string named_source(std::string_view text, std::string_view file) {
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  return fmt::format("#line 1 {}\n{}", c_quoted(file), text);
+}
+
+std::string stable_name(std::string_view text) {
+  const std::string kernel = first_kernel_name(text);
+  return fmt::format("{}-{}", kernel.empty() ? "program" : safe_file_name(kernel), digest(text).substr(0, 16));
 }
 
 }  // namespace clkiln

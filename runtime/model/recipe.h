@@ -50,6 +50,8 @@ struct Recipe {
                 digest, null_options, salt, earlier_builds, igc_only)
 
   std::string text() const { return join(sources, ""); }
+  /// The source as a file would hold it, and the same in every run.
+  std::string readable_text() const;
   const char* options_pointer() const { return null_options && options.empty() ? nullptr : options.c_str(); }
   bool makes_executable() const;
   /// What to call the program: its first kernel, where the text shows one.
@@ -59,5 +61,12 @@ struct Recipe {
 std::string_view name_of(Step step);
 /// The first name in `source` that is declared as a kernel; empty if there is none.
 std::string first_kernel_name(std::string_view source);
+
+/// PyOpenCL ends each source with a random, unused declaration, to defeat caches that would miss an edited header.
+std::string_view without_cache_defeater(std::string_view source);
+/// `text`, such that the compiler takes it to come from `file`.
+std::string named_source(std::string_view text, std::string_view file);
+/// A file name without an ending, made of the first kernel's name and a hash of `text`.
+std::string stable_name(std::string_view text);
 
 }  // namespace clkiln

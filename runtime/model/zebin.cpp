@@ -54,7 +54,8 @@ KernelInfo kernel_from(const InfoNode& node, const ElfFile& file) {
   kernel.vector_type_hint = node["user_attributes"]["vec_type_hint"].value;
   kernel.required_work_group_size = numbers_in(environment["required_work_group_size"].value);
   kernel.walk_order = numbers_in(environment["work_group_walk_order_dimensions"].value);
-  for (const uint64_t size : numbers_in(environment["required_sub_group_size"].value))
+  for (const uint64_t size : numbers_in(environment["required_sub_group_size"].value + " " +
+                                        node["user_attributes"]["intel_reqd_sub_group_size"].value))
     kernel.required_sub_group_size = size;
   kernel.simd_width = environment["simd_size"].number();
   kernel.registers = environment["grf_count"].number();

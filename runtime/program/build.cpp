@@ -1,16 +1,20 @@
 #include "runtime/program/build.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "runtime/cache/bypass.h"
 #include "runtime/model/intel_container.h"
+#include "runtime/program/report.h"
 
 namespace clkiln {
 
 Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runtime_(runtime), order_(std::move(order)) {
   const Recipe& recipe = order_.recipe;
-  static const std::string& application = *new std::string(application_name());
-  event_ = {now_microseconds(), application, recipe.label(), order_.devices.at(0).name, recipe.step, Outcome::miss};
+
+  event_ = {now_microseconds(), runtime_.application(), recipe.label(), order_.devices.at(0).name,
+            recipe.step,        Outcome::miss};
   event_.options = recipe.options;
   const Settings& settings = runtime_.settings;
   if (choice_shapes_key(order_, settings.compiler)) back_end();
@@ -46,7 +50,7 @@ void Build::describe_order() {
   }
   recipe.digest = manifest_->digest();
   if (driver().row->stale_own_cache && manifest_->has(Fact::About::header))
-    recipe.salt = manifest_->digest(Fact::About::header);
+    recipe.salt = manifest_->digest(Fact::About::header) + recipe.salt.substr(0, 64);
   for (const Device& device : order_.devices) keys_.push_back(manifest_->on(device).digest());
   event_.key = keys_[0];
 }
@@ -204,7 +208,38 @@ void Build::defer(std::vector<Entry> entries) {
   built_.pending = std::make_shared<PendingStore>(runtime_, order_.recipe, devices, std::move(entries));
 }
 
+void Build::notify_debugger() {
+  for (size_t i = 0; i < order_.devices.size(); ++i) {
+    cl_device_id device = order_.devices[i].id;
+    const Entry* record = built_.records.empty() ? nullptr : built_.records[i].get();
+    const Answer names = record != nullptr ? answer_to(record->answers.info, CL_PROGRAM_KERNEL_NAMES)
+                                           : ask(runtime_.cl.clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, result());
+    const std::string binary = !driver().row->intel_gpu ? ""
+                               : record != nullptr      ? record->binary
+                                                        : binaries_of(runtime_.cl, result(), {device}).at(0);
+    runtime_.debugger.notify_kernels(order_, device, order_.program != nullptr ? order_.program : result(),
+                                     split(names.text(), ";"), binary);
+  }
+}
+
+void Build::write_report() const {
+  static std::atomic<unsigned> serial;
+  const std::string& folder = runtime_.settings.report_dir;
+  try {
+    make_folders(folder);
+    replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event_.application),
+                             safe_file_name(event_.label.empty() ? "program" : event_.label), event_.time / seconds(1),
+                             getpid(), serial++),
+                 build_report(event_.application, order_.recipe, order_.asked_options, order_.devices, built_));
+  } catch (const Error& error) {
+    warn(fmt::format("report_dir: {}", error.what()));
+  }
+}
+
 Built Build::finish() {
+  if (built_.succeeded && order_.recipe.makes_executable() && runtime_.debugger.active()) notify_debugger();
+  if (!runtime_.settings.report_dir.empty() && report_is_due(built_)) write_report();
+  for (const std::string& note : order_.notes) event_.add_reason(note);
   event_.code = built_.code;
   event_.microseconds = stopwatch_.microseconds();
   runtime_.cache.note(event_);

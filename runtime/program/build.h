@@ -39,6 +39,8 @@ class Build {
   void bypass(const std::string& cause, const std::string& reason);
   bool inputs_are_unchanged() const;
   void store();
+  void notify_debugger();
+  void write_report() const;
   void defer(std::vector<Entry> entries);
   const BackEnd& back_end();
   Compiled run_back_end();

@@ -1,5 +1,7 @@
 #include "runtime/program/link.h"
 
+#include "runtime/program/rewriting.h"
+
 namespace clkiln {
 
 std::optional<Linked> link(Runtime& runtime, cl_context context, const Call& call,
@@ -16,6 +18,7 @@ std::optional<Linked> link(Runtime& runtime, cl_context context, const Call& cal
   }
   Order order = order_for(runtime, std::move(recipe), call, context, *devices, available.size());
   order.driver_only = !obstacle.empty();
+  rewrite(runtime, order);
   Build build(runtime, std::move(order), obstacle);
   if (!build.load()) {
     std::vector<cl_program> parts;

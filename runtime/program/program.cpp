@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/program/rewriting.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {
@@ -75,6 +76,7 @@ cl_int Program::build(Step step, const Call& call) {
     if (code == CL_SUCCESS) {
       Order order = prepare(step, call, *devices);
       order.driver_only = turn.own_kernels;
+      rewrite(runtime_, order);
       Build build(runtime_, std::move(order), turn.own_kernels ? "the program has live kernels" : "");
       if (!build.load()) build.compile();
       Built built = build.finish();

@@ -35,7 +35,7 @@ AnswerSet answers_after(const Built& built, size_t index, const std::string& ask
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
                options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
   }
-  if (recipe.options != asked || !recipe.salt.empty())
+  if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty())
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
   if (built.devices[index].driver->row->log_grows) {
     const std::string& log = built.logs[index];

@@ -5,6 +5,8 @@
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/compiler_interface/igc_compiler.h"
 #include "runtime/compiler_interface/verdict.h"
+#include "runtime/debugger/source_level_debugger.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 
@@ -16,7 +18,14 @@ struct Runtime {
         cache(settings),
         driver_compiler(cl),
         igc_compiler(cl, settings),
-        verdicts(cache) {}
+        verdicts(cache),
+        debugger(settings, cache) {}
+
+  /// The name under which builds are recorded.
+  const std::string& application() const {
+    static const std::string& own = *new std::string(application_name());
+    return on_behalf_of.empty() ? own : on_behalf_of;
+  }
 
   const Dispatch& cl;
   const Settings settings;
@@ -25,6 +34,8 @@ struct Runtime {
   DriverCompiler driver_compiler;
   IgcCompiler igc_compiler;
   Verdicts verdicts;
+  SourceLevelDebugger debugger;
+  std::string on_behalf_of;
 };
 
 }  // namespace clkiln

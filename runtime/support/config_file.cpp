@@ -21,14 +21,24 @@ Strings pieces_of(const toml::node& node, std::string_view key, const std::strin
   return pieces;
 }
 
+ConfigFile::Table flattened(const toml::table& table, const std::string& path) {
+  ConfigFile::Table values;
+  for (const auto& [key, node] : table) values.emplace_back(key.str(), pieces_of(node, key.str(), path));
+  return values;
+}
+
 }  // namespace
 
 ConfigFile parse_config(std::string_view text, const std::string& path) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("{}: it is UTF-16; save it as UTF-8", path);
+  if (is_utf16(text)) fail("{}: it is UTF-16; save it as UTF-8", path);
   try {
     ConfigFile file;
-    for (const auto& [key, node] : toml::parse(text))
-      file.values.emplace_back(key.str(), pieces_of(node, key.str(), path));
+    toml::table root = toml::parse(text);
+    if (root["rule"].is_array_of_tables()) {
+      for (const toml::node& rule : *root["rule"].as_array()) file.rules.push_back(flattened(*rule.as_table(), path));
+      root.erase("rule");
+    }
+    file.values = flattened(root, path);
     return file;
   } catch (const toml::parse_error& error) {
     fail("{}:{}: {}", path, error.source().begin.line, error.description());

@@ -11,6 +11,7 @@ struct ConfigFile {
   /// A list has one piece for each element; any other value has one piece.
   using Table = std::vector<std::pair<std::string, Strings>>;
   Table values;
+  std::vector<Table> rules;
 };
 
 /// Throws Error with the path and line.

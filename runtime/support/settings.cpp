@@ -7,6 +7,7 @@
 
 #include "runtime/support/config_file.h"
 #include "runtime/support/files.h"
+#include "runtime/support/quoting.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -63,6 +64,26 @@ std::pair<double, std::string> parse_quantity(std::string_view text, std::string
   return {number, lower_case(trim({end, text.end()}))};
 }
 
+std::string checked_options(const std::string& text) {
+  if (has_unbalanced_quote(text)) fail("a quote is not closed");
+  return text;
+}
+
+Rule parse_rule(const ConfigFile::Table& values) {
+  const std::map<std::string, std::string Rule::*> members{{"application", &Rule::application},
+                                                           {"device", &Rule::device},
+                                                           {"source", &Rule::source},
+                                                           {"add_options", &Rule::add_options},
+                                                           {"remove_options", &Rule::remove_options}};
+  Rule rule;
+  for (const auto& [key, pieces] : values) {
+    if (!members.contains(key)) fail("a rule has no key {}", key);
+    rule.*members.at(key) = join(pieces, " ");
+    if (key.ends_with("_options") && has_unbalanced_quote(join(pieces, " "))) fail("a quote is not closed in {}", key);
+  }
+  return rule;
+}
+
 using Text = const std::string&;
 constexpr std::array table{
     Setting{"cache_dir", "${XDG_CACHE_HOME}/clkiln", "the cache's folder",
@@ -85,6 +106,19 @@ constexpr std::array table{
             }},
     Setting{"igc_timeout", "60min", "how long IGC may take for one build before that fails",
             [](Settings& s, Text v) { s.igc_timeout = parse_duration(v); }},
+    Setting{"add_options", "", "options to add to each build",
+            [](Settings& s, Text v) { s.for_all.add_options = checked_options(v); }},
+    Setting{"remove_options", "", "options to take out of each build; one may end in `*`",
+            [](Settings& s, Text v) { s.for_all.remove_options = checked_options(v); }},
+    Setting{"debug", "off", "build for a debugger", [](Settings& s, Text v) { s.debug = parse_switch(v); }},
+    Setting{"debug_optimized", "off", "keep optimisation on in debug builds",
+            [](Settings& s, Text v) { s.debug_optimized = parse_switch(v); }},
+    Setting{"debugger", "", "a debugger plug-in to use instead of the built-in one",
+            [](Settings& s, Text v) { s.debugger = contains(v, "/") || exists(v) ? parse_path(v) : v; }},
+    Setting{"report_dir", "", "where builds that fail or leave a log are reported",
+            [](Settings& s, Text v) { s.report_dir = parse_path(v); }},
+    Setting{"source_dir", "", "where sources are saved, and edited ones are taken from",
+            [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
 };
 
 void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
@@ -100,7 +134,15 @@ void apply(Settings& settings, const Setting& setting, const std::string& value,
 void apply_file(Settings& settings, const std::string& path) {
   const auto text = read_file_if_present(path);
   if (!text) return;
-  for (const auto& [key, pieces] : parse_config(*text, path).values) {
+  const ConfigFile file = parse_config(*text, path);
+  for (const ConfigFile::Table& rule : file.rules) {
+    try {
+      settings.rules.push_back(parse_rule(rule));
+    } catch (const Error& error) {
+      settings.problems.push_back(fmt::format("{}: a rule is ignored: {}", path, error.what()));
+    }
+  }
+  for (const auto& [key, pieces] : file.values) {
     const auto* setting = std::ranges::find(table, key, &Setting::key);
     if (setting == table.end()) {
       settings.problems.push_back(fmt::format("{}: there is no setting {}", path, key));

@@ -11,6 +11,15 @@ namespace clkiln {
 enum class Mode { on, off, readonly, refresh };
 enum class CompilerChoice { automatic, igc, driver };
 
+/// A change to the options of those builds that match. An empty condition matches all.
+struct Rule {
+  std::string application;  ///< a shell pattern
+  std::string device;       ///< a part of its name, in any case
+  std::string source;       ///< a part of the text
+  std::string add_options;
+  std::string remove_options;
+};
+
 struct Settings {
   std::string cache_dir;  ///< empty if there is no home folder to put it in
   Strings readonly_dirs;
@@ -20,6 +29,15 @@ struct Settings {
   bool unknown_drivers = false;
   CompilerChoice compiler = CompilerChoice::automatic;
   int64_t igc_timeout = 0;  ///< in microseconds, like every duration
+
+  /// From add_options and remove_options. It is applied before the rules.
+  Rule for_all;
+  std::vector<Rule> rules;
+  bool debug = false;
+  bool debug_optimized = false;
+  std::string debugger;
+  std::string report_dir;
+  std::string source_dir;
 
   /// For each key, the value as written and where it was written.
   struct Written {

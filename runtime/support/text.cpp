@@ -96,4 +96,23 @@ std::string readable_time(int64_t microseconds) {
   return std::abs(seconds) < 7200 ? fmt::format("{:.1f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
 
+std::string safe_file_name(std::string_view text) {
+  std::string name(text.substr(0, 80));
+  for (char& c : name) c = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '-' ? c : '_';
+  return name;
+}
+
+std::string c_quoted(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    literal += byte < 0x20                         ? fmt::format("\\{:03o}", byte)
+               : c == '"' || c == '\\' || c == '?' ? std::string{'\\', c}
+                                                   : std::string{c};
+  }
+  return literal + '"';
+}
+
+bool is_utf16(std::string_view text) { return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"); }
+
 }  // namespace clkiln

@@ -42,4 +42,10 @@ std::string shell_quoted(std::string_view text);
 std::string readable_size(uint64_t bytes);
 std::string readable_time(int64_t microseconds);
 
+/// Users' text as one short file name: nothing but letters, digits, `_` and `-`.
+std::string safe_file_name(std::string_view text);
+/// As a string literal of C.
+std::string c_quoted(std::string_view text);
+bool is_utf16(std::string_view text);
+
 }  // namespace clkiln

@@ -25,6 +25,7 @@ constexpr std::array subcommands{
     Subcommand{"trim", "Remove the least recently used entries until the rest fit", trim_command},
     Subcommand{"clear", "Remove all entries and recipes", clear_command},
     Subcommand{"config", "Show the settings, and where each comes from", config_command},
+    Subcommand{"debug", "Run an application in gdb, with its kernels' sources", debug_command},
 };
 
 class CommandLine : public Arguments {

@@ -1,0 +1,37 @@
+// Turns builds into debug builds, and tells the debugger of each, whether it hit or missed.
+#pragma once
+
+#include <mutex>
+
+#include "runtime/cache/build_cache.h"
+#include "runtime/compiler_interface/compiler_interface.h"
+#include "runtime/debugger/debugger.h"
+
+namespace clkiln {
+
+class SourceLevelDebugger {
+ public:
+  SourceLevelDebugger(const Settings& settings, BuildCache& cache) : settings_(settings), cache_(cache) {}
+
+  /// Loads the plug-in at the first call.
+  bool active();
+  /// Adds the options of a debug build, and gives the debugger the source. `text` is empty unless that is OpenCL C.
+  /// Returns the file name that the debugger chose, if the compiler can learn it only from the text.
+  std::string prepare(Order& order, const std::string& text);
+  /// `binary` is empty unless it is an Intel GPU's.
+  void notify_kernels(const Order& order, cl_device_id device, cl_program program, Strings names,
+                      const std::string& binary);
+  void forget_devices();
+
+ private:
+  void start();
+
+  const Settings& settings_;
+  BuildCache& cache_;
+  std::once_flag started_;
+  /// A plug-in gets one call at a time.
+  std::recursive_mutex mutex_;
+  std::unique_ptr<Debugger> debugger_;
+};
+
+}  // namespace clkiln

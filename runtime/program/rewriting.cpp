@@ -1,0 +1,91 @@
+#include "runtime/program/rewriting.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "runtime/model/options.h"
+
+namespace clkiln {
+namespace {
+
+bool has_text(const Recipe& recipe, const std::string& part) {
+  return (recipe.language == Language::opencl_c && contains(recipe.text(), part)) ||
+         std::ranges::any_of(recipe.inputs, [&](const Recipe& input) { return has_text(input, part); });
+}
+
+bool applies(const Rule& rule, const Runtime& runtime, const Order& order) {
+  const auto is_device = [&](const Device& device) {
+    return contains(lower_case(device.name), lower_case(rule.device));
+  };
+  return (rule.application.empty() || fnmatch(rule.application.c_str(), runtime.application().c_str(), 0) == 0) &&
+         std::ranges::any_of(order.devices, is_device) && (rule.source.empty() || has_text(order.recipe, rule.source));
+}
+
+bool step_accepts(const Recipe& recipe, const Option& option) {
+  if (option.flag == gtpin_option) return true;
+  if (recipe.step != Step::link) return !matches_any("-create-library -enable-link-options", option.flag);
+  return recipe.makes_executable() && matches_any(
+                                          "-cl-denorms-are-zero -cl-no-signed-zeros -cl-unsafe-math-optimizations "
+                                          "-cl-finite-math-only -cl-fast-relaxed-math -cl-no-subgroup-ifp",
+                                          option.flag);
+}
+
+void apply_rule(const Rule& rule, Recipe& recipe) {
+  if (!rule.remove_options.empty()) recipe.options = without_options(recipe.options, rule.remove_options);
+  for (const Option& option : parse_options(rule.add_options)) {
+    if (step_accepts(recipe, option)) recipe.options = joined_options(recipe.options, option.text);
+  }
+}
+
+void rewrite_options(const Runtime& runtime, Order& order) {
+  Recipe& recipe = order.recipe;
+  apply_rule(runtime.settings.for_all, recipe);
+  for (const Rule& rule : runtime.settings.rules) {
+    if (applies(rule, runtime, order)) apply_rule(rule, recipe);
+  }
+  if (!has_option(recipe.options, gtpin_option)) return;
+  recipe.options = without_options(recipe.options, gtpin_option);
+  const DriverRow& row = *order.devices[0].driver->row;
+  if (row.intel_gpu) recipe.internal_options = gtpin_option;
+  if (!row.intel_gpu) order.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
+}
+
+/// Saves `text` once. If its file has been edited since, takes the new text and returns the file's path.
+std::string take_edits(const std::string& folder, std::string& text) {
+  std::string path = fmt::format("{}/{}.cl", folder, stable_name(text));
+  try {
+    const auto saved = read_file_if_present(path);
+    if (!saved) make_folders(folder);
+    if (!saved) replace_file(path, text);
+    if (!saved || *saved == text) return {};
+    text = is_utf16(*saved) ? "#error this file is UTF-16; save it as UTF-8\n" : *saved;
+    return path;
+  } catch (const Error& error) {
+    warn(fmt::format("source_dir: {}", error.what()));
+    return {};
+  }
+}
+
+}  // namespace
+
+void rewrite(Runtime& runtime, Order& order) {
+  Recipe& recipe = order.recipe;
+  order.asked_options = recipe.options;
+  if (recipe.language == Language::binary || order.driver_only) return;
+  rewrite_options(runtime, order);
+  const bool debugging = runtime.debugger.active();
+  if (!debugging && runtime.settings.source_dir.empty()) return;
+
+  std::string text = recipe.language == Language::opencl_c ? recipe.readable_text() : "";
+  const std::string edited =
+      text.empty() || runtime.settings.source_dir.empty() ? "" : take_edits(runtime.settings.source_dir, text);
+  if (!edited.empty()) order.notes.push_back("built from the edited " + edited);
+  if (!text.empty()) order.stem = stable_name(text);
+  const std::string debuggers_file = debugging ? runtime.debugger.prepare(order, text) : "";
+  if (edited.empty() && debuggers_file.empty()) return;
+  recipe.sources = {named_source(text, edited.empty() ? debuggers_file : edited)};
+  order.program = nullptr;  // the application's holds the old text
+}
+
+}  // namespace clkiln
