@@ -34,6 +34,8 @@ endif()
 # With CMAKE_UNITY_BUILD, one compile for each target: the standard headers cost more than our own code.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+configure_file(packaging/clkilnConfig.cmake lib/cmake/clkiln/clkilnConfig.cmake COPYONLY)
+
 add_subdirectory(runtime)
 add_subdirectory(layer)
 add_subdirectory(tools)

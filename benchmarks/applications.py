@@ -42,7 +42,9 @@ APPLICATIONS = {
     "PyOpenCL, its cache on": Application(["/usr/bin/python3", "-c", PYOPENCL]),
     "hashcat": Application(shlex.split("hashcat -D 1 --force --quiet --potfile-disable -m 0 -a 3 "
                                        "900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
-    "darktable": Application(["darktable-cltest"], stable=r"FINALLY.+|.*\b(?:could not|failed).*"),
+    # PoCL does not understand its quoted include folder, but searches the working folder.
+    "darktable": Application(["env", "-C", "/usr/share/darktable/kernels", "darktable-cltest"],
+                             stable=r"FINALLY: opencl is AVAILABLE.+|failed.*"),
 }
 
 

@@ -1,14 +1,16 @@
 find_path(CLI11_HEADERS CLI/CLI.hpp REQUIRED)
 find_path(JSON_HEADERS nlohmann/json.hpp REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS iostreams)
 
 file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
 add_library(clkiln_tools STATIC ${sources})
 target_link_libraries(clkiln_tools PUBLIC clkiln_runtime)
 
-file(GLOB sources CONFIGURE_DEPENDS command/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(clkiln ${sources})
 target_include_directories(clkiln SYSTEM PRIVATE ${CLI11_HEADERS} ${JSON_HEADERS})
-target_link_libraries(clkiln PRIVATE clkiln_tools)
+target_link_libraries(clkiln PRIVATE clkiln_tools Boost::iostreams)
 # Parsing runs once, and optimising it takes longer than all the rest.
 set_source_files_properties(command/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

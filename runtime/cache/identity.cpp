@@ -150,6 +150,13 @@ Devices Identities::identify(const DeviceIds& devices) {
   return identified;
 }
 
+Device Identities::identify(const Target& target) const {
+  Driver driver{&igc_driver_row(), true};
+  driver.build = build_of({.build_id = CLKILN_VERSION}, *driver.row, cache_dir_, started_at_);
+  driver.variables_at_start = setup_variables(*driver.row, variables_at_start_);
+  return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name, digest(pack(target))};
+}
+
 std::shared_ptr<const Driver> Identities::driver_of(cl_platform_id platform) {
   if (platform == nullptr) fail("the device has no platform");
   {

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "runtime/model/driver_table.h"
+#include "runtime/model/targets.h"
 #include "runtime/support/opencl.h"
 
 namespace clkiln {
@@ -40,6 +41,8 @@ class Identities {
   Identities(const Dispatch& cl, std::string cache_dir);
   Device identify(cl_device_id device);
   Devices identify(const DeviceIds& devices);
+  /// A device that need not exist, whose driver is IGC alone.
+  Device identify(const Target& target) const;
   std::mutex& mutex() { return mutex_; }
 
  private:

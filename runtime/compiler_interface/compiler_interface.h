@@ -24,6 +24,8 @@ struct Order {
   bool notify = false;
   /// Only the driver can refuse this call as it should be refused.
   bool driver_only = false;
+  /// The binaries will be asked for anyway, and no kernel will be launched.
+  bool wants_binaries = false;
   /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
   std::vector<Target> targets;
   /// The options before they were rewritten.

@@ -47,7 +47,7 @@ std::string SourceLevelDebugger::prepare(Order& order, const std::string& text) 
   } catch (const Error& error) {
     warn(fmt::format("debug: {}", error.what()));
   }
-  recipe.salt = digest(text + file);  // PoCL's own cache ignores comments and #line
+
   if (file.empty()) return {};
   if (!row.intel_gpu || file.find_first_of("\"'\\\n") != std::string::npos)
     return has_option(recipe.options, "-s") ? "" : file;

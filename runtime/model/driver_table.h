@@ -40,6 +40,8 @@ struct DriverRow {
   /// The assignment that turns the driver's own cache off.
   std::string_view own_cache_off = {};
 
+  /// The variable that makes the driver compile for another processor.
+  std::string_view processor_variable = {};
   /// Folders that the compiler searches unasked, after the working folder.
   std::string_view system_folders = "/usr/local/include /usr/include";
 
@@ -67,5 +69,11 @@ struct DriverRow {
 const DriverRow* find_driver_row(std::string_view library_name);
 /// For `unknown_drivers`: assumes the worst where that is cheap.
 const DriverRow& unknown_driver_row();
+
+/// The row whose compiler is IGC.
+const DriverRow& igc_driver_row();
+const DriverRow& row_with_processor_variable();
+/// Whether `bytes` start as the binary of some known driver does.
+bool is_driver_binary(std::string_view bytes);
 
 }  // namespace clkiln

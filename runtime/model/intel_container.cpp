@@ -4,12 +4,14 @@
 
 #include "runtime/model/byte_reader.h"
 #include "runtime/model/options.h"
+#include "runtime/model/targets.h"
 
 namespace clkiln::intel {
 namespace {
 
 std::string options_in(const ElfFile& file) {
   const ElfSection* options = file.find(options_section);
+  if (options == nullptr) options = file.find(".misc.buildOptions");
   return options != nullptr ? std::string(before_nul(options->bytes)) : "";
 }
 
@@ -36,6 +38,21 @@ std::string device_binary_in(std::string_view binary) {
   return std::string(file.find(".ze_info") != nullptr ? binary : "");
 }
 
+std::string options_of(std::string_view binary) { return is_elf(binary) ? options_in(read_elf(binary)) : ""; }
+
+Strings targets_of(std::string_view device_binary) {
+  constexpr std::string_view product_note("\1\0\0\0IntelGT\0", 12);
+  const size_t note = is_elf(device_binary) ? device_binary.find(product_note) : std::string_view::npos;
+  const uint32_t product =
+      note == std::string_view::npos ? 0 : value_at<uint32_t>(device_binary, note + product_note.size());
+  const uint32_t core = is_patch_tokens(device_binary) ? value_at<ProgramHeader>(device_binary, 0).core : 0;
+  Strings names;
+  for (const TargetRow& row : target_table()) {
+    if (row.core == core || row.product == product) names.emplace_back(row.name);
+  }
+  return names;
+}
+
 std::map<std::string, DebugData> debug_data_in(std::string_view binary) {
   std::map<std::string, DebugData> kernels;
   const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
@@ -60,6 +77,7 @@ bool allows_non_uniform_work_groups(const Recipe& recipe) {
 std::string with_work_group_rule(std::string binary, const Recipe& link) {
   if (!is_elf(binary)) return binary;
   ElfFile file = read_elf(binary);
+
   const bool allowed = allows_non_uniform_work_groups(link);
   if (allowed == allows_non_uniform(options_in(file))) return binary;
   if (file.type != executable_file) fail("the driver's binary would lose its rule for non-uniform work-groups");

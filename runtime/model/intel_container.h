@@ -57,6 +57,11 @@ ElfSection intermediate_section(std::string code);
 std::string intermediate_in(std::string_view binary);
 /// The patch tokens or zebin that `binary` is or holds; empty if there are none.
 std::string device_binary_in(std::string_view binary);
+/// The options that a container or a zebin records.
+std::string options_of(std::string_view binary);
+/// The names of the targets that a device binary can be for. Patch tokens tell only the core.
+Strings targets_of(std::string_view device_binary);
+
 struct DebugData {
   std::string dwarf_elf;
   std::string gen_data;

@@ -84,4 +84,21 @@ std::string stable_name(std::string_view text) {
   return fmt::format("{}-{}", kernel.empty() ? "program" : safe_file_name(kernel), digest(text).substr(0, 16));
 }
 
+Recipe loaded_input(Strings binaries) {
+  Packer packed;
+  packed(binaries);
+  return {
+      .step = Step::load, .language = Language::binary, .sources = std::move(binaries), .digest = digest(packed.bytes)};
+}
+
+bool step_accepts(const Recipe& recipe, const Option& option) {
+  if (option.flag == gtpin_option) return true;
+  const bool for_libraries = matches_any("-create-library -enable-link-options", option.flag);
+  if (recipe.step != Step::link || for_libraries) return (recipe.step == Step::link) == for_libraries;
+  return recipe.makes_executable() && matches_any(
+                                          "-cl-denorms-are-zero -cl-no-signed-zeros -cl-unsafe-math-optimizations "
+                                          "-cl-finite-math-only -cl-fast-relaxed-math -cl-no-subgroup-ifp",
+                                          option.flag);
+}
+
 }  // namespace clkiln

@@ -1,6 +1,7 @@
 // A recipe describes one step of a build completely, apart from the device and the files that it includes.
 #pragma once
 
+#include "runtime/model/options.h"
 #include "runtime/support/packing.h"
 
 namespace clkiln {
@@ -68,5 +69,10 @@ std::string_view without_cache_defeater(std::string_view source);
 std::string named_source(std::string_view text, std::string_view file);
 /// A file name without an ending, made of the first kernel's name and a hash of `text`.
 std::string stable_name(std::string_view text);
+
+/// The input of a link that came as a binary for each device.
+Recipe loaded_input(Strings binaries);
+
+bool step_accepts(const Recipe& recipe, const Option& option);
 
 }  // namespace clkiln

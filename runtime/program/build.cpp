@@ -184,12 +184,12 @@ void Build::store() {
     return event_.add_reason("not stored: a header or the environment changed during the compile");
   }
   std::vector<Entry> entries = record_entries();
-  if (driver().row->costly_binary && recipe.makes_executable()) return defer(std::move(entries));
+  if (driver().row->costly_binary && recipe.makes_executable() && !order_.wants_binaries)
+    return defer(std::move(entries));
   Strings binaries = built_.loaded ? Strings() : binaries_of(runtime_.cl, result(), ids_of(order_.devices));
   for (const Compiled::Output& output : built_.outputs) binaries.push_back(output.binary);
   for (size_t i = 0; i < entries.size(); ++i) {
-    const bool mend = driver().row->intel_gpu && recipe.step == Step::link && recipe.makes_executable();
-    entries[i].binary = mend ? intel::with_work_group_rule(std::move(binaries[i]), recipe) : std::move(binaries[i]);
+    entries[i].binary = lasting_binary(std::move(binaries[i]), recipe, *driver().row);
     runtime_.cache.store(entries[i], recipe, event_);
   }
 }
@@ -246,6 +246,11 @@ Built Build::finish() {
   built_.recipe = std::make_shared<const Recipe>(std::move(order_.recipe));
   built_.devices = std::move(order_.devices);
   return std::move(built_);
+}
+
+std::string lasting_binary(std::string binary, const Recipe& recipe, const DriverRow& row) {
+  const bool mend = row.intel_gpu && recipe.step == Step::link && recipe.makes_executable();
+  return mend ? intel::with_work_group_rule(std::move(binary), recipe) : binary;
 }
 
 }  // namespace clkiln

@@ -60,4 +60,7 @@ class Build {
   std::optional<BackEnd> back_end_;
 };
 
+/// The driver's `binary` for `recipe`, mended where loading it would give another program than the step did.
+std::string lasting_binary(std::string binary, const Recipe& recipe, const DriverRow& row);
+
 }  // namespace clkiln

@@ -170,24 +170,20 @@ Recipe Program::as_input(const DeviceIds& devices) const {
   const std::lock_guard lock(mutex_);
   const bool given_as_binary =
       fresh_ && origin_.language == Language::binary && origin_.sources.size() == state_->slots().size();
-  Recipe loaded{.step = Step::load, .language = Language::binary};
+  Strings binaries;
   const Recipe* made = nullptr;
   for (cl_device_id device : devices) {
     const auto* slot = state_->slot_of(device);
     if (slot == nullptr || in_progress_) return {};
     if (given_as_binary) {
-      loaded.sources.push_back(origin_.sources[slot - state_->slots().data()]);
+      binaries.push_back(origin_.sources[slot - state_->slots().data()]);
     } else if (!slot->recipe || slot->recipe->makes_executable() ||
                (made != nullptr && made->digest != slot->recipe->digest)) {
       return {};
     }
     made = slot->recipe.get();
   }
-  if (made != nullptr) return *made;
-  Packer binaries;
-  binaries(loaded.sources);
-  loaded.digest = digest(binaries.bytes);
-  return loaded;
+  return made != nullptr ? *made : loaded_input(std::move(binaries));
 }
 
 cl_program Program::really_compiled() {

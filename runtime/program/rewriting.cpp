@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/model/options.h"
+#include "runtime/support/hash.h"
 
 namespace clkiln {
 namespace {
@@ -20,15 +21,6 @@ bool applies(const Rule& rule, const Runtime& runtime, const Order& order) {
   };
   return (rule.application.empty() || fnmatch(rule.application.c_str(), runtime.application().c_str(), 0) == 0) &&
          std::ranges::any_of(order.devices, is_device) && (rule.source.empty() || has_text(order.recipe, rule.source));
-}
-
-bool step_accepts(const Recipe& recipe, const Option& option) {
-  if (option.flag == gtpin_option) return true;
-  if (recipe.step != Step::link) return !matches_any("-create-library -enable-link-options", option.flag);
-  return recipe.makes_executable() && matches_any(
-                                          "-cl-denorms-are-zero -cl-no-signed-zeros -cl-unsafe-math-optimizations "
-                                          "-cl-finite-math-only -cl-fast-relaxed-math -cl-no-subgroup-ifp",
-                                          option.flag);
 }
 
 void apply_rule(const Rule& rule, Recipe& recipe) {
@@ -49,6 +41,19 @@ void rewrite_options(const Runtime& runtime, Order& order) {
   const DriverRow& row = *order.devices[0].driver->row;
   if (row.intel_gpu) recipe.internal_options = gtpin_option;
   if (!row.intel_gpu) order.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
+}
+
+/// A source's own #line directives would hide our file. They become comments, unless they name a file that is here.
+std::string without_line_directives(const std::string& text) {
+  std::string plain = text;
+  for (size_t at = 0; (at = text.find("#line ", at)) != std::string::npos; ++at) {
+    const size_t start = text.rfind('\n', at) + 1;
+    if (!trim(text.substr(start, at - start)).empty()) continue;
+    const Strings pieces = split(text.substr(at, text.find('\n', at) - at), "\"");
+    if (pieces.size() > 1 && exists(pieces[1])) return text;
+    plain.replace(at, 2, "//");
+  }
+  return plain;
 }
 
 /// Saves `text` once. If its file has been edited since, takes the new text and returns the file's path.
@@ -83,8 +88,13 @@ void rewrite(Runtime& runtime, Order& order) {
   if (!edited.empty()) order.notes.push_back("built from the edited " + edited);
   if (!text.empty()) order.stem = stable_name(text);
   const std::string debuggers_file = debugging ? runtime.debugger.prepare(order, text) : "";
-  if (edited.empty() && debuggers_file.empty()) return;
-  recipe.sources = {named_source(text, edited.empty() ? debuggers_file : edited)};
+  const std::string& file = edited.empty() ? debuggers_file : edited;
+  const bool named_by_option = has_option(recipe.options, "-s") && !has_option(order.asked_options, "-s");
+  const std::string plain = without_line_directives(text);
+  if (debugging && !text.empty())
+    recipe.salt = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
+  if (file.empty() && (!named_by_option || plain == text)) return;
+  recipe.sources = {file.empty() ? plain : named_source(plain, file)};
   order.program = nullptr;  // the application's holds the old text
 }
 

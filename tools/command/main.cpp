@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "runtime/support/hash.h"
+#include "tools/command/offline/spellings.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
@@ -25,6 +26,8 @@ constexpr std::array subcommands{
     Subcommand{"trim", "Remove the least recently used entries until the rest fit", trim_command},
     Subcommand{"clear", "Remove all entries and recipes", clear_command},
     Subcommand{"config", "Show the settings, and where each comes from", config_command},
+    Subcommand{"build", "Compile kernels ahead of time", build_command},
+    Subcommand{"inspect", "Show what is inside a source, a binary or an entry", inspect_command},
     Subcommand{"debug", "Run an application in gdb, with its kernels' sources", debug_command},
 };
 
@@ -104,6 +107,10 @@ int run(Strings words) {
   }
   app.footer(settings_help());
   if (line) line->split(words);
+  if (line && words[0] == "build") {
+    words = respell_build({words.begin() + 1, words.end()});
+    words.insert(words.begin(), "build");
+  }
   if (!line && !words.empty() && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
   try {
     app.parse(words.empty() ? Strings{"--help"} : Strings(words.rbegin(), words.rend()));
@@ -135,7 +142,9 @@ CacheFolder open_cache(const Settings& settings) {
 
 int main(int count, char** arguments) {
   try {
-    return clkiln::run({arguments + 1, arguments + count});
+    clkiln::Strings words(arguments + 1, arguments + count);
+    if (clkiln::name_of(arguments[0]) == "opencl-aot") words.insert(words.begin(), "build");
+    return clkiln::run(words);
   } catch (const clkiln::UsageError& error) {
     clkiln::warn(fmt::format("{} (see clkiln --help)", error.what()));
     return 2;

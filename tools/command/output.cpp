@@ -1,7 +1,11 @@
 #include "tools/command/output.h"
 
+#include <fcntl.h>
+
 #include <array>
 #include <ctime>
+
+#include "runtime/support/files.h"
 
 namespace clkiln {
 
@@ -28,6 +32,14 @@ std::string readable_date(int64_t microseconds) {
   std::array<char, 32> text{};
   std::strftime(text.data(), text.size(), "%F %T", localtime_r(&time, &local));
   return text.data();
+}
+
+void write_output(const std::string& path, std::string_view bytes) {
+  const auto status = status_of(path);
+  if (!status || S_ISREG(status->st_mode)) return replace_file(real_path(path), bytes);
+  const File file(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+  if (!file) fail_errno(path);
+  file.write(bytes);
 }
 
 }  // namespace clkiln

@@ -11,4 +11,7 @@ void print_table(const std::vector<Strings>& rows, std::string_view indent = "")
 /// Local time, to the second.
 std::string readable_date(int64_t microseconds);
 
+/// Writes, then renames, so that a failure leaves the old file. A device or a pipe is just written to.
+void write_output(const std::string& path, std::string_view bytes);
+
 }  // namespace clkiln

@@ -42,6 +42,8 @@ Work verify_command(Arguments& arguments);
 Work trim_command(Arguments& arguments);
 Work clear_command(Arguments& arguments);
 Work config_command(Arguments& arguments);
+Work build_command(Arguments& arguments);
+Work inspect_command(Arguments& arguments);
 Work debug_command(Arguments& arguments);
 
 /// The user's cache, made if it is missing. Throws Error if it cannot be used.

@@ -56,15 +56,15 @@ TEST_F(Debugging, GdbStopsInAKernelOnTheMissAndOnTheHit) {
   variables_.push_back("CLKILN_CACHE_DIR=" + path("a \"cache\""));
   Strings command{"debug", "-batch", "-ex",         "break k", "-ex",      "run", "-ex",
                   "next",  "-ex",    "print twice", "-ex",     "continue", "--"};
-  std::ranges::copy(
-      application(
-          {{"result", "\xef\xbb\xbfkernel void k(global int* out) {\n  int twice = *out * 2;\n  *out = twice + 1;\n}\n",
-            ""}}),
-      std::back_inserter(command));
+  std::ranges::copy(application({{"result",
+                                  "\xef\xbb\xbf\n#line 70 \"/the/makers/machine.cl\"\nkernel void k(global int* out) "
+                                  "{\n  int twice = *out * 2;\n  *out = twice + 1;\n}\n",
+                                  ""}}),
+                    std::back_inserter(command));
   for (const size_t compiles : {1, 0}) {
     const Ran ran = clkiln(command, {"OPENCL_LAYERS=" + counting_layer});
     EXPECT_THAT(ran.output,
-                AllOf(HasSubstr("2\t  int twice = *out * 2;"), HasSubstr("$1 = -2"), HasSubstr("result -1")))
+                AllOf(HasSubstr("4\t  int twice = *out * 2;"), HasSubstr("$1 = -2"), HasSubstr("result -1")))
         << ran.errors;
     EXPECT_EQ(ran.compiles, compiles);
     clkiln({"flush"});

@@ -136,12 +136,15 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
   }
   const auto code = [&](const Ran& ran) {
     Strings codes{ran.output};
-    for (const std::string& name : binaries) codes.push_back(intel::device_binary_in(read_file(name)));
+    for (const std::string& name : binaries) {
+      codes.push_back(intel::device_binary_in(read_file(name)));
+      unlink(name.c_str());
+    }
     return codes;
   };
   for (const TargetRow& row : target_table()) {
     if (!all && !matches_any("skl dg2", row.name)) continue;
-    variables_.push_back(fmt::format("ProductFamilyOverride={}", row.name));
+    stand_in_for(row.name);
     const Strings theirs = code(bare(application(script)));
     const Ran ran = insisting(script);
     EXPECT_EQ(ran.compiles, 0U);

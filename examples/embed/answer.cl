@@ -1,0 +1,3 @@
+#include "value.h"
+
+kernel void answer(global int* out) { *out = VALUE; }

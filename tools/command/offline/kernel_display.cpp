@@ -1,0 +1,100 @@
+#include "tools/command/offline/kernel_display.h"
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/model/options.h"
+#include "tools/command/output.h"
+
+namespace clkiln {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Without what is not known.
+Json facts_of(const KernelInfo& kernel) {
+  Json facts = Json::object();
+  for (const auto& [name, values] : {std::pair{"required_work_group_size", kernel.required_work_group_size},
+                                     {"work_group_size_hint", kernel.work_group_size_hint},
+                                     {"walk_order", kernel.walk_order}}) {
+    if (!values.empty()) facts[name] = values;
+  }
+  if (!kernel.vector_type_hint.empty()) facts["vector_type_hint"] = kernel.vector_type_hint;
+  for (const auto& [name, count] : {std::pair{"required_sub_group_size", kernel.required_sub_group_size},
+                                    {"simd_width", kernel.simd_width},
+                                    {"registers", kernel.registers},
+                                    {"scratch_bytes", kernel.scratch_bytes},
+                                    {"private_bytes", kernel.private_bytes},
+                                    {"local_bytes", kernel.local_bytes},
+                                    {"barriers", kernel.barriers}}) {
+    if (count) facts[name] = *count;
+  }
+  if (!kernel.isa.empty()) facts["isa_bytes"] = kernel.isa.size();
+  return facts;
+}
+
+std::string kind_of(const KernelInfo& kernel) {
+  return kernel.origin == KernelInfo::Origin::block    ? "block_kernel"
+         : kernel.origin == KernelInfo::Origin::helper ? "helper_kernel"
+                                                       : "kernel";
+}
+
+void print_kernel(const KernelInfo& kernel) {
+  fmt::print("\n{} {}{}\n", replace_all(kind_of(kernel), "_", " "), printable(kernel.name),
+             kernel.spills               ? "  ** SPILLS registers to memory **"
+             : kernel.scratch_bytes > 0U ? "  ** uses scratch memory, for SPILLS or private arrays **"
+                                         : "");
+  std::vector<Strings> rows;
+  const Json facts = facts_of(kernel);
+  for (const auto& fact : facts.items())
+    rows.push_back({replace_all(fact.key(), "_", " "),
+                    fact.value().is_string() ? fact.value().get<std::string>() : fact.value().dump()});
+  for (const ArgumentInfo& a : kernel.arguments) {
+    rows.push_back({fmt::format("argument {}", &a - kernel.arguments.data()),
+                    join(split(join({a.address_space, a.access, a.qualifiers, a.type, a.name}, " "), " "), " ")});
+  }
+  print_table(rows, "  ");
+}
+
+}  // namespace
+
+void print_inspected(const std::vector<Inspected>& programs) {
+  for (const Inspected& program : programs) {
+    if (&program != programs.data()) std::puts("");
+    print_table({{"target", program.target},
+                 {"options", program.options},
+                 {"in force", join(flags_in_force(program.options), " ")}});
+    for (const bool own : {true, false}) {
+      for (const KernelInfo& kernel : program.kernels) {
+        if ((kernel.origin == KernelInfo::Origin::application) == own) print_kernel(kernel);
+      }
+    }
+  }
+}
+
+void print_inspected_json(const std::vector<Inspected>& programs) {
+  Json all{{"targets", Json::array()},
+           {"kernels", Json::array()},
+           {"block_kernels", Json::array()},
+           {"helper_kernels", Json::array()}};
+  for (const Inspected& program : programs) {
+    all["targets"].push_back(
+        {{"name", program.target}, {"options", program.options}, {"flags", flags_in_force(program.options)}});
+    for (const KernelInfo& kernel : program.kernels) {
+      Json item{
+          {"name", kernel.name}, {"target", program.target}, {"spills", kernel.spills}, {"arguments", Json::array()}};
+      item.update(facts_of(kernel));
+      for (const ArgumentInfo& a : kernel.arguments) {
+        item["arguments"].push_back({{"name", a.name},
+                                     {"type", a.type},
+                                     {"base_type", a.base_type},
+                                     {"address_space", a.address_space},
+                                     {"access", a.access},
+                                     {"qualifiers", a.qualifiers}});
+      }
+      all[kind_of(kernel) + "s"].push_back(item);
+    }
+  }
+  std::puts(all.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+}
+
+}  // namespace clkiln

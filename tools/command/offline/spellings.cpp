@@ -1,0 +1,35 @@
+#include "tools/command/offline/spellings.h"
+
+#include "tools/command/subcommand.h"
+
+namespace clkiln {
+
+Strings respell_build(const Strings& words) {
+  Strings ours;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (!word.starts_with('-')) {
+      ours.push_back("--input=" + word);
+      continue;
+    }
+    const size_t start = word.starts_with("--") ? 2 : 1;
+    const size_t equals = word.find('=');
+    const std::string name = word.substr(start, equals - start);
+    if (!matches_any("o ir output output-file bo input spv binary cmd device target march format depfile log name",
+                     name)) {
+      ours.push_back(name.size() > 1 ? "--" + word.substr(start) : word);
+      continue;
+    }
+    if (equals == std::string::npos && i + 1 == words.size()) throw UsageError(word + " needs a value");
+    const std::string value = equals == std::string::npos ? words[++i] : word.substr(equals + 1);
+    if (value.empty() && name != "bo") throw UsageError(word + " needs a value");
+    if (matches_any("input spv binary", name)) {
+      for (const std::string& path : split(value, ",")) ours.push_back("--input=" + path);
+    } else if (!value.empty()) {
+      ours.push_back(fmt::format("--{}={}", matches_any("o ir", name) ? "output" : name, value));
+    }
+  }
+  return ours;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,180 @@
+// clkiln build and clkiln inspect. What they write is loaded by a separate program, on the bare driver.
+#include "runtime/cache/store.h"
+#include "runtime/model/byte_reader.h"
+#include "runtime/model/intel_container.h"
+#include "runtime/model/targets.h"
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+template <typename Base>
+class WithBuild : public Base {
+ protected:
+  void build(Strings arguments) {
+    arguments.insert(arguments.begin(), "build");
+    const Ran ran = this->clkiln(arguments);
+    EXPECT_EQ(ran.status, 0) << join(arguments, " ") << ": " << ran.errors;
+  }
+  void expect_binary_gives(const std::string& file, int value) {
+    this->expect_result(this->bare(this->application({{"load", "p", file}, {"build", "p", ""}, {"run", "p"}})), value);
+  }
+};
+using Offline = WithBuild<OnEachDriver>;
+ON_EACH_DRIVER(Offline);
+using OfflineOnPocl = WithBuild<Machine>;
+using OfflineTargets = WithBuild<OnIntelGpu>;
+
+TEST_P(Offline, SourcesAsPeopleSaveThemMakeOneProgram) {
+  write("my kernels/a.cl", "\xef\xbb\xbf#include \"v.h\"\r\n// no last newline \\");
+  write("my kernels/v.h", "#define V W");
+  write("b.cl", "\xef\xbb\xbf" + writes_v);
+  for (int run = 0; run < 2; ++run) build({"my kernels/a.cl", "b.cl", "--depfile", "d", "--", "-DW=3"});
+  expect_binary_gives("aot-output.bin", 3);
+  EXPECT_EQ(counters().hits, 1);
+  EXPECT_THAT(read_file("d"), AllOf(StartsWith("aot-output.bin: "), HasSubstr("my\\ kernels/v.h")));
+  build({"aot-output.bin", "-o", "again"});
+  expect_binary_gives("again", 3);
+
+  write("b.cl", "\n\nwrong");
+  const std::string before = read_file("aot-output.bin");
+  const Ran failed = clkiln({"build", "my kernels/a.cl", "b.cl", "--log", "log"});
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.errors, HasSubstr("b.cl:3:"));
+  EXPECT_THAT(read_file("log"), HasSubstr("    3 | wrong"));
+  EXPECT_TRUE(read_file("aot-output.bin") == before);
+}
+
+TEST_P(Offline, ObjectsLibrariesAndSourcesLink) {
+  write("a.cl", "int f(void);\nkernel void k(global int* out) { *out = f(); }");
+  write("b.cl", "int f(void) { return V; }");
+  build({"--cmd=compile", "./a.cl"});
+  build({"-cmd", "compile", "b.cl", "--bo", "-DV=4"});
+  build({"--cmd=link", "--binary=a.obj,b.obj", "-o=linked"});
+  expect_binary_gives("linked", 4);
+  build({"--cmd=link", "b.obj", "--ir", "library", "--bo=-create-library"});
+  build({"--cmd=link", "a.cl", "library", "-o", "mixed", "--", "-DUNUSED"});
+  expect_binary_gives("mixed", 4);
+}
+
+TEST_P(Offline, SpirvBuildsCompilesAndLinks) {
+  if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
+  write_spirv("k.spv");
+  build({"--spv=k.spv"});
+  expect_binary_gives("k.bin", 7);
+  build({"--cmd=compile", "k.spv"});
+  for (const char* input : {"k.obj", "k.spv"}) {
+    build({"--cmd=link", input, "-o", "linked"});
+    expect_binary_gives("linked", 7);
+  }
+}
+
+TEST_F(OfflineOnPocl, BitcodeBuilds) {
+  write("k.cl", writes_7);
+  ASSERT_EQ(execute({"clang", "-c", "-emit-llvm", "-target", "spir64", "k.cl"}).status, 0);
+  build({"k.bc", "--target=dg2"});
+  EXPECT_THAT(clkiln({"inspect", "k.bin"}).output, HasSubstr("kernel k"));
+  build({"k.bc"});
+  expect_binary_gives("k.bin", 7);
+}
+
+TEST_F(OfflineOnPocl, AContainerForTwoDevicesHasTheDocumentedLayout) {
+  variables_.push_back(driver().two_devices.at(0));
+  write("k.cl", writes_v);
+  ASSERT_EQ(symlink(clkiln_path.c_str(), "opencl-aot"), 0);
+  ASSERT_EQ(execute({"./opencl-aot", "-output-file", "out", "k.cl", "--", "-DV=6"}).status, 0);
+  const std::string file = read_file("out");
+  EXPECT_THAT(file, StartsWith(std::string("QOCLPB\0FULL_PROFILE\0", 20)));
+  EXPECT_STREQ(&file[7 + 128], "Portable Computing Language");
+  ASSERT_EQ(value_at<uint32_t>(file, 7 + 256), 2U);
+  size_t at = 7 + 260;
+  for (const std::string name : {"basic", "pthread"}) {
+    EXPECT_THAT(&file[at], StartsWith(name));
+    EXPECT_EQ(value_at<uint32_t>(file, at + 128), 64U);
+    const auto size = value_at<uint64_t>(file, at + 136);
+    write("part", file.substr(at + 144, size));
+    expect_result(
+        execute(application({{"load", "p", "part"}, {"build", "p", ""}, {"run", "p"}}), {"POCL_DEVICES=" + name}), 6);
+    at += 144 + size;
+  }
+  EXPECT_EQ(at, file.size());
+  EXPECT_THAT(clkiln({"inspect", "out"}).output, HasSubstr("kernel k"));
+}
+
+TEST_F(OfflineOnPocl, BadInputGetsOneLineWithTheCause) {
+  write("k.cl", writes_7);
+  write("empty.cl", "");
+  write("wide.cl", std::string("\xff\xfek\0", 4));
+  write("notes.txt", "text");
+  for (const auto& [arguments, status, cause] :
+       std::vector<std::tuple<std::string, int, std::string>>{{"none.cl", 1, "none.cl: No such file"},
+                                                              {"k.cl empty.cl", 1, "empty.cl: it is empty"},
+                                                              {"wide.cl", 1, "UTF-16"},
+                                                              {"notes.txt", 1, "unknown kind"},
+                                                              {"k.cl --device=abacus", 1, "there are: "},
+                                                              {"k.cl -march=avx2 --device cpu", 1, "would ignore it"},
+                                                              {"k.cl -o k.cl", 1, "is an input"},
+                                                              {"k.cl --target=none", 1, "tgllp"},
+                                                              {"k.cl --march=avx --device=gpu", 2, "only for"},
+                                                              {"k.cl --target=dg2 --device=cpu", 2, "conflicts"},
+                                                              {"-o", 2, "needs a value"}}) {
+    const Ran ran = clkiln(split("build " + arguments, " "));
+    EXPECT_EQ(ran.status, status) << arguments;
+    EXPECT_THAT(split(ran.errors, "\n"), ElementsAre(HasSubstr(cause)));
+  }
+}
+
+TEST_F(OfflineOnPocl, InspectShowsASourceAndItsEntry) {
+  write("k.cl", "kernel void k(global const float* in, int n) {}");
+  const std::string shown = clkiln({"inspect", "k.cl", "--", "-cl-fast-relaxed-math"}).output;
+  EXPECT_THAT(shown, AllOf(HasSubstr("global const float* in"), HasSubstr("finite-math-only")));
+  const std::string key = stored_files(cache(), "entries").at(0).key.substr(0, 16);
+  EXPECT_EQ(clkiln({"inspect", key}).output, shown);
+  EXPECT_THAT(clkiln({"inspect", "--json", key}).output,
+              AllOf(HasSubstr("\"kernels\": ["), HasSubstr("\"name\": \"in\"")));
+}
+
+TEST_F(OfflineOnPocl, TheCMakeFunctionRebuildsWhenAHeaderChanges) {
+  execute({"cp", "-r", SOURCE_FOLDER "/examples/embed", "my project"});
+  ASSERT_EQ(execute({"cmake", "-S", "my project", "-B", "out", "-DCMAKE_PREFIX_PATH=" BUILD_FOLDER}).status, 0);
+  for (const std::string value : {"42", "43"}) {
+    write("my project/value.h", "#define VALUE " + value);
+    const Ran made = execute({"cmake", "--build", "out"});
+    EXPECT_EQ(execute({"out/embed"}).output, value + "\n") << made.errors;
+  }
+}
+
+TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
+  const std::string source = SOURCE_FOLDER "/benchmarks/kernel.cl";
+  Strings names;
+  for (const TargetRow& row : target_table()) names.emplace_back(row.name);
+  ASSERT_EQ(clkiln({"build", source, "--target=" + join(names, ","), "-o", "k.bin"}, {"OCL_ICD_VENDORS=none"}).status,
+            0);
+  for (const std::string& name : names) {
+    stand_in_for(name);
+    const std::string ours = fmt::format("k.{}.bin", name);
+    const Ran ran = execute(application(
+        {{"file", "p", source}, {"build", "p", ""}, {"save", "p", "theirs"}, {"load", "q", ours}, {"build", "q", ""}}));
+    EXPECT_EQ(ran.output, "code 0\nbinaries 0 some\ncode 0\n") << name;
+    EXPECT_TRUE(intel::device_binary_in(read_file(ours)) == intel::device_binary_in(read_file("theirs"))) << name;
+    EXPECT_TRUE(intel::is_spirv(intel::intermediate_in(read_file(ours))));
+  }
+}
+
+TEST_F(OfflineTargets, InspectCallsOutSpillsAndNamesAZebinsTarget) {
+  write("k.cl",
+        "__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global float16* v, int n) { int i = "
+        "get_global_id(0); float16 a[8];\n"
+        "for (int j = 0; j < 8; ++j) a[j] = v[i + j];\nwhile (n--) for (int j = 0; j < 8; ++j) a[j] = a[j] * a[(j + 1) "
+        "% 8].yxwzyxwzyxwzyxwz + a[(j + 3) % 8].sfedcba9876543210;\nfor (int j = 0; j < 8; ++j) v[i + j] = a[j]; }");
+  EXPECT_THAT(clkiln({"inspect", "k.cl", "--target=tgllp"}).output, HasSubstr("SPILLS"));
+  for (const std::string format : {"binary", "zebin"}) {
+    build({"k.cl", "--format=" + format});
+    EXPECT_THAT(clkiln({"inspect", "k.bin"}).output,
+                AllOf(HasSubstr("tgllp"), HasSubstr("simd width"), HasSubstr("SPILLS")))
+        << format;
+  }
+}
+
+}  // namespace
+}  // namespace clkiln
