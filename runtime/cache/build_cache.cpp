@@ -43,14 +43,33 @@ void BuildCache::discard(const std::string& key) {
   if (stores()) remove_entry(folder_, key);
 }
 
-void BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
+std::optional<Entry> BuildCache::fetch(const std::string& key, const Recipe& recipe, Event& event) {
+  std::optional<Entry> entry = settings_.remote.empty() ? std::nullopt : remote_.fetch(key, event);
+  if (entry) event.add_reason("from the remote");
+  if (entry && stores()) keep(*entry, recipe, event);
+  return entry;
+}
+
+bool BuildCache::keep(const Entry& entry, const Recipe& recipe, Event& event) {
   try {
     if (entry.binary.empty()) fail("the driver gives no binary");
     write_entry(folder_, entry);
-    write_recipe(folder_, entry, recipe);
+    if (!recipe.digest.empty()) write_recipe(folder_, entry, recipe);
     if (may_exceed(folder_, settings_.max_size)) wake_finisher(folder_);
+    return true;
   } catch (const Error& error) {
     event.add_error(fmt::format("storing failed: {}", error.what()));
+    return false;
+  }
+}
+
+void BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
+  if (!keep(entry, recipe, event) || !settings_.uploads()) return;
+  try {
+    folder_.write(folder_.path("uploads", entry.key), "");
+    wake_finisher(folder_);
+  } catch (const Error& error) {
+    event.add_error(fmt::format("it will not be uploaded: {}", error.what()));
   }
 }
 

@@ -7,13 +7,14 @@
 #include "runtime/cache/entry.h"
 #include "runtime/cache/folder.h"
 #include "runtime/cache/journal.h"
+#include "runtime/cache/remote.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {
 
 class BuildCache {
  public:
-  explicit BuildCache(const Settings& settings) : settings_(settings), folder_(settings.cache_dir) {}
+  explicit BuildCache(const Settings& settings) : settings_(settings), folder_(settings.cache_dir), remote_(settings) {}
 
   const CacheFolder& folder() const { return folder_; }
 
@@ -22,6 +23,8 @@ class BuildCache {
   bool stores() { return (settings_.mode == Mode::on || settings_.mode == Mode::refresh) && usable(); }
 
   std::optional<Entry> find(const std::string& key, Event& event);
+  /// Asks the remote, if there is one, and keeps what it gives.
+  std::optional<Entry> fetch(const std::string& key, const Recipe& recipe, Event& event);
   void discard(const std::string& key);
   void store(const Entry& entry, const Recipe& recipe, Event& event);
   /// Leaves it to the finisher to get the entry's binary.
@@ -33,8 +36,11 @@ class BuildCache {
   void note(const Event& event);
 
  private:
+  bool keep(const Entry& entry, const Recipe& recipe, Event& event);
+
   const Settings& settings_;
   const CacheFolder folder_;
+  Remote remote_;
   std::atomic<bool> warned_ = false;
 };
 

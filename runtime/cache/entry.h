@@ -24,6 +24,9 @@ struct Entry {
   std::string binary;
   CLKILN_FIELDS(key, manifest, application, label, device, step, options, created_at, build_microseconds, answers,
                 binary)
+
+  /// Of two entries for one key, the richer leaves less to compile.
+  size_t richness() const { return binary.size(); }
 };
 
 /// What it takes to build an entry again without its application. It outlives the entry.

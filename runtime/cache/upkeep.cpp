@@ -26,6 +26,8 @@ void keep_up(const CacheFolder& cache, uint64_t max_size) {
   compact_journal(cache);
   remove_older_than(cache, "tmp", seconds(60));
   remove_older_than(cache, "spool", days(7));
+  remove_older_than(cache, "uploads", days(7));
+  remove_older_than(cache, "claims", seconds(60));
   remove_older_than(cache, "drivers", days(30));
   remove_older_than(cache, "probes", days(365));
   remove_older_than(cache, "locks", days(30));

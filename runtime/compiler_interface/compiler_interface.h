@@ -26,6 +26,8 @@ struct Order {
   bool driver_only = false;
   /// The binaries will be asked for anyway, and no kernel will be launched.
   bool wants_binaries = false;
+  /// No application waits for it, so it counts as the worker's time, and as neither hit nor miss.
+  bool unattended = false;
   /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
   std::vector<Target> targets;
   /// The options before they were rewritten.

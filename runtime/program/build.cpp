@@ -23,7 +23,7 @@ Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runti
   } else if (!driver().known && !settings.unknown_drivers) {
     bypass("an unknown driver",
            fmt::format("{} is not a known driver (see unknown_drivers)", name_of(driver().library)));
-  } else if (settings.readonly_dirs.empty() && !runtime_.cache.usable()) {
+  } else if (settings.readonly_dirs.empty() && settings.remote.empty() && !runtime_.cache.usable()) {
     bypass("no cache folder", runtime_.cache.folder().distrust());
   } else if (!obstacle.empty()) {
     bypass("it cannot be cached", obstacle);
@@ -55,6 +55,19 @@ void Build::describe_order() {
   event_.key = keys_[0];
 }
 
+std::optional<Entry> Build::look_up(const std::string& key) {
+  BuildCache& cache = runtime_.cache;
+  std::optional<Entry> entry = cache.find(key, event_);
+  // Where a binary costs more than a build, nobody waits for one.
+  if (!entry && !claim_ && !driver().row->costly_binary && cache.stores()) {
+    if (claim_.emplace(cache.folder(), key).waited())
+      event_.add_reason("waited for another process that was building it");
+    if (exists(cache.folder().path_of_key("entries", key))) entry = cache.find(key, event_);
+  }
+  if (!entry) entry = cache.fetch(key, order_.recipe, event_);
+  return entry;
+}
+
 bool Build::load() {
   if (!manifest_ || (back_end_ && back_end_->kind == BackEnd::Kind::none)) return false;
   const auto discard = [&] {
@@ -68,8 +81,7 @@ bool Build::load() {
   std::vector<TwinPart> parts;
   for (size_t i = 0; i < keys_.size(); ++i) {
     Record record = i > 0 && keys_[i] == keys_[i - 1] ? parts.back().record : nullptr;
-    if (auto entry = record ? std::nullopt : runtime_.cache.find(keys_[i], event_))
-      record = std::make_shared<Entry>(std::move(*entry));
+    if (auto entry = record ? std::nullopt : look_up(keys_[i])) record = std::make_shared<Entry>(std::move(*entry));
     if (!record) {
       event_.key = keys_[i];
       return false;
@@ -107,6 +119,7 @@ const BackEnd& Build::back_end() {
 bool Build::uses_igc() { return back_end().kind == BackEnd::Kind::igc; }
 
 Compiled Build::run_back_end() {
+  if (uses_igc() && claim_) claim_->work_is_elsewhere();
   if (uses_igc()) return runtime_.igc_compiler.compile(order_);
   if (back_end().kind == BackEnd::Kind::driver) return runtime_.driver_compiler.compile(order_);
   warn(back_end().reason);
@@ -237,6 +250,8 @@ void Build::write_report() const {
 }
 
 Built Build::finish() {
+  claim_.reset();
+  if (order_.unattended) event_.outcome = Outcome::background;
   if (built_.succeeded && order_.recipe.makes_executable() && runtime_.debugger.active()) notify_debugger();
   if (!runtime_.settings.report_dir.empty() && report_is_due(built_)) write_report();
   for (const std::string& note : order_.notes) event_.add_reason(note);

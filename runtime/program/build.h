@@ -2,6 +2,7 @@
 // otherwise compile and store it, and tell the journal which it was.
 #pragma once
 
+#include "runtime/cache/claim.h"
 #include "runtime/compiler_interface/choice.h"
 #include "runtime/program/pending_store.h"
 #include "runtime/program/twin.h"
@@ -42,6 +43,7 @@ class Build {
   void notify_debugger();
   void write_report() const;
   void defer(std::vector<Entry> entries);
+  std::optional<Entry> look_up(const std::string& key);
   const BackEnd& back_end();
   Compiled run_back_end();
   std::vector<Entry> record_entries() const;
@@ -58,6 +60,7 @@ class Build {
   Strings keys_;
   Built built_;
   std::optional<BackEnd> back_end_;
+  std::optional<Claim> claim_;
 };
 
 /// The driver's `binary` for `recipe`, mended where loading it would give another program than the step did.

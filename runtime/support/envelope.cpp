@@ -76,12 +76,14 @@ std::string unseal(std::string_view kind, std::string_view sealed) {
   return payload;
 }
 
+uint64_t sealed_size(std::string_view start) { return sizeof(Header) + header_of(start).stored_size; }
+
 Strings unseal_all(std::string_view kind, std::string_view bytes) {
   Strings payloads;
   const std::string start = std::string(magic).append(kind);
   for (size_t at = 0; (at = bytes.find(start, at)) != std::string_view::npos;) {
     try {
-      const size_t size = sizeof(Header) + header_of(bytes.substr(at)).stored_size;
+      const size_t size = sealed_size(bytes.substr(at));
       payloads.push_back(unseal(kind, bytes.substr(at, size)));
       at += size;
     } catch (const Error&) {

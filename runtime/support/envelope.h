@@ -15,6 +15,8 @@ inline constexpr size_t envelope_header_size = 32;
 std::string seal(std::string_view kind, std::string_view payload);
 /// The payload. Throws Error, saying what is wrong, if `sealed` is damaged, of another kind or of a newer version.
 std::string unseal(std::string_view kind, std::string_view sealed);
+/// The size of the whole envelope that starts with the header `start`.
+uint64_t sealed_size(std::string_view start);
 /// The payloads of envelopes that were appended to one file. Damaged ones are skipped.
 Strings unseal_all(std::string_view kind, std::string_view bytes);
 

@@ -132,12 +132,18 @@ std::optional<std::string> read_file_if_present(const std::string& path) {
 }
 
 void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder, mode_t mode) {
+  replace_file_by(
+      path, [&](const File& file) { file.write(bytes); }, scratch_folder, mode);
+}
+
+void replace_file_by(const std::string& path, const std::function<void(const File&)>& fill,
+                     const std::string& scratch_folder, mode_t mode) {
   static std::atomic<unsigned> serial;
   const std::string temporary =
       fmt::format("{}/.clkiln-{}-{}-{}", scratch_folder.empty() ? folder_of(path) : scratch_folder, getpid(),
                   now_microseconds(), serial++);
   try {
-    open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode).write(bytes);
+    fill(open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode));
     if (rename(temporary.c_str(), path.c_str()) == 0) return;
     if (errno == ENOENT) mkdir(folder_of(path).c_str(), 0777);
     if (rename(temporary.c_str(), path.c_str()) != 0) fail_errno(path);

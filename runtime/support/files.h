@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -51,6 +52,9 @@ std::optional<std::string> read_file_if_present(const std::string& path);
 /// Makes the folder that holds `path`, but not those above it: a cache that was deleted stays deleted.
 void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder = {},
                   mode_t mode = 0666);
+/// The same, for content that `fill` writes bit by bit.
+void replace_file_by(const std::string& path, const std::function<void(const File&)>& fill,
+                     const std::string& scratch_folder = {}, mode_t mode = 0666);
 /// Appends in one write, making folders as replace_file does. Returns the file's new size.
 uint64_t append_to_file(const std::string& path, std::string_view bytes);
 /// One line on standard error, with the program's name in front.

@@ -66,13 +66,16 @@ class Wire {
       }
       if (poll(&wanted, 1, static_cast<int>(std::min<int64_t>(INT_MAX, (left + 999) / 1000))) > 0) break;
     }
-    // A shorter pause is the pace of a transfer that is moving.
-    if (patience_ != nullptr && silence.microseconds() > milliseconds(20)) patience_->silence -= silence.microseconds();
+    // A prompt answer uses up nothing, nor do the pauses of a transfer that has begun.
+    if (patience_ != nullptr && !heard_ && silence.microseconds() > milliseconds(20))
+      patience_->silence -= silence.microseconds();
+    heard_ = direction == POLLIN;
   }
 
   const int socket_;
   Helpers::Patience* const patience_;
   const Stopwatch stopwatch_;
+  bool heard_ = false;
 };
 
 }  // namespace

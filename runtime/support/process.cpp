@@ -78,10 +78,7 @@ void start_detached(const Command& command) {
   // it has no exit signal, so that the application's SIGCHLD handler and `wait` calls cannot notice it.
   Launch launch(command);
   std::vector<char> stack(size_t{128} << 10);
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const BlockedSignals blocked;
   const auto go_between = [](void* argument) {
     static_cast<Launch*>(argument)->spawn();
     return 0;
@@ -89,7 +86,7 @@ void start_detached(const Command& command) {
   const int id = __clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &launch);
   if (id < 0) launch.error = errno;
   if (id > 0) waitpid(id, nullptr, __WCLONE);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+
   launch.check();
 }
 

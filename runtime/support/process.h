@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <csignal>
+
 #include "runtime/support/text.h"
 
 namespace clkiln {
@@ -29,5 +31,21 @@ std::string process_identity(pid_t process);
 
 /// The null-terminated array that `exec` takes. It points into `strings`.
 std::vector<char*> c_strings(const Strings& strings);
+
+/// While it lives, this thread takes no signal, and nor will a thread that it starts.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 }  // namespace clkiln

@@ -84,6 +84,23 @@ Rule parse_rule(const ConfigFile::Table& values) {
   return rule;
 }
 
+std::string checked_remote(const std::string& text) {
+  if (!text.empty() && !matches_any("redis://* valkey://* http://* https://* file:///*", text))
+    fail("it must start with redis://, http://, https:// or file:///");
+  return text.starts_with("file:") ? "file://" + parse_path(text.substr(7)) : text;
+}
+
+/// Without user, password and query.
+std::string public_part(const std::string& url) {
+  if (url.starts_with("file:")) return url;
+  const size_t start = contains(url, "://") ? url.find("://") + 3 : 0;
+  const size_t at = url.rfind('@');
+  const std::string shown = at == std::string::npos ? url : url.substr(0, start) + "***" + url.substr(at);
+  return shown.substr(0, shown.find('?'));
+}
+
+std::string hidden(const std::string& secret) { return secret.empty() ? "" : "***"; }
+
 using Text = const std::string&;
 constexpr std::array table{
     Setting{"cache_dir", "${XDG_CACHE_HOME}/clkiln", "the cache's folder",
@@ -119,15 +136,28 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.report_dir = parse_path(v); }},
     Setting{"source_dir", "", "where sources are saved, and edited ones are taken from",
             [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
+    Setting{"remote", "", "a cache that machines share: `redis://…`, `http(s)://…` or `file://…`",
+            [](Settings& s, Text v) { s.remote = checked_remote(v); }, public_part},
+    Setting{"remote_token", "", "a bearer token for an HTTP remote",
+            [](Settings& s, Text v) { s.remote_token = trim(v); }, hidden},
+    Setting{"remote_timeout", "250ms", "how long one application waits, in all, for a remote that makes no progress",
+            [](Settings& s, Text v) { s.remote_timeout = parse_duration(v); }},
+    Setting{"remote_expiry", "30d", "how long Redis keeps an upload",
+            [](Settings& s, Text v) { s.remote_expiry = parse_duration(v); }},
+    Setting{"signing_key", "", "the file of the secret key that signs uploads",
+            [](Settings& s, Text v) { s.signing_key = parse_path(v); }},
+    Setting{"trusted_keys", "", "files of public keys whose entries are accepted, separated by `:`",
+            [](Settings& s, Text v) { s.trusted_keys = parse_paths(v); }},
 };
 
 void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
+  const std::string shown = setting.shown != nullptr ? setting.shown(value) : value;
   try {
     setting.parse(settings, value);
-    settings.written[std::string(setting.key)] = {value, origin};
+    settings.written[std::string(setting.key)] = {shown, origin};
   } catch (const Error& error) {
     settings.problems.push_back(
-        fmt::format("{}: {} = \"{}\" is ignored: {}", origin, setting.key, value, error.what()));
+        fmt::format("{}: {} = \"{}\" is ignored: {}", origin, setting.key, shown, error.what()));
   }
 }
 
@@ -186,6 +216,10 @@ Settings load_settings(const Strings& files) {
   for (const Setting& setting : table) {
     const std::string name = setting.variable();
     if (const std::string value = variable(name); !value.empty()) apply(settings, setting, value, name);
+  }
+  if (!settings.remote.empty() && settings.signing_key.empty() && settings.trusted_keys.empty()) {
+    settings.problems.emplace_back("remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen)");
+    settings.remote.clear();
   }
   return settings;
 }

@@ -38,8 +38,16 @@ struct Settings {
   std::string debugger;
   std::string report_dir;
   std::string source_dir;
+  std::string remote;
+  std::string remote_token;
+  int64_t remote_timeout = 0;
+  int64_t remote_expiry = 0;
+  std::string signing_key;
+  Strings trusted_keys;
 
-  /// For each key, the value as written and where it was written.
+  bool uploads() const { return !remote.empty() && !signing_key.empty() && mode != Mode::readonly; }
+
+  /// For each key, the value as written, less any secret, and where it was written.
   struct Written {
     std::string value;
     std::string origin;
@@ -55,6 +63,8 @@ struct Setting {
   std::string_view initial;
   std::string_view meaning;
   void (*parse)(Settings&, const std::string&);
+  /// For a value that can hold a secret: what may be shown of it.
+  std::string (*shown)(const std::string&) = nullptr;
 
   std::string variable() const;
 };

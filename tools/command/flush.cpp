@@ -5,6 +5,7 @@
 #include "runtime/cache/upkeep.h"
 #include "tools/command/subcommand.h"
 #include "tools/common/drain.h"
+#include "tools/common/process_pool.h"
 
 namespace clkiln {
 
@@ -13,7 +14,14 @@ bool flush(const Settings& settings, int64_t timeout) {
   // The layer has spooled nothing in a folder that it cannot use.
   if (!cache.distrust().empty() || settings.mode == Mode::readonly || access(cache.root().c_str(), W_OK) != 0)
     return true;
+  ProcessPool uploader(1, timeout);
   if (!Drain(cache).run_all(timeout)) return false;
+  int status = 0;
+  if (settings.uploads())
+    uploader.start({{worker_path(), "upload"}, worker_environment(cache), -1, -1, STDERR_FILENO},
+                   [&](int ended) { status = ended; });
+  if (!uploader.finish()) return false;
+  if (status != 0) fail("entries are stored here, but not all are uploaded");
   keep_up(cache, settings.max_size);
   return true;
 }

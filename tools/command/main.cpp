@@ -18,7 +18,7 @@ struct Subcommand {
 constexpr std::array subcommands{
     Subcommand{"run", "Run an application under the layer, then store what it built", run_command},
     Subcommand{"env", "Print the variables that `run` sets, for a shell or a modulefile", env_command},
-    Subcommand{"flush", "Wait until this host's pending entries are stored", flush_command},
+    Subcommand{"flush", "Wait until this host's pending entries are stored and uploaded", flush_command},
     Subcommand{"stats", "Show the counters and the cache's size", stats_command},
     Subcommand{"list", "List the entries, most recently used first", list_command},
     Subcommand{"explain", "Say why the latest builds hit, missed or were bypassed", explain_command},
@@ -29,6 +29,10 @@ constexpr std::array subcommands{
     Subcommand{"build", "Compile kernels ahead of time", build_command},
     Subcommand{"inspect", "Show what is inside a source, a binary or an entry", inspect_command},
     Subcommand{"debug", "Run an application in gdb, with its kernels' sources", debug_command},
+    Subcommand{"export", "Write entries and recipes to a bundle", export_command},
+    Subcommand{"import", "Add a bundle's entries and recipes to the cache", import_command},
+    Subcommand{"warm", "Build every recorded recipe on each installed device", warm_command},
+    Subcommand{"keygen", "Make the keys with which machines trust each other's entries", keygen_command},
 };
 
 class CommandLine : public Arguments {

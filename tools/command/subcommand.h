@@ -45,6 +45,10 @@ Work config_command(Arguments& arguments);
 Work build_command(Arguments& arguments);
 Work inspect_command(Arguments& arguments);
 Work debug_command(Arguments& arguments);
+Work export_command(Arguments& arguments);
+Work import_command(Arguments& arguments);
+Work warm_command(Arguments& arguments);
+Work keygen_command(Arguments& arguments);
 
 /// The user's cache, made if it is missing. Throws Error if it cannot be used.
 CacheFolder open_cache(const Settings& settings);

@@ -3,6 +3,7 @@
 #include "runtime/cache/store.h"
 #include "runtime/support/envelope.h"
 #include "tools/command/subcommand.h"
+#include "tools/common/bundle.h"
 
 namespace clkiln {
 
@@ -11,13 +12,13 @@ Work verify_command(Arguments& arguments) {
   return [&](const Settings& settings) {
     const CacheFolder cache = open_cache(settings);
     size_t damaged = 0;
-    const auto check_all = [&](std::string_view part, const auto& manifest_in) {
+    const auto check_all = [&](const std::string& part) {
       const std::vector<StoredFile> files = stored_files(cache, part);
       for (const StoredFile& file : files) {
         const std::string path = cache.path_of_key(part, file.key);
         try {
           const auto bytes = read_file_if_present(path);
-          if (bytes && manifest_in(*bytes, file.key).digest() != file.key) fail("it belongs to another key");
+          if (bytes) check_member({part, file.key, *bytes});
         } catch (const Error& error) {
           ++damaged;
           fmt::print("{}: {}{}\n", printable(path), printable(error.what()),
@@ -26,10 +27,8 @@ Work verify_command(Arguments& arguments) {
       }
       return files.size();
     };
-    const size_t entries = check_all(
-        "entries", [](const std::string& bytes, const std::string& key) { return open_entry(bytes, key).manifest; });
-    const size_t recipes = check_all(
-        "recipes", [](const std::string& bytes, const std::string&) { return unseal<StoredRecipe>(bytes).manifest; });
+    const size_t entries = check_all("entries");
+    const size_t recipes = check_all("recipes");
     fmt::print("{} entries and {} recipes checked, {} damaged\n", entries, recipes, damaged);
     return damaged == 0 || remove ? 0 : 1;
   };

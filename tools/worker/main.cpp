@@ -17,6 +17,9 @@ int take_role(const Strings& arguments) {
   prepare_hashing();
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);
+  if (arguments == Strings{"remote"}) serve_remote(settings);
+  if (arguments == Strings{"upload"}) return upload(settings);
+  if (arguments.size() == 2 && arguments[0] == "warm") return warm_recipe(settings, arguments[1]);
   if (arguments == Strings{"finish"}) return finish(settings);
   if (arguments.size() == 2 && arguments[0] == "job") return run_job(settings, arguments[1]);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");

@@ -13,4 +13,10 @@ int run_job(const Settings& settings, const std::string& key);
 /// Probes a device for an application that is waiting.
 [[noreturn]] void serve_probe(const Settings& settings);
 
+/// Fetches entries for one application.
+[[noreturn]] void serve_remote(const Settings& settings);
+/// Signs and uploads the entries that are marked for it.
+int upload(const Settings& settings);
+int warm_recipe(const Settings& settings, const std::string& path);
+
 }  // namespace clkiln

@@ -8,8 +8,7 @@ namespace {
 class Applications : public Machine {
  protected:
   void check(const Strings& arguments) {
-    if (variable("TEST_NEEDS_ALL").empty() && execute({"sh", "-c", "command -v \"$0\"", arguments[0]}).status != 0)
-      GTEST_SKIP() << arguments[0] << " is missing";
+    if (lacks(arguments[0])) GTEST_SKIP() << arguments[0] << " is missing";
     EXPECT_THAT(expect_parity(arguments).output, Not(IsEmpty()));
   }
 };

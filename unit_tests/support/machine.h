@@ -76,6 +76,10 @@ class Machine : public InFolder {
 
   Ran execute(const Strings& arguments, const Strings& more_variables = {});
   Ran clkiln(Strings arguments, const Strings& more_variables = {});
+  /// Whether a test that needs `program` is to be skipped.
+  bool lacks(const std::string& program) {
+    return variable("TEST_NEEDS_ALL").empty() && execute({"sh", "-c", "command -v \"$0\"", program}).status != 0;
+  }
   Ran bare(const Strings& arguments) { return execute(arguments, {"OPENCL_LAYERS=" + counting_layer}); }
   /// Under the layer, and then `flush`.
   Ran layered(const Strings& arguments, Strings more_variables = {});

@@ -1,0 +1,31 @@
+// A place where machines share entries. Nothing in it is trusted.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "runtime/support/envelope.h"
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+inline constexpr uint64_t largest_remote_object = max_unpacked_size + (1 << 20);
+
+/// Failures are Errors, whose text holds no secret.
+class RemoteStore {
+ public:
+  using Moved = std::function<void()>;
+
+  virtual ~RemoteStore() = default;
+  /// Calls `moved` whenever bytes arrive.
+  virtual std::optional<std::string> get(const std::string& key, const Moved& moved) = 0;
+  /// All or nothing.
+  virtual void put(const std::string& key, const std::string& bytes) = 0;
+};
+
+std::unique_ptr<RemoteStore> open_remote_store(const Settings& settings);
+std::unique_ptr<RemoteStore> open_redis_store(const Settings& settings);
+std::unique_ptr<RemoteStore> open_http_store(const Settings& settings);
+
+}  // namespace clkiln

@@ -1,0 +1,154 @@
+// Machines that share builds. A machine here is a cache folder and a set of keys; every process has a new home.
+#include <unistd.h>
+
+#include "runtime/cache/store.h"
+#include "unit_tests/support/machine.h"
+#include "unit_tests/support/server.h"
+
+namespace clkiln {
+namespace {
+
+class Remotes : public Machine {
+ protected:
+  void SetUp() override {
+    Machine::SetUp();
+    clkiln({"keygen", "site"});
+    write("site.pub", "\xef\xbb\xbf" + replace_all(read_file("site.pub"), "\n", "\r\n"));
+    variables_.emplace_back("CLKILN_REMOTE_TIMEOUT=20s");  // a busy machine must not decide a test
+  }
+  Strings writer(const std::string& remote) const {
+    return {"CLKILN_REMOTE=" + remote, "CLKILN_CACHE_DIR=" + path("writer"), "CLKILN_SIGNING_KEY=" + path("site.key")};
+  }
+  /// With an empty cache.
+  Strings reader(const std::string& remote) const {
+    remove_tree(cache().root());
+    return {"CLKILN_REMOTE=" + remote, "CLKILN_TRUSTED_KEYS=" + path("site.pub")};
+  }
+  void expect_sharing(const std::string& remote) {
+    const Ran first = layered(ffmpeg_filters, writer(remote));
+    const Ran second = layered(ffmpeg_filters, reader(remote));
+    EXPECT_THAT(first.output, StartsWith("MD5="));
+    EXPECT_EQ(second.output, first.output);
+    EXPECT_EQ(second.compiles, 0U) << clkiln({"explain"}).output;
+    EXPECT_THAT(clkiln({"config"}, writer(remote)).output, Not(HasSubstr("s3cret")));
+    EXPECT_EQ(execute({"grep", "-r", "s3cret", "writer", "cache"}).status, 1);
+  }
+  void expect_counted_miss(const Strings& variables, const std::string& cause) {
+    const Ran ran = layered(seven_, variables);
+    expect_result(ran, 7);
+    EXPECT_EQ(ran.compiles, 1U);
+    EXPECT_EQ(counters().errors, 1);
+    EXPECT_THAT(clkiln({"explain"}).output, HasSubstr(cause));
+  }
+  /// The file in the folder `shared` that holds the one entry of `script`.
+  std::string uploaded(const Script& script) {
+    layered(script, writer("file://" + path("shared")));
+    const std::string key = stored_files(CacheFolder(path("writer")), "entries").at(0).key;
+    return fmt::format("shared/{}/{}", key.substr(0, 2), key);
+  }
+  const Script seven_{{"result", writes_7, ""}};
+};
+
+class QuickRemotes : public Remotes {
+  TestDriver driver() const override { return rusticl(); }
+};
+
+TEST_F(Remotes, AFolderServesAnotherMachine) { expect_sharing("file://" + path("a shared folder")); }
+
+TEST_F(Remotes, RedisServesAnotherMachine) {
+  if (lacks("redis-server")) GTEST_SKIP() << "redis-server is missing";
+  const int port = Listener().port;
+  const Server redis(
+      {"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port), "--requirepass", "s3cret@", "--save", ""},
+      port);
+  expect_sharing(fmt::format("redis://:s3cret%40@127.0.0.1:{}/2", port));
+  expect_counted_miss(reader(fmt::format("redis://:wrong@127.0.0.1:{}", port)), "refuses the password");
+}
+
+TEST_F(Remotes, NginxServesAnotherMachineOverHttpsWithATokenAndOverHttpWithAPassword) {
+  if (lacks("/usr/sbin/nginx")) GTEST_SKIP() << "nginx is missing";
+  const int port = Listener().port;
+  const int secure_port = Listener().port;
+  execute(
+      split("openssl req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.pem -subj /CN=test -addext "
+            "subjectAltName=IP:127.0.0.1",
+            " "));
+  write("users", "ci:{PLAIN}s3cret\n");
+  write("nginx.conf", fmt::format(R"(daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+  access_log off; root store; dav_methods PUT; create_full_put_path on; client_max_body_size 1g; log_not_found off;
+  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+  server {{ listen 127.0.0.1:{}; auth_basic clkiln; auth_basic_user_file users; }}
+  server {{ listen 127.0.0.1:{} ssl; ssl_certificate tls.pem; ssl_certificate_key tls.key;
+           if ($http_authorization != "Bearer s3cret") {{ return 401; }} }}
+}})",
+                                  port, secure_port));
+  const Server nginx({"/usr/sbin/nginx", "-p", path(""), "-c", "nginx.conf", "-e", "stderr"}, secure_port);
+  variables_.insert(variables_.end(), {"no_proxy=*", "SSL_CERT_FILE=" + path("tls.pem")});
+  expect_sharing(fmt::format("http://ci:s3cret@127.0.0.1:{}/kiln", port));
+  const std::string secure = fmt::format("https://127.0.0.1:{}/kiln/", secure_port);
+  expect_counted_miss(reader(secure), "status 401");
+  variables_.emplace_back("CLKILN_REMOTE_TOKEN=s3cret");
+  EXPECT_EQ(layered(ffmpeg_filters, reader(secure)).compiles, 0U);
+}
+
+TEST_F(QuickRemotes, OnlyWhatATrustedKeySignedForThisKeyIsRun) {
+  const std::string remote = "file://" + path("shared");
+  const std::string other = read_file(uploaded({{"result", writes_v, "-DV=1"}}));
+  const std::string file = uploaded(seven_);
+  const std::string good = read_file(file);
+  const std::string without_signature = read_file(CacheFolder(path("writer")).path_of_key("entries", name_of(file)));
+  for (const auto& [bytes, cause] : {std::pair{other, "signature does not fit"},
+                                     {without_signature, "not signed"},
+                                     {good.substr(0, 200), "cut short"}}) {
+    write(file, bytes);
+    expect_counted_miss(reader(remote), cause);
+  }
+  write(file, good);
+  EXPECT_EQ(clkiln({"keygen", "site"}).status, 1);
+  clkiln({"keygen", "stranger"});
+  write("site.pub", read_file("stranger.pub"));
+  expect_counted_miss(reader(remote), "not among trusted_keys");
+  EXPECT_THAT(layered(seven_, {"CLKILN_REMOTE=" + remote}).errors, HasSubstr("it needs trusted_keys or a signing_key"));
+}
+
+TEST_F(QuickRemotes, ABadServerIsAskedOnceAndASlowTransferGoesOn) {
+  variables_.insert(variables_.end(), {"no_proxy=*", "CLKILN_REMOTE_TIMEOUT=1s"});
+  const std::string good = read_file(uploaded(seven_));
+  const std::string header = fmt::format("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", good.size());
+  const auto at = [](const char* scheme, const Listener& server) {
+    return fmt::format("{}://127.0.0.1:{}", scheme, server.port);
+  };
+  for (const char* scheme : {"http", "redis"}) {
+    const Listener silent;
+    expect_counted_miss(reader(at(scheme, silent)), "did not answer");
+    layered(Script{seven_[0], {"result", writes_v, "-DV=2"}}, reader(at(scheme, silent)));
+    EXPECT_EQ(counters().errors, 1);
+  }
+  const MockServer short_of_bytes([&](const File& client) { client.write(header + good.substr(0, 100)); });
+  expect_counted_miss(reader(at("http", short_of_bytes)), "remote: GET");
+  const MockServer endless([](const File& client) {
+    for (client.write("HTTP/1.1 200 OK\r\n\r\n"); true;) client.write(std::string(4096, 'x'));
+  });
+  expect_counted_miss(reader(at("http", endless)), "too long");
+  const MockServer slow([&](const File& client) {
+    client.write(header);
+    for (size_t done = 0, piece = good.size() / 15; done < good.size(); done += piece, usleep(100'000))
+      client.write(good.substr(done, piece));
+  });
+  EXPECT_EQ(layered(seven_, reader(at("http", slow))).compiles, 0U);
+}
+
+TEST_F(QuickRemotes, AnUploadThatFailsIsToldAndTriedAgain) {
+  write("blocked", "");
+  Strings variables = writer("file://" + path("blocked"));
+  variables.push_back("OPENCL_LAYERS=" + layer_file);
+  execute(application(seven_), variables);
+  EXPECT_THAT(clkiln({"flush"}, variables).errors, HasSubstr("uploading failed"));
+  unlink("blocked");
+  EXPECT_EQ(clkiln({"flush"}, variables).status, 0);
+  EXPECT_EQ(layered(seven_, reader("file://" + path("blocked"))).compiles, 0U);
+}
+
+}  // namespace
+}  // namespace clkiln

@@ -1,0 +1,59 @@
+#include "unit_tests/support/server.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "runtime/support/process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+sockaddr_in loopback(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}; }
+
+}  // namespace
+
+Listener::Listener() : socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in address = loopback(0);
+  socklen_t size = sizeof address;
+  auto* name = reinterpret_cast<sockaddr*>(&address);
+  if (bind(socket.descriptor(), name, size) != 0 || listen(socket.descriptor(), 8) != 0 ||
+      getsockname(socket.descriptor(), name, &size) != 0)
+    fail_errno("listening");
+  port = ntohs(address.sin_port);
+}
+
+Server::Server(const Strings& arguments, int port)
+    : process_(start_child({arguments, environment(), -1, -1, STDERR_FILENO})) {
+  const sockaddr_in address = loopback(port);
+  while (connect(File(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).descriptor(),
+                 reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    if (waitpid(process_, nullptr, WNOHANG) != 0) fail("{} does not come up", arguments[0]);
+    sleep_microseconds(milliseconds(10));
+  }
+}
+
+Server::~Server() {
+  kill(process_, SIGKILL);
+  waitpid(process_, nullptr, 0);
+}
+
+MockServer::MockServer(const std::function<void(const File&)>& behave)
+    : thread_([this, behave] {
+        while (const File client{accept4(socket.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+          std::array<char, 4096> request{};
+          try {
+            if (read(client.descriptor(), request.data(), request.size()) > 0) behave(client);
+          } catch (const Error&) {
+            continue;  // the client has had enough
+          }
+        }
+      }) {}
+
+MockServer::~MockServer() { shutdown(socket.descriptor(), SHUT_RDWR); }
+
+}  // namespace clkiln

@@ -1,0 +1,43 @@
+// Servers of a test's own, on loopback.
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "runtime/support/files.h"
+
+namespace clkiln {
+
+/// A listening socket on a free port.
+struct Listener {
+  Listener();
+  File socket;
+  int port = 0;
+};
+
+/// A real server program, from when it accepts connections until the test ends.
+class Server {
+ public:
+  /// Throws Error if it is not installed or does not come up.
+  Server(const Strings& arguments, int port);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+ private:
+  pid_t process_;
+};
+
+/// Gives each connection to `behave`, once a request has come.
+class MockServer : public Listener {
+ public:
+  explicit MockServer(const std::function<void(const File&)>& behave);
+  MockServer(const MockServer&) = delete;
+  MockServer& operator=(const MockServer&) = delete;
+  ~MockServer();
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace clkiln
