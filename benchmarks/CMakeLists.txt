@@ -1,3 +1,5 @@
 find_package(OpenCL REQUIRED)
-add_executable(first_result first_result.cpp)
-target_link_libraries(first_result PRIVATE clkiln_runtime OpenCL::OpenCL)
+foreach(program first_result steady_state)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE clkiln_runtime OpenCL::OpenCL)
+endforeach()

@@ -3,7 +3,9 @@ import json
 import re
 import shlex
 from dataclasses import dataclass, field
+from typing import Optional
 
+import chart
 from harness import BUILD, CLKILN, Bench, Ran, Variables, print_table
 
 OPENCV = """
@@ -48,12 +50,18 @@ APPLICATIONS = {
 }
 
 
+def words_of(name: str, bench: Bench) -> list[str]:
+    words = APPLICATIONS[name].words
+    if name != "darktable":
+        return words
+    # It leaves a CPU device switched off unless its settings name it.
+    device = re.findall(r"CANONICAL NAME: +(\w+)", bench.run(words).output)[0]
+    return [*words, "--conf", f"cldevice_v4_{device}=0 1000 0 16 16 128 0 0 0.000000 0.000"]
+
+
 def measure(name: str) -> list[str]:
     application, bench = APPLICATIONS[name], Bench("pocl")
-    words, variables = application.words, application.variables
-    if name == "darktable":  # it leaves a CPU device switched off unless its settings name it
-        device = re.findall(r"CANONICAL NAME: +(\w+)", bench.run(words).output)[0]
-        words = [*words, "--conf", f"cldevice_v4_{device}=0 1000 0 16 16 128 0 0 0.000000 0.000"]
+    words, variables = words_of(name, bench), application.variables
     own, cache, count = bench.folder(), bench.folder(), bench.folder() / "count"
     own_cache = {**variables, "POCL_CACHE_DIR": str(own)}
     cold, warm = bench.run(words, more=own_cache), bench.run(words, more=own_cache)
@@ -73,6 +81,9 @@ def measure(name: str) -> list[str]:
             str(count.stat().st_size if count.exists() else 0)]
 
 
-def report(names: list[str]) -> None:
+def report(names: list[str], picture: Optional[str]) -> None:
+    rows = list(map(measure, names))
+    if picture:
+        chart.draw(picture, {row[0]: [float(row[column].split()[0]) for column in (1, 2, 4)] for row in rows})
     print_table([["wall / CPU seconds", "cold", "PoCL's cache warm", "first run", "hit, PoCL's cache empty", "worker",
-                  "entries", "compiles on the hit"], *map(measure, names)])
+                  "entries", "compiles on the hit"], *rows])

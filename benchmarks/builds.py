@@ -4,17 +4,17 @@ import statistics
 from collections import defaultdict
 from typing import Optional
 
-from harness import BUILD, HERE, Bench, Words, print_table
+from harness import FIRST_RESULT, HERE, Bench, Words, print_table
 
-PROGRAM = BUILD / "bin/first_result"
 COLUMNS = ["cold", "own cache", "first run", "floor, warm", "hit, warm", "floor, empty", "hit, empty"]
 
 
-def measure(driver: str, rounds: int) -> dict[str, float]:
+def measure(driver: str, rounds: int, kernels: pathlib.Path = HERE / "kernel.cl",
+            repeats: int = 3) -> dict[str, float]:
     bench = Bench(driver)
-    source: Words = [PROGRAM, "source", HERE / "kernel.cl"]
+    source: Words = [FIRST_RESULT, "source", kernels]
     saved = bench.folder() / "best.bin"
-    binary: Words = [PROGRAM, "binary", saved]
+    binary: Words = [FIRST_RESULT, "binary", saved]
     warm, filled = bench.folder(), bench.folder()
     result = bench.run([*source, "", saved], warm).output.split()[1]
     bench.run(source, cache=filled)
@@ -35,7 +35,7 @@ def measure(driver: str, rounds: int) -> dict[str, float]:
         empty = bench.folder()
         take("first run", source, cache=empty)
         bench.flush(empty)
-        for _ in range(3):
+        for _ in range(repeats):
             take("own cache", source, warm)
             take("floor, warm", binary, warm)
             take("hit, warm", source, warm, filled)

@@ -2,16 +2,21 @@
 import os
 import pathlib
 import resource
+import statistics
 import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from typing import Optional, Sequence, Union
+from typing import Callable, Optional, Sequence, Union
 
 HERE = pathlib.Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
 CLKILN = BUILD / "bin/clkiln"
 VENDORS = "/etc/OpenCL/vendors/"
+INTEL_CPU = os.environ.get("INTEL_CPU_PREFIX", "")
+FIRST_RESULT = BUILD / "bin/first_result"
+STEADY_STATE = BUILD / "bin/steady_state"
+SCRIPTED = BUILD / "bin/scripted_application"
 Variables = dict[str, str]
 Words = Sequence[Union[str, pathlib.Path]]
 
@@ -20,6 +25,9 @@ DRIVERS: dict[str, Variables] = {
     "rusticl": {"OCL_ICD_VENDORS": VENDORS + "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"},
     "intel-gpu": {"OCL_ICD_VENDORS": VENDORS + "intel.icd", "NEOReadDebugKeys": "1", "SetCommandStreamReceiver": "1",
                   "ProductFamilyOverride": "tgllp", "AUBDumpCaptureFileName": "/dev/null"},
+    "intel-cpu": {"OCL_ICD_VENDORS": INTEL_CPU + "/lib/intel-ocl-cpu/libintelocl.so",
+                  "LD_LIBRARY_PATH": INTEL_CPU + "/lib"},
+    "nvidia": {"OCL_ICD_VENDORS": "libnvidia-opencl.so.1"},
     "environment": {},
 }
 
@@ -62,6 +70,13 @@ class Bench:
 
     def flush(self, cache: pathlib.Path, more: Optional[Variables] = None) -> Ran:
         return self.run([CLKILN, "flush"], cache=cache, more=more)
+
+
+def alternate(rounds: int, *measures: Callable[[], float],
+              pick: Callable[[Sequence[float]], float] = statistics.median) -> list[float]:
+    """Takes the measures in turn, so that a change in the machine's speed meets them all."""
+    samples = [[measure() for measure in measures] for _ in range(rounds)]
+    return [pick(column) for column in zip(*samples)]
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

@@ -1,29 +1,44 @@
 #!/usr/bin/env -S python3 -B
 """Runs the benchmarks and prints their tables. Build first, with scripts/test."""
 import argparse
+from typing import Callable
 
 import applications
 import builds
+import fleet
+import growth
 import harness
 import igc
+import nvidia
+import overhead
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {
+    options: argparse.Namespace
+    drivers: list[str]
+    parts: dict[str, Callable[[], None]] = {
         "builds": lambda: builds.report(drivers, options.rounds),
+        "applications": lambda: applications.report(options.application or list(applications.APPLICATIONS),
+                                                    options.chart),
+        "suite": lambda: fleet.suite(options.rounds),
+        "overhead": lambda: overhead.report(drivers, options.rounds),
+        "growth": lambda: growth.report(options.rounds),
         "igc": lambda: igc.report(options.rounds),
-        "applications": lambda: applications.report(options.application or list(applications.APPLICATIONS)),
+        "remotes": lambda: fleet.remotes(options.rounds),
+        "warm": fleet.warming,
+        "nvidia": nvidia.report,
     }
     parser.add_argument("parts", nargs="*", help="any of: " + ", ".join(parts))
     parser.add_argument("--driver", action="append", choices=harness.DRIVERS)
     parser.add_argument("--application", action="append", choices=applications.APPLICATIONS)
     parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--chart", help="draw the applications' times into this SVG file")
     options = parser.parse_args()
-    drivers = options.driver or ["pocl", "rusticl", "intel-gpu"]
+    drivers = options.driver or ["pocl", "rusticl", "intel-gpu", *(["intel-cpu"] if harness.INTEL_CPU else [])]
     if unknown := set(options.parts) - set(parts):
         parser.error("there is no part " + ", ".join(unknown))
-    for part in options.parts or parts:
+    for part in options.parts or [part for part in parts if part != "nvidia" or part in drivers]:
         parts[part]()
 
 

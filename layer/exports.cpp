@@ -23,8 +23,14 @@ std::array<void*, 2 * all_entries> our_table{};
 /// A child must not inherit a lock that another thread held.
 template <void (std::mutex::*Act)()>
 void on_all_locks() {
-  for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex()})
+  for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
+                            &layer->runtime.watches.mutex})
     (mutex->*Act)();
+}
+
+/// The library is never unloaded, so this runs when the process exits, after the application's own exit handlers.
+[[gnu::destructor]] void at_the_end() {
+  if (layer != nullptr) layer->runtime.watches.look_at_all();
 }
 
 void start(cl_uint entries, const Dispatch& below) {

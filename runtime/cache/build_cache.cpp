@@ -73,11 +73,8 @@ void BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
   }
 }
 
-void BuildCache::defer(const Entry& entry, const Recipe& recipe, const Driver& driver, const Strings& objects,
-                       Event& event) {
+void BuildCache::defer(const Job& job, Event& event) {
   try {
-    Job job = make_job(entry, recipe, driver);
-    job.objects = objects;
     spool_job(folder_, job);
   } catch (const Error& error) {
     event.add_error(fmt::format("storing failed: {}", error.what()));

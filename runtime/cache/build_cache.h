@@ -8,6 +8,7 @@
 #include "runtime/cache/folder.h"
 #include "runtime/cache/journal.h"
 #include "runtime/cache/remote.h"
+#include "runtime/cache/spool.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {
@@ -27,8 +28,8 @@ class BuildCache {
   std::optional<Entry> fetch(const std::string& key, const Recipe& recipe, Event& event);
   void discard(const std::string& key);
   void store(const Entry& entry, const Recipe& recipe, Event& event);
-  /// Leaves it to the finisher to get the entry's binary.
-  void defer(const Entry& entry, const Recipe& recipe, const Driver& driver, const Strings& objects, Event& event);
+  /// Leaves work to the finisher.
+  void defer(const Job& job, Event& event);
 
   /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `succeeded`.
   void explain_miss(const Manifest& manifest, bool succeeded, Event& event);

@@ -22,11 +22,15 @@ struct Entry {
   ProgramAnswers answers;
   /// What the driver gives for CL_PROGRAM_BINARIES.
   std::string binary;
+  /// Where `binary` is not yet machine code: what to load in its place.
+  std::string machine_code;
+  /// The worker has made `machine_code`, or found that it cannot.
+  bool lowered = false;
   CLKILN_FIELDS(key, manifest, application, label, device, step, options, created_at, build_microseconds, answers,
-                binary)
+                binary, machine_code, lowered)
 
   /// Of two entries for one key, the richer leaves less to compile.
-  size_t richness() const { return binary.size(); }
+  size_t richness() const { return binary.size() + machine_code.size(); }
 };
 
 /// What it takes to build an entry again without its application. It outlives the entry.

@@ -43,7 +43,8 @@ void mark_job_due(const CacheFolder& cache, const std::string& key) {
 }
 
 bool is_due(const Job& job, int64_t modified) {
-  return job.task == Job::Task::probe || now_microseconds() - modified > quiet_period ||
+  return job.task == Job::Task::probe || job.task == Job::Task::add_launch_code ||
+         now_microseconds() - modified > quiet_period ||
          (job.host == host_name() && process_identity(job.process) != job.process_identity);
 }
 

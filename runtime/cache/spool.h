@@ -20,11 +20,13 @@ struct Job {
   std::string process_identity;
   /// For a link, the very objects that were linked. Compiling them again would give others, with other random names.
   Strings objects;
-  /// A probe has no recipe, and of the entry only the key and the device.
-  enum class Task : uint8_t { store, probe };
+  /// A probe has of the entry only the key and the device.
+  enum class Task : uint8_t { store, probe, add_launch_code, add_machine_code };
   Task task = Task::store;
+  /// The folder of the driver's own cache, for add_launch_code.
+  std::string driver_cache;
   CLKILN_FIELDS(entry, recipe, driver_library, variables_at_start, variables, host, process, process_identity, objects,
-                task)
+                task, driver_cache)
 };
 
 /// A job that describes this process.

@@ -18,8 +18,9 @@ std::string verdict_key(const Device& device) {
 }
 
 Job probe_job(const Device& device) {
-  return make_job({.key = verdict_key(device), .manifest = Manifest().on(device), .device = device.name}, {},
-                  *device.driver, Job::Task::probe);
+  return make_job(
+      {.key = verdict_key(device), .manifest = Manifest().on(device), .application = "clkiln", .device = device.name},
+      {}, *device.driver, Job::Task::probe);
 }
 
 }  // namespace

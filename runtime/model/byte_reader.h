@@ -41,6 +41,7 @@ class ByteReader {
   /// A NUL-padded string.
   std::string take_text(uint64_t size) { return std::string(before_nul(take(size))); }
   bool done() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
 
  private:
   std::string_view rest_;

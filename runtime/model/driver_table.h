@@ -47,6 +47,8 @@ struct DriverRow {
 
   /// Asking for an executable's binary compiles more than the build did, so the finisher does it.
   bool costly_binary = false;
+  /// A binary is PTX, whose loading compiles it, so the worker adds machine code.
+  bool binary_is_ptx = false;
   /// The driver's own cache can miss an edit to a header.
   bool stale_own_cache = false;
   /// A program has one status and one option string for all devices, and each build replaces the last.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/cache/bypass.h"
+#include "runtime/cache/spool.h"
 #include "runtime/model/intel_container.h"
 #include "runtime/program/report.h"
 
@@ -98,6 +99,11 @@ bool Build::load() {
   for (const TwinPart& part : parts) {
     built_.records.push_back(part.record);
     built_.logs.push_back(part.record->answers.log());
+    seek_better(*part.record);
+    if (driver().row->costly_binary && part.executable && !order_.wants_binaries) {
+      built_.watches.push_back(
+          std::make_shared<LaunchWatch>(runtime_.watches, runtime_.cache, part.record, order_.devices[0].driver));
+    }
   }
   built_.succeeded = built_.loaded = true;
   built_.notice.given = order_.notify;
@@ -204,7 +210,16 @@ void Build::store() {
   for (size_t i = 0; i < entries.size(); ++i) {
     entries[i].binary = lasting_binary(std::move(binaries[i]), recipe, *driver().row);
     runtime_.cache.store(entries[i], recipe, event_);
+    seek_better(entries[i]);
   }
+}
+
+void Build::seek_better(const Entry& entry) {
+  BuildCache& cache = runtime_.cache;
+  if (!driver().row->binary_is_ptx || entry.lowered || !order_.recipe.makes_executable() || !cache.stores() ||
+      exists(job_path(cache.folder(), entry.key)))
+    return;
+  cache.defer(make_job(entry, order_.recipe, driver(), Job::Task::add_machine_code), event_);
 }
 
 void Build::defer(std::vector<Entry> entries) {
@@ -216,8 +231,11 @@ void Build::defer(std::vector<Entry> entries) {
     Strings binaries = input.step == Step::load ? input.sources : binaries_of(runtime_.cl, order_.parts[part], devices);
     for (size_t i = 0; i < devices.size(); ++i) objects[i].push_back(std::move(binaries[i]));
   }
-  for (size_t i = 0; i < devices.size(); ++i)
-    runtime_.cache.defer(entries[i], order_.recipe, driver(), objects[i], event_);
+  for (size_t i = 0; i < devices.size(); ++i) {
+    Job job = make_job(entries[i], order_.recipe, driver());
+    job.objects = std::move(objects[i]);
+    runtime_.cache.defer(job, event_);
+  }
   built_.pending = std::make_shared<PendingStore>(runtime_, order_.recipe, devices, std::move(entries));
 }
 

@@ -18,6 +18,7 @@ struct Built : Compiled {
   /// For each device, if the code is in a program that cannot speak for the application's.
   std::vector<Record> records;
   std::shared_ptr<PendingStore> pending;
+  std::vector<std::shared_ptr<LaunchWatch>> watches;
 };
 
 class Build {
@@ -40,6 +41,7 @@ class Build {
   void bypass(const std::string& cause, const std::string& reason);
   bool inputs_are_unchanged() const;
   void store();
+  void seek_better(const Entry& entry);
   void notify_debugger();
   void write_report() const;
   void defer(std::vector<Entry> entries);

@@ -73,6 +73,7 @@ ProgramState ProgramState::after(Built& built, cl_context context, const std::st
       built.made && built.made.get() != handle_ ? std::make_shared<OwnedProgram>(std::move(built.made)) : nullptr;
   next.loaded_ = built.loaded;
   next.pending_ = built.pending;
+  next.watches_ = built.watches;
   bool others_have_code = false;
   for (Slot& slot : next.slots_) {
     const size_t index = std::ranges::find(built.devices, slot.device, &Device::id) - built.devices.begin();

@@ -49,6 +49,7 @@ class ProgramState {
   std::shared_ptr<const OwnedProgram> twin_;
   bool loaded_ = false;
   std::shared_ptr<PendingStore> pending_;
+  std::vector<std::shared_ptr<LaunchWatch>> watches_;
 };
 
 }  // namespace clkiln

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cache/build_cache.h"
+#include "runtime/cache/launch_code.h"
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/compiler_interface/igc_compiler.h"
 #include "runtime/compiler_interface/verdict.h"
@@ -36,6 +37,7 @@ struct Runtime {
   Verdicts verdicts;
   SourceLevelDebugger debugger;
   std::string on_behalf_of;
+  LaunchWatches watches;
 };
 
 }  // namespace clkiln

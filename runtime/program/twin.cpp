@@ -1,5 +1,7 @@
 #include "runtime/program/twin.h"
 
+#include <algorithm>
+
 #include "runtime/compiler_interface/driver_compiler.h"
 
 namespace clkiln {
@@ -10,14 +12,13 @@ bool same_options(const TwinPart& a, const TwinPart& b) {
                                                       : std::string_view(a.options) == b.options;
 }
 
-}  // namespace
-
-OwnedProgram load_twin(const Dispatch& cl, cl_context context, const std::vector<TwinPart>& parts) {
+OwnedProgram load_code(const Dispatch& cl, cl_context context, const std::vector<TwinPart>& parts,
+                       std::string Entry::*code) {
   DeviceIds devices;
   std::vector<std::string_view> binaries;
   for (const TwinPart& part : parts) {
     devices.push_back(part.device);
-    binaries.push_back(part.record->binary);
+    binaries.push_back((*part.record).*code);
   }
   OwnedProgram twin = load_binaries(cl, context, devices, binaries);
   // Devices that were built together are built together again: on some drivers each call undoes the one before.
@@ -35,6 +36,15 @@ OwnedProgram load_twin(const Dispatch& cl, cl_context context, const std::vector
     }
   }
   return twin;
+}
+
+}  // namespace
+
+OwnedProgram load_twin(const Dispatch& cl, cl_context context, const std::vector<TwinPart>& parts) {
+  if (std::ranges::none_of(parts, [](const TwinPart& part) { return part.record->machine_code.empty(); })) {
+    if (OwnedProgram twin = load_code(cl, context, parts, &Entry::machine_code)) return twin;
+  }
+  return load_code(cl, context, parts, &Entry::binary);
 }
 
 }  // namespace clkiln

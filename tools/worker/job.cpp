@@ -10,6 +10,7 @@
 #include "runtime/support/system.h"
 #include "tools/common/drain.h"
 #include "tools/common/loader.h"
+#include "tools/worker/cuda.h"
 #include "tools/worker/probe.h"
 #include "tools/worker/roles.h"
 
@@ -73,6 +74,50 @@ void complete(Runtime& runtime, Job& job, const Device& device, Event& event) {
   if (!stored || job.entry.binary.size() > stored->binary.size()) runtime.cache.store(job.entry, job.recipe, event);
 }
 
+void add_launch_code(BuildCache& cache, const Job& job, Event& event) {
+  const std::optional<Entry> stored = stored_entry(cache.folder(), job.entry.key);
+  // Another run may have added to the entry since, or replaced it by one that has another folder.
+  const bool same = stored && PoclBinary(stored->binary).folder == PoclBinary(job.entry.binary).folder;
+  const Entry& base = same ? *stored : job.entry;
+  PoclBinary binary(base.binary);
+  if (!find_launch_code(binary, job.driver_cache, true)) return;
+  Entry better = base;
+  better.binary = binary.write();
+  if (!stored || better.richness() > stored->richness()) cache.store(better, {}, event);
+}
+
+void add_machine_code(Runtime& runtime, Job& job, const Device& device, Event& event) {
+  // The driver may have been updated since the build.
+  const auto built_by = std::ranges::find(job.entry.manifest.facts, Fact::About::driver, &Fact::about);
+  if (built_by == job.entry.manifest.facts.end() || built_by->value != device.driver->build) return;
+  try {
+    job.entry.machine_code = machine_code_for(runtime.cl, device, job.entry, job.recipe);
+  } catch (const GpuIsExclusive& reason) {
+    return event.add_reason(fmt::format("it stays PTX: {}", reason.what()));
+  } catch (const Error& reason) {
+    event.add_reason(fmt::format("it stays PTX: {}", reason.what()));
+  }
+  job.entry.lowered = true;
+  runtime.cache.store(job.entry, {}, event);
+}
+
+/// False if the device is not here.
+bool carry_out(const Settings& settings, Job& job, Event& event) {
+  if (job.task == Job::Task::add_launch_code) {
+    BuildCache cache(settings);
+    add_launch_code(cache, job, event);
+    return true;
+  }
+  Runtime runtime(open_loader(), settings);
+  const std::optional<Device> device = device_for(runtime, job.entry);
+  if (!device) return false;
+  if (job.task == Job::Task::store) complete(runtime, job, *device, event);
+  if (job.task == Job::Task::add_machine_code) add_machine_code(runtime, job, *device, event);
+  if (job.task == Job::Task::probe && !runtime.verdicts.known(*device))
+    remember_verdict(runtime.cache.folder(), job.entry.key, probe(runtime, *device));
+  return true;
+}
+
 }  // namespace
 
 int run_job(const Settings& settings, const std::string& key) {
@@ -82,20 +127,15 @@ int run_job(const Settings& settings, const std::string& key) {
   if (!file || !file.lock(true) || file.status().st_nlink == 0) return 0;  // another worker has done it
   const Stopwatch stopwatch;
   auto job = unseal<Job>(file.read_all());
-  Runtime runtime(open_loader(), settings);
-  const std::optional<Device> device = device_for(runtime, job.entry);
-  if (!device) return job_left;
-  if (job.task == Job::Task::probe) {
-    if (!runtime.verdicts.known(*device)) remember_verdict(cache, key, probe(runtime, *device));
-    retire_job(cache, key, file.status());
-    return 0;
-  }
-
-  Event event{now_microseconds(), job.entry.application, job.entry.label,
-              job.entry.device,   job.entry.step,        Outcome::background};
-  event.key = key;
+  Event event{.time = now_microseconds(),
+              .application = job.entry.application,
+              .label = job.entry.label,
+              .device = job.entry.device,
+              .step = job.entry.step,
+              .outcome = Outcome::background,
+              .key = key};
   try {
-    complete(runtime, job, *device, event);
+    if (!carry_out(settings, job, event)) return job_left;
   } catch (const Error& error) {
     event.add_error(fmt::format("not stored: {}", error.what()));
   }

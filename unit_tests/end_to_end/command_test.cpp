@@ -21,7 +21,8 @@ TEST_F(Cli, RunStoresBeforeItReturnsAndKeepsOtherLayers) {
   EXPECT_EQ(first.errors, "");
   EXPECT_EQ(first.compiles, 1U);
   EXPECT_EQ(run(seven_, {"OPENCL_LAYERS=" + counting_layer}).compiles, 0U);
-  EXPECT_THAT(clkiln({"stats", "--json"}).output, AllOf(HasSubstr("\"hits\": 1,"), HasSubstr("\"misses\": 1,"), HasSubstr("\"entries\": 1,")));
+  EXPECT_THAT(clkiln({"stats", "--json"}).output,
+              AllOf(HasSubstr("\"hits\": 1,"), HasSubstr("\"misses\": 1,"), HasSubstr("\"entries\": 1,")));
   EXPECT_THAT(clkiln({"list"}).output, HasSubstr("scripted_application  build  k"));
   clkiln({"stats", "--zero"});
   EXPECT_EQ(counters().hits, 0);
@@ -39,6 +40,21 @@ TEST_F(Cli, AHitNeedsNoCompileEvenForTheLaunch) {
   expect_result(ran, 7);
   EXPECT_THAT(execute(seven_, {"POCL_DEBUG=llvm"}).errors, HasSubstr("llvm_codegen"));
   EXPECT_THAT(ran.errors, Not(HasSubstr("llvm_codegen")));
+}
+
+TEST_F(Cli, RunsOnFreshMachinesConvergeOnCompilingNothing) {
+  const Script linked{{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}};
+  layered(linked);
+  for (const bool releases : {true, false}) {
+    Script script = linked;
+    script.push_back({"run", "p", "8", releases ? "2" : "4"});
+    if (releases) script.push_back({"release", "p"});
+    EXPECT_THAT(layered(script, {"POCL_DEBUG=llvm"}).errors, HasSubstr("llvm_codegen"));
+    const Ran ran = execute(application(script), {"POCL_DEBUG=llvm", "OPENCL_LAYERS=" + layer_file});
+    expect_result(ran, 7);
+    EXPECT_THAT(ran.errors, Not(HasSubstr("llvm_codegen")));
+    EXPECT_THAT(list_folder(cache().path("spool")), IsEmpty());
+  }
 }
 
 TEST_F(Cli, RunPassesOnStatusAndSignalsAndSaysWhenTheLayerNeverLoaded) {
@@ -59,7 +75,8 @@ TEST_F(Cli, RunGetsPastALoaderThatIgnoresLayers) {
 }
 
 TEST_F(Cli, EnvPrintsTextThatAShellLeavesAlone) {
-  const Ran ran = execute({"sh", "-c", R"sh(eval "$("$0" env)"; echo "$OPENCL_LAYERS")sh", clkiln_path}, {"OPENCL_LAYERS=/it's $(here).so"});
+  const Ran ran = execute({"sh", "-c", R"sh(eval "$("$0" env)"; echo "$OPENCL_LAYERS")sh", clkiln_path},
+                          {"OPENCL_LAYERS=/it's $(here).so"});
   EXPECT_EQ(ran.output, "/it's $(here).so:" + real_path(layer_file) + "\n");
 }
 
@@ -77,14 +94,18 @@ TEST_F(Cli, TrimKeepsTheRecentlyUsedAndClearOnlyRemovesWhatIsOurs) {
 
 TEST_F(Cli, TheLogHasOneLineForEachBuild) {
   layered(Script{{"result", writes_v, "-DV=1"}, {"result", writes_v, "-DW"}}, {"CLKILN_LOG=" + path("log")});
-  EXPECT_THAT(split(read_file("log"), "\n"), ElementsAre(AllOf(HasSubstr("miss"), HasSubstr("first build"), HasSubstr("-DV=1")), HasSubstr("CL_BUILD_PROGRAM_FAILURE")));
+  EXPECT_THAT(split(read_file("log"), "\n"),
+              ElementsAre(AllOf(HasSubstr("miss"), HasSubstr("first build"), HasSubstr("-DV=1")),
+                          HasSubstr("CL_BUILD_PROGRAM_FAILURE")));
 }
 
 TEST_F(Cli, ConfigShowsOriginsAndWrongUsageIsStatus2) {
   write("config/clkiln/config.toml", "max_size = \"1G\"\nmode = \"off\"\n");
   const Ran ran = clkiln({"config"}, {"XDG_CONFIG_HOME=" + path("config"), "CLKILN_MODE=readonly"});
-  EXPECT_THAT(ran.output, AllOf(testing::ContainsRegex("max_size = \"1G\" +# .*config.toml"), testing::ContainsRegex("mode = \"readonly\" +# CLKILN_MODE")));
-  for (const Strings& wrong : {Strings{}, {"frob"}, {"run"}, {"stats", "--nope"}, {"trim", "lots"}, {"flush", "--timeout", "x"}}) {
+  EXPECT_THAT(ran.output, AllOf(testing::ContainsRegex("max_size = \"1G\" +# .*config.toml"),
+                                testing::ContainsRegex("mode = \"readonly\" +# CLKILN_MODE")));
+  for (const Strings& wrong :
+       {Strings{}, {"frob"}, {"run"}, {"stats", "--nope"}, {"trim", "lots"}, {"flush", "--timeout", "x"}}) {
     EXPECT_EQ(clkiln(wrong).status, 2) << join(wrong, " ");
   }
 }

@@ -144,7 +144,7 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
   };
   for (const TargetRow& row : target_table()) {
     if (!all && !matches_any("skl dg2", row.name)) continue;
-    stand_in_for(row.name);
+    if (!stand_in_for(row.name)) continue;
     const Strings theirs = code(bare(application(script)));
     const Ran ran = insisting(script);
     EXPECT_EQ(ran.compiles, 0U);

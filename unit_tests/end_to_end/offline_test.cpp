@@ -151,7 +151,7 @@ TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
   ASSERT_EQ(clkiln({"build", source, "--target=" + join(names, ","), "-o", "k.bin"}, {"OCL_ICD_VENDORS=none"}).status,
             0);
   for (const std::string& name : names) {
-    stand_in_for(name);
+    if (!stand_in_for(name)) continue;
     const std::string ours = fmt::format("k.{}.bin", name);
     const Ran ran = execute(application(
         {{"file", "p", source}, {"build", "p", ""}, {"save", "p", "theirs"}, {"load", "q", ours}, {"build", "q", ""}}));

@@ -117,10 +117,10 @@ class OnEachDriver : public Machine, public testing::WithParamInterface<TestDriv
 class OnIntelGpu : public Machine {
  protected:
   TestDriver driver() const override { return intel_gpu(); }
-  /// Makes the driver stand in for `target`. As xe_hp_sdv, it crashes in a copy engine that is not there.
-  void stand_in_for(std::string_view target) {
-    variables_.insert(variables_.end(),
-                      {fmt::format("ProductFamilyOverride={}", target), "EnableBlitterOperationsSupport=0"});
+  /// False for xe_hp_sdv, as which the driver often crashes.
+  bool stand_in_for(std::string_view target) {
+    variables_.push_back(fmt::format("ProductFamilyOverride={}", target));
+    return target != "xe_hp_sdv";
   }
 };
 

@@ -1,0 +1,76 @@
+"""How costs grow with the cache, the source and the headers. The Intel GPU driver adds the least time of its own."""
+import hashlib
+import os
+import pathlib
+from typing import Optional
+
+from harness import CLKILN, FIRST_RESULT, HERE, STEADY_STATE, Bench, Variables, alternate, print_table
+
+KERNEL = "kernel void k(global float* v) { *v = 1; }\n"
+
+
+def padding(name: str, size: int) -> str:
+    return "".join(f"#define {name}_{n} (a_{n} + 1) /* a comment */\n" for n in range(size // 45))
+
+
+class Growth:
+    def __init__(self, rounds: int) -> None:
+        self.bench, self.rounds = Bench("intel-gpu"), 3 * rounds
+        self.home = self.bench.folder()
+        self.rows = [["", "small", "large", "ratio"]]
+
+    def build(self, source: pathlib.Path, cache: pathlib.Path, more: Optional[Variables] = None) -> float:
+        variables = {"CLKILN_COMPILER": "driver", **(more or {})}
+        words = (FIRST_RESULT, "source", source, f"-I {source.parent}")
+        return float(self.bench.run(words, self.home, cache, variables).output.split()[0])
+
+    def add(self, title: str, small: float, large: float) -> None:
+        self.rows.append([title, f"{small:.2f}", f"{large:.2f}", f"{large / small:.2f}"])
+
+    def cache_of(self, count: int) -> pathlib.Path:
+        cache = self.bench.folder()
+        for n in range(count):
+            key = hashlib.sha256(str(n).encode()).hexdigest()
+            os.makedirs(cache / "entries" / key[:2], exist_ok=True)
+            (cache / "entries" / key[:2] / key).write_bytes(b"x")
+        return cache
+
+    def entries(self) -> None:
+        few, many, source = self.cache_of(100), self.cache_of(100_000), HERE / "kernel.cl"
+        for title, mode in (("store, with the driver's cache warm", "refresh"), ("hit", "on")):
+            more = {"CLKILN_MODE": mode}
+            self.add(f"100 and 100,000 entries: {title}, ms", *alternate(
+                self.rounds, lambda: self.build(source, few, more), lambda: self.build(source, many, more)))
+        for title in ("the first `stats`", "a later `stats`"):
+            self.add(f"100 and 100,000 entries: {title}, ms",
+                     *(1000 * self.bench.run([CLKILN, "stats"], cache=cache).wall for cache in (few, many)))
+
+    def hits(self, title: str, small: str, large: str, headers: dict[str, str]) -> None:
+        folder, cache = self.bench.folder(), self.bench.folder()
+        for name, text in {"small.cl": small + KERNEL, "large.cl": large + KERNEL, **headers}.items():
+            (folder / name).write_text(text)
+        self.add(f"{title}: hit, ms", *alternate(self.rounds, lambda: self.build(folder / "small.cl", cache),
+                                                 lambda: self.build(folder / "large.cl", cache)))
+
+    def texts(self) -> None:
+        self.hits("0.5 and 5 MB of source", padding("A", 500_000), padding("A", 5_000_000), {})
+        includes = [f'#include "{n}.h"\n' for n in range(2000)]
+        self.hits("200 and 2,000 headers", "".join(includes[:200]), "".join(includes),
+                  {f"{n}.h": padding(f"H{n}", 2000) for n in range(2000)})
+        hashcat = {path.name: path.read_text() for path in pathlib.Path("/usr/share/hashcat/OpenCL").glob("inc_*")}
+        wanted = "vendor.h types.h platform.cl common.cl simd.cl hash_md5.cl rp.h rp.cl scalar.cl".split()
+        used = "#define INCLUDE_PATH .\n#define XM2S(x) #x\n#define M2S(x) XM2S(x)\n#if 0\n" + "".join(
+            f"#include M2S(INCLUDE_PATH/inc_{name})\n" for name in wanted) + "#endif\n"
+        self.hits("no headers, and hashcat's", "", used, hashcat)
+
+    def cycles(self) -> None:
+        sizes = self.bench.run([STEADY_STATE, "cycles", "100000"], self.home, self.bench.folder()).output.split()
+        self.add("10,000 and 100,000 builds and releases: resident MiB", *(int(size) / 1024 for size in sizes))
+
+
+def report(rounds: int) -> None:
+    growth = Growth(rounds)
+    growth.entries()
+    growth.texts()
+    growth.cycles()
+    print_table(growth.rows)

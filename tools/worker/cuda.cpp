@@ -1,0 +1,120 @@
+#include "tools/worker/cuda.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "runtime/model/kernel_info.h"
+#include "runtime/program/twin.h"
+#include "tools/common/loader.h"
+
+namespace clkiln {
+namespace {
+
+// The numbers of CUDA's driver interface.
+constexpr int compute_mode_attribute = 20;
+constexpr int pci_bus_attribute = 33;
+constexpr int max_registers_option = 0;
+constexpr int optimization_option = 7;
+constexpr int ptx_input = 1;
+constexpr cl_uint pci_bus_query = 0x4008;
+
+template <typename... Arguments>
+void cuda(const char* name, Arguments... arguments) {
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  if (function == nullptr) fail("libcuda has no {}", name);
+  if (const int code = reinterpret_cast<int (*)(Arguments...)>(function)(arguments...))
+    fail("{} failed with {}", name, code);
+}
+
+int attribute_of(int gpu, int attribute) {
+  int value = 0;
+  cuda("cuDeviceGetAttribute", &value, attribute, gpu);
+  return value;
+}
+
+int gpu_for(const Dispatch& cl, const Device& device) {
+  int count = 0;
+  cuda("cuInit", 0U);
+  cuda("cuDeviceGetCount", &count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int gpu = 0;
+    cuda("cuDeviceGet", &gpu, ordinal);
+    if (attribute_of(gpu, pci_bus_attribute) == ask(cl.clGetDeviceInfo, pci_bus_query, device.id).as<int>(-1))
+      return gpu;
+  }
+  fail("libcuda does not show this device");
+}
+
+/// The build options that act on the back end, as its own options.
+std::map<int, uintptr_t> back_end_options(const Recipe& recipe) {
+  std::map<int, uintptr_t> options;
+  for (const Option& option : parse_options(recipe.options)) {
+    const auto numbers = numbers_in(option.flag);
+    if (option.flag == "-cl-opt-disable") {
+      options[optimization_option] = 0;
+    } else if (option.flag.starts_with("-cl-nv-maxrregcount=") && !numbers.empty()) {
+      options[max_registers_option] = numbers[0];
+    } else if (matches_any("-cl-nv-* -nv-* -g*", option.flag) && option.flag != "-cl-nv-verbose") {
+      fail("option {} has not been matched", option.text);
+    }
+  }
+  for (const Recipe& input : recipe.inputs) {
+    if (!back_end_options(input).empty()) fail("an input of the link has options for the back end");
+  }
+  return options;
+}
+
+std::string assemble(int gpu, std::string ptx, const std::map<int, uintptr_t>& options) {
+  std::vector<int> names;
+  std::vector<uintptr_t> values;
+  for (const auto& [name, value] : options) {
+    names.push_back(name);
+    values.push_back(value);
+  }
+  void* context = nullptr;
+  void* link = nullptr;
+  char* code = nullptr;
+  size_t size = 0;
+  cuda("cuDevicePrimaryCtxRetain", &context, gpu);
+  cuda("cuCtxSetCurrent", context);
+  cuda("cuLinkCreate_v2", static_cast<unsigned>(names.size()), names.data(), values.data(), &link);
+  cuda("cuLinkAddData_v2", link, ptx_input, ptx.data(), ptx.size() + 1, "program", 0U, nullptr, nullptr);
+  cuda("cuLinkComplete", link, &code, &size);
+  std::string result(code, size);
+  cuda("cuLinkDestroy", link);
+  return result;
+}
+
+/// A hit answers work-group queries from the record, so the code must be able to do what that promises.
+void check_against_record(const Dispatch& cl, const Device& device, const std::string& code, const Entry& entry,
+                          const Recipe& recipe) {
+  const OwnedContext context = make_context(cl, {device.id});
+  const OwnedProgram program = load_twin(
+      cl, context.get(), {{device.id, std::make_shared<Entry>(Entry{.binary = code}), recipe.options_pointer(), true}});
+  if (!program) fail("the driver refuses the machine code");
+  const ProgramAnswers loaded = record_answers(cl, program.get(), device.id, true);
+  const auto largest_group = [](const KernelAnswers& kernel) {
+    return answer_to(kernel.work_group, CL_KERNEL_WORK_GROUP_SIZE).as<size_t>();
+  };
+  for (const KernelAnswers& kernel : entry.answers.kernels) {
+    const KernelAnswers* twin = loaded.kernel(kernel.name);
+    if (twin == nullptr || twin->arguments.size() != kernel.arguments.size() ||
+        largest_group(*twin) != largest_group(kernel))
+      fail("kernel {} comes out differently", kernel.name);
+  }
+}
+
+}  // namespace
+
+std::string machine_code_for(const Dispatch& cl, const Device& device, const Entry& entry, const Recipe& recipe) {
+  const auto options = back_end_options(recipe);
+  const int gpu = gpu_for(cl, device);
+  if (attribute_of(gpu, compute_mode_attribute) != 0) throw GpuIsExclusive("the GPU is in exclusive mode");
+  std::string code = assemble(gpu, std::string(before_nul(entry.binary)), options);
+  check_against_record(cl, device, code, entry, recipe);
+  return code;
+}
+
+}  // namespace clkiln
