@@ -61,6 +61,11 @@ std::string seal(std::string_view kind, std::string_view payload) {
 }
 
 std::string unseal(std::string_view kind, std::string_view sealed) {
+  std::string room;
+  return std::string(unseal(kind, sealed, room));
+}
+
+std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room) {
   const Header header = header_of(sealed);
   if (!sealed.starts_with(magic) || sealed.substr(4, 4) != kind) fail("it is not a file of this kind");
   const std::string_view stored = sealed.substr(sizeof header);
@@ -68,12 +73,11 @@ std::string unseal(std::string_view kind, std::string_view sealed) {
   if (header.checksum != checksum(sealed.substr(checked_from))) fail("its checksum is wrong");
   if (header.version > format_version) fail("its format version {} needs a newer clkiln", header.version);
   if (header.unpacked_size > max_unpacked_size) fail("it is over the limit of 1 GiB for an entry");
-  if (header.compressed == 0) return std::string(stored);
-  std::string payload(header.unpacked_size, '\0');
-  if (ZSTD_decompress(payload.data(), payload.size(), stored.data(), stored.size()) != payload.size()) {
+  if (header.compressed == 0) return stored;
+  room.resize(header.unpacked_size);
+  if (ZSTD_decompress(room.data(), room.size(), stored.data(), stored.size()) != room.size())
     fail("it does not decompress");
-  }
-  return payload;
+  return room;
 }
 
 uint64_t sealed_size(std::string_view start) { return sizeof(Header) + header_of(start).stored_size; }

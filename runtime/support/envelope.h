@@ -15,6 +15,8 @@ inline constexpr size_t envelope_header_size = 32;
 std::string seal(std::string_view kind, std::string_view payload);
 /// The payload. Throws Error, saying what is wrong, if `sealed` is damaged, of another kind or of a newer version.
 std::string unseal(std::string_view kind, std::string_view sealed);
+/// The same without a copy: a view of `sealed`, or of `room` if it had to be decompressed.
+std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room);
 /// The size of the whole envelope that starts with the header `start`.
 uint64_t sealed_size(std::string_view start);
 /// The payloads of envelopes that were appended to one file. Damaged ones are skipped.
@@ -27,7 +29,8 @@ std::string seal(const Record& record) {
 
 template <typename Record>
 Record unseal(std::string_view sealed) {
-  return unpack<Record>(unseal(Record::kind, sealed));
+  std::string room;
+  return unpack<Record>(unseal(Record::kind, sealed, room));
 }
 
 /// For records that can be made again: a file that is missing or damaged gives nothing.

@@ -75,7 +75,7 @@ class Search {
  public:
   explicit Search(std::vector<Folder> folders) : folders_(std::move(folders)) {}
 
-  void add_text(std::string_view text) { units_.push_back({std::make_shared<const Scan>(text), std::nullopt}); }
+  void add_text(std::string text) { units_.push_back({std::make_shared<const Scan>(std::move(text)), std::nullopt}); }
 
   Discovery run() {
     // A header that a computed name finds can define macros that change what other names compute to.
@@ -164,10 +164,10 @@ class Search {
     if (bytes_ > max_source_size) throw OverLimit("its headers are over the limit of 256 MiB of source");
     const File file = File::open(path, O_RDONLY);
     if (!file) throw Bypass(fmt::format("includes {}, which cannot be read", path));
-    const std::string content = file.read_all();
+    std::string content = file.read_all();
     result_.versions += version_of(status);
     Header header{place, digest(content), nullptr, {}};
-    header.scan = remembered_scan(header.digest, content);
+    header.scan = remembered_scan(header.digest, std::move(content));
     return header;
   }
 
@@ -240,7 +240,7 @@ Discovery discover_headers(const Recipe& recipe, std::string_view more_options, 
   } else {
     std::string text;
     for (const std::string& source : recipe.sources) text += before_nul(source);
-    search.add_text(text);
+    search.add_text(std::move(text));
   }
   for (const EmbeddedHeader& header : recipe.headers) search.add_text(header.text);
   return search.run();

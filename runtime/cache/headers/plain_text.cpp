@@ -23,18 +23,23 @@ std::string without_trigraphs(std::string_view source) {
   return text.append(source);
 }
 
-std::string without_splices(std::string_view source) {
-  std::string text;
-  text.reserve(source.size());
-  for (size_t at = 0; (at = source.find('\\')) != npos;) {
-    const size_t end = source.find_first_not_of(" \t\f\v", at + 1);
-    const bool splice = end != npos && is_line_end(source[end]);
-    const bool pair =
-        splice && end + 1 < source.size() && is_line_end(source[end + 1]) && source[end + 1] != source[end];
-    text.append(source.substr(0, splice ? at : at + 1));
-    source.remove_prefix(splice ? end + (pair ? 2 : 1) : at + 1);
+/// In place, like all that follows: for large headers, fresh memory costs more than the work.
+std::string without_splices(std::string text) {
+  std::string_view rest = text;
+  char* written = text.data();
+  const auto keep = [&](size_t size) {
+    if (written != rest.data()) std::memmove(written, rest.data(), size);
+    written += size;
+  };
+  for (size_t at = 0; (at = rest.find('\\')) != npos;) {
+    const size_t end = rest.find_first_not_of(" \t\f\v", at + 1);
+    const bool splice = end != npos && is_line_end(rest[end]);
+    const bool pair = splice && end + 1 < rest.size() && is_line_end(rest[end + 1]) && rest[end + 1] != rest[end];
+    keep(splice ? at : at + 1);
+    rest.remove_prefix(splice ? end + (pair ? 2 : 1) : at + 1);
   }
-  text.append(source);
+  keep(rest.size());
+  text.resize(written - text.data());
   for (size_t at = 0; (at = text.find('\r', at)) != npos;) text[at] = '\n';
   for (size_t at = 0; (at = text.find('\0', at)) != npos;) text[at] = ' ';
   return text;
@@ -116,20 +121,19 @@ class CommentRemover {
   size_t line_start_ = 0;
 };
 
-std::string one_reading(std::string_view source) {
-  std::string text = without_splices(source);
+std::string one_reading(std::string source) {
+  std::string text = without_splices(std::move(source));
   CommentRemover(text).run();
   return text;
 }
 
 }  // namespace
 
-std::string plain_text(std::string_view source) {
-  std::string text = one_reading(source);
-  if (contains(source, "??")) {
-    const std::string replaced = without_trigraphs(source);
-    if (replaced.size() != source.size()) text += "\n" + one_reading(replaced);
-  }
+std::string plain_text(std::string source) {
+  std::string replaced = contains(source, "??") ? without_trigraphs(source) : "";
+  const bool has_trigraphs = !replaced.empty() && replaced.size() != source.size();
+  std::string text = one_reading(std::move(source));
+  if (has_trigraphs) text += "\n" + one_reading(std::move(replaced));
   return text;
 }
 

@@ -71,13 +71,13 @@ void find_reserved_words(Scan& scan) {
 
 }  // namespace
 
-Scan::Scan(std::string_view source) : text(plain_text(source)) {
+Scan::Scan(std::string source) : text(plain_text(std::move(source))) {
   find_directives(*this, "#");
   find_directives(*this, "%:");
   find_reserved_words(*this);
 }
 
-std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string_view content) {
+std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string content) {
   struct Memory {
     std::mutex mutex;
     std::map<std::string, std::shared_ptr<const Scan>> scans;
@@ -88,9 +88,9 @@ std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::stri
   if (const std::unique_lock lock(memory.mutex, std::try_to_lock); lock) {
     if (const auto found = memory.scans.find(digest); found != memory.scans.end()) return found->second;
   }
-  auto scan = std::make_shared<const Scan>(content);
+  auto scan = std::make_shared<const Scan>(std::move(content));
   if (const std::unique_lock lock(memory.mutex, std::try_to_lock); lock) {
-    memory.bytes += content.size() + sizeof(Scan);
+    memory.bytes += scan->text.capacity() + sizeof(Scan);
     if (memory.bytes <= size_t{32} << 20) {
       memory.scans.emplace(digest, scan);
     } else {

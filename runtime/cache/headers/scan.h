@@ -10,7 +10,7 @@ namespace clkiln {
 
 struct Scan {
   /// Throws Bypass if the text can name files in a way that is not modelled.
-  explicit Scan(std::string_view source);
+  explicit Scan(std::string source);
   Scan(const Scan&) = delete;
   Scan& operator=(const Scan&) = delete;
 
@@ -25,6 +25,6 @@ struct Scan {
 };
 
 /// The scan of a header, remembered by the digest of its content.
-std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string_view content);
+std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string content);
 
 }  // namespace clkiln
