@@ -25,8 +25,9 @@ add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CLKILN_VERSION="${PROJECT_V
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 if(CLKILN_SANITIZE)
-  add_compile_options(-fsanitize=${CLKILN_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_compile_options(-fsanitize=${CLKILN_SANITIZE} -fno-sanitize-recover=all -O0 -g1)
   add_link_options(-fsanitize=${CLKILN_SANITIZE})
+  add_compile_definitions(CLKILN_SANITIZED)
 else()
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
@@ -34,11 +35,10 @@ endif()
 # With CMAKE_UNITY_BUILD, one compile for each target: the standard headers cost more than our own code.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-configure_file(packaging/clkilnConfig.cmake lib/cmake/clkiln/clkilnConfig.cmake COPYONLY)
-
 add_subdirectory(runtime)
 add_subdirectory(layer)
 add_subdirectory(tools)
+add_subdirectory(packaging)
 if(CLKILN_TESTS)
   enable_testing()
   add_subdirectory(unit_tests)

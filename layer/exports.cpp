@@ -19,6 +19,7 @@ constexpr cl_uint layer_name_query = 0x4241;
 
 /// A loader may read as many entries as it knows of, and takes a null one to mean "not mine".
 std::array<void*, 2 * all_entries> our_table{};
+bool attached = false;
 
 /// A child must not inherit a lock that another thread held.
 template <void (std::mutex::*Act)()>
@@ -41,8 +42,11 @@ void start(cl_uint entries, const Dispatch& below) {
   worker_path();  // our own path may be relative to the working folder of this moment
   Dispatch next{};
   std::memcpy(&next, &below, std::min<size_t>(entries, all_entries) * sizeof(void*));
-  layer = new Layer(next, std::move(settings));
-  pthread_atfork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>, on_all_locks<&std::mutex::unlock>);
+  const bool first = std::exchange(layer, new Layer(next, std::move(settings))) == nullptr;
+  attached = true;
+  if (first)
+    pthread_atfork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>,
+                   on_all_locks<&std::mutex::unlock>);
 
   if (!layer->runtime.settings.debugger.empty() && layer->runtime.debugger.active()) {
     // For loaders that never call clDeinitLayer. Made after the plug-in's own statics, so that it ends before them.
@@ -72,7 +76,7 @@ cl_int clInitLayer(cl_uint entries, const Dispatch* below, cl_uint* entries_retu
   if (below == nullptr || entries_returned == nullptr || table == nullptr || entries < needed_entries)
     return CL_INVALID_VALUE;
   // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing.
-  if (layer != nullptr || !variable(own_process_variable).empty()) {
+  if (attached || !variable(own_process_variable).empty()) {
     *entries_returned = entries;
     *table = below;
     return CL_SUCCESS;
@@ -92,6 +96,7 @@ cl_int clInitLayerWithProperties(cl_uint entries, const Dispatch* below, cl_uint
 
 /// The loader is going away. Programs that are still alive belong to the driver, so our records of them are left alone.
 cl_int clDeinitLayer() {
+  attached = false;
   if (layer != nullptr) layer->runtime.debugger.forget_devices();
   return CL_SUCCESS;
 }

@@ -84,6 +84,7 @@ constexpr std::array rows{
         .device_queries = nvidia_queries,
         .variables = "CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT",
         .harmless_variables = "CUDA_CACHE_* CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER",
+        .source_name_in_logs = "<kernel>",
         .binary_is_ptx = true,
         .stale_own_cache = true,
     },

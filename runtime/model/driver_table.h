@@ -40,6 +40,8 @@ struct DriverRow {
   /// The assignment that turns the driver's own cache off.
   std::string_view own_cache_off = {};
 
+  /// What its logs call the source, if they ignore #line.
+  std::string_view source_name_in_logs = {};
   /// The variable that makes the driver compile for another processor.
   std::string_view processor_variable = {};
   /// Folders that the compiler searches unasked, after the working folder.

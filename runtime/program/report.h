@@ -11,4 +11,7 @@ std::string build_report(std::string_view application, const Recipe& recipe, std
 /// Users' text with its lines, and nothing else that a terminal would act on.
 std::string printable_lines(std::string_view text);
 
+/// `log`, with each `name:LINE` changed to the file and line that the source's #line directives give.
+std::string with_file_names(std::string log, const Recipe& recipe, std::string_view name);
+
 }  // namespace clkiln

@@ -37,7 +37,8 @@ Record unseal(std::string_view sealed) {
 template <typename Record>
 std::optional<Record> read_record(const std::string& path) {
   try {
-    if (const auto bytes = read_file_if_present(path)) return unseal<Record>(*bytes);
+    if (const auto bytes = read_file_if_present(path, max_unpacked_size + envelope_header_size))
+      return unseal<Record>(*bytes);
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -124,9 +124,9 @@ bool File::lock(bool wait) const {
 
 std::string read_file(const std::string& path) { return File::must_open(path, O_RDONLY).read_all(); }
 
-std::optional<std::string> read_file_if_present(const std::string& path) {
+std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit) {
   const File file = File::open(path, O_RDONLY);
-  if (file) return file.read_all();
+  if (file) return file.read_all(limit);
   if (errno != ENOENT && errno != ENOTDIR) fail_errno(path);
   return std::nullopt;
 }

@@ -47,7 +47,7 @@ class File {
 };
 
 std::string read_file(const std::string& path);
-std::optional<std::string> read_file_if_present(const std::string& path);
+std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit = uint64_t{2} << 30);
 /// Readers see the old content or the new, never a part. The temporary file is beside `path`, or in `scratch_folder`.
 /// Makes the folder that holds `path`, but not those above it: a cache that was deleted stays deleted.
 void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder = {},

@@ -85,6 +85,7 @@ Rule parse_rule(const ConfigFile::Table& values) {
 }
 
 std::string checked_remote(const std::string& text) {
+  if (text == "off") return {};
   if (!text.empty() && !matches_any("redis://* valkey://* http://* https://* file:///*", text))
     fail("it must start with redis://, http://, https:// or file:///");
   return text.starts_with("file:") ? "file://" + parse_path(text.substr(7)) : text;
@@ -136,7 +137,7 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.report_dir = parse_path(v); }},
     Setting{"source_dir", "", "where sources are saved, and edited ones are taken from",
             [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
-    Setting{"remote", "", "a cache that machines share: `redis://…`, `http(s)://…` or `file://…`",
+    Setting{"remote", "", "a cache that machines share: `redis://…`, `http(s)://…`, `file://…` or `off`",
             [](Settings& s, Text v) { s.remote = checked_remote(v); }, public_part},
     Setting{"remote_token", "", "a bearer token for an HTTP remote",
             [](Settings& s, Text v) { s.remote_token = trim(v); }, hidden},

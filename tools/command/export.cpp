@@ -27,7 +27,7 @@ size_t export_part(const CacheFolder& cache, const std::string& part, const Expo
     const std::string path = cache.path_of_key(part, file.key);
     BundleMember member{part, file.key};
     try {
-      member.bytes = read_file(path);
+      member.bytes = File::must_open(path, O_RDONLY).read_all(max_unpacked_size + envelope_header_size);
       check_member(member);
     } catch (const Error& error) {
       warn(fmt::format("{} is left out: {}", path, error.what()));

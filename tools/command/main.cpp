@@ -3,7 +3,9 @@
 #include <deque>
 
 #include "runtime/support/hash.h"
+#include "tools/command/documents.h"
 #include "tools/command/offline/spellings.h"
+#include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
@@ -33,6 +35,8 @@ constexpr std::array subcommands{
     Subcommand{"import", "Add a bundle's entries and recipes to the cache", import_command},
     Subcommand{"warm", "Build every recorded recipe on each installed device", warm_command},
     Subcommand{"keygen", "Make the keys with which machines trust each other's entries", keygen_command},
+    Subcommand{"doctor", "Check that clkiln works here, and say what to do if not", doctor_command},
+    Subcommand{"report", "Write a page that shows where build time goes", report_command},
 };
 
 class CommandLine : public Arguments {
@@ -99,7 +103,25 @@ std::string settings_help() {
   return help;
 }
 
+std::vector<CommandHelp> all_help() {
+  std::vector<CommandHelp> commands;
+  for (const Subcommand& subcommand : subcommands) {
+    CLI::App parser;
+    CommandLine line(parser);
+    subcommand.declare(line);
+    CommandHelp& help = commands.emplace_back(CommandHelp{subcommand.name, subcommand.purpose, parser.get_footer()});
+    for (const CLI::Option* option : parser.get_options())
+      help.options.emplace_back(option->get_name(false, true), option->get_description());
+  }
+  return commands;
+}
+
 int run(Strings words) {
+  if (words.size() == 3 && words[0] == "--write-documents") {  // for our own build
+    write_output(words[1], manual_page(all_help()));
+    write_output(words[2], bash_completion(all_help()));
+    return 0;
+  }
   CLI::App app("A build cache and compiler front for every OpenCL application", "clkiln");
   app.set_version_flag("--version", "clkiln " CLKILN_VERSION);
   app.require_subcommand(1);
@@ -128,7 +150,8 @@ int run(Strings words) {
   line->collect();
   prepare_hashing();
   const Settings settings = load_settings();
-  if (words[0] != "run") std::ranges::for_each(settings.problems, warn);  // there the layer speaks
+  if (!matches_any("run doctor", words[0]))
+    std::ranges::for_each(settings.problems, warn);  // those two tell in their own way
   const int status = work(settings);
   if (std::fflush(stdout) != 0) fail_errno("standard output");
   return status;

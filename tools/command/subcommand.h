@@ -49,6 +49,8 @@ Work export_command(Arguments& arguments);
 Work import_command(Arguments& arguments);
 Work warm_command(Arguments& arguments);
 Work keygen_command(Arguments& arguments);
+Work doctor_command(Arguments& arguments);
+Work report_command(Arguments& arguments);
 
 /// The user's cache, made if it is missing. Throws Error if it cannot be used.
 CacheFolder open_cache(const Settings& settings);

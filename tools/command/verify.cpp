@@ -17,7 +17,7 @@ Work verify_command(Arguments& arguments) {
       for (const StoredFile& file : files) {
         const std::string path = cache.path_of_key(part, file.key);
         try {
-          const auto bytes = read_file_if_present(path);
+          const auto bytes = read_file_if_present(path, max_unpacked_size + envelope_header_size);
           if (bytes) check_member({part, file.key, *bytes});
         } catch (const Error& error) {
           ++damaged;

@@ -8,7 +8,6 @@ namespace clkiln {
 namespace {
 
 Dispatch load() {
-  setenv(own_process_variable, "1", 1);
   void* library = dlopen("libOpenCL.so.1", RTLD_NOW);
   if (library == nullptr) fail("there is no OpenCL loader; install ocl-icd ({})", dlerror());
   Dispatch cl{};
@@ -45,6 +44,11 @@ Dispatch load() {
 }  // namespace
 
 const Dispatch& open_loader() {
+  setenv(own_process_variable, "1", 1);
+  return open_loader_with_layers();
+}
+
+const Dispatch& open_loader_with_layers() {
   static const Dispatch cl = load();
   return cl;
 }

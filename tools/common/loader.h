@@ -7,6 +7,8 @@ namespace clkiln {
 
 /// The loader's functions. The layer stays out of this process from then on. Throws Error if there is no loader.
 const Dispatch& open_loader();
+/// As an application has it.
+const Dispatch& open_loader_with_layers();
 
 std::vector<cl_platform_id> all_platforms(const Dispatch& cl);
 DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform);

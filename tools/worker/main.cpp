@@ -14,6 +14,8 @@ namespace {
 int take_role(const Strings& arguments) {
   if (arguments == Strings{"igc"})
     serve_requests([](std::string_view request) { return pack(run_igc(unpack<IgcRequest>(request))); });
+  if (arguments.size() == 3 && arguments[0] == "try")
+    return build_as_application(std::stoul(arguments[1]), arguments[2]);
   prepare_hashing();
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);

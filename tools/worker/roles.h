@@ -19,4 +19,7 @@ int run_job(const Settings& settings, const std::string& key);
 int upload(const Settings& settings);
 int warm_recipe(const Settings& settings, const std::string& path);
 
+/// Builds `source`, which has a kernel k, for one of all devices, under whatever layers are set.
+int build_as_application(size_t index, const std::string& source);
+
 }  // namespace clkiln

@@ -126,8 +126,13 @@ TEST_F(IntelDebugging, TheGtpinOptionChangesTheIsa) {
 
 TEST_P(Reports, OnlyAFailureOrALogIsReportedOnHitsToo) {
   variables_.push_back("CLKILN_REPORT_DIR=" + path("reports"));
-  layered(Script{{"result", writes_7, ""}});
-  EXPECT_THAT(list_folder("reports"), IsEmpty());
+  const auto leaves_log = [&](const Script& script) {
+    return !contains(bare(application(script)).output, "build 1183 \n");
+  };
+  const Script clean{{"source", "p", writes_7}, {"build", "p", ""}, {"queries", "p"}};
+  layered(clean);
+  EXPECT_EQ(list_folder("reports").size(), leaves_log(clean) ? 1U : 0U);
+  remove_tree("reports");
   layered(Script{{"source", "p", "// \x1b[2J\n// one", " line\nwrong\n"}, {"build", "p", "-DA"}},
           {"CLKILN_ADD_OPTIONS=-DB"});
   EXPECT_THAT(read_file("reports/" + list_folder("reports").at(0)),
@@ -135,9 +140,9 @@ TEST_P(Reports, OnlyAFailureOrALogIsReportedOnHitsToo) {
                     HasSubstr("as used:  -DA -DB\n"), HasSubstr(":3:"),
                     HasSubstr("== source 2 of 2 ==\n    2 |  line\n    3 | wrong\n"), Not(HasSubstr("\x1b"))));
   const Script warns{{"source", "p", "#warning w\n" + writes_7}, {"build", "p", ""}, {"queries", "p"}};
-  const bool logs_warnings = !contains(bare(application(warns)).output, "build 1183 \n");
+
   for (int run = 0; run < 2; ++run) layered(warns);
-  EXPECT_EQ(list_folder("reports").size(), logs_warnings ? 3U : 1U);
+  EXPECT_EQ(list_folder("reports").size(), leaves_log(warns) ? 3U : 1U);
 }
 
 }  // namespace

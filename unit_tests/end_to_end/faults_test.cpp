@@ -63,6 +63,94 @@ TEST_F(Faults, ACacheThatAllCanWriteIsNotTrusted) {
   EXPECT_THAT(ran.errors, HasSubstr("writable by all"));
 }
 
+TEST_F(Faults, AFullOrReadOnlyDiskFailsNoBuild) {
+  if (execute({"unshare", "-rm", "true"}).status != 0) GTEST_SKIP() << "namespaces are not allowed here";
+  const auto after = [&](const std::string& mounting) {
+    Strings command{"unshare", "-rm", "sh", "-c", mounting + "; \"$@\" && find cache/tmp -type f", "sh"};
+    std::ranges::copy(application(seven_), std::back_inserter(command));
+    return layered(command);
+  };
+  make_folders("cache", 0700);
+  EXPECT_EQ(after("mount -t tmpfs -o size=8k,mode=700 none cache; cat /dev/zero >cache/filler").output, "result 7\n");
+  layered(seven_);
+  const Ran ran = after("mount --bind -o ro cache cache");
+  expect_result(ran, 7);
+  EXPECT_EQ(ran.compiles, 0U);
+}
+
+TEST_F(Faults, ACacheMayVanishAndDescriptorsMayBeClosed) {
+  const Ran ran = layered(Script{seven_[0], {"shell", "rm -r cache"}, seven_[0]});
+  EXPECT_EQ(ran.output, "result 7\nshell 0\nresult 7\n");
+  Strings command{"sh", "-c", "exec \"$@\" <&- >&- 2>&-", "sh"};
+  std::ranges::copy(application({{"result", writes_v, "-DV=1"}}), std::back_inserter(command));
+  EXPECT_EQ(layered(command, {"CLKILN_LOG=-"}).status, 0);
+  EXPECT_THAT(clkiln({"verify"}).output, StartsWith("2 entries and 2 recipes checked, 0 damaged"));
+}
+
+TEST_F(Faults, AnotherUsersCacheIsNotTrustedAndASetUidProcessIgnoresVariables) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give files away";
+  layered(seven_);
+  ASSERT_EQ(chown(cache().root().c_str(), 54321, 54321), 0);
+  const Ran ran = layered(seven_);
+  EXPECT_EQ(ran.compiles, 1U);
+  EXPECT_THAT(ran.errors, HasSubstr("belongs to another user"));
+#ifndef CLKILN_SANITIZED  // the sanitizer cannot read its own options there
+  write("privileged", read_file(clkiln_path));
+  ASSERT_EQ(chown("privileged", 54321, 54321), 0);
+  for (const auto& [rights, mode] : {std::pair{0755, "off\n"}, {04755, "on\n"}}) {
+    chmod("privileged", rights);
+    EXPECT_EQ(execute({"./privileged", "config", "mode"}, {"CLKILN_MODE=off"}).output, mode);
+  }
+#endif
+}
+
+TEST_F(Faults, ForksExitHandlersAndUnloadingTheLoaderAreSurvived) {
+  layered(seven_, pocl().variables);
+  const Ran ran = layered(Script{seven_[0], {"fork", writes_7}, {"at-exit", writes_7}}, pocl().variables);
+  EXPECT_EQ(ran.output, "result 7\nchildren 200\nresult 7\n");
+  EXPECT_EQ(ran.status, 0);
+  for (int run = 0; run < 2; ++run)
+    EXPECT_EQ(execute({BUILD_FOLDER "/bin/reloading_application"}, {"OPENCL_LAYERS=" + layer_file, pocl().variables[0]})
+                  .status,
+              0);
+}
+
+TEST_F(Faults, TheLayerWorksBelowAnotherToo) {
+  for (int run = 0; run < 2; ++run)
+    expect_result(execute(application(seven_), {fmt::format("OPENCL_LAYERS={}:{}", layer_file, counting_layer)}), 7);
+  EXPECT_EQ(counters().hits, 1);
+}
+
+TEST_F(Faults, EachLimitIsNamedUnderACapOnMemoryAndTime) {
+  const auto capped = [&](const Strings& arguments) {
+    Strings command{"prlimit", "--as=1000000000", "--cpu=20", clkiln_path};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    const Ran ran = execute(command);
+    EXPECT_EQ(ran.status, 1);
+    return ran.output + ran.errors;
+  };
+  std::string wide;
+  for (int i = 0; i <= 10'000; ++i) {
+    write(fmt::format("w{}.h", i), "");
+    wide += fmt::format("#include \"w{}.h\"\n", i);
+  }
+  for (int i = 0; i <= 200; ++i) write(fmt::format("d{}.h", i), fmt::format("#include \"d{}.h\"\n", i + 1));
+  write("wide.cl", wide);
+  write("deep.cl", "#include \"d0.h\"");
+  write("includer.cl", "#include \"huge.cl\"");
+  const std::string entry = cache().path_of_key("entries", std::string(64, 'a'));
+  make_folders(cache().root(), 0700);
+  make_folders(folder_of(entry));
+  execute({"truncate", "--size=1100M", "huge.cl", entry});
+  for (const auto& [file, limit] : {std::pair{"wide.cl", "10000 headers"},
+                                    {"deep.cl", "200 nested"},
+                                    {"huge.cl", "256 MiB"},
+                                    {"includer.cl", "256 MiB"}}) {
+    EXPECT_THAT(capped({"build", "--target=dg2", file}), HasSubstr(limit));
+  }
+  EXPECT_THAT(capped({"verify"}), HasSubstr("over the limit of 1.0 GiB"));
+}
+
 TEST_F(Faults, EachModeDoesWhatItSays) {
   EXPECT_EQ(layered(seven_, {"CLKILN_MODE=readonly"}).compiles, 1U);
   EXPECT_EQ(layered(seven_).compiles, 1U);
@@ -70,7 +158,8 @@ TEST_F(Faults, EachModeDoesWhatItSays) {
   EXPECT_EQ(layered(seven_, {"CLKILN_MODE=off"}).compiles, 1U);
   EXPECT_EQ(layered(seven_, {"CLKILN_MODE=refresh"}).compiles, 1U);
   EXPECT_EQ(layered(seven_).compiles, 0U);
-  EXPECT_EQ(layered(seven_, {"CLKILN_CACHE_DIR=" + path("other"), "CLKILN_READONLY_DIRS=" + cache().root()}).compiles, 0U);
+  EXPECT_EQ(layered(seven_, {"CLKILN_CACHE_DIR=" + path("other"), "CLKILN_READONLY_DIRS=" + cache().root()}).compiles,
+            0U);
 }
 
 TEST_F(Faults, TheLibraryExportsOnlyTheLayerEntryPoints) {

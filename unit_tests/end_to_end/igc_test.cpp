@@ -68,6 +68,13 @@ TEST_F(Igc, ACrashOrAHangFailsOneBuildOnly) {
   EXPECT_THAT(insisting({{"il", "p", "broken.bc"}, {"build", "p", ""}}).output, StartsWith("code -11"));
 }
 
+TEST_F(Igc, AnApplicationMayCloseTheHelpersSocket) {
+  EXPECT_EQ(
+      insisting({{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"close-descriptors"}, {"build", "p", "-DV=2"}})
+          .output,
+      "code 0\ncode 0\n");
+}
+
 TEST_F(Igc, ASubGroupSizeThatTheTargetLacksIsABuildError) {
   const auto with = [](int size) {
     return saving(fmt::format("__attribute__((intel_reqd_sub_group_size({}))) {}", size,

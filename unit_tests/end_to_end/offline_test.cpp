@@ -162,11 +162,7 @@ TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
 }
 
 TEST_F(OfflineTargets, InspectCallsOutSpillsAndNamesAZebinsTarget) {
-  write("k.cl",
-        "__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global float16* v, int n) { int i = "
-        "get_global_id(0); float16 a[8];\n"
-        "for (int j = 0; j < 8; ++j) a[j] = v[i + j];\nwhile (n--) for (int j = 0; j < 8; ++j) a[j] = a[j] * a[(j + 1) "
-        "% 8].yxwzyxwzyxwzyxwz + a[(j + 3) % 8].sfedcba9876543210;\nfor (int j = 0; j < 8; ++j) v[i + j] = a[j]; }");
+  write("k.cl", spilling_kernel);
   EXPECT_THAT(clkiln({"inspect", "k.cl", "--target=tgllp"}).output, HasSubstr("SPILLS"));
   for (const std::string format : {"binary", "zebin"}) {
     build({"k.cl", "--format=" + format});

@@ -11,6 +11,7 @@
 #include "runtime/support/files.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/opencl.h"
+#include "runtime/support/process.h"
 #include "runtime/support/system.h"
 
 namespace clkiln::script {
@@ -194,6 +195,26 @@ void in_threads(const Strings& a) {
   std::puts(join(results, "\n").c_str());
 }
 
+/// Forks again and again while a thread builds. Each child asks about a program, and exits.
+void fork_while_building(const std::string& source) {
+  cl_program program = from_source({source});
+  const std::jthread builder([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) result_of(source, "");
+  });
+  int good = 0;
+  for (int i = 0; i < 200; ++i) {
+    const pid_t child = fork();
+    if (child == 0) _exit(ask(clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).code);
+    good += wait_for(child) == 0 ? 1 : 0;
+  }
+  fmt::print("children {}\n", good);
+}
+
+void build_at_exit(const std::string& source) {
+  static const std::string& kept = *new std::string(source);
+  std::atexit([] { std::puts(result_of(kept, "").c_str()); });
+}
+
 void use_sub_device() {
   const std::array<cl_device_partition_property, 4> one_core{CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
   cl_device_id part = nullptr;
@@ -265,6 +286,9 @@ const std::map<std::string, void (*)(Words)> commands{
     {"release-kernel", [](Words a) { clReleaseKernel(kernels.at(a[0])); }},
     {"write", [](Words a) { replace_file(a[0], a[1]); }},
     {"shell", [](Words a) { fmt::print("shell {}\n", std::system(a[0].c_str())); }},
+    {"fork", [](Words a) { fork_while_building(a[0]); }},
+    {"at-exit", [](Words a) { build_at_exit(a[0]); }},
+    {"close-descriptors", [](Words) { closefrom(3); }},
     {"setenv", [](Words a) { setenv(a[0].c_str(), a[1].c_str(), 1); }},
 };
 

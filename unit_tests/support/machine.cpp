@@ -60,8 +60,7 @@ void Machine::SetUp() {
   GTEST_SKIP() << driver().name << " is missing";
 }
 
-Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
-  const std::string home = path(fmt::format("home-{}", ++processes_));
+Strings Machine::environment_for(const std::string& home, const Strings& more_variables) const {
   make_folders(home);
   Strings variables = environment();
   std::erase_if(variables, [](const std::string& entry) {
@@ -73,6 +72,12 @@ Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
     for (const std::string& entry : list)
       assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
   }
+  return variables;
+}
+
+Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
+  const std::string home = path(fmt::format("home-{}", ++processes_));
+  const Strings variables = environment_for(home, more_variables);
   const File output = File::must_open(home + "/output", O_WRONLY | O_CREAT);
   const File errors = File::must_open(home + "/errors", O_WRONLY | O_CREAT);
   const int status = wait_for(start_child({arguments, variables, -1, output.descriptor(), errors.descriptor()}));

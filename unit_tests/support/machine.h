@@ -38,6 +38,15 @@ struct Ran {
 inline const std::string writes_v = "kernel void k(global int* out) { *out = V; }\n";
 inline const std::string writes_7 = "#define V 7\n" + writes_v;
 inline const std::string includes_v = "#include \"v.h\"\n" + writes_v;
+/// Needs more registers than an Intel GPU has.
+inline const std::string spilling_kernel = R"(
+__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global float16* v, int n) {
+  int i = get_global_id(0);
+  float16 a[8];
+  for (int j = 0; j < 8; ++j) a[j] = v[i + j];
+  while (n--) for (int j = 0; j < 8; ++j) a[j] = a[j] * a[(j + 1) % 8].yxwzyxwzyxwzyxwz + a[(j + 3) % 8].sfedcba9876543210;
+  for (int j = 0; j < 8; ++j) v[i + j] = a[j];
+})";
 /// Writes specialisation constant 1, which is 7 unless set.
 inline const std::string spirv_writes_constant = R"(
  OpCapability Addresses
@@ -74,6 +83,7 @@ class Machine : public InFolder {
   void SetUp() override;
   virtual TestDriver driver() const { return pocl(); }
 
+  Strings environment_for(const std::string& home, const Strings& more_variables) const;
   Ran execute(const Strings& arguments, const Strings& more_variables = {});
   Ran clkiln(Strings arguments, const Strings& more_variables = {});
   /// Whether a test that needs `program` is to be skipped.

@@ -118,7 +118,8 @@ class Steps {
     if (!build.load()) build.compile();
     Built built = build.finish();
     for (size_t i = 0; i < built.logs.size(); ++i) {
-      built.logs[i] = options_.readable(built.logs[i]);
+      built.logs[i] = with_file_names(options_.readable(built.logs[i]), *built.recipe,
+                                      devices_[i].driver->row->source_name_in_logs);
       if (trim(built.logs[i]).empty() && built.succeeded) continue;
       const std::string outcome = built.succeeded ? "log of the" : describe_code(built.code) + " in the";
       result_.log += printable_lines(

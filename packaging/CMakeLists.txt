@@ -1,0 +1,29 @@
+add_custom_command(OUTPUT clkiln.1 clkiln.bash COMMAND clkiln --write-documents clkiln.1 clkiln.bash DEPENDS clkiln)
+add_custom_target(clkiln_documents ALL DEPENDS clkiln.1 clkiln.bash)
+
+# bin, lib and libexec are fixed: each program finds the others from its own place, wherever the tree is moved.
+install(TARGETS clkiln clkiln_layer RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS clkiln-worker RUNTIME DESTINATION libexec)
+install(FILES clkilnConfig.cmake ${PROJECT_BINARY_DIR}/lib/cmake/clkiln/clkilnConfigVersion.cmake DESTINATION lib/cmake/clkiln)
+install(FILES clkiln-warm.service DESTINATION lib/systemd/user)
+install(FILES clkiln.lay DESTINATION share/clkiln)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clkiln.1 DESTINATION share/man/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clkiln.bash DESTINATION share/bash-completion/completions RENAME clkiln)
+install(DIRECTORY ../include/clkiln DESTINATION include)
+install(FILES ../README.md ../LICENSE DESTINATION share/doc/clkiln)
+install(DIRECTORY ../docs DESTINATION share/doc/clkiln)
+
+include(CMakePackageConfigHelpers)
+configure_file(clkilnConfig.cmake ${PROJECT_BINARY_DIR}/lib/cmake/clkiln/clkilnConfig.cmake COPYONLY)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/lib/cmake/clkiln/clkilnConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The clkiln developers")
+set(CPACK_PACKAGE_DESCRIPTION "An OpenCL layer that caches program builds, shares them between machines, and compiles offline.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS ocl-icd-libopencl1)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcurl4, libigc1, libigdfcl1, gdb")
+include(CPack)

@@ -1,0 +1,147 @@
+#include <algorithm>
+
+#include "runtime/cache/journal.h"
+#include "runtime/cache/store.h"
+#include "runtime/model/kernel_info.h"
+#include "runtime/support/system.h"
+#include "tools/command/output.h"
+#include "tools/command/subcommand.h"
+
+namespace clkiln {
+namespace {
+
+constexpr std::string_view page_start = R"(<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>clkiln report</title>
+<style>
+:root { color-scheme: light dark }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em }
+h2 { margin: 1.8em 0 .4em }
+table { width: 100%; border-collapse: collapse }
+td { padding: .35em .6em .35em 0; border-top: 1px solid #8884; vertical-align: top; overflow-wrap: anywhere }
+td:first-child { width: 42% }
+small { display: block; opacity: .7; white-space: pre-wrap }
+.bar { white-space: nowrap }
+.bar span { display: inline-block; height: .85em; min-width: 1px; margin-right: .5em; background: #d9822b }
+.saved span { background: #2a9d5c } .worker span { background: #8a8f98 }
+</style>
+<h1>Where OpenCL build time goes</h1>
+)";
+
+std::string as_html(std::string_view text) {
+  return replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;");
+}
+
+struct Bar {
+  std::string_view style;
+  int64_t size;
+  std::string label;
+};
+
+struct ChartRow {
+  std::string title;
+  std::string detail;
+  std::vector<Bar> bars;
+
+  int64_t longest() const { return std::ranges::max(bars, {}, &Bar::size).size; }
+};
+
+/// The rows with the longest bars.
+std::string chart(std::string_view heading, std::vector<ChartRow> rows) {
+  std::ranges::stable_sort(rows, std::greater(), &ChartRow::longest);
+  const size_t all = rows.size();
+  rows.resize(std::min<size_t>(all, 25));
+  std::string html = fmt::format("<h2>{}</h2>\n<table>\n", heading);
+  for (const ChartRow& row : rows) {
+    html += fmt::format("<tr><td>{}<small>{}</small><td>", as_html(row.title), as_html(row.detail));
+    for (const Bar& bar : row.bars) {
+      html += fmt::format("<div class=\"bar {}\"><span style=\"width:{}%\"></span>{}</div>", bar.style,
+                          65 * std::max<int64_t>(0, bar.size) / std::max<int64_t>(1, rows[0].longest()),
+                          as_html(bar.label));
+    }
+    html += "\n";
+  }
+  return html + "</table>\n" +
+         (all == 0            ? "<p>None.</p>\n"
+          : all > rows.size() ? fmt::format("<p>And {} more.</p>\n", all - rows.size())
+                              : "");
+}
+
+std::string journal_charts(const CacheFolder& cache, std::string& misses) {
+  Journal journal = read_journal(cache);
+  std::ranges::move(journal.recent, std::back_inserter(journal.merged));
+  Counters total;
+  std::map<std::string, Counters> applications;
+  std::map<std::string, std::pair<Counters, std::string>> causes;
+  for (const Event& event : journal.merged) {
+    total.add(event);
+    applications[event.application].add(event);
+    if (event.outcome != Outcome::miss && event.outcome != Outcome::bypass) continue;
+    auto& [counters, example] = causes[event.cause];
+    counters.add(event);
+    if (!event.reason.empty()) example = fmt::format("latest, in {}: {}", event.application, event.reason);
+  }
+  std::vector<ChartRow> rows;
+  for (const auto& [cause, seen] : causes) {
+    const int64_t count = seen.first.misses + seen.first.bypassed;
+    rows.push_back(
+        {cause,
+         seen.second,
+         {{"", count, fmt::format("{}, taking {}", count, readable_time(seen.first.compile_microseconds))}}});
+  }
+  misses = chart("Why builds missed", std::exchange(rows, {}));
+  for (const auto& [name, c] : applications) {
+    rows.push_back({name,
+                    fmt::format("{} hits, {} misses, {} bypassed", c.hits, c.misses, c.bypassed),
+                    {{"saved", c.saved_microseconds, readable_time(c.saved_microseconds) + " saved"},
+                     {"", c.compile_microseconds, readable_time(c.compile_microseconds) + " compiling"},
+                     {"worker", c.worker_microseconds, readable_time(c.worker_microseconds) + " in the worker"}}});
+  }
+  return fmt::format(
+             "<p><b>{} saved</b> by {} hits; {} spent compiling, and {} in the worker. Time saved is each entry's "
+             "recorded build time less the time that loading it took.<small>{}, at {}</small></p>\n",
+             readable_time(total.saved_microseconds), total.hits, readable_time(total.compile_microseconds),
+             readable_time(total.worker_microseconds), as_html(cache.root()), readable_date(now_microseconds())) +
+         chart("Time saved and spent", rows);
+}
+
+std::string entry_charts(const CacheFolder& cache, const std::string& between) {
+  std::vector<ChartRow> slowest;
+  std::vector<ChartRow> spilling;
+  for (const StoredFile& file : stored_files(cache, "entries")) {
+    try {
+      const auto entry = read_entry(cache, file.key);
+      if (!entry) continue;
+      const std::string detail = fmt::format("{} on {} {}", entry->application, entry->device, entry->options);
+      slowest.push_back({fmt::format("{} {}", name_of(entry->step), entry->label),
+                         detail,
+                         {{"", entry->build_microseconds, readable_time(entry->build_microseconds)}}});
+      for (const KernelInfo& kernel : kernels_of(entry->binary, entry->answers)) {
+        const uint64_t scratch = kernel.scratch_bytes.value_or(0);
+        if (kernel.spills)
+          spilling.push_back({kernel.name,
+                              detail + ": " + entry->answers.log().substr(0, 400),
+                              {{"", static_cast<int64_t>(scratch), readable_size(scratch) + " of scratch"}}});
+      }
+    } catch (const Error& error) {
+      warn(fmt::format("entry {} is left out: {}", file.key, error.what()));
+    }
+  }
+  return chart("The slowest programs", slowest) + between + chart("Kernels that spill registers", spilling);
+}
+
+}  // namespace
+
+Work report_command(Arguments& arguments) {
+  const std::string& path = arguments.text("-o,--output", "The HTML file to write", true);
+  return [&](const Settings& settings) {
+    const CacheFolder cache = open_cache(settings);
+    std::string misses;
+    const std::string start = std::string(page_start) + journal_charts(cache, misses);
+    write_output(path, start + entry_charts(cache, misses));
+    return 0;
+  };
+}
+
+}  // namespace clkiln

@@ -1,0 +1,64 @@
+#include "unit_tests/fuzz/targets.h"
+
+#include "runtime/cache/headers/discovery.h"
+#include "runtime/cache/journal.h"
+#include "runtime/cache/spool.h"
+#include "runtime/model/intel_container.h"
+#include "runtime/model/kernel_info.h"
+#include "runtime/model/platform_container.h"
+#include "runtime/model/pocl_binary.h"
+#include "runtime/support/config_file.h"
+#include "runtime/support/envelope.h"
+#include "tools/common/bundle.h"
+#include "tools/common/keys.h"
+
+namespace clkiln {
+namespace {
+
+/// For the readers that take a path.
+std::string in_a_file(const std::string& bytes) {
+  static const TemporaryFolder folder;
+  replace_file(folder.path() + "/input", bytes);
+  return folder.path() + "/input";
+}
+
+}  // namespace
+
+const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
+  using Bytes = const std::string&;
+  static const std::map<std::string, void (*)(Bytes)> targets{
+      {"headers", [](Bytes b) { discover_headers({.sources = {b}}, "", {}); }},
+      {"options",
+       [](Bytes b) {
+         flags_in_force(without_options(b, b.substr(b.size() / 2)));
+         discover_headers({.sources = {"#include A"}, .options = b}, "", {});
+       }},
+      {"config", [](Bytes b) { parse_config(b, "config"); }},
+      {"envelope",
+       [](Bytes b) {
+         unseal_all(Event::kind, b);
+         unseal<Entry>(b);
+       }},
+      {"records",
+       [](Bytes b) {
+         unpack<Job>(b);
+         unpack<StoredRecipe>(b);
+       }},
+      {"intel",
+       [](Bytes b) {
+         intel::debug_data_in(b);
+         intel::targets_of(intel::device_binary_in(b));
+         decode_kernels(b);
+       }},
+      {"pocl",
+       [](Bytes b) {
+         if (PoclBinary(b).write() != b) throw std::logic_error("it is not written back as it was read");
+       }},
+      {"container", [](Bytes b) { read_platform_container(b); }},
+      {"bundle", [](Bytes b) { read_bundle(in_a_file(b), [](const BundleMember&) {}); }},
+      {"keys", [](Bytes b) { KeyRing("", {in_a_file(b)}).verify("key", b); }},
+  };
+  return targets;
+}
+
+}  // namespace clkiln
