@@ -19,11 +19,11 @@ Function* drivers(const char* name, cl_context context) {
 constexpr std::array names{"clCreateProgramWithILKHR", "clEnqueueReadHostPipeINTEL", "clEnqueueWriteHostPipeINTEL",
                            "clGetDeviceFunctionPointerINTEL", "clGetDeviceGlobalVariablePointerINTEL"};
 
-cl_program CL_API_CALL create_with_il(cl_context context, const void* il, size_t size, cl_int* code_returned) {
+cl_program CL_API_CALL create_with_il_khr(cl_context context, const void* il, size_t size, cl_int* code_returned) {
   cl_program program = nullptr;
   const cl_int code = guarded([&] {
     cl_int answer = CL_INVALID_CONTEXT;
-    if (auto* create = drivers<decltype(create_with_il)>(names[0], context))
+    if (auto* create = drivers<decltype(create_with_il_khr)>(names[0], context))
       program = create(context, il, size, &answer);
     return answer;
   });
@@ -48,7 +48,7 @@ constexpr auto on_host_pipe = &on_code<Index, const char*, cl_bool, void*, size_
 
 void* ours_for(const char* name, void* theirs) {
   const std::array<void*, names.size()> ours{
-      reinterpret_cast<void*>(create_with_il), reinterpret_cast<void*>(on_host_pipe<1>),
+      reinterpret_cast<void*>(create_with_il_khr), reinterpret_cast<void*>(on_host_pipe<1>),
       reinterpret_cast<void*>(on_host_pipe<2>), reinterpret_cast<void*>(&on_code<3, const char*, cl_ulong*>),
       reinterpret_cast<void*>(&on_code<4, const char*, size_t*, void**>)};
   for (size_t i = 0; theirs != nullptr && i < names.size(); ++i) {

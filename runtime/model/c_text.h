@@ -27,4 +27,6 @@ constexpr std::string_view skip_blanks(std::string_view text) {
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
+inline constexpr size_t npos = std::string_view::npos;
+
 }  // namespace clkiln

@@ -50,8 +50,13 @@ std::string seal(std::string_view kind, std::string_view payload) {
   } else {
     sealed += payload;
   }
-  Header header{
-      {}, {}, 0, format_version, compressed, static_cast<uint32_t>(sealed.size() - sizeof header), payload.size()};
+  Header header{{},
+                {},
+                0,
+                format_version,
+                static_cast<uint16_t>(compressed),
+                static_cast<uint32_t>(sealed.size() - sizeof header),
+                payload.size()};
   magic.copy(header.magic.data(), 4);
   kind.copy(header.kind.data(), 4);
   std::memcpy(sealed.data(), &header, sizeof header);

@@ -120,7 +120,7 @@ class Translation {
     if (code.empty()) return {};
     if (!is_elf(code)) file.sections.push_back(intel::intermediate_section(code));
     if (!executable) return write_elf(file);
-    const std::string device_binary = back_end(code, IGC::CodeType::oclGenBin);
+    std::string device_binary = back_end(code, IGC::CodeType::oclGenBin);
     if (device_binary.empty() || request_.target.zebin)
       return device_binary;  // a zebin holds its SPIR-V and options itself
     if (!debug_data_.empty())

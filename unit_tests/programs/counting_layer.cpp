@@ -46,7 +46,8 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size
   return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch* target, cl_uint* entries_returned, const cl_icd_dispatch** table) {
+cl_int clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch* target, cl_uint* entries_returned,
+                   const cl_icd_dispatch** table) {
   using Table = cl_icd_dispatch;
   below = target;
   counting_table.clCreateProgramWithSource = create<&Table::clCreateProgramWithSource, false>;

@@ -1,7 +1,7 @@
 #include "unit_tests/support/fake_driver.h"
 
-#include <thread>
 #include <span>
+#include <thread>
 
 namespace clkiln {
 namespace fake {
@@ -30,7 +30,8 @@ cl_program create(bool from_binary) {
   return reinterpret_cast<cl_program>(new Handle{&driver->table, 1, from_binary});
 }
 
-cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options, BuildCallback callback, void* data) {
+cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+             BuildCallback callback, void* data) {
   if ((count == 0) != (devices == nullptr) || (callback == nullptr && data != nullptr)) return CL_INVALID_VALUE;
   if (std::count(devices, devices + count, driver->foreign_device) > 0) return CL_INVALID_DEVICE;
   const auto work = [=, text = std::string(options)] {
@@ -58,7 +59,8 @@ cl_int program_info(cl_program program, cl_uint name, size_t size, void* value, 
 }  // namespace fake
 
 FakeDriver::FakeDriver()
-    : context(fake::handle<cl_context>(1)), devices{fake::handle<cl_device_id>(2), fake::handle<cl_device_id>(3)},
+    : context(fake::handle<cl_context>(1)),
+      devices{fake::handle<cl_device_id>(2), fake::handle<cl_device_id>(3)},
       foreign_device(fake::handle<cl_device_id>(4)) {
   fake::driver = this;
   for (fake::Handle& handle : fake::fixed) handle.table = &table;
@@ -67,7 +69,9 @@ FakeDriver::FakeDriver()
     return Query{name, size, value, returned}.reply(Answer::of(fake::handle<cl_platform_id>(0)));
   };
   table.clCreateProgramWithSource = [](auto...) { return fake::create(false); };
-  table.clCreateProgramWithBinary = [](auto...) { return fake::driver->refuses_binaries ? nullptr : fake::create(true); };
+  table.clCreateProgramWithBinary = [](auto...) {
+    return fake::driver->refuses_binaries ? nullptr : fake::create(true);
+  };
   table.clReleaseProgram = [](cl_program program) {
     if (--fake::of(program).references == 0) {
       --fake::driver->live_programs;
@@ -77,7 +81,8 @@ FakeDriver::FakeDriver()
   };
   table.clBuildProgram = fake::build;
   table.clGetProgramInfo = fake::program_info;
-  table.clGetProgramBuildInfo = [](cl_program program, cl_device_id, cl_uint name, size_t size, void* value, size_t* returned) {
+  table.clGetProgramBuildInfo = [](cl_program program, cl_device_id, cl_uint name, size_t size, void* value,
+                                   size_t* returned) {
     if (name != CL_PROGRAM_BUILD_STATUS) return CL_INVALID_VALUE;
     return Query{name, size, value, returned}.reply(Answer::of(fake::of(program).status.load()));
   };

@@ -9,8 +9,6 @@
 namespace clkiln {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
 std::string without_trigraphs(std::string_view source) {
   constexpr std::string_view from = "=/'()!<>-";
   constexpr std::string_view to = "#\\^[]|{}~";

@@ -12,8 +12,6 @@
 namespace clkiln {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
 std::string_view rest_of_line(std::string_view text, size_t at) { return text.substr(at, text.find('\n', at) - at); }
 
 /// Bytes outside ASCII count as space here: they can be a byte-order mark, or one of Unicode's spaces.

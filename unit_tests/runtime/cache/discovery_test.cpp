@@ -10,7 +10,8 @@ class HeaderDiscovery : public InFolder {
   static Strings found(const std::string& source, const std::string& options = "-I inc") {
     check_options_are_modelled(options);
     Strings paths;
-    for (const FoundHeader& header : discover_headers({.sources = {source}, .options = options}, "", {}).headers) paths.push_back(header.path);
+    for (const FoundHeader& header : discover_headers({.sources = {source}, .options = options}, "", {}).headers)
+      paths.push_back(header.path);
     return paths;
   }
   static std::string bypass_of(const std::string& source, const std::string& options = "-I inc") {
@@ -20,11 +21,12 @@ class HeaderDiscovery : public InFolder {
 
 TEST_F(HeaderDiscovery, FollowsEverySpellingOfAnInclude) {
   write("inc/a.h", "");
-  for (const char* source : {"#include \"a.h\"", "#include<a.h>", " # /* c */ include /*\n*/ \"a.h\"", "%:include \"a.h\"", "?\?=include \"a.h\"",
-                             "#inc\\\nlude \"a.\\\r\nh\"", "#import \"a.h\"", "#include_next <a.h>", "#if __has_include(\"a.h\")\n#endif",
-                             "#if 0\n#include \"a.h\"\n#endif", "\xef\xbb\xbf#include \"a.h\"", "int x;\r#include \"a.h\"\r",
-                             "char* s = \"/*\";\n#include \"a.h\"\n/* */", "#define H <a.h>\n#include H",
-                             "#define S(x) #x\n#define T(x) S(x)\n#define N a\n#include T(N.h)"}) {
+  for (const char* source :
+       {"#include \"a.h\"", "#include<a.h>", " # /* c */ include /*\n*/ \"a.h\"", "%:include \"a.h\"",
+        "?\?=include \"a.h\"", "#inc\\\nlude \"a.\\\r\nh\"", "#import \"a.h\"", "#include_next <a.h>",
+        "#if __has_include(\"a.h\")\n#endif", "#if 0\n#include \"a.h\"\n#endif", "\xef\xbb\xbf#include \"a.h\"",
+        "int x;\r#include \"a.h\"\r", "char* s = \"/*\";\n#include \"a.h\"\n/* */", "#define H <a.h>\n#include H",
+        "#define S(x) #x\n#define T(x) S(x)\n#define N a\n#include T(N.h)"}) {
     EXPECT_THAT(found(source), Contains("inc/a.h")) << source;
   }
 }
@@ -49,7 +51,8 @@ TEST_F(HeaderDiscovery, WhatCannotBeBoundedIsABypass) {
   EXPECT_EQ(bypass_of("#include <clock.h>"), "uses __DATE__");
   EXPECT_EQ(bypass_of("#define C(a, b) a##b\nC(__TI, ME__)"), "uses __TIME__");
   EXPECT_THAT(bypass_of("#include <pipe.h>"), HasSubstr("not a regular file"));
-  EXPECT_THAT(bypass_of("#define S(x) #x\n#define T(x) S(x)\n#include T(__OPENCL_VERSION__.h)"), HasSubstr("__OPENCL_VERSION__"));
+  EXPECT_THAT(bypass_of("#define S(x) #x\n#define T(x) S(x)\n#include T(__OPENCL_VERSION__.h)"),
+              HasSubstr("__OPENCL_VERSION__"));
   EXPECT_THAT(bypass_of("", "@more.txt"), HasSubstr("@more.txt"));
   EXPECT_THAT(bypass_of("", "-Xclang -load"), HasSubstr("-Xclang"));
   EXPECT_EQ(bypass_of("// __TIME__"), "");

@@ -12,7 +12,8 @@ TEST_F(Journals, CompactionBoundsTheFilesAndLosesNoCount) {
   const CacheFolder cache(path("cache"));
   ASSERT_EQ(cache.prepare(), "");
   for (int i = 0; i < 3000; ++i) {
-    if (append_event(cache, {.outcome = i % 3 == 0 ? Outcome::miss : Outcome::hit, .reason = std::string(2000, 'x')})) compact_journal(cache);
+    if (append_event(cache, {.outcome = i % 3 == 0 ? Outcome::miss : Outcome::hit, .reason = std::string(2000, 'x')}))
+      compact_journal(cache);
   }
   EXPECT_EQ(read_counters(cache).misses, 1000);
   EXPECT_EQ(read_counters(cache).hits, 2000);

@@ -81,7 +81,8 @@ TEST_F(ProgramOnFakeDriver, AnUnknownDriverIsPassedThroughUnlessAsked) {
   Runtime cautious(driver_.table, {.cache_dir = path("cache")});
   EXPECT_CALL(driver_, compile(_)).Times(2).WillRepeatedly(Return(CL_SUCCESS));
   const Made made = make();
-  for (int i = 0; i < 2; ++i) Program(cautious, made.handle.get(), driver_.context, {.sources = {""}}).build(Step::build, {.options = ""});
+  for (int i = 0; i < 2; ++i)
+    Program(cautious, made.handle.get(), driver_.context, {.sources = {""}}).build(Step::build, {.options = ""});
   EXPECT_EQ(counters().bypassed, 2);
 }
 
@@ -122,7 +123,8 @@ TEST_F(Threading, ManyThreadsShareOneCache) {
     std::vector<std::jthread> threads;
     for (int i = 0; i < 8; ++i) {
       threads.emplace_back([&] {
-        for (int n = 0; n < 25; ++n) EXPECT_EQ(make("#include \"v.h\"").build(fmt::format("-DN={}", n % 5).c_str()), CL_SUCCESS);
+        for (int n = 0; n < 25; ++n)
+          EXPECT_EQ(make("#include \"v.h\"").build(fmt::format("-DN={}", n % 5).c_str()), CL_SUCCESS);
       });
     }
   }

@@ -24,7 +24,8 @@ TEST_F(SettingsFiles, EachProblemNamesItsSettingOrFileAndLeavesTheEarlierValue) 
   write("a.toml", "max_size = '-1'\nmax_sise = 1\ncache_dir = '${NOT_SET}/x'");
   write("b.toml", "mode = ");
   const Settings settings = load_settings({"a.toml", "b.toml"});
-  EXPECT_THAT(settings.problems, testing::UnorderedElementsAre(HasSubstr("max_size"), HasSubstr("max_sise"), HasSubstr("NOT_SET"), HasSubstr("b.toml:1")));
+  EXPECT_THAT(settings.problems, testing::UnorderedElementsAre(HasSubstr("max_size"), HasSubstr("max_sise"),
+                                                               HasSubstr("NOT_SET"), HasSubstr("b.toml:1")));
   EXPECT_EQ(settings.max_size, uint64_t{5} << 30);
 }
 
