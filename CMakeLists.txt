@@ -29,7 +29,9 @@ if(CLKILN_SANITIZE)
   add_link_options(-fsanitize=${CLKILN_SANITIZE})
   add_compile_definitions(CLKILN_SANITIZED)
 else()
-  add_link_options(-static-libstdc++ -static-libgcc)
+  # Drivers bring their own C++ runtime, which must never meet a part of ours.
+  add_link_options(LINKER:--exclude-libs,ALL
+                   "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:CLKILN_SHARED_RUNTIME>>>:-static-libstdc++;-static-libgcc>")
 endif()
 
 # With CMAKE_UNITY_BUILD, one compile for each target: the standard headers cost more than our own code.

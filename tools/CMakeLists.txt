@@ -6,12 +6,17 @@ find_package(LibArchive REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
 add_library(clkiln_tools STATIC ${sources})
-target_link_libraries(clkiln_tools PUBLIC clkiln_runtime LibArchive::LibArchive)
+target_link_libraries(clkiln_tools PUBLIC clkiln_runtime)
+
+# Apart, because libarchive would slow each start of the worker.
+add_library(clkiln_bundle STATIC bundle/bundle.cpp)
+target_link_libraries(clkiln_bundle PUBLIC clkiln_tools LibArchive::LibArchive)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(clkiln ${sources})
 target_include_directories(clkiln SYSTEM PRIVATE ${CLI11_HEADERS} ${JSON_HEADERS})
-target_link_libraries(clkiln PRIVATE clkiln_tools Boost::iostreams)
+target_link_libraries(clkiln PRIVATE clkiln_bundle Boost::iostreams)
+set_target_properties(clkiln PROPERTIES CLKILN_SHARED_RUNTIME ON)  # libarchive loads it anyway
 # Parsing runs once, and optimising it takes longer than all the rest.
 set_source_files_properties(command/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

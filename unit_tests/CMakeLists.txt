@@ -15,7 +15,7 @@ set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIB
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/threading_test.cpp$")
 add_executable(clkiln_tests ${sources} fuzz/targets.cpp)
-target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tools GTest::gmock_main ${RAPIDCHECK})
+target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_bundle GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(clkiln_tests PRIVATE -O0)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
@@ -30,5 +30,5 @@ add_test(NAME Threading COMMAND threading_tests)
 
 if(CLKILN_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/main.cpp fuzz/targets.cpp)
-  target_link_libraries(fuzzer PRIVATE clkiln_tools -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE clkiln_bundle -fsanitize=fuzzer)
 endif()

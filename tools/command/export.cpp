@@ -5,8 +5,8 @@
 #include "runtime/cache/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/system.h"
+#include "tools/bundle/bundle.h"
 #include "tools/command/subcommand.h"
-#include "tools/common/bundle.h"
 
 namespace clkiln {
 namespace {

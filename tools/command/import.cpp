@@ -3,8 +3,8 @@
 #include "runtime/cache/store.h"
 #include "runtime/cache/upkeep.h"
 #include "runtime/support/envelope.h"
+#include "tools/bundle/bundle.h"
 #include "tools/command/subcommand.h"
-#include "tools/common/bundle.h"
 
 namespace clkiln {
 namespace {

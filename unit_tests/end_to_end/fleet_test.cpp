@@ -2,7 +2,7 @@
 #include "runtime/cache/claim.h"
 #include "runtime/cache/store.h"
 #include "runtime/support/envelope.h"
-#include "tools/common/bundle.h"
+#include "tools/bundle/bundle.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

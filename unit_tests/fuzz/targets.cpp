@@ -9,7 +9,7 @@
 #include "runtime/model/pocl_binary.h"
 #include "runtime/support/config_file.h"
 #include "runtime/support/envelope.h"
-#include "tools/common/bundle.h"
+#include "tools/bundle/bundle.h"
 #include "tools/common/keys.h"
 
 namespace clkiln {

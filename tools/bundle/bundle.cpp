@@ -1,4 +1,4 @@
-#include "tools/common/bundle.h"
+#include "tools/bundle/bundle.h"
 
 #include <archive.h>
 #include <archive_entry.h>
