@@ -1,6 +1,5 @@
 """Milliseconds from creating a program to its kernel's first result, on each driver."""
 import pathlib
-import statistics
 from collections import defaultdict
 from typing import Optional
 
@@ -41,7 +40,7 @@ def measure(driver: str, rounds: int, kernels: pathlib.Path = HERE / "kernel.cl"
             take("hit, warm", source, warm, filled)
             take("floor, empty", binary)
             take("hit, empty", source, cache=filled)
-    return {name: statistics.median(values) for name, values in times.items()}
+    return {name: min(values) for name, values in times.items()}
 
 
 def report(drivers: list[str], rounds: int) -> None:

@@ -6,4 +6,7 @@ target_link_libraries(clkiln_layer PRIVATE clkiln_entry_points)
 set_target_properties(clkiln_layer PROPERTIES OUTPUT_NAME clkiln LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Never unloaded: the application may hold the address of one of our extension functions.
 target_link_options(clkiln_layer PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                    LINKER:-z,nodelete $<$<NOT:$<BOOL:${CLKILN_SANITIZE}>>:LINKER:-z,defs>)
+                    LINKER:-z,nodelete)
+if(NOT CLKILN_SANITIZE)
+  target_link_options(clkiln_layer PRIVATE LINKER:-z,defs)
+endif()

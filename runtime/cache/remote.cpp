@@ -6,11 +6,20 @@
 
 namespace clkiln {
 
+namespace {
+
+/// With the paths as they were read: the application may have left its working folder since.
+Command remote_helper(const Settings& settings) {
+  Strings variables = worker_environment(CacheFolder(settings.cache_dir));
+  assign(variables, "CLKILN_SIGNING_KEY", settings.signing_key);
+  assign(variables, "CLKILN_TRUSTED_KEYS", join(settings.trusted_keys, ":"));
+  return {{worker_path(), "remote"}, variables};
+}
+
+}  // namespace
+
 Remote::Remote(const Settings& settings)
-    : helpers_([variables = settings.remote.empty() ? Strings() : worker_environment(CacheFolder(settings.cache_dir))] {
-        return Command{{worker_path(), "remote"}, variables};
-      }),
-      patience_left_(settings.remote_timeout) {}
+    : helpers_([&settings] { return remote_helper(settings); }), patience_left_(settings.remote_timeout) {}
 
 std::optional<Entry> Remote::fetch(const std::string& key, Event& event) {
   const int64_t before = patience_left_;

@@ -77,7 +77,8 @@ Strings driver_environment(const CacheFolder& cache, const Job& job) {
     for (const std::string& entry : code_variables(*row, job.variables_at_start)) variables.push_back(entry);
   }
   for (const std::string& entry : worker_environment(cache)) {
-    if (matches_any("CLKILN_* XDG_CONFIG_HOME *SAN_OPTIONS", variable_name(entry))) variables.push_back(entry);
+    if (matches_any("CLKILN_* XDG_CONFIG_HOME SSL_CERT_FILE *_proxy *_PROXY *SAN_OPTIONS", variable_name(entry)))
+      variables.push_back(entry);
   }
   assign(variables, "OCL_ICD_VENDORS", job.driver_library);    // ocl-icd's way
   assign(variables, "OCL_ICD_FILENAMES", job.driver_library);  // the Khronos loader's

@@ -112,11 +112,15 @@ std::string launch(cl_kernel kernel, size_t global = 1, size_t local = 1) {
 }
 
 std::string run(cl_program program, size_t global = 1, size_t local = 1) {
+  const auto references = [&] { return ask(clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, program).as<cl_uint>(); };
+  const cl_uint before = references();
   cl_int code = CL_SUCCESS;
   cl_kernel kernel = clCreateKernel(program, "k", &code);
   if (kernel == nullptr) return fmt::format("no kernel {}", code);
   std::string result = launch(kernel, global, local);
   clReleaseKernel(kernel);
+  // A driver's own thread may hold the kernel a moment longer, and a rebuild would then be refused.
+  for (int waits = 0; waits < 1000 && references() > before; ++waits) usleep(1000);
   return result;
 }
 
