@@ -49,6 +49,7 @@ if(IGC_HEADERS AND SPIRV_TOOLS)
   target_include_directories(clkiln-worker SYSTEM PRIVATE ${IGC_HEADERS} ${IGC_HEADERS}/cif
                              ${IGC_HEADERS}/ocl_igc_shared/executable_format)
   target_link_libraries(clkiln-worker PRIVATE ${SPIRV_TOOLS})
+  target_compile_options(clkiln-worker PRIVATE -fno-sanitize=vptr)  # IGC's types cannot be linked to
 else()
   message(NOTICE "IGC's headers or SPIRV-Tools are missing: Intel GPUs will be compiled for by their driver alone")
   target_sources(clkiln-worker PRIVATE worker/without_igc.cpp)
