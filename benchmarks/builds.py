@@ -24,7 +24,7 @@ def measure(driver: str, rounds: int, kernels: pathlib.Path = HERE / "kernel.cl"
 
     def take(name: str, words: Words, home: Optional[pathlib.Path] = None,
              cache: Optional[pathlib.Path] = None) -> None:
-        milliseconds, value = bench.run(words, home, cache).output.split()
+        milliseconds, value, _ = bench.run(words, home, cache).output.split()
         if value != result:
             raise SystemExit(f"{driver}, {name}: the kernel gave {value}, not {result}")
         times[name].append(float(milliseconds))

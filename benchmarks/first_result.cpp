@@ -1,6 +1,8 @@
-// Prints the milliseconds from creating a program to having its kernel's first result.
+// Prints the milliseconds from creating a program to having its kernel's first result, that result, and the peak KiB.
 //   first_result source FILE [OPTIONS [SAVE]]    SAVE gets the binary, asked for after the launch
 //   first_result binary FILE [OPTIONS]
+#include <sys/resource.h>
+
 #include "benchmarks/application.h"
 
 namespace clkiln::benchmark {
@@ -22,7 +24,10 @@ void measure(const Strings& arguments) {
   cl_program program = application.build(input, from_source, arguments.size() > 2 ? arguments[2] : "");
   application.launch(application.kernel_of(program), 256, 16);
   application.read(1);
-  fmt::print("{} {}\n", static_cast<double>(stopwatch.microseconds()) / 1000, application.values[0]);
+  const double milliseconds = static_cast<double>(stopwatch.microseconds()) / 1000;
+  rusage used{};
+  getrusage(RUSAGE_SELF, &used);
+  fmt::print("{} {} {}\n", milliseconds, application.values[0], used.ru_maxrss);
 
   if (arguments.size() > 3) save_binary(program, arguments[3]);
 }

@@ -1,7 +1,7 @@
 """How costs grow with the cache, the source and the headers. The Intel GPU driver adds the least time of its own."""
-import hashlib
 import os
 import pathlib
+import time
 from typing import Optional
 
 from harness import CLKILN, FIRST_RESULT, HERE, STEADY_STATE, Bench, Variables, alternate, print_table
@@ -19,31 +19,41 @@ class Growth:
         self.home = self.bench.folder()
         self.rows = [["", "small", "large", "ratio"]]
 
-    def build(self, source: pathlib.Path, cache: pathlib.Path, more: Optional[Variables] = None) -> float:
+    def measure(self, source: pathlib.Path, cache: pathlib.Path, more: Optional[Variables] = None) -> list[float]:
         variables = {"CLKILN_COMPILER": "driver", **(more or {})}
         words = (FIRST_RESULT, "source", source, f"-I {source.parent}")
-        return float(self.bench.run(words, self.home, cache, variables).output.split()[0])
+        return list(map(float, self.bench.run(words, self.home, cache, variables).output.split()))
+
+    def build(self, source: pathlib.Path, cache: pathlib.Path, more: Optional[Variables] = None) -> float:
+        return self.measure(source, cache, more)[0]
 
     def add(self, title: str, small: float, large: float) -> None:
         self.rows.append([title, f"{small:.2f}", f"{large:.2f}", f"{large / small:.2f}"])
 
-    def cache_of(self, count: int) -> pathlib.Path:
-        cache = self.bench.folder()
-        for n in range(count):
-            key = hashlib.sha256(str(n).encode()).hexdigest()
+    @staticmethod
+    def fill(cache: pathlib.Path, count: int) -> pathlib.Path:
+        for _ in range(count):
+            key = os.urandom(32).hex()
             os.makedirs(cache / "entries" / key[:2], exist_ok=True)
             (cache / "entries" / key[:2] / key).write_bytes(b"x")
         return cache
 
+    def stats(self, cache: pathlib.Path, new_entries: int) -> float:
+        self.fill(cache, new_entries)
+        time.sleep(0.1)
+        return 1000 * self.bench.run([CLKILN, "stats"], cache=cache).wall
+
     def entries(self) -> None:
-        few, many, source = self.cache_of(100), self.cache_of(100_000), HERE / "kernel.cl"
+        few, many = self.fill(self.bench.folder(), 100), self.fill(self.bench.folder(), 100_000)
+        source = HERE / "kernel.cl"
+        self.add("100 and 100,000 entries: `stats`, never counted before, ms", self.stats(few, 0), self.stats(many, 0))
         for title, mode in (("store, with the driver's cache warm", "refresh"), ("hit", "on")):
             more = {"CLKILN_MODE": mode}
             self.add(f"100 and 100,000 entries: {title}, ms", *alternate(
                 self.rounds, lambda: self.build(source, few, more), lambda: self.build(source, many, more)))
-        for title in ("the first `stats`", "a later `stats`"):
-            self.add(f"100 and 100,000 entries: {title}, ms",
-                     *(1000 * self.bench.run([CLKILN, "stats"], cache=cache).wall for cache in (few, many)))
+        for title, part in (("nothing new", 0), ("1 % new", 1)):
+            self.add(f"100 and 100,000 entries: `stats`, {title}, ms",
+                     *alternate(5, lambda: self.stats(few, part), lambda: self.stats(many, 1000 * part)))
 
     def hits(self, title: str, small: str, large: str, headers: dict[str, str]) -> None:
         folder, cache = self.bench.folder(), self.bench.folder()
@@ -51,6 +61,11 @@ class Growth:
             (folder / name).write_text(text)
         self.add(f"{title}: hit, ms", *alternate(self.rounds, lambda: self.build(folder / "small.cl", cache),
                                                  lambda: self.build(folder / "large.cl", cache)))
+        if small:
+            (folder / "none.cl").write_text(KERNEL)
+            self.build(folder / "none.cl", cache)
+            none, *peaks = (self.measure(folder / name, cache)[2] for name in ("none.cl", "small.cl", "large.cl"))
+            self.add(f"{title}: hit, further MiB at the peak", *((peak - none) / 1024 for peak in peaks))
 
     def texts(self) -> None:
         self.hits("0.5 and 5 MB of source", padding("A", 500_000), padding("A", 5_000_000), {})

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include <cerrno>
 #include <cstring>
 
@@ -54,7 +56,10 @@ File CacheFolder::lock(std::string_view name, bool wait) const {
 }
 
 bool is_key(std::string_view text) {
-  return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  const auto count_in = [&](char first, char last) {  // counting has no branch for random digits to mislead
+    return std::ranges::count_if(text, [&](char c) { return static_cast<unsigned char>(c - first) <= last - first; });
+  };
+  return text.size() == 64 && count_in('0', '9') + count_in('a', 'f') == 64;
 }
 
 }  // namespace clkiln

@@ -30,18 +30,6 @@ void add_files_in(const std::string& folder, std::vector<StoredFile>& files) {
   }
 }
 
-struct UsageMemory {
-  static constexpr std::string_view kind = "USED";
-  struct Shard {
-    std::string version;
-    uint64_t entries = 0;
-    uint64_t bytes = 0;
-    CLKILN_FIELDS(version, entries, bytes)
-  };
-  std::vector<Shard> shards;
-  CLKILN_FIELDS(shards)
-};
-
 /// Recipes stay for as long as their entries do, and then for as long as they fit in `room`.
 void evict_recipes(const CacheFolder& cache, uint64_t room) {
   uint64_t bytes = 0;
@@ -90,36 +78,6 @@ std::vector<StoredFile> stored_files(const CacheFolder& cache, std::string_view 
   for (const std::string& shard : list_folder(cache.path(part))) add_files_in(cache.path(part, shard), files);
   std::ranges::stable_sort(files, std::greater(), &StoredFile::used_at);
   return files;
-}
-
-Usage measure_usage(const CacheFolder& cache) {
-  const UsageMemory before = read_record<UsageMemory>(cache.path("usage")).value_or(UsageMemory{});
-  UsageMemory after;
-  Usage usage;
-  bool learnt = false;
-  for (const std::string& name : list_folder(cache.path("entries"))) {
-    const auto status = status_of(cache.path("entries", name));
-    if (!status) continue;
-    UsageMemory::Shard shard{version_of(*status)};
-    // A change within the same tick of the file system's clock would go unnoticed.
-    const bool settled =
-        now_microseconds() - modified_at(*status) > (status->st_mtim.tv_nsec == 0 ? seconds(2) : milliseconds(50));
-    if (const auto known = std::ranges::find(before.shards, shard.version, &UsageMemory::Shard::version);
-        known != before.shards.end()) {
-      shard = *known;
-    } else {
-      std::vector<StoredFile> files;
-      add_files_in(cache.path("entries", name), files);
-      shard.entries = files.size();
-      for (const StoredFile& file : files) shard.bytes += file.bytes;
-      learnt = learnt || settled;
-    }
-    usage.entries += shard.entries;
-    usage.bytes += shard.bytes;
-    if (settled) after.shards.push_back(shard);
-  }
-  if (learnt) cache.try_write(cache.path("usage"), seal(after));
-  return usage;
 }
 
 bool may_exceed(const CacheFolder& cache, uint64_t max_size) { return gauge_length(cache) * gauge_unit > max_size; }

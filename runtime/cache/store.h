@@ -3,6 +3,7 @@
 
 #include "runtime/cache/entry.h"
 #include "runtime/cache/folder.h"
+#include "runtime/cache/usage.h"
 
 namespace clkiln {
 
@@ -21,13 +22,6 @@ struct StoredFile {
 };
 /// The files of `part`, which is "entries" or "recipes", most recently used first.
 std::vector<StoredFile> stored_files(const CacheFolder& cache, std::string_view part);
-
-struct Usage {
-  uint64_t entries = 0;
-  uint64_t bytes = 0;
-};
-/// Exact, and lists only those folders that changed since the last call.
-Usage measure_usage(const CacheFolder& cache);
 
 /// Errs on the high side, and costs one `stat`.
 bool may_exceed(const CacheFolder& cache, uint64_t max_size);

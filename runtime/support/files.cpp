@@ -186,13 +186,17 @@ void make_folders(const std::string& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) fail_errno(path);
 }
 
-Strings list_folder(const std::string& path) {
-  Strings names;
+void for_each_in_folder(const std::string& path, const std::function<void(const char*, uint64_t)>& visit) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
+    if (name != "." && name != "..") visit(entry->d_name, entry->d_ino);
   }
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  for_each_in_folder(path, [&](const char* name, uint64_t) { names.emplace_back(name); });
   std::ranges::sort(names);
   return names;
 }

@@ -69,6 +69,7 @@ std::string version_of(const struct stat& status);
 
 /// Makes `path` with `mode`, and the folders above it.
 void make_folders(const std::string& path, mode_t mode = 0777);
+void for_each_in_folder(const std::string& path, const std::function<void(const char* name, uint64_t inode)>& visit);
 /// Sorted names; none if the folder is missing.
 Strings list_folder(const std::string& path);
 void remove_tree(const std::string& path);

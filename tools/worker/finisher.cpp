@@ -26,6 +26,7 @@ int finish(const Settings& settings) {
       uploading = uploading && upload(settings) == 0;
     }
     keep_up(cache, settings.max_size);
+    measure_usage(cache);  // so that `stats` finds little that is new
   } while (drain.has_jobs() || (uploading && std::ranges::any_of(list_folder(cache.path("uploads")), is_key)));
   return 0;
 }
