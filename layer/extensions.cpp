@@ -37,7 +37,7 @@ cl_int CL_API_CALL on_code(void* first, cl_program handle, Rest... rest) {
   return guarded([&] {
     auto* context = ask(layer->next.clGetProgramInfo, CL_PROGRAM_CONTEXT, handle).template as<cl_context>();
     auto* function = drivers<cl_int(void*, cl_program, Rest...)>(names[Index], context);
-    const auto program = layer->programs.find(handle);
+    const auto program = layer->program_for(handle);
     return function == nullptr ? CL_INVALID_PROGRAM
                                : function(first, program ? program->state()->code() : handle, rest...);
   });

@@ -13,6 +13,13 @@ template <typename Handle, typename Object>
 class HandleTable {
  public:
   using Pointer = std::shared_ptr<Object>;
+  struct Row {
+    Pointer object;
+    size_t references = 0;
+    /// By other objects, which can hand the handle back to the application.
+    size_t holds = 0;
+  };
+  using Count = size_t Row::*;
 
   void add(Handle handle, Pointer object) {
     Row row{std::move(object), 1};
@@ -20,33 +27,32 @@ class HandleTable {
     std::swap(rows_[handle], row);
   }
 
-  Pointer find(Handle handle) {
+  /// No object if the handle is unknown.
+  Row row_of(Handle handle) {
     const std::lock_guard lock(mutex_);
     const auto found = rows_.find(handle);
-    return found == rows_.end() ? nullptr : found->second.object;
+    return found == rows_.end() ? Row() : found->second;
   }
+  Pointer find(Handle handle) { return row_of(handle).object; }
 
-  void retain(Handle handle) {
+  void retain(Handle handle, Count count = &Row::references) {
     const std::lock_guard lock(mutex_);
-    if (const auto found = rows_.find(handle); found != rows_.end()) ++found->second.references;
+    if (const auto found = rows_.find(handle); found != rows_.end()) ++(found->second.*count);
   }
 
-  /// Returns the object if that was its last reference.
-  Pointer release(Handle handle) {
+  /// Returns the object if nothing keeps it any more.
+  Pointer release(Handle handle, Count count = &Row::references) {
     const std::lock_guard lock(mutex_);
     const auto found = rows_.find(handle);
-    if (found == rows_.end() || --found->second.references > 0) return nullptr;
-    return std::move(rows_.extract(found).mapped().object);
+    if (found == rows_.end()) return nullptr;
+    Row& row = found->second;
+    if (row.*count > 0) --(row.*count);
+    return row.references + row.holds > 0 ? nullptr : std::move(rows_.extract(found).mapped().object);
   }
 
   std::mutex& mutex() { return mutex_; }
 
  private:
-  struct Row {
-    Pointer object;
-    size_t references = 0;
-  };
-
   std::mutex mutex_;
   std::unordered_map<Handle, Row> rows_;
 };

@@ -10,13 +10,13 @@ void follow(cl_kernel handle, const Arguments&... arguments) noexcept {
   guarded([&] {
     const auto kernel = std::make_shared<Kernel>(arguments..., handle);
     layer->kernels.add(handle, kernel);
-    layer->programs.retain(kernel->owner());
+    layer->programs.retain(kernel->owner(), &Programs::Row::holds);
     return CL_SUCCESS;
   });
 }
 
 cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) {
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernel(handle, name, code);
   const Program::State state = program->state();
   if (const cl_int refusal = state->kernel_refusal(); refusal != CL_SUCCESS && name != nullptr) {
@@ -29,7 +29,7 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
 }
 
 cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernels, cl_uint* count_returned) {
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
   const Program::State state = program->state();
   if (state->kernel_refusal() != CL_SUCCESS) return CL_INVALID_PROGRAM_EXECUTABLE;
@@ -59,7 +59,7 @@ cl_int CL_API_CALL retain(cl_kernel handle) {
 
 cl_int CL_API_CALL release(cl_kernel handle) {
   const auto last = layer->kernels.release(handle);
-  if (last) layer->programs.release(last->owner());
+  if (last) layer->programs.release(last->owner(), &Programs::Row::holds);
   return layer->next.clReleaseKernel(handle);
 }
 

@@ -6,13 +6,24 @@
 
 namespace clkiln {
 
+using Programs = HandleTable<cl_program, Program>;
+
 struct Layer {
   Layer(const Dispatch& below, Settings settings) : next(below), runtime(next, std::move(settings)) {}
 
+  /// Null for a program that we do not follow. Clears `handle` if the bare driver would no longer know it, so that
+  /// passing it on gives the driver's refusal.
+  std::shared_ptr<Program> program_for(cl_program& handle) {
+    Programs::Row row = programs.row_of(handle);
+    if (!row.object || row.references > 0 || !row.object->state()->row().forgets_released_programs) return row.object;
+    handle = nullptr;
+    return nullptr;
+  }
+
   const Dispatch next;
   Runtime runtime;
-  /// A kernel counts as a reference to its program, which it can hand back to the application.
-  HandleTable<cl_program, Program> programs;
+  /// A kernel holds its program.
+  Programs programs;
   HandleTable<cl_kernel, Kernel> kernels;
 };
 

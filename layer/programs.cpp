@@ -51,19 +51,20 @@ cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count, con
 }
 
 cl_int CL_API_CALL retain(cl_program handle) {
+  const auto program = layer->program_for(handle);
   const cl_int code = layer->next.clRetainProgram(handle);
-  if (code == CL_SUCCESS) layer->programs.retain(handle);
+  if (program && code == CL_SUCCESS) layer->programs.retain(handle);
   return code;
 }
 
 cl_int CL_API_CALL release(cl_program handle) {
-  layer->programs.release(handle);
+  if (layer->program_for(handle)) layer->programs.release(handle);
   return layer->next.clReleaseProgram(handle);
 }
 
 cl_int CL_API_CALL build(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
                          BuildCallback callback, void* data) {
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   if (!program) return layer->next.clBuildProgram(handle, count, devices, options, callback, data);
   return guarded([&] { return program->build(Step::build, {count, devices, options, callback, data}); });
 }
@@ -71,7 +72,7 @@ cl_int CL_API_CALL build(cl_program handle, cl_uint count, const cl_device_id* d
 cl_int CL_API_CALL compile(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
                            cl_uint header_count, const cl_program* headers, const char** names, BuildCallback callback,
                            void* data) {
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   if (!program)
     return layer->next.clCompileProgram(handle, count, devices, options, header_count, headers, names, callback, data);
   return guarded([&] {
@@ -87,8 +88,9 @@ cl_program CL_API_CALL link_programs(cl_context context, cl_uint count, const cl
     std::vector<std::shared_ptr<Program>> inputs;
     std::vector<cl_program> holders;
     for (cl_uint i = 0; handles != nullptr && i < input_count; ++i) {
-      inputs.push_back(layer->programs.find(handles[i]));
-      holders.push_back(inputs.back() ? inputs.back()->state()->code() : handles[i]);
+      cl_program handle = handles[i];
+      inputs.push_back(layer->program_for(handle));
+      holders.push_back(inputs.back() ? inputs.back()->state()->code() : handle);
     }
     const bool followed = std::count(inputs.begin(), inputs.end(), nullptr) == 0;
     const auto linked =
@@ -108,21 +110,21 @@ cl_program CL_API_CALL link_programs(cl_context context, cl_uint count, const cl
 }
 
 cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size, const void* value) {
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   if (!program) return layer->next.clSetProgramSpecializationConstant(handle, id, size, value);
   return guarded([&] { return program->set_constant(id, size, value); });
 }
 
 cl_int CL_API_CALL info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   return program ? guarded([&] { return program->info(query); }) : query.forward(layer->next.clGetProgramInfo, handle);
 }
 
 cl_int CL_API_CALL build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t size,
                               void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
-  const auto program = layer->programs.find(handle);
+  const auto program = layer->program_for(handle);
   return program ? guarded([&] { return program->build_info(device, query); })
                  : query.forward(layer->next.clGetProgramBuildInfo, handle, device);
 }

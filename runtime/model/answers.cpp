@@ -23,6 +23,7 @@ KernelAnswers record_kernel(const Dispatch& cl, cl_kernel kernel, cl_device_id d
                                          CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_ARG_NAME},
                                         kernel, index));
   }
+  answers.no_such_argument = ask(cl.clGetKernelArgInfo, CL_KERNEL_ARG_NAME, kernel, count).code;
   answers.work_group = ask_all(cl.clGetKernelWorkGroupInfo,
                                {CL_KERNEL_WORK_GROUP_SIZE, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
                                 CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE},

@@ -19,7 +19,9 @@ struct KernelAnswers {
   AnswerSet info;
   std::vector<AnswerSet> arguments;
   AnswerSet work_group;
-  CLKILN_FIELDS(name, info, arguments, work_group)
+  /// What asking about an argument that does not exist gives.
+  cl_int no_such_argument = CL_INVALID_ARG_INDEX;
+  CLKILN_FIELDS(name, info, arguments, work_group, no_such_argument)
 };
 
 /// For one device.

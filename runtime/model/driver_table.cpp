@@ -76,6 +76,7 @@ constexpr std::array rows{
         .option_variables = "VOLCANO_CLANG_OPTIONS",
         .dump_variables = "CL_CONFIG_DUMP_*",
         .processor_variable = "CL_CONFIG_CPU_TARGET_ARCH",
+        .forgets_released_programs = true,
     },
     DriverRow{
         .name = "NVIDIA",

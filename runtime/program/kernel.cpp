@@ -39,12 +39,12 @@ cl_int Kernel::info(const Query& query) const {
 }
 
 cl_int Kernel::argument_info(cl_uint index, const Query& query) const {
-  if (!records_.empty() && index < records_[0].answers->arguments.size()) {
-    const AnswerSet& answers = records_[0].answers->arguments[index];
-    if (const Answer* recorded = find_answer(answers, query.name)) return query.reply(*recorded);
-    if (answers.at(0).code == CL_SUCCESS)
-      return CL_INVALID_VALUE;  // the binary may have no argument info to refuse with
-  }
+  if (records_.empty()) return query.forward(program_->cl().clGetKernelArgInfo, handle_, index);
+  const KernelAnswers& kernel = *records_[0].answers;
+  if (index >= kernel.arguments.size()) return kernel.no_such_argument;
+  if (const Answer* recorded = find_answer(kernel.arguments[index], query.name)) return query.reply(*recorded);
+  // The binary may have no argument info to refuse an unknown query with.
+  if (kernel.arguments[index].at(0).code == CL_SUCCESS) return CL_INVALID_VALUE;
   return query.forward(program_->cl().clGetKernelArgInfo, handle_, index);
 }
 

@@ -71,6 +71,7 @@ ProgramState ProgramState::after(Built& built, cl_context context, const std::st
   ProgramState next = *this;
   next.twin_ =
       built.made && built.made.get() != handle_ ? std::make_shared<OwnedProgram>(std::move(built.made)) : nullptr;
+  next.row_ = built.devices[0].driver->row;
   next.loaded_ = built.loaded;
   next.pending_ = built.pending;
   next.watches_ = built.watches;

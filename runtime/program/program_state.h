@@ -31,6 +31,8 @@ class ProgramState {
   bool loaded() const { return loaded_; }
   /// The program that holds the code.
   cl_program code() const { return twin_ ? twin_->get() : handle_; }
+  /// Of the driver, once a step has run.
+  const DriverRow& row() const { return *row_; }
   /// The first record, or null.
   const Entry* record() const;
   /// The error that stands in for the driver's, where the code is a loaded object or library.
@@ -45,6 +47,7 @@ class ProgramState {
 
   const Dispatch* cl_;
   cl_program handle_;
+  const DriverRow* row_ = &unknown_driver_row();
   std::vector<Slot> slots_;
   std::shared_ptr<const OwnedProgram> twin_;
   bool loaded_ = false;
