@@ -67,6 +67,27 @@ Strings include_folders(std::string_view text) {
   return folders;
 }
 
+std::string relocated_log(std::string_view log, std::string_view recorded, std::string_view asked) {
+  const Strings theirs = include_folders(recorded);
+  const Strings ours = include_folders(asked);
+  if (theirs == ours || theirs.size() != ours.size()) return std::string(log);
+  const auto as_prefix = [](const std::string& folder) { return folder.ends_with('/') ? folder : folder + "/"; };
+  std::vector<std::pair<std::string, std::string>> moves{{std::string(recorded), std::string(asked)}};
+  for (size_t i = 0; i < theirs.size(); ++i)
+    moves.emplace_back(as_prefix(unquoted(theirs[i])), as_prefix(unquoted(ours[i])));
+  // One folder may lie inside another.
+  std::ranges::stable_sort(moves, std::greater(), [](const auto& move) { return move.first.size(); });
+  std::string result;
+  while (!log.empty()) {
+    const auto move = std::ranges::find_if(moves, [&](const auto& m) { return log.starts_with(m.first); });
+    const size_t taken =
+        move != moves.end() ? move->first.size() : std::min(log.find_first_of(" \n"), log.size() - 1) + 1;
+    result += move != moves.end() ? move->second : log.substr(0, taken);
+    log.remove_prefix(taken);
+  }
+  return result;
+}
+
 int language_version(std::string_view text) {
   constexpr std::string_view flag = "-cl-std=CL";
   for (const Option& option : parse_options(text)) {

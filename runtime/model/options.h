@@ -23,6 +23,8 @@ bool has_option(std::string_view text, std::string_view flag);
 std::string joined_options(std::string_view first, std::string_view second);
 /// The values of the `-I` options, as written.
 Strings include_folders(std::string_view text);
+/// The `log` of a build with the options `recorded`, as it reads with `asked`, which differ only in include folders.
+std::string relocated_log(std::string_view log, std::string_view recorded, std::string_view asked);
 
 /// From `-cl-std`, such as 12 or 30. It is 12 without one.
 int language_version(std::string_view text);

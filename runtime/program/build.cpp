@@ -7,6 +7,7 @@
 #include "runtime/cache/bypass.h"
 #include "runtime/cache/spool.h"
 #include "runtime/model/intel_container.h"
+#include "runtime/model/options.h"
 #include "runtime/program/report.h"
 
 namespace clkiln {
@@ -98,7 +99,7 @@ bool Build::load() {
   }
   for (const TwinPart& part : parts) {
     built_.records.push_back(part.record);
-    built_.logs.push_back(part.record->answers.log());
+    built_.logs.push_back(relocated_log(part.record->answers.log(), part.record->options, order_.recipe.options));
     seek_better(*part.record);
     if (driver().row->costly_binary && part.executable && !order_.wants_binaries) {
       built_.watches.push_back(

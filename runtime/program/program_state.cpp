@@ -34,6 +34,8 @@ AnswerSet answers_after(const Built& built, size_t index, const std::string& ask
     answers = record.answers.build;
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
                options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
+    if (record.options != recipe.options && built.logs[index] != record.answers.log())
+      set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(built.logs[index]));
   }
   if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty())
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));

@@ -13,7 +13,7 @@ TEST_P(Headers, AnEditMissesAndAnotherCheckoutHits) {
   };
   for (const std::string folder : {"one", "two"}) {
     write(folder + "/v.h", "\xef\xbb\xbf#include \"sub/w.h\"\r\n// caf\xe9\r\n");
-    write(folder + "/sub/w.h", "#define V 1");
+    write(folder + "/sub/w.h", "#warning the log names this file\n#define V 1");
   }
   expect_result(layered(in("one")), 1);
   const Ran elsewhere = layered(in("two"));

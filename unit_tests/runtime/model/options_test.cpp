@@ -14,6 +14,13 @@ TEST(Options, AreWholeWordsWithQuotesRespected) {
   EXPECT_TRUE(has_unbalanced_quote("-DA=\"x"));
 }
 
+TEST(Options, ALogNamesTheFoldersOfTheBuildThatReadsIt) {
+  EXPECT_EQ(relocated_log("options: -I /a -I /a/b\n/a/b/x.h:1: from /a/y.h, not /c/a/z.h or /ab/z.h\n", "-I /a -I /a/b",
+                          "-I /a/b -I /d"),
+            "options: -I /a/b -I /d\n/d/x.h:1: from /a/b/y.h, not /c/a/z.h or /ab/z.h\n");
+  EXPECT_EQ(relocated_log("in inc/x.h: inc", "-Iinc/", "-I\"my inc\""), "in my inc/x.h: inc");
+}
+
 TEST(Options, AllowNonUniformWorkGroupsFromVersion2) {
   EXPECT_FALSE(allows_non_uniform(""));
   EXPECT_TRUE(allows_non_uniform("-cl-std=CL2.0"));
