@@ -29,6 +29,13 @@ TEST_F(SettingsFiles, EachProblemNamesItsSettingOrFileAndLeavesTheEarlierValue) 
   EXPECT_EQ(settings.max_size, uint64_t{5} << 30);
 }
 
+TEST_F(SettingsFiles, ABrokenTableHeaderIsAProblem) {
+  for (const char* header : {"[=]", "[[#]]", "[ ,", "[\n]"}) {
+    write("a.toml", header);
+    EXPECT_THAT(load_settings({"a.toml"}).problems, ElementsAre(HasSubstr("a.toml:1"))) << header;
+  }
+}
+
 TEST(SettingsPage, HasTheRowOfEachSetting) {
   const std::string page = read_file(SOURCE_FOLDER "/docs/settings.md");
   for (const Setting& setting : setting_table()) {
