@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/model/options.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
@@ -127,7 +128,13 @@ Compiled DriverCompiler::compile(const Order& order) {
     result.made = OwnedProgram(cl_, program);
     return code;
   };
-  result.code = call_and_wait(cl_, order.notify, call, result.notice, recipe.step == Step::link);
+  // An application that rebuilds at once races the driver's thread, and must not lose more often for our timing.
+  const bool may_race = row.holds_finished_kernels && order.program != nullptr && !order.driver_only;
+  for (int tries_left = may_race ? 100 : 0;; --tries_left) {
+    result.code = call_and_wait(cl_, order.notify, call, result.notice, recipe.step == Step::link);
+    if (result.code != CL_INVALID_OPERATION || tries_left == 0) break;
+    sleep_microseconds(milliseconds(1));
+  }
 
   result.logs = logs_of(cl_, program, order.devices);
   drop_earlier(result.logs, earlier_logs);

@@ -46,6 +46,7 @@ constexpr std::array rows{
         .stale_own_cache = true,
         .queues_builds = true,
         .keeps_old_kernels = true,
+        .holds_finished_kernels = true,
         .refuses_debug_option = true,
     },
     DriverRow{
@@ -104,7 +105,11 @@ constexpr std::array rows{
     },
 };
 
-constexpr DriverRow unknown{.name = "unknown", .library = "*", .linked = "libLLVM* libclang*", .stale_own_cache = true};
+constexpr DriverRow unknown{.name = "unknown",
+                            .library = "*",
+                            .linked = "libLLVM* libclang*",
+                            .stale_own_cache = true,
+                            .holds_finished_kernels = true};
 
 }  // namespace
 

@@ -63,6 +63,8 @@ struct DriverRow {
   bool log_grows = false;
   /// After a rebuild, a program still lists the kernels of its earlier builds.
   bool keeps_old_kernels = false;
+  /// A queue's thread holds a kernel for a moment after it has run, and a rebuild is refused until it lets go.
+  bool holds_finished_kernels = false;
   /// A program's handle is invalid once the application has released it, even while its kernels live.
   bool forgets_released_programs = false;
   /// The option -g fails any build.

@@ -55,6 +55,13 @@ TEST_F(ProgramOnFakeDriver, ABinaryThatTheDriverRefusesIsAMissAndAnError) {
   EXPECT_EQ(counters().misses, 2);
 }
 
+TEST_F(ProgramOnFakeDriver, ARefusalForAKernelThatTheApplicationHasReleasedIsWaitedOut) {
+  EXPECT_CALL(driver_, compile("-DA")).WillOnce(Return(CL_INVALID_OPERATION)).WillOnce(Return(CL_SUCCESS));
+  EXPECT_EQ(make().build("-DA"), CL_SUCCESS);
+  EXPECT_CALL(driver_, compile("-DB")).WillRepeatedly(Return(CL_INVALID_OPERATION));
+  EXPECT_EQ(make().build("-DB"), CL_INVALID_OPERATION);
+}
+
 TEST_F(ProgramOnFakeDriver, WrongArgumentsGetTheDriversCodeAndChangeNothing) {
   EXPECT_CALL(driver_, compile(_)).WillOnce(Return(CL_SUCCESS));
   make().build();
