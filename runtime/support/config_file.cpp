@@ -1,10 +1,6 @@
 #include "runtime/support/config_file.h"
 
-#define TOML_ENABLE_FORMATTERS 0
-// toml++ asserts things of its input that it goes on to check, so `[=]` would abort the application.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
+#include "runtime/support/toml.h"
 
 namespace clkiln {
 namespace {

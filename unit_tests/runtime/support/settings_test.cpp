@@ -29,10 +29,10 @@ TEST_F(SettingsFiles, EachProblemNamesItsSettingOrFileAndLeavesTheEarlierValue) 
   EXPECT_EQ(settings.max_size, uint64_t{5} << 30);
 }
 
-TEST_F(SettingsFiles, ABrokenTableHeaderIsAProblem) {
-  for (const char* header : {"[=]", "[[#]]", "[ ,", "[\n]"}) {
-    write("a.toml", header);
-    EXPECT_THAT(load_settings({"a.toml"}).problems, ElementsAre(HasSubstr("a.toml:1"))) << header;
+TEST_F(SettingsFiles, WhatTheParserTakesToBeImpossibleIsAProblem) {
+  for (const char* text : {"[=]", "[[#]]", "[ ,", "[\n]", "é = 1", "mode = выкл", "log = あ", "mode = “off”"}) {
+    write("a.toml", text);
+    EXPECT_THAT(load_settings({"a.toml"}).problems, ElementsAre(HasSubstr("a.toml:1"))) << text;
   }
 }
 
