@@ -52,16 +52,17 @@ class Doctor {
   }
 
   void check_layer() {
-    const Strings layers = split(variable("OPENCL_LAYERS"), ":");
+    const Strings loaders = library_candidates("libOpenCL.so.1");
+    Strings layers = split(variable("OPENCL_LAYERS"), ":");
+    if (!loaders.empty()) std::ranges::copy(system_wide_layers(loaders[0]), std::back_inserter(layers));
     const auto ours =
         std::ranges::find_if(layers, [](const std::string& path) { return name_of(path) == name_of(layer_path()); });
     const bool on = ours != layers.end();
     if (!on) say("note", "layer", "it is not switched on here", "use `clkiln run -- APP`, or eval \"$(clkiln env)\"");
     if (on && contains(*ours, "/") && !exists(*ours))
-      broken("layer", "OPENCL_LAYERS names " + *ours + ", which does not exist", "set it with eval \"$(clkiln env)\"");
+      broken("layer", *ours + " is switched on, but does not exist", "put " + layer_path() + " in its place");
     else if (on)
       say("ok", "layer", *ours + " is switched on");
-    const Strings loaders = library_candidates("libOpenCL.so.1");
     if (loaders.empty()) return broken("loader", "there is no libOpenCL.so.1", "install ocl-icd", on);
     if (honours_layers(loaders[0])) return say("ok", "loader", loaders[0] + " honours layers");
     broken("loader", loaders[0] + " comes first, and ignores layers",

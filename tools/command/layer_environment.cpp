@@ -46,6 +46,19 @@ std::string layer_path() { return own_prefix() + "/lib/libclkiln.so"; }
 
 bool honours_layers(const std::string& loader) { return contains(read_file(loader), "OPENCL_LAYERS"); }
 
+Strings system_wide_layers(const std::string& loader) {
+  if (!contains(read_file(loader), "OPENCL_LAYER_PATH")) return {};
+  const std::string folder =
+      variable("OPENCL_LAYER_PATH").empty() ? "/etc/OpenCL/layers" : variable("OPENCL_LAYER_PATH");
+  Strings layers;
+  for (const std::string& name : list_folder(folder)) {
+    if (!name.ends_with(".lay")) continue;
+    const std::string text = read_file(folder + "/" + name);
+    layers.push_back(text.substr(0, text.find('\n')));
+  }
+  return layers;
+}
+
 Strings layer_variables(const Settings& settings) {
   const std::string ours = layer_path();
   if (!exists(ours)) fail("the layer is missing: {}", ours);

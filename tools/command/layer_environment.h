@@ -9,6 +9,8 @@ std::string layer_path();
 
 /// Whether the loader in this file knows of layers at all.
 bool honours_layers(const std::string& loader);
+/// The libraries that .lay files name, if the loader in this file reads them.
+Strings system_wide_layers(const std::string& loader);
 
 /// `NAME=value` strings. Layers that are already set stay, below ours. Where the first loader on the path ignores
 /// layers, a folder of links to one that honours them comes first.
