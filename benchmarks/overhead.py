@@ -9,11 +9,11 @@ def row(driver: str, rounds: int) -> list[str]:
     bench.run(launches, home, cache)
     bench.flush(cache)
     start, start_ours = alternate(10 * rounds, lambda: bench.run(idle, home).wall,
-                                  lambda: bench.run(idle, home, cache).wall, pick=min)
+                                  lambda: bench.run(idle, home, cache).wall)
     size, size_ours = alternate(3, lambda: int(bench.run(idle, home).output),
                                 lambda: int(bench.run(idle, home, cache).output))
-    rate, rate_ours = alternate(rounds, lambda: int(bench.run(launches, home).output),
-                                lambda: int(bench.run(launches, home, cache).output), pick=max)
+    rate, rate_ours = alternate(3 * rounds, lambda: int(bench.run(launches, home).output),
+                                lambda: int(bench.run(launches, home, cache).output))
     return [driver, f"{1000 * start:.1f}", f"{1000 * (start_ours - start):+.2f}", f"{size_ours - size:+.0f}",
             f"{rate:.0f}", f"{rate_ours / rate:.3f}"]
 
