@@ -33,7 +33,12 @@ const TestDriver& intel_gpu() {
   static const TestDriver driver{
       "IntelGpu",
       {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/intel.icd", "NEOReadDebugKeys=1", "SetCommandStreamReceiver=1",
-       "ProductFamilyOverride=tgllp", "AUBDumpCaptureFileName=/dev/null"},
+       "ProductFamilyOverride=tgllp", "AUBDumpCaptureFileName=/dev/null",
+#ifdef CLKILN_SANITIZED
+       // AddressSanitizer refuses RTLD_DEEPBIND, and IGC frees with a delete that does not match its new.
+       "DisableDeepBind=1", "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
+#endif
+      },
       {"CreateMultipleRootDevices=2"},
       false,
       true};
