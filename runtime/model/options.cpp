@@ -68,6 +68,7 @@ Strings include_folders(std::string_view text) {
 }
 
 std::string relocated_log(std::string_view log, std::string_view recorded, std::string_view asked) {
+  if (log.empty() || recorded == asked) return std::string(log);
   const Strings theirs = include_folders(recorded);
   const Strings ours = include_folders(asked);
   if (theirs == ours || theirs.size() != ours.size()) return std::string(log);
