@@ -8,6 +8,17 @@ file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
 add_library(clkiln_tools STATIC ${sources})
 target_link_libraries(clkiln_tools PUBLIC clkiln_runtime)
 
+file(GLOB sources CONFIGURE_DEPENDS checks/*.cpp)
+add_library(clkiln_checks STATIC ${sources})
+target_link_libraries(clkiln_checks PUBLIC clkiln_tools)
+target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, and its tables are slow to optimise
+
+add_library(clkiln-recorder MODULE checks/recorder.c)
+target_link_libraries(clkiln-recorder PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(clkiln-recorder PRIVATE -O2 -fno-sanitize=all)  # see its dlopen
+target_link_options(clkiln-recorder PRIVATE -fno-sanitize=all)
+set_target_properties(clkiln-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+
 # Apart, because libarchive would slow each start of the worker.
 add_library(clkiln_bundle STATIC bundle/bundle.cpp)
 target_link_libraries(clkiln_bundle PUBLIC clkiln_tools LibArchive::LibArchive)
@@ -15,7 +26,7 @@ target_link_libraries(clkiln_bundle PUBLIC clkiln_tools LibArchive::LibArchive)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(clkiln ${sources})
 target_include_directories(clkiln SYSTEM PRIVATE ${CLI11_HEADERS} ${JSON_HEADERS})
-target_link_libraries(clkiln PRIVATE clkiln_bundle Boost::iostreams)
+target_link_libraries(clkiln PRIVATE clkiln_bundle clkiln_checks Boost::iostreams)
 set_target_properties(clkiln PROPERTIES CLKILN_SHARED_RUNTIME ON)  # libarchive loads it anyway
 # Parsing runs once, and optimising it takes longer than all the rest.
 set_source_files_properties(command/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -54,5 +65,6 @@ else()
   message(NOTICE "IGC's headers or SPIRV-Tools are missing: Intel GPUs will be compiled for by their driver alone")
   target_sources(clkiln-worker PRIVATE worker/without_igc.cpp)
 endif()
-target_link_libraries(clkiln-worker PRIVATE clkiln_tools)
+target_link_libraries(clkiln-worker PRIVATE clkiln_checks)
+add_dependencies(clkiln-worker clkiln-recorder)
 set_target_properties(clkiln-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

@@ -190,6 +190,11 @@ Strings code_variables(const DriverRow& row, const Strings& variables) {
   return chosen;
 }
 
+bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables) {
+  assign(variables, name, "1");
+  return !value_in(code_variables(row, variables), name).empty() || std::ranges::count(split(row.harmless_variables, " "), name) > 0;
+}
+
 Strings setup_variables(const DriverRow& row, const Strings& variables) {
   return variables_of(row, variables,
                       fmt::format("{} HOME XDG_CACHE_HOME TMPDIR PATH LD_LIBRARY_PATH", row.harmless_variables));

@@ -17,6 +17,8 @@ struct Driver {
   std::string library;
   /// A digest of the builds of the library and of its compiler. Version strings miss updates.
   std::string build;
+  /// The files that `build` stands for.
+  Strings files;
   /// Why `build` could not be told, if it could not.
   std::string trouble;
   /// The environment as the driver found it when it started.
@@ -58,6 +60,8 @@ class Identities {
 
 /// The `NAME=value` strings among `variables` that can change this driver's code, sorted.
 Strings code_variables(const DriverRow& row, const Strings& variables);
+/// Whether the key holds this variable, or the driver's row names it as harmless, in a process with `variables`.
+bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables);
 /// Those that another process needs in order to be set up the same way.
 Strings setup_variables(const DriverRow& row, const Strings& variables);
 

@@ -107,6 +107,7 @@ void add_headers(Manifest& manifest, const Recipe& recipe, const Driver& driver,
     manifest.facts.push_back(
         {About::header, std::move(header.place), std::move(header.content), std::move(header.path)});
   }
+  manifest.looked_at = std::move(discovery.looked_at);
   manifest.header_versions = std::move(discovery.versions);
   const auto debug_option = [](const Option& option) { return option.flag.starts_with("-g") && option.flag != "-g0"; };
   if (discovery.uses_file_names ||

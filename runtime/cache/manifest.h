@@ -35,6 +35,8 @@ struct Manifest {
   std::vector<Fact> facts;
   /// Not stored: tells whether a header was touched since.
   std::string header_versions;
+  /// Not stored: the paths whose coming or going would change the facts.
+  Strings looked_at;
   CLKILN_FIELDS(facts)
 
   /// Of the facts about `about` alone, if given.

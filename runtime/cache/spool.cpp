@@ -80,9 +80,13 @@ Strings driver_environment(const CacheFolder& cache, const Job& job) {
     if (matches_any("CLKILN_* XDG_CONFIG_HOME SSL_CERT_FILE *_proxy *_PROXY *SAN_OPTIONS", variable_name(entry)))
       variables.push_back(entry);
   }
-  assign(variables, "OCL_ICD_VENDORS", job.driver_library);    // ocl-icd's way
-  assign(variables, "OCL_ICD_FILENAMES", job.driver_library);  // the Khronos loader's
+  select_driver(variables, job.driver_library);
   return variables;
+}
+
+void select_driver(Strings& variables, const std::string& library) {
+  assign(variables, "OCL_ICD_VENDORS", library);    // ocl-icd's way
+  assign(variables, "OCL_ICD_FILENAMES", library);  // the Khronos loader's
 }
 
 }  // namespace clkiln

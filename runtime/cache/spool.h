@@ -49,5 +49,7 @@ Strings worker_environment(const CacheFolder& cache);
 
 /// The environment in which a worker finds only the driver of `job`, set up as it was in the application.
 Strings driver_environment(const CacheFolder& cache, const Job& job);
+/// Makes the loader open this driver alone.
+void select_driver(Strings& variables, const std::string& library);
 
 }  // namespace clkiln

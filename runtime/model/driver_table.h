@@ -2,7 +2,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace clkiln {
 
@@ -73,6 +75,7 @@ struct DriverRow {
   bool intel_gpu = false;
 };
 
+inline std::vector<std::string> harmless_files(const DriverRow&) { return {}; }
 /// The row for the driver library with this file name, or null.
 const DriverRow* find_driver_row(std::string_view library_name);
 /// For `unknown_drivers`: assumes the worst where that is cheap.

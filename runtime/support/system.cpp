@@ -51,6 +51,11 @@ void assign(Strings& variables, std::string_view name, std::string_view value) {
   if (!value.empty()) variables.push_back(fmt::format("{}={}", name, value));
 }
 
+void assign_all(Strings& variables, const Strings& assignments) {
+  for (const std::string& entry : assignments)
+    assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
+}
+
 std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);

@@ -13,6 +13,8 @@ std::string_view variable_name(std::string_view assignment);
 std::string value_in(const Strings& variables, std::string_view name);
 /// Gives `name` a value in `variables`, or removes it if `value` is empty.
 void assign(Strings& variables, std::string_view name, std::string_view value);
+/// The same for each of `assignments`, which are `NAME=value` strings.
+void assign_all(Strings& variables, const Strings& assignments);
 
 std::string host_name();
 /// The program's name, or for an interpreter the script's.

@@ -36,6 +36,8 @@ constexpr std::array subcommands{
     Subcommand{"warm", "Build every recorded recipe on each installed device", warm_command},
     Subcommand{"keygen", "Make the keys with which machines trust each other's entries", keygen_command},
     Subcommand{"doctor", "Check that clkiln works here, and say what to do if not", doctor_command},
+    Subcommand{"audit", "Watch the driver's compiler, and report what it reads that the key lacks", audit_command},
+    Subcommand{"compare", "Make random calls with and without the layer, and report what differs", compare_command},
     Subcommand{"report", "Write a page that shows where build time goes", report_command},
 };
 

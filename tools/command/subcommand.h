@@ -50,6 +50,8 @@ Work import_command(Arguments& arguments);
 Work warm_command(Arguments& arguments);
 Work keygen_command(Arguments& arguments);
 Work doctor_command(Arguments& arguments);
+Work audit_command(Arguments& arguments);
+Work compare_command(Arguments& arguments);
 Work report_command(Arguments& arguments);
 
 /// The user's cache, made if it is missing. Throws Error if it cannot be used.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "tools/common/loader.h"
-
 namespace clkiln {
 namespace {
 
@@ -28,10 +26,10 @@ bool fits(const Candidate& candidate, const std::string& wanted) {
 
 }  // namespace
 
-std::vector<Candidate> installed_devices(const Dispatch& cl, Identities& identities) {
+std::vector<Candidate> installed_devices(const Dispatch& cl, Identities& identities, DeviceIds (*list)(const Dispatch&, cl_platform_id)) {
   std::vector<Candidate> candidates;
   for (cl_platform_id platform : all_platforms(cl)) {
-    for (cl_device_id device : devices_of(cl, platform)) {
+    for (cl_device_id device : list(cl, platform)) {
       candidates.push_back({identities.identify(device), platform,
                             ask(cl.clGetPlatformInfo, CL_PLATFORM_NAME, platform).text(),
                             ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>()});

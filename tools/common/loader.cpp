@@ -11,32 +11,8 @@ Dispatch load() {
   void* library = dlopen("libOpenCL.so.1", RTLD_NOW);
   if (library == nullptr) fail("there is no OpenCL loader; install ocl-icd ({})", dlerror());
   Dispatch cl{};
-#define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name))
-  CLKILN_LOAD(clGetPlatformIDs);
-  CLKILN_LOAD(clGetPlatformInfo);
-  CLKILN_LOAD(clGetExtensionFunctionAddressForPlatform);
-  CLKILN_LOAD(clGetDeviceIDs);
-  CLKILN_LOAD(clGetDeviceInfo);
-  CLKILN_LOAD(clCreateContext);
-  CLKILN_LOAD(clGetContextInfo);
-  CLKILN_LOAD(clReleaseContext);
-  CLKILN_LOAD(clCreateProgramWithSource);
-  CLKILN_LOAD(clCreateProgramWithIL);
-  CLKILN_LOAD(clCreateProgramWithBinary);
-  CLKILN_LOAD(clSetProgramSpecializationConstant);
-  CLKILN_LOAD(clRetainProgram);
-  CLKILN_LOAD(clReleaseProgram);
-  CLKILN_LOAD(clBuildProgram);
-  CLKILN_LOAD(clCompileProgram);
-  CLKILN_LOAD(clLinkProgram);
-  CLKILN_LOAD(clGetProgramInfo);
-  CLKILN_LOAD(clGetProgramBuildInfo);
-  CLKILN_LOAD(clCreateKernel);
-  CLKILN_LOAD(clCreateKernelsInProgram);
-  CLKILN_LOAD(clReleaseKernel);
-  CLKILN_LOAD(clGetKernelInfo);
-  CLKILN_LOAD(clGetKernelArgInfo);
-  CLKILN_LOAD(clGetKernelWorkGroupInfo);
+#define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name));
+  CLKILN_LOADER_FUNCTIONS(CLKILN_LOAD)
 #undef CLKILN_LOAD
   return cl;
 }

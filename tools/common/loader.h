@@ -3,6 +3,24 @@
 
 #include "runtime/support/opencl.h"
 
+// The functions that our own programs call.
+// clang-format off
+#define CLKILN_LOADER_FUNCTIONS(F) \
+  F(clGetPlatformIDs) F(clGetPlatformInfo) F(clGetExtensionFunctionAddressForPlatform) \
+  F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) \
+  F(clGetContextInfo) F(clReleaseContext) F(clCreateProgramWithSource) \
+  F(clCreateProgramWithIL) F(clCreateProgramWithBinary) F(clSetProgramSpecializationConstant) \
+  F(clRetainProgram) F(clReleaseProgram) F(clBuildProgram) \
+  F(clCompileProgram) F(clLinkProgram) F(clGetProgramInfo) \
+  F(clGetProgramBuildInfo) F(clCreateKernel) F(clCreateKernelsInProgram) \
+  F(clReleaseKernel) F(clGetKernelInfo) F(clGetKernelArgInfo) \
+  F(clGetKernelWorkGroupInfo) F(clCreateContextFromType) F(clCreateSubDevices) \
+  F(clCloneKernel) F(clRetainKernel) F(clSetKernelArg) \
+  F(clGetKernelSubGroupInfo) F(clCreateCommandQueue) F(clReleaseCommandQueue) \
+  F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueNDRangeKernel) \
+  F(clEnqueueReadBuffer)
+// clang-format on
+
 namespace clkiln {
 
 /// The loader's functions. The layer stays out of this process from then on. Throws Error if there is no loader.

@@ -5,6 +5,8 @@
 
 #include "runtime/support/files.h"
 #include "runtime/support/hash.h"
+#include "tools/checks/audit.h"
+#include "tools/checks/comparison.h"
 #include "tools/worker/igc.h"
 #include "tools/worker/roles.h"
 
@@ -17,6 +19,10 @@ int take_role(const Strings& arguments) {
   if (arguments.size() == 3 && arguments[0] == "try")
     return build_as_application(std::stoul(arguments[1]), arguments[2]);
   prepare_hashing();
+  if (arguments.size() == 5 && arguments[0] == "play")
+    return play_cases(std::stoul(arguments[1]), read_script(read_file(arguments[2])), arguments[3], arguments[4]), 0;
+  if (arguments.size() == 5 && arguments[0] == "audit")
+    return audit_cases(std::stoul(arguments[1]), arguments[2], std::stoul(arguments[3]), arguments[4]), 0;
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);
   if (arguments == Strings{"remote"}) serve_remote(settings);

@@ -88,6 +88,7 @@ class Search {
     }
     result_.uses_file_names = !result_.headers.empty() && (may_use("__FILE__") || may_use("__builtin_FILE") ||
                                                            may_use("__builtin_source_location"));
+    for (const Folder& folder : folders_) result_.looked_at.push_back(folder.path + ".");
     std::ranges::sort(result_.headers, {}, &FoundHeader::place);
     return std::move(result_);
   }
@@ -132,6 +133,7 @@ class Search {
     const std::string place = folder.place + name;
     if (!tried_.insert(place).second) return;
     const std::string path = folder.path + name;
+    result_.looked_at.push_back(path);
     const auto status = status_of(path);
     if (!status || S_ISDIR(status->st_mode)) return;
     if (!S_ISREG(status->st_mode)) throw Bypass(fmt::format("includes {}, which is not a regular file", path));

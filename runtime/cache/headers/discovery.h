@@ -19,6 +19,8 @@ struct Discovery {
   bool uses_file_names = false;
   /// Differs if any of the files was touched in between two discoveries.
   std::string versions;
+  /// Every folder that was searched and every path that was tried.
+  Strings looked_at;
 };
 
 /// `more_options` are those that the driver takes from the environment.

@@ -1,0 +1,205 @@
+#include "tools/checks/audit.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "runtime/cache/bypass.h"
+#include "runtime/cache/manifest.h"
+#include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/support/files.h"
+#include "runtime/support/libraries.h"
+#include "runtime/support/system.h"
+#include "tools/common/loader.h"
+
+namespace clkiln {
+namespace {
+
+constexpr unsigned longest_compile_seconds = 600;
+constexpr const char* record_variable = "CLKILN_RECORD";
+
+/// The records that the recorder adds while `work` runs.
+template <typename Work>
+std::set<std::string> recorded_during(const Work& work) {
+  const File record = File::must_open(variable(record_variable), O_RDWR | O_TRUNC);
+  work();
+  const Strings records = split(record.read_all(), std::string_view("\0", 1));
+  return {records.begin(), records.end()};
+}
+
+std::string canonical(const std::string& path) {
+  std::error_code error;
+  const std::string result = std::filesystem::weakly_canonical(absolute_path(path), error).string();
+  return error ? path : result.size() > 1 && result.ends_with('/') ? result.substr(0, result.size() - 1) : result;
+}
+
+/// Paths, and the folders on the way to them.
+class Paths {
+ public:
+  void add(const std::string& path) {
+    for (std::string part = absolute_path(path); part.size() > 1 && spelled_.insert(part).second; part = folder_of(part))
+      canonical_.insert(canonical(part));
+  }
+  bool has(const std::string& path) const { return path == "/" || canonical_.contains(canonical(path)); }
+
+ private:
+  std::set<std::string> spelled_;
+  std::set<std::string> canonical_;
+};
+
+class Auditor {
+ public:
+  Auditor(size_t index, std::string folder, std::string report) : folder_(std::move(folder)), report_(std::move(report)) {
+    cl_device_id id = nullptr;
+    const auto at_start = recorded_during([&] {
+      cl_ = &open_loader();
+      id = subject_devices(*cl_, index).at(0);
+      context_ = make_context(*cl_, {id});
+    });
+    if (at_start.empty()) fail("the recorder is not loaded");
+    device_ = Identities(*cl_, "").identify(id);
+    for (const std::string& path : device_.driver->files) drivers_own_.add(path);
+    for (const std::string& name : split(row().config_files, " ")) drivers_own_.add(name);
+    // A driver that starts also looks all over the system for its devices, which the key knows by their answers.
+    std::set<std::string> relevant;
+    std::ranges::copy_if(at_start, std::inserter(relevant, relevant.end()), [&](const std::string& record) {
+      return record[0] == 'V' || record.starts_with("R" + working_folder()) || record.starts_with("R" + folder_ + "/home");
+    });
+    judge(relevant, {});
+  }
+
+  void compile(AuditCase one) {
+    say("case", one.name);
+    alarm(longest_compile_seconds);
+    lay_out(one);
+    Manifest manifest;
+    try {
+      manifest = describe(one.recipe, *device_.driver);
+    } catch (const Bypass&) {
+      return say("bypassed", "");
+    }
+    judge(recorded_during([&] {
+            try {
+              const Compiled result = DriverCompiler(*cl_).compile({one.recipe, context_.get(), {device_}});
+              if (!result.succeeded) return;
+              record_answers(*cl_, result.made.get(), device_.id, one.recipe.makes_executable());
+              if (!row().costly_binary || !one.files.empty()) binaries_of(*cl_, result.made.get(), {device_.id});
+            } catch (const Error&) {
+              return;  // the driver takes no such input
+            }
+          }),
+          manifest);
+    say("compiled", "");
+  }
+
+ private:
+  const DriverRow& row() const { return *device_.driver->row; }
+  void say(std::string_view kind, std::string_view text) const {
+    append_to_file(report_, fmt::format("{} {}\n", kind, printable(text)));
+  }
+
+  void lay_out(AuditCase& one) const {
+    const std::string tree = folder_ + "/tree/work";
+    remove_tree(folder_of(tree));
+    make_folders(tree);
+    const bool generated = one.recipe.folder.empty();
+    if ((generated || chdir(one.recipe.folder.c_str()) != 0) && chdir(tree.c_str()) != 0) fail_errno(tree);
+    if (!generated) return;
+    const auto place = [&](std::string& text) { text = replace_all(text, "@/", tree + "/"); };
+    place(one.recipe.options);
+    std::ranges::for_each(one.recipe.sources, place);
+    for (EmbeddedHeader& header : one.recipe.headers) place(header.text);
+    for (auto& [name, text] : one.files) {
+      place(text);
+      make_folders(folder_of(name));
+      if (text.starts_with("-> "))
+        std::filesystem::create_symlink(text.substr(3), name);
+      else
+        replace_file(name, text);
+    }
+  }
+
+  bool is_harmless_file(const std::string& path) const {
+    if (path.starts_with(folder_ + "/scratch/") && !contains(path, "/..")) return true;
+    const std::string plain = replace_all(canonical(path), folder_ + "/home", "~");
+    const std::string prefix = folder_of(folder_of(real_path(device_.driver->library)));
+    return std::ranges::any_of(harmless_files(row()), [&](const std::string& pattern) {
+      return fnmatch(replace_all(pattern, "{prefix}", prefix).c_str(), plain.c_str(), 0) == 0;
+    });
+  }
+
+  void judge(const std::set<std::string>& records, const Manifest& manifest) const {
+    Paths in_key;
+    std::set<std::string> headers;
+    for (const std::string& path : manifest.looked_at) in_key.add(path);
+    for (const Fact& fact : manifest.facts) {
+      if (fact.about == Fact::About::header) headers.insert(canonical(fact.shown));
+    }
+    for (const std::string& record : records) {
+      const std::string name = record.substr(1);
+      if (record[0] == 'V') {
+        if (!is_known_variable(row(), name, environment())) say("finding", "variable " + name);
+      } else if (headers.contains(canonical(name))) {
+        say("header", "");
+      } else if (record[0] == 'R' && !in_key.has(name) && !drivers_own_.has(name) && !is_harmless_file(name)) {
+        say("finding", "file " + replace_all(replace_all(name, folder_ + "/tree/work", "@"), folder_, ""));
+      }
+    }
+  }
+
+  const std::string folder_;
+  const std::string report_;
+  const Dispatch* cl_ = nullptr;
+  OwnedContext context_;
+  Device device_;
+  Paths drivers_own_;
+};
+
+}  // namespace
+
+void audit_cases(size_t device, const std::string& folder, size_t first, const std::string& report) {
+  make_folders(folder + "/start");
+  if (chdir((folder + "/start").c_str()) != 0) fail_errno(folder);
+  Auditor auditor(device, folder, report);
+  while (const auto bytes = read_file_if_present(fmt::format("{}/cases/{}", folder, first++)))
+    auditor.compile(unpack<AuditCase>(*bytes));
+}
+
+Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
+  const TemporaryFolder temporary;
+  const std::string folder = real_path(temporary.path());
+  for (size_t i = 0; i < cases.size(); ++i) replace_file(fmt::format("{}/cases/{}", folder, i), pack(cases[i]));
+  Strings variables = isolated_variables(subject, folder);
+  // LD_PRELOAD cannot hold a path with a space, and the installation may have one.
+  replace_file(folder + "/recorder.so", read_file(own_prefix() + "/libexec/clkiln-recorder.so"));
+  assign(variables, "LD_PRELOAD", joined_options(folder + "/recorder.so", value_in(variables, "LD_PRELOAD")));
+  assign(variables, record_variable, folder + "/record");
+  replace_file(folder + "/record", "");
+  if (subject.device.driver->row->stale_own_cache) assign_all(variables, split(subject.device.driver->row->own_cache_off, " "));
+
+  Audit result;
+  for (size_t begun = 0; begun < cases.size();) {
+    const WorkerRun run =
+        run_worker({"audit", std::to_string(subject.index), folder, std::to_string(begun)}, variables, folder);
+    const size_t before = begun;
+    std::string where = "the driver's start";
+    for (const std::string& line : split(run.report, "\n")) {
+      const std::string kind = line.substr(0, line.find(' '));
+      const std::string text = line.substr(kind.size() + 1);
+      if (kind == "case") where = text, ++begun;
+      if (kind == "finding") result.findings.try_emplace(text, where);
+      result.compiled += kind == "compiled" ? 1 : 0;
+      result.bypassed += kind == "bypassed" ? 1 : 0;
+      result.headers += kind == "header" ? 1 : 0;
+    }
+    if (begun == before) fail("the worker ended with status {}: {}", run.status, run.errors);
+  }
+  result.crashed = cases.size() - result.compiled - result.bypassed;
+  return result;
+}
+
+}  // namespace clkiln

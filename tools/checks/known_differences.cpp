@@ -1,0 +1,45 @@
+#include "tools/checks/known_differences.h"
+
+#include <array>
+
+#include "runtime/model/c_text.h"
+
+namespace clkiln {
+namespace {
+
+constexpr std::string_view log_line = "build 1183 ";
+
+std::string without_context_references(std::string line) { return line.starts_with("context references") ? "" : line; }
+
+/// Drivers compile a temporary file with a random name, or call each source by its number in the process.
+std::string without_source_names(std::string line) {
+  if (!line.starts_with(log_line)) return line;
+  Strings words = split(line, " ");
+  for (std::string& word : words) {
+    const size_t digits = word.find_first_not_of("0123456789");
+    if (contains(word, "/scratch/") || (digits > 0 && digits != npos && word[digits] == ':'))
+      word.erase(0, word.find(':'));
+  }
+  return join(words, " ");
+}
+
+constexpr std::array differences{
+    KnownDifference{"After a hit, `CL_CONTEXT_REFERENCE_COUNT` also counts the program that holds the stored code.",
+                    without_context_references},
+    KnownDifference{"A log from the cache calls the source by the temporary name that it had when it was compiled.",
+                    without_source_names},
+};
+
+}  // namespace
+
+std::span<const KnownDifference> known_differences() { return differences; }
+
+bool differ_only_as_known(const std::string& bare, const std::string& layered) {
+  const auto masked = [](std::string line) {
+    for (const KnownDifference& difference : differences) line = difference.mask(std::move(line));
+    return line;
+  };
+  return masked(bare) == masked(layered);
+}
+
+}  // namespace clkiln

@@ -1,0 +1,74 @@
+#include "runtime/support/system.h"
+#include "tools/checks/comparison.h"
+#include "tools/checks/scenarios.h"
+#include "tools/command/layer_environment.h"
+#include "tools/command/subcommand.h"
+
+namespace clkiln {
+namespace {
+
+/// How many cases share their processes and their cache.
+constexpr size_t batch_size = 250;
+
+Script script_in(const std::string& path) {
+  const std::string text = read_file(path);
+  try {
+    return read_script(text);
+  } catch (const Error& error) {
+    fail("{}: {}", path, error.what());
+  }
+}
+
+/// Adds to `total`, and tells of each difference. Only the first is shrunk, since that takes long.
+void compare_and_tell(const Tester& tester, const Script& script, int64_t patience, Comparison& total) {
+  const Comparison result = tester.compare(script);
+  for (const Difference& difference : result.differences) {
+    fmt::print("case {} differs {}\n", difference.name, difference.description);
+    std::fflush(stdout);
+    if (total.differences.empty() && patience > 0) {
+      const Script shortest = tester.shrink(script, difference.name, patience);
+      fmt::print("{}\n{}\n", shortest.empty() ? "It did not differ a second time." : "This script shows it:",
+                 script_text(shortest));
+    }
+    total.differences.push_back(difference);
+  }
+  total.cases += result.cases;
+  total.cut_short += result.cut_short;
+  total.counters.hits += result.counters.hits;
+  total.counters.misses += result.counters.misses;
+  total.counters.bypassed += result.counters.bypassed;
+}
+
+}  // namespace
+
+Work compare_command(Arguments& arguments) {
+  const std::string& file = arguments.text("script", "Play this script instead of random ones");
+  const std::string& wanted = arguments.text("--device", "cpu, gpu, or a part of a device's or platform's name (all)");
+  const double& count = arguments.number("-n,--cases", "How many random cases (20)", 20);
+  const double& seed = arguments.number("--seed", "The seed of the first; each further one takes the next (1)", 1);
+  const double& patience = arguments.number("--shrink", "Seconds to spend on shortening a failed case (120)", 120);
+  return [&](const Settings& settings) {
+    if (count < 1) throw UsageError("--cases must be at least 1");
+    const Script given = file.empty() ? Script() : script_in(file);
+    const Strings under_the_layer = layer_variables(settings);
+    bool same = true;
+    for (const Subject& subject : find_subjects(settings.cache_dir, wanted, environment())) {
+      const Tester tester(subject, under_the_layer);
+      Comparison total;
+      const int64_t time = seconds(static_cast<int64_t>(patience));
+      if (!file.empty()) compare_and_tell(tester, given, time, total);
+      while (file.empty() && total.cases < static_cast<size_t>(count)) {
+        const size_t size = std::min(batch_size, static_cast<size_t>(count) - total.cases);
+        const uint64_t first = static_cast<uint64_t>(seed) + total.cases;
+        compare_and_tell(tester, random_script(first, size, *subject.device.driver->row), time, total);
+      }
+      fmt::print("{}: {} cases, with {} hits, {} misses and {} bypasses; {} crashed the bare driver; {} differ\n",
+                 printable(subject.device.name), total.cases, total.counters.hits, total.counters.misses,
+                 total.counters.bypassed, total.cut_short, total.differences.size());
+      same = same && total.differences.empty();
+    }
+    return same ? 0 : 1;
+  };
+}
+
+}  // namespace clkiln
