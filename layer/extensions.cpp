@@ -1,10 +1,14 @@
-// Extension functions that take or make a program. The application gets ours in place of the driver's.
+// Functions that the application asks for by name. Such a function is the driver's own, and no layer sees its calls.
+// So for each one that could meet a program, the application gets one of ours.
 #include <array>
 
+#include "layer/function_names.h"
 #include "layer/layer.h"
 
 namespace clkiln {
 namespace {
+
+void* ours_for(const char* name, void* theirs) noexcept;
 
 /// The driver's function, for the platform of `context`.
 template <typename Function>
@@ -16,14 +20,11 @@ Function* drivers(const char* name, cl_context context) {
                              : reinterpret_cast<Function*>(cl.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
-constexpr std::array names{"clCreateProgramWithILKHR", "clEnqueueReadHostPipeINTEL", "clEnqueueWriteHostPipeINTEL",
-                           "clGetDeviceFunctionPointerINTEL", "clGetDeviceGlobalVariablePointerINTEL"};
-
 cl_program CL_API_CALL create_with_il_khr(cl_context context, const void* il, size_t size, cl_int* code_returned) {
   cl_program program = nullptr;
   const cl_int code = guarded([&] {
     cl_int answer = CL_INVALID_CONTEXT;
-    if (auto* create = drivers<decltype(create_with_il_khr)>(names[0], context))
+    if (auto* create = drivers<decltype(create_with_il_khr)>("clCreateProgramWithILKHR", context))
       program = create(context, il, size, &answer);
     return answer;
   });
@@ -31,37 +32,84 @@ cl_program CL_API_CALL create_with_il_khr(cl_context context, const void* il, si
   return follow_il(program, context, il, size);
 }
 
-/// Each of these takes a queue or a device, and then the program whose code it needs.
-template <size_t Index, typename... Rest>
-cl_int CL_API_CALL on_code(void* first, cl_program handle, Rest... rest) {
-  return guarded([&] {
-    auto* context = ask(layer->next.clGetProgramInfo, CL_PROGRAM_CONTEXT, handle).template as<cl_context>();
-    auto* function = drivers<cl_int(void*, cl_program, Rest...)>(names[Index], context);
-    const auto program = layer->program_for(handle);
-    return function == nullptr ? CL_INVALID_PROGRAM
-                               : function(first, program ? program->state()->code() : handle, rest...);
-  });
-}
-
-template <size_t Index>
-constexpr auto on_host_pipe = &on_code<Index, const char*, cl_bool, void*, size_t, cl_uint, const cl_event*, cl_event*>;
-
-void* ours_for(const char* name, void* theirs) {
-  const std::array<void*, names.size()> ours{
-      reinterpret_cast<void*>(create_with_il_khr), reinterpret_cast<void*>(on_host_pipe<1>),
-      reinterpret_cast<void*>(on_host_pipe<2>), reinterpret_cast<void*>(&on_code<3, const char*, cl_ulong*>),
-      reinterpret_cast<void*>(&on_code<4, const char*, size_t*, void**>)};
-  for (size_t i = 0; theirs != nullptr && i < names.size(); ++i) {
-    if (std::string_view(name) == names[i]) return ours[i];
-  }
-  return theirs;
-}
-
 void* CL_API_CALL address_for_platform(cl_platform_id platform, const char* name) {
   return ours_for(name, layer->next.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 void* CL_API_CALL address(const char* name) { return ours_for(name, layer->next.clGetExtensionFunctionAddress(name)); }
+
+void* CL_API_CALL icd_address_for_platform(cl_platform_id platform, const char* name) {
+  void* theirs = layer->next.clGetExtensionFunctionAddressForPlatform(platform, "clIcdGetFunctionAddressForPlatformKHR");
+  return theirs == nullptr ? nullptr : ours_for(name, reinterpret_cast<decltype(&address_for_platform)>(theirs)(platform, name));
+}
+
+/// Null unless the layer has a function of its own by this name.
+void* routed(std::string_view name) {
+  Dispatch table{};
+  route_programs(table);
+  route_kernels(table);
+  route_extensions(table);
+#define CLKILN_FIND(function) \
+  if (name == #function) return reinterpret_cast<void*>(table.function);
+  CLKILN_ROUTED_FUNCTIONS(CLKILN_FIND)
+#undef CLKILN_FIND
+  if (name == "clIcdGetFunctionAddressForPlatformKHR") return reinterpret_cast<void*>(icd_address_for_platform);
+  return name == "clCreateProgramWithILKHR" ? reinterpret_cast<void*>(create_with_il_khr) : nullptr;
+}
+
+// A relay calls a function of any signature, with the program that holds the code in place of the application's.
+// Integers and pointers travel in their own registers and then on the stack, so passing too many does no harm.
+constexpr size_t relay_count = 64;
+constexpr size_t most_arguments = 16;
+std::array<std::atomic<void*>, relay_count> relay_targets;
+
+template <size_t>
+using Word = cl_program;
+template <size_t>
+using Real = double;
+
+cl_program holder_of(cl_program argument) noexcept {
+  const auto program = layer->programs.find(argument);
+  return program ? program->state()->code() : argument;
+}
+
+template <size_t... Words, size_t... Reals, size_t... Relays>
+std::array<void*, relay_count> make_relays(std::index_sequence<Words...> /*unused*/, std::index_sequence<Reals...> /*unused*/,
+                                           std::index_sequence<Relays...> /*unused*/) {
+  using Function = void*(Word<Words>..., Real<Reals>...);
+  const auto relay = []<size_t Index>(std::integral_constant<size_t, Index>) -> Function* {
+    return [](Word<Words>... words, Real<Reals>... reals) {
+      return reinterpret_cast<Function*>(relay_targets[Index].load())(holder_of(words)..., reals...);
+    };
+  };
+  return {reinterpret_cast<void*>(relay(std::integral_constant<size_t, Relays>()))...};
+}
+
+void* relay_for(void* theirs) {
+  static const auto relays = make_relays(std::make_index_sequence<most_arguments>(), std::make_index_sequence<8>(),
+                                         std::make_index_sequence<relay_count>());
+  for (size_t i = 0; i < relay_count; ++i) {
+    void* target = nullptr;
+    if (relay_targets[i].compare_exchange_strong(target, theirs) || target == theirs) return relays[i];
+  }
+  return nullptr;
+}
+
+/// The function might take programs in a list, or build them, so from now on the driver's own programs hold the code.
+void stop_caching(const char* name) {
+  const std::string* none = nullptr;
+  auto copy = std::make_unique<std::string>(name);
+  if (layer->runtime.unknown_function.compare_exchange_strong(none, copy.get())) static_cast<void>(copy.release());
+  for (const auto& program : layer->programs.all()) program->leave_to_driver();
+}
+
+void* ours_for(const char* name, void* theirs) noexcept {
+  if (name == nullptr || theirs == nullptr || matches_any(functions_without_code, name)) return theirs;
+  if (void* ours = routed(name)) return ours;
+  void* relay = relay_for(theirs);
+  if (relay == nullptr || !matches_any(functions_on_code, name)) guarded([&] { return stop_caching(name), CL_SUCCESS; });
+  return relay != nullptr ? relay : theirs;
+}
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 namespace clkiln {
 
@@ -34,6 +35,13 @@ class HandleTable {
     return found == rows_.end() ? Row() : found->second;
   }
   Pointer find(Handle handle) { return row_of(handle).object; }
+
+  std::vector<Pointer> all() {
+    std::vector<Pointer> objects;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [handle, row] : rows_) objects.push_back(row.object);
+    return objects;
+  }
 
   void retain(Handle handle, Count count = &Row::references) {
     const std::lock_guard lock(mutex_);

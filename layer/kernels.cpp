@@ -15,15 +15,24 @@ void follow(cl_kernel handle, const Arguments&... arguments) noexcept {
   });
 }
 
+/// The state to try again with, now that `state` has not made a kernel that its record lists. Null if there is none.
+Program::State second_try(Program& program, const Program::State& state) noexcept {
+  Program::State next;
+  guarded([&] { return next = program.replace_twin(state), CL_SUCCESS; });
+  return next;
+}
+
 cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) {
   const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernel(handle, name, code);
-  const Program::State state = program->state();
+  Program::State state = program->state();
   if (const cl_int refusal = state->kernel_refusal(); refusal != CL_SUCCESS && name != nullptr) {
     if (code != nullptr) *code = refusal;
     return nullptr;
   }
   cl_kernel kernel = layer->next.clCreateKernel(state->code(), name, code);
+  if (kernel == nullptr && name != nullptr && state->promises_kernel(name) && (state = second_try(*program, state)))
+    kernel = layer->next.clCreateKernel(state->code(), name, code);
   follow(kernel, program, state);
   return kernel;
 }
@@ -31,11 +40,16 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
 cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernels, cl_uint* count_returned) {
   const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
-  const Program::State state = program->state();
+  Program::State state = program->state();
   if (state->kernel_refusal() != CL_SUCCESS) return CL_INVALID_PROGRAM_EXECUTABLE;
   cl_uint own_count = 0;
   cl_uint* count = count_returned != nullptr ? count_returned : &own_count;
-  const cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
+  cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
+  // CL_INVALID_VALUE is for an array that is too short.
+  if (code != CL_SUCCESS && code != CL_INVALID_VALUE && state->promises_kernel("") &&
+      (state = second_try(*program, state))) {
+    code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
+  }
   if (code != CL_SUCCESS || kernels == nullptr) return code;
   const std::span made(kernels, std::min(room, *count));
   for (cl_kernel kernel : made) follow(kernel, program, state);

@@ -2,6 +2,7 @@
 
 #include "runtime/cache/explanation.h"
 #include "runtime/cache/history.h"
+#include "runtime/cache/kept_headers.h"
 #include "runtime/cache/spool.h"
 #include "runtime/cache/store.h"
 #include "runtime/support/system.h"
@@ -43,6 +44,13 @@ void BuildCache::discard(const std::string& key) {
   if (stores()) remove_entry(folder_, key);
 }
 
+void BuildCache::reject(const Entry& entry, const std::string& application) {
+  discard(entry.key);
+  Event event{now_microseconds(), application, entry.label, entry.device, entry.step, Outcome::background};
+  event.add_error("the stored binary did not make a kernel, so its entry was dropped and the source was built");
+  note(event);
+}
+
 std::optional<Entry> BuildCache::fetch(const std::string& key, const Recipe& recipe, Event& event) {
   std::optional<Entry> entry = settings_.remote.empty() ? std::nullopt : remote_.fetch(key, event);
   if (entry) event.add_reason("from the remote");
@@ -55,6 +63,7 @@ bool BuildCache::keep(const Entry& entry, const Recipe& recipe, Event& event) {
     if (entry.binary.empty()) fail("the driver gives no binary");
     write_entry(folder_, entry);
     if (!recipe.digest.empty()) write_recipe(folder_, entry, recipe);
+    keep_headers(folder_, recipe);
     if (may_exceed(folder_, settings_.max_size)) wake_finisher(folder_);
     return true;
   } catch (const Error& error) {
@@ -75,6 +84,7 @@ void BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
 
 void BuildCache::defer(const Job& job, Event& event) {
   try {
+    keep_headers(folder_, job.recipe);
     spool_job(folder_, job);
   } catch (const Error& error) {
     event.add_error(fmt::format("storing failed: {}", error.what()));

@@ -27,6 +27,8 @@ class BuildCache {
   /// Asks the remote, if there is one, and keeps what it gives.
   std::optional<Entry> fetch(const std::string& key, const Recipe& recipe, Event& event);
   void discard(const std::string& key);
+  /// Discards an entry that turned out to be useless after it had been served, and says so in the journal.
+  void reject(const Entry& entry, const std::string& application);
   void store(const Entry& entry, const Recipe& recipe, Event& event);
   /// Leaves work to the finisher.
   void defer(const Job& job, Event& event);

@@ -74,6 +74,8 @@ Explanation put_in_words(const Change& change) {
       return {"the environment changed", with_state(change, fact.name, "is new", "is gone")};
     case About::driver:
       return {"the driver changed", both ? "the driver was updated" : "it is another driver"};
+    case About::rules:
+      return {"clkiln was updated", "clkiln was updated, and does not trust the entries of the earlier release"};
     default:
       return {"another device", both && fact.shown != change.before->shown
                                     ? fmt::format("the device is {}, was {}", fact.shown, change.before->shown)
@@ -106,6 +108,8 @@ std::optional<Explanation> explain_difference(const Manifest& now, const std::ve
   const auto changed = [&](About about) {
     return std::ranges::any_of(*nearest, [&](const Change& c) { return c.any().about == about; });
   };
+  if (changed(About::rules))  // they shape all the other facts
+    std::erase_if(*nearest, [](const Change& change) { return change.any().about != About::rules; });
   if (changed(About::driver)) {  // its devices' answers and its variables change with it
     std::erase_if(*nearest, [](const Change& change) { return change.any().about == About::device; });
   }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/cache/folder.h"
+#include "runtime/cache/proof.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/libraries.h"
@@ -55,32 +56,36 @@ std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& 
   return libraries;
 }
 
-std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, int64_t process_start) {
+/// Adds the paths of all that it stands for to `files`, whose content so far counts too.
+std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, int64_t process_start,
+                     Strings& files) {
   const bool versioned = contains(row.loaded_later, "{version}") || !row.files_beside.empty();
   const std::string file = versioned ? real_path(driver.path) : driver.path;
   const std::string version = contains(name_of(file), ".so") ? file.substr(file.rfind(".so") + 3) : "";
   std::string build;
-  Strings without_id;
+  Strings without_id = files;
   for (const Library& library : compiler_libraries(driver, row, version)) {
     build += library.build_id + " ";
+    files.push_back(library.path);
     if (library.build_id.empty()) without_id.push_back(library.path);
   }
   for (const std::string& name : split(row.files_beside, " ")) {
     without_id.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
+    files.push_back(without_id.back());
   }
   return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start));
 }
 
-/// Not those that differ between equal machines: the UUID, bus address, memory size and core count.
-std::string device_identity(const Dispatch& cl, cl_device_id device, const DriverRow& row) {
-  constexpr std::array<cl_uint, 24> queries{CL_DEVICE_NAME,
+/// Not those that differ between equal machines: the UUID, bus address, memory size and core count. Nor the profile,
+/// which the rest decide, and which crashes AMD's driver for a device that is absent.
+std::string device_answers(const Dispatch& cl, cl_device_id device, const DriverRow& row) {
+  constexpr std::array<cl_uint, 23> queries{CL_DEVICE_NAME,
                                             CL_DEVICE_VENDOR,
                                             CL_DEVICE_VENDOR_ID,
                                             CL_DEVICE_TYPE,
                                             CL_DEVICE_VERSION,
                                             CL_DRIVER_VERSION,
                                             CL_DEVICE_OPENCL_C_VERSION,
-                                            CL_DEVICE_PROFILE,
                                             CL_DEVICE_EXTENSIONS,
                                             CL_DEVICE_IL_VERSION,
                                             CL_DEVICE_ADDRESS_BITS,
@@ -103,28 +108,20 @@ std::string device_identity(const Dispatch& cl, cl_device_id device, const Drive
   for (const auto& feature : ask(cl.clGetDeviceInfo, CL_DEVICE_OPENCL_C_FEATURES, device).array<cl_name_version>()) {
     facts(feature.version, before_nul({feature.name, sizeof feature.name}));  // some drivers leave junk after the NUL
   }
-  if ((ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>() & CL_DEVICE_TYPE_CPU) != 0) {
-    facts(processor_features());
-  }
-  return digest(facts.bytes);
+  return std::move(facts.bytes);
 }
 
-bool in_mixed_case(std::string_view name) {
-  return !name.empty() && name[0] >= 'A' && name[0] <= 'Z' &&
-         std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+bool is_cpu(const Dispatch& cl, cl_device_id device) {
+  return (ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>() & CL_DEVICE_TYPE_CPU) != 0;
 }
 
-Strings variables_of(const DriverRow& row, const Strings& variables, std::string_view also) {
-  const bool mixed_case = !row.mixed_case_switch.empty() && !value_in(variables, row.mixed_case_switch).empty();
-  Strings chosen;
-  for (const std::string& entry : variables) {
-    const std::string_view name = variable_name(entry);
-    if (matches_any(row.variables, name) || (mixed_case && in_mixed_case(name)) || matches_any(also, name)) {
-      chosen.push_back(entry);
-    }
-  }
-  std::ranges::sort(chosen);
-  return chosen;
+SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
+  const DriverRow& row = *driver.row;
+  const Strings own = paths_in(row.own_folders, driver.library, variables);
+  SearchRules rules{split(row.system_folders, " "), own.empty() ? "" : absolute_path(own[0]),
+                    paths_in(row.inner_folders, driver.library, variables), row.builtin_prefix};
+  for (std::string& folder : rules.inner_folders) folder = replace_all(folder, "{own}", rules.source_folder);
+  return rules;
 }
 
 }  // namespace
@@ -140,7 +137,8 @@ Identities::Identities(const Dispatch& cl, std::string cache_dir)
 
 Device Identities::identify(cl_device_id device) {
   auto driver = driver_of(ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>());
-  std::string identity = device_identity(cl_, device, *driver->row);
+  const std::string beyond_answers = is_cpu(cl_, device) ? processor_features() : build_for_gpus(*driver);
+  std::string identity = digest(device_answers(cl_, device, *driver->row) + beyond_answers);
   return {device, std::move(driver), ask(cl_.clGetDeviceInfo, CL_DEVICE_NAME, device).text(), std::move(identity)};
 }
 
@@ -152,7 +150,8 @@ Devices Identities::identify(const DeviceIds& devices) {
 
 Device Identities::identify(const Target& target) const {
   Driver driver{&igc_driver_row(), true};
-  driver.build = build_of({.build_id = CLKILN_VERSION}, *driver.row, cache_dir_, started_at_);
+  driver.build = build_of({.build_id = CLKILN_VERSION}, *driver.row, cache_dir_, started_at_, driver.files);
+  driver.search = search_rules_of(driver, variables_at_start_);
   driver.variables_at_start = setup_variables(*driver.row, variables_at_start_);
   return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name, digest(pack(target))};
 }
@@ -172,10 +171,12 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_platform_id platform) {
     driver->library = absolute_path(library->path);
     if (const DriverRow* row = find_driver_row(name_of(library->path))) {
       driver->row = row;
-      driver->known = true;
+      driver->known = !row->untried;
     }
+    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files);
+    if (driver->row->untried) take_proof(*driver);
     driver->variables_at_start = setup_variables(*driver->row, variables_at_start_);
-    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_);
+    driver->search = search_rules_of(*driver, variables_at_start_);
   } catch (const Error& error) {
     driver->trouble = error.what();
   }
@@ -183,21 +184,46 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_platform_id platform) {
   return drivers_.try_emplace(platform, driver).first->second;
 }
 
-Strings code_variables(const DriverRow& row, const Strings& variables) {
-  Strings chosen = variables_of(row, variables, "");
-  std::erase_if(chosen,
-                [&](const std::string& entry) { return matches_any(row.harmless_variables, variable_name(entry)); });
-  return chosen;
+void Identities::take_proof(Driver& driver) const {
+  driver.proof_name = digest(CLKILN_VERSION + driver.build);
+  const CacheFolder cache(cache_dir_);
+  const auto proof = cache.distrust().empty() ? read_record<Proof>(cache.path("proofs", driver.proof_name)) : std::nullopt;
+  if (!proof) return;
+  // Rows live as long as the process.
+  auto* row = new DriverRow(*driver.row);
+  row->variables = *new std::string(joined_options(row->variables, join(proof->variables, " ")));
+  driver.row = row;
+  driver.build = digest(driver.build + content_hash(proof->files, cache_dir_, started_at_));
+  driver.files.insert(driver.files.end(), proof->files.begin(), proof->files.end());
+  driver.known = true;
 }
 
-bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables) {
-  assign(variables, name, "1");
-  return !value_in(code_variables(row, variables), name).empty() || std::ranges::count(split(row.harmless_variables, " "), name) > 0;
+std::string Identities::build_for_gpus(const Driver& driver) {
+  const DriverRow& row = *driver.row;
+  if (row.gpu_libraries.empty()) return {};
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = builds_for_gpus_.find(driver.library); found != builds_for_gpus_.end()) return found->second;
+  }
+  Strings files = paths_in(row.gpu_files, driver.library, variables_at_start_);
+  std::string build;
+  try {
+    build = build_of({.build_id = driver.build}, {.loaded_later = row.gpu_libraries}, cache_dir_, started_at_, files);
+  } catch (const Error&) {
+    build = fmt::format("{} {}", host_name(), started_at_);  // one was updated meanwhile: share nothing with others
+  }
+  build += join(code_variables({.variables = row.gpu_variables, .harmless_variables = igc_driver_row().harmless_variables,
+                                .mixed_case_switch = igc_driver_row().mixed_case_switch},
+                               variables_at_start_), " ");
+  const std::lock_guard lock(mutex_);
+  return builds_for_gpus_.try_emplace(driver.library, build).first->second;
 }
 
-Strings setup_variables(const DriverRow& row, const Strings& variables) {
-  return variables_of(row, variables,
-                      fmt::format("{} HOME XDG_CACHE_HOME TMPDIR PATH LD_LIBRARY_PATH", row.harmless_variables));
+bool Identities::always_had(const Driver& driver, const std::string& variables) {
+  const std::lock_guard lock(mutex_);
+  std::optional<std::string>& so_far = variables_of_builds_.try_emplace(driver.library, variables).first->second;
+  if (so_far != variables) so_far.reset();
+  return so_far.has_value();
 }
 
 }  // namespace clkiln

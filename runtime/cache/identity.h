@@ -4,8 +4,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
-#include "runtime/model/driver_table.h"
+#include "runtime/cache/driver_variables.h"
+#include "runtime/cache/headers/discovery.h"
 #include "runtime/model/targets.h"
 #include "runtime/support/opencl.h"
 
@@ -13,6 +15,7 @@ namespace clkiln {
 
 struct Driver {
   const DriverRow* row = &unknown_driver_row();
+  /// It has a row, and that is on.
   bool known = false;
   std::string library;
   /// A digest of the builds of the library and of its compiler. Version strings miss updates.
@@ -23,6 +26,9 @@ struct Driver {
   std::string trouble;
   /// The environment as the driver found it when it started.
   Strings variables_at_start;
+  SearchRules search;
+  /// For an untried row, the name of the file under `proofs` that turns it on.
+  std::string proof_name;
 };
 
 struct Device {
@@ -45,10 +51,14 @@ class Identities {
   Devices identify(const DeviceIds& devices);
   /// A device that need not exist, whose driver is IGC alone.
   Device identify(const Target& target) const;
+  /// Whether all builds on `driver` so far have had these `variables`.
+  bool always_had(const Driver& driver, const std::string& variables);
   std::mutex& mutex() { return mutex_; }
 
  private:
   std::shared_ptr<const Driver> driver_of(cl_platform_id platform);
+  std::string build_for_gpus(const Driver& driver);
+  void take_proof(Driver& driver) const;
 
   const Dispatch& cl_;
   const std::string cache_dir_;
@@ -56,13 +66,9 @@ class Identities {
   const int64_t started_at_;
   std::mutex mutex_;
   std::map<cl_platform_id, std::shared_ptr<const Driver>> drivers_;
+  std::map<std::string, std::string> builds_for_gpus_;
+  /// By library. Nothing once they have differed.
+  std::map<std::string, std::optional<std::string>> variables_of_builds_;
 };
-
-/// The `NAME=value` strings among `variables` that can change this driver's code, sorted.
-Strings code_variables(const DriverRow& row, const Strings& variables);
-/// Whether the key holds this variable, or the driver's row names it as harmless, in a process with `variables`.
-bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables);
-/// Those that another process needs in order to be set up the same way.
-Strings setup_variables(const DriverRow& row, const Strings& variables);
 
 }  // namespace clkiln

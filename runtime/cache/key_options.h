@@ -1,5 +1,29 @@
+// What the key makes of an option string. Drivers split options in different ways, so every way counts.
 #pragma once
-#include <string_view>
+
+#include "runtime/model/options.h"
+
 namespace clkiln {
-inline constexpr std::string_view modelled_flags = "-w -g -g0 -g1 -g2 -g3 -gline-tables-only -O0 -O2 -W* -cl-* -cl-std=* -m32 -m64 -profiling -allow-zebin -no-prera-scheduling -ffast-math -funroll-loops -fpreserve-vec3-type -trigraphs -pedantic";
-}
+
+/// The options without a value that are known to name no file. These are patterns, as matches_any takes them.
+inline constexpr std::string_view modelled_flags =
+    "-w -g -g0 -g1 -g2 -g3 -gline-tables-only -O -O0 -O1 -O2 -O3 -O4 -O5 -Os -Oz -Ofast -W* -cl-* -cl-std=* -ze-* -m32 "
+    "-m64 -std=* -spir-std=* -create-library -enable-link-options -profiling -allow-zebin -no-prera-scheduling -ffp-* "
+    "-fdenormal-* -fno-* -ffast-math -funroll-loops -fpreserve-vec3-type -trigraphs -pedantic -pedantic-errors";
+
+using Reading = std::vector<Option>;
+
+/// Each different list of options that a driver could find in `text`. The first is that of parse_options.
+std::vector<Reading> readings_of_options(std::string_view text);
+/// Each different value that a driver could make of `word`: some take the quotes out, and some leave them in.
+Strings readings_of_value(const std::string& word);
+
+/// Throws Bypass for an option that may name a file, in any reading, unless header discovery follows it.
+void check_options_are_modelled(std::string_view text);
+
+/// Whether the code will hold the paths of its sources, as debug data does.
+bool puts_paths_in_code(const Option& option);
+/// What the key holds of an option whose folder counts by its headers, and not by its path.
+std::string without_folder(const Option& option);
+
+}  // namespace clkiln

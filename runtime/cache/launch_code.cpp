@@ -6,30 +6,22 @@
 #include "runtime/support/system.h"
 
 namespace clkiln {
-namespace {
-
-std::string pocl_cache_folder(const Strings& variables) {
-  for (const auto& [name, below] :
-       {std::pair{"POCL_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/pocl/kcache"}, {"HOME", "/.cache/pocl/kcache"}}) {
-    if (const std::string folder = value_in(variables, name); !folder.empty()) return absolute_path(folder + below);
-  }
-  return {};
-}
-
-}  // namespace
 
 bool find_launch_code(PoclBinary& binary, const std::string& driver_cache, bool read) {
   const std::string root = driver_cache + "/" + binary.folder;
   bool found = false;
   for (PoclBinary::Kernel& kernel : binary.kernels) {
-    // Every kernel has its generic code, which shows how the other shapes are named: /KERNEL/SHAPE/KERNEL.so.
+    // Every kernel has its generic code, which shows how the other shapes are named: /KERNEL/SHAPE/KERNEL.so. Where
+    // PoCL 7.2 loads code without a linker, it is KERNEL.so.o.
     const auto model = std::ranges::find_if(
-        kernel.paths, [](std::string_view path) { return path.ends_with(".so") && !contains(path, ".."); });
+        kernel.paths, [](std::string_view path) { return matches_any("*.so *.so.o", path) && !contains(path, ".."); });
     if (model == kernel.paths.end()) continue;
     const std::string shapes = folder_of(folder_of(*model));
+    const std::string file = name_of(model->substr(0, model->rfind(".so") + 3));
     for (const std::string& shape : list_folder(root + shapes)) {
-      const std::string path = fmt::format("{}/{}/{}", shapes, shape, name_of(*model));
-      if (std::ranges::count(kernel.paths, path) > 0 || !exists(root + path)) continue;
+      std::string path = fmt::format("{}/{}/{}", shapes, shape, file);
+      if (std::ranges::count(kernel.paths, path) + std::ranges::count(kernel.paths, path + ".o") > 0) continue;
+      if (!exists(root + path) && !exists(root + (path += ".o"))) continue;
       kernel.added.push_back({path, read ? read_file(root + path) : ""});
       found = true;
     }
@@ -56,7 +48,7 @@ LaunchWatch::~LaunchWatch() {
 
 void LaunchWatch::look() const noexcept {
   try {
-    const std::string driver_cache = pocl_cache_folder(driver_->variables_at_start);
+    const std::string& driver_cache = driver_->search.source_folder;
     PoclBinary binary(entry_->binary);
     if (driver_cache.empty() || !find_launch_code(binary, driver_cache, false) || !cache_.stores()) return;
     if (exists(job_path(cache_.folder(), entry_->key)))

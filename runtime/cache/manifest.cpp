@@ -4,6 +4,7 @@
 
 #include "runtime/cache/bypass.h"
 #include "runtime/cache/headers/discovery.h"
+#include "runtime/cache/key_options.h"
 #include "runtime/model/limits.h"
 #include "runtime/model/options.h"
 #include "runtime/support/files.h"
@@ -15,6 +16,9 @@ namespace {
 
 using About = Fact::About;
 using Facts = std::vector<Fact>;
+
+/// It is raised whenever an earlier release may have stored wrong code under a key that we would still compute.
+constexpr std::string_view rules_version = "2";
 
 void add_source(Facts& facts, const Recipe& recipe) {
   size_t size = 0;
@@ -49,20 +53,15 @@ void add_source(Facts& facts, const Recipe& recipe) {
   }
 }
 
-void add_options(Facts& facts, const Recipe& recipe) {
-  for (const Option& option : parse_options(recipe.options)) {
-    std::string value = option.text;
-    if (option.flag == "-I") {  // by position; but quotes and spaces decide whether a driver can use the folder at all
-      value.resize(value.size() - option.value.size());
-      for (const char c : std::string_view("\"' \\"))
-        value.append(option.value.find(c) == std::string::npos ? 0 : 1, c);
-    }
-    facts.push_back({About::option, "", value, option.text});
+/// A folder counts by the headers in it: that of `-I`, and that of each of `folder_macros`.
+void add_options(Facts& facts, const Recipe& recipe, const Strings& folder_macros) {
+  const std::vector<Reading> readings = readings_of_options(recipe.options);
+  for (const Option& option : readings[0]) {
+    const bool by_headers = option.flag == "-I" || std::ranges::count(folder_macros, option.text) > 0;
+    facts.push_back({About::option, "", by_headers ? without_folder(option) : option.text, option.text});
   }
   if (recipe.options_pointer() == nullptr) facts.push_back({About::option, "", "null", "NULL in place of a string"});
-  if (recipe.options.find_first_of("\t\n\r\f\v") != std::string::npos) {  // not every driver splits at these
-    facts.push_back({About::path, "spacing", digest(recipe.options), "the options' text"});
-  }
+  if (readings.size() > 1) facts.push_back({About::path, "text", digest(recipe.options), "the options' text"});
   if (recipe.igc_only) facts.push_back({About::option, "internal", "igc", "compiler=igc"});
   for (const Option& option : parse_options(recipe.internal_options)) {
     facts.push_back({About::option, "internal", option.text, option.text});
@@ -70,7 +69,8 @@ void add_options(Facts& facts, const Recipe& recipe) {
 }
 
 /// Returns the options that the driver takes from the environment.
-std::string add_environment(Facts& facts, const Driver& driver) {
+std::string add_environment(Manifest& manifest, const Driver& driver) {
+  Facts& facts = manifest.facts;
   const DriverRow& row = *driver.row;
   std::string options;
   const auto add = [&](const Strings& variables, std::string_view when) {
@@ -78,40 +78,42 @@ std::string add_environment(Facts& facts, const Driver& driver) {
       const std::string name(variable_name(entry));
       const std::string value = value_in({entry}, name);
       if (matches_any(row.dump_variables, name) && !value.empty() && value != "0") {
-        throw Bypass(fmt::format("{} asks the compiler for dumps", name));
+        throw Bypass(fmt::format("{} asks for what only a real build does", name));
       }
       facts.push_back({About::variable, fmt::format("{}{}", name, when), value, ""});
       if (!matches_any(row.option_variables, name)) continue;
-      options += name.ends_with("PATH") ? " -I" + join(split(value, ":"), " -I") : " " + value;
+      for (const std::string& part : name.ends_with("PATH") ? split(value, ":") : Strings{value})
+        options += name.ends_with("PATH") ? fmt::format(" -I\"{}\"", part) : " " + part;
     }
   };
   // A driver reads some variables when it starts and others at each build.
-  const Strings now = code_variables(row, environment());
+  const Strings variables = environment();
+  const Strings now = code_variables(row, variables);
   const Strings at_start = code_variables(row, driver.variables_at_start);
   add(now, "");
+  for (const std::string& entry : now)
+    manifest.lasting_variables += matches_any(row.reread_variables, variable_name(entry)) ? "" : entry + '\0';
   if (at_start != now) {
     facts.push_back({About::variable, "the environment", "changed after the driver started", ""});
     add(at_start, " at start");
   }
-  for (const std::string& name : split(row.config_files, " ")) {
+  for (const std::string& name : paths_in(row.config_files, driver.library, variables)) {
     const auto content = read_file_if_present(name);
-    if (content && contains(*content, "Options")) throw Bypass(fmt::format("{} may add options", name));
-    if (content) facts.push_back({About::config_file, name, digest(*content), ""});
+    if (content && contains(lower_case(*content), "options")) throw Bypass(fmt::format("{} may add options", name));
+    if (content) manifest.lasting_variables += digest(*content);
+    if (content) facts.push_back({About::config_file, name_of(name), digest(*content), ""});
   }
   return options;
 }
 
-void add_headers(Manifest& manifest, const Recipe& recipe, const Driver& driver, const std::string& more_options) {
-  Discovery discovery = discover_headers(recipe, more_options, split(driver.row->system_folders, " "));
-  for (FoundHeader& header : discovery.headers) {
-    manifest.facts.push_back(
-        {About::header, std::move(header.place), std::move(header.content), std::move(header.path)});
-  }
+void add_headers(Manifest& manifest, const Recipe& recipe, Discovery discovery, const std::string& all_options) {
+  for (const FoundHeader& header : discovery.headers)
+    manifest.facts.push_back({About::header, header.place, header.content, header.path});
+  manifest.headers = std::move(discovery.headers);
   manifest.looked_at = std::move(discovery.looked_at);
   manifest.header_versions = std::move(discovery.versions);
-  const auto debug_option = [](const Option& option) { return option.flag.starts_with("-g") && option.flag != "-g0"; };
-  if (discovery.uses_file_names ||
-      std::ranges::any_of(parse_options(joined_options(recipe.options, more_options)), debug_option)) {
+  const auto puts_paths = [](const Reading& reading) { return std::ranges::any_of(reading, puts_paths_in_code); };
+  if (discovery.uses_file_names || std::ranges::any_of(readings_of_options(all_options), puts_paths)) {
     manifest.facts.push_back(
         {About::path, "include", join(include_folders(recipe.options), " "), "the include folders"});
     manifest.facts.push_back({About::path, "working", working_folder(), "the working folder"});
@@ -139,31 +141,31 @@ Manifest Manifest::on(const Device& device) const {
 Manifest describe(const Recipe& recipe, const Driver& driver) {
   if (!driver.trouble.empty()) throw Bypass(driver.trouble);
   if (recipe.language == Language::binary) throw Bypass("the application brought its own binary");
+  if (driver.row->aborts_on_unsupported_code && !recipe.makes_executable() &&
+      (contains(recipe.options, "-cl-std=CL2") || contains(recipe.options, "-cl-std=CLC++"))) {
+    throw Bypass("loading an object in this version of the language can crash the driver");
+  }
   Manifest manifest;
   Facts& facts = manifest.facts;
   facts.push_back({About::step, std::string(name_of(recipe.step)),
                    fmt::format("{}{}", static_cast<int>(recipe.language), recipe.some_devices ? " some devices" : ""),
                    ""});
-  if (driver.row->keeps_old_kernels && !recipe.earlier_builds.empty())
-    facts.push_back({About::step, "rebuild", recipe.earlier_builds, ""});
+  facts.push_back({About::rules, "", std::string(rules_version), ""});
   add_source(facts, recipe);
-  add_options(facts, recipe);
-  const std::string more_options = add_environment(facts, driver);
-  check_options_are_modelled(joined_options(recipe.options, more_options));
-  if (recipe.language == Language::opencl_c && recipe.step != Step::link)
-    add_headers(manifest, recipe, driver, more_options);
+  const std::string more_options = add_environment(manifest, driver);
+  const std::string all_options = joined_options(recipe.options, more_options);
+  check_options_are_modelled(all_options);
+  const bool has_source = recipe.language == Language::opencl_c && recipe.step != Step::link;
+  Discovery discovery = has_source ? discover_headers(recipe, more_options, driver.search) : Discovery();
+  add_options(facts, recipe, discovery.folder_macros);
+  if (has_source) add_headers(manifest, recipe, std::move(discovery), all_options);
   facts.push_back({About::driver, std::string(driver.row->name), driver.build, ""});
   return manifest;
 }
 
-bool still_holds(const Recipe& recipe, const Driver& driver) {
-  try {
-    return recipe.step == Step::load ||
-           (describe(recipe, driver).digest() == recipe.digest &&
-            std::ranges::all_of(recipe.inputs, [&](const Recipe& input) { return still_holds(input, driver); }));
-  } catch (const Error&) {
-    return false;
-  }
+bool follows_todays_rules(const Manifest& manifest) {
+  const auto found = std::ranges::find(manifest.facts, About::rules, &Fact::about);
+  return found != manifest.facts.end() && found->value == rules_version;
 }
 
 }  // namespace clkiln

@@ -21,7 +21,8 @@ struct Fact {
     variable,
     config_file,
     driver,
-    device
+    device,
+    rules
   };
   About about = About::step;
   std::string name;
@@ -37,6 +38,9 @@ struct Manifest {
   std::string header_versions;
   /// Not stored: the paths whose coming or going would change the facts.
   Strings looked_at;
+  /// Not stored: the headers, and the variables that the driver may have read only once.
+  std::vector<FoundHeader> headers;
+  std::string lasting_variables;
   CLKILN_FIELDS(facts)
 
   /// Of the facts about `about` alone, if given.
@@ -50,7 +54,7 @@ struct Manifest {
 /// Throws Bypass if that cannot be done completely.
 Manifest describe(const Recipe& recipe, const Driver& driver);
 
-/// Whether building `recipe` and all its inputs again, here and now, would give what it gave then.
-bool still_holds(const Recipe& recipe, const Driver& driver);
+/// Whether `manifest` was made by today's rules. No lookup reaches an entry that was not.
+bool follows_todays_rules(const Manifest& manifest);
 
 }  // namespace clkiln

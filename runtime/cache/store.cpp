@@ -30,12 +30,12 @@ void add_files_in(const std::string& folder, std::vector<StoredFile>& files) {
   }
 }
 
-/// Recipes stay for as long as their entries do, and then for as long as they fit in `room`.
-void evict_recipes(const CacheFolder& cache, uint64_t room) {
+/// Recipes stay for as long as their entries do. Beyond that, they and headers stay for as long as they fit in `room`.
+void evict_beside_entries(const CacheFolder& cache, std::string_view part, uint64_t room) {
   uint64_t bytes = 0;
-  for (const StoredFile& recipe : stored_files(cache, "recipes")) {
-    if (!exists(cache.path_of_key("entries", recipe.key)) && (bytes += recipe.bytes) > room) {
-      unlink(cache.path_of_key("recipes", recipe.key).c_str());
+  for (const StoredFile& file : stored_files(cache, part)) {
+    if (!exists(cache.path_of_key("entries", file.key)) && (bytes += file.bytes) > room) {
+      unlink(cache.path_of_key(part, file.key).c_str());
     }
   }
 }
@@ -58,10 +58,13 @@ std::optional<Entry> read_entry(const CacheFolder& cache, const std::string& key
   return open_entry(file.read_all(max_unpacked_size + envelope_header_size), key);
 }
 
+void write_counted(const CacheFolder& cache, const std::string& path, std::string_view bytes) {
+  append_to_file(cache.path("gauge"), std::string(bytes.size() / gauge_unit + 1, '\0'));
+  cache.write(path, bytes);
+}
+
 void write_entry(const CacheFolder& cache, const Entry& entry) {
-  const std::string sealed = seal(entry);
-  append_to_file(cache.path("gauge"), std::string(sealed.size() / gauge_unit + 1, '\0'));
-  cache.write(cache.path_of_key("entries", entry.key), sealed);
+  write_counted(cache, cache.path_of_key("entries", entry.key), seal(entry));
 }
 
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe) {
@@ -95,7 +98,8 @@ Usage evict(const CacheFolder& cache, uint64_t max_size) {
     bytes -= files.back().bytes;
     removed = {removed.entries + 1, removed.bytes + files.back().bytes};
   }
-  evict_recipes(cache, std::max<uint64_t>(max_size / 10, 1 << 20));
+  for (const char* part : {"recipes", "headers"})
+    evict_beside_entries(cache, part, std::max<uint64_t>(max_size / 10, 1 << 20));
   const uint64_t stored_meanwhile = std::max(gauge_length(cache), gauge_before) - gauge_before;
   const File gauge = File::must_open(cache.path("gauge"), O_WRONLY | O_CREAT);
   if (ftruncate(gauge.descriptor(), static_cast<off_t>(bytes / gauge_unit + stored_meanwhile)) != 0)

@@ -11,6 +11,8 @@ namespace clkiln {
 Entry open_entry(std::string_view sealed, const std::string& key);
 /// Nothing if there is no such entry; throws Error if it is damaged.
 std::optional<Entry> read_entry(const CacheFolder& cache, const std::string& key, bool mark_used = false);
+/// Writes a file that counts towards the cache's size.
+void write_counted(const CacheFolder& cache, const std::string& path, std::string_view bytes);
 void write_entry(const CacheFolder& cache, const Entry& entry);
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe);
 void remove_entry(const CacheFolder& cache, const std::string& key);
@@ -20,7 +22,7 @@ struct StoredFile {
   uint64_t bytes = 0;
   int64_t used_at = 0;
 };
-/// The files of `part`, which is "entries" or "recipes", most recently used first.
+/// The files of `part`, which is "entries", "recipes" or "headers", most recently used first.
 std::vector<StoredFile> stored_files(const CacheFolder& cache, std::string_view part);
 
 /// Errs on the high side, and costs one `stat`.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/model/options.h"
+#include "runtime/cache/key_options.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -25,6 +25,10 @@ std::string beyond_the_probe(const Order& order) {
   for (const Option& option : parse_options(order.recipe.options)) {
     if (!is_matched(option)) return fmt::format("the driver's handling of {} is not matched", option.text);
   }
+  const auto names_language = [](const Option& option) { return option.flag.starts_with("-cl-std="); };
+  if (std::ranges::count_if(parse_options(order.recipe.options), names_language) > 1)
+    return "the driver reads the first -cl-std, and its compiler the last";
+  if (readings_of_options(order.recipe.options).size() > 1) return "the options can be split in more than one way";
   const Driver& driver = *order.devices[0].driver;
   const Strings variables = code_variables(*driver.row, environment());
   if (variables != code_variables(*driver.row, driver.variables_at_start))
@@ -39,8 +43,9 @@ std::string beyond_the_probe(const Order& order) {
 
 bool is_for_a_compiler(const Order& order) {
   const auto is_unfit = [](const Recipe& input) { return input.makes_executable(); };
-  // After a build for some devices, the driver's answers depend on which ones, and a binary cannot say.
-  return !order.driver_only && !(order.recipe.some_devices && order.recipe.internal_options.empty()) &&
+  // The driver's answers depend on a program's earlier steps, and on which of its devices a step is for.
+  const bool shaped_by_driver = order.recipe.some_devices || (order.in_place && order.devices[0].driver->row->intel_gpu);
+  return !order.driver_only && !(shaped_by_driver && order.recipe.internal_options.empty()) &&
          order.recipe.language != Language::binary && std::ranges::none_of(order.recipe.inputs, is_unfit);
 }
 

@@ -24,6 +24,8 @@ struct Order {
   bool notify = false;
   /// Only the driver can refuse this call as it should be refused.
   bool driver_only = false;
+  /// The code is to end up in `program` itself, whose earlier steps may show in the result.
+  bool in_place = false;
   /// The binaries will be asked for anyway, and no kernel will be launched.
   bool wants_binaries = false;
   /// No application waits for it, so it counts as the worker's time, and as neither hit nor miss.

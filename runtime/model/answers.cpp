@@ -73,7 +73,7 @@ const KernelAnswers* ProgramAnswers::kernel(std::string_view name) const {
   return found == kernels.end() ? nullptr : &*found;
 }
 
-ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable) {
+ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, bool may_make_kernels) {
   ProgramAnswers answers;
   answers.build = ask_all(cl.clGetProgramBuildInfo,
                           {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG,
@@ -83,7 +83,9 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();
-  if (executable && kernels > 0) answers.kernels = record_kernels(cl, program, device, kernels);
+  if (executable && kernels > 0 && may_make_kernels) answers.kernels = record_kernels(cl, program, device, kernels);
+  for (std::string& name : split(may_make_kernels ? "" : answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
+    answers.kernels.push_back({std::move(name)});
   if (!executable) const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
   return answers;
 }

@@ -40,8 +40,10 @@ struct ProgramAnswers {
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
 };
 
-/// Asks the driver everything about a program that has just been built.
-ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable);
+/// Asks the driver everything about a program that has just been built. Unless it `may_make_kernels`, the record
+/// holds only their names.
+ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable,
+                              bool may_make_kernels = true);
 /// The program's binary for each of `devices`, or an empty one. On some drivers this compiles every kernel.
 Strings binaries_of(const Dispatch& cl, cl_program program, const DeviceIds& devices);
 

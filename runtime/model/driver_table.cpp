@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/model/harmless_lists.h"
 #include "runtime/support/text.h"
 
 namespace clkiln {
@@ -15,20 +16,48 @@ constexpr std::array nvidia_queries{0x4000U, 0x4001U, 0x4002U};
 // Wavefront width, and the graphics IP's major and minor version.
 constexpr std::array amd_queries{0x4043U, 0x404aU, 0x404bU};
 
+/// Assumes the worst, wherever that costs little.
+constexpr DriverRow cautious(DriverRow row) {
+  row.stale_own_cache = row.holds_finished_kernels = row.may_forget_constants = true;
+  row.rebuilds_unknown = row.untried;
+  return row;
+}
+
+constexpr std::string_view intel_gpu_variables =
+    "IGC_* NEO* ZE_* ZEX_* ZET_* ONEAPI_PVC_* OverrideDefaultFP64Settings sip*";
+constexpr std::string_view intel_gpu_option_variables =
+    "InjectApiBuildOptions *InjectApiBuildOptions *InjectInternalBuildOptions IGC_ExtraOCLOptions "
+    "IGC_ExtraOCLInternalOptions";
+constexpr std::string_view intel_gpu_dump_variables = "IGC_ShaderDump* IGC_Dump* IGC_ShaderOverride";
+constexpr std::string_view intel_gpu_config_files = "igdrcl.config neo.config /tmp/IntelIGC/debugFlags/Options.txt";
+constexpr std::string_view igc_libraries = "libigc.so.1 libigdfcl.so.1 libigc.so.2 libigdfcl.so.2";
+constexpr std::string_view with_relative_include = "include /usr/local/include /usr/include";
+
 constexpr std::array rows{
     DriverRow{
         .name = "PoCL",
         .library = "libpocl.so*",
         // The hash of the built-in function library is compiled into libpocl, so its build id covers that too.
         .linked = "libLLVM* libclang*",
+        .gpu_libraries = "libcuda.so.1 libnvidia-ptxjitcompiler.so.1 libze_loader.so.1 libze_intel_gpu.so.1 "
+                         "libze_intel_vpu.so.1 libze_intel_npu.so.1 libigc.so.1 libigc.so.2",
+        .gpu_files = "{folder}/pocl/libpocl-devices-cuda.so {folder}/pocl/libpocl-devices-level0.so "
+                     "$POCL_CUDA_TOOLKIT_PATH/nvvm/libdevice/libdevice.10.bc $CUDA_HOME/nvvm/libdevice/libdevice.10.bc "
+                     "{prefix}/nvvm/libdevice/libdevice.10.bc /usr/local/cuda/nvvm/libdevice/libdevice.10.bc "
+                     "/usr/local/lib/cuda/nvvm/libdevice/libdevice.10.bc /usr/lib/cuda/nvvm/libdevice/libdevice.10.bc "
+                     "/usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc",
+        .gpu_variables = "CUDA_HOME CUDA_FORCE_PTX_JIT IGC_* NEO* ZET_* ONEAPI_PVC_* OverrideDefaultFP64Settings",
+        .harmless_files = harmless::pocl_files,
         .variables = "POCL_*",
-        .harmless_variables = "POCL_CACHE_DIR POCL_KERNEL_CACHE POCL_DEBUG* POCL_TRACING* POCL_DEVICES POCL_AFFINITY "
-                              "POCL_MAX_PTHREAD_COUNT POCL_PTHREAD_MIN_THREADS POCL_CPU_MAX_CU_COUNT "
-                              "POCL_CPU_MIN_CU_COUNT POCL_MAX_COMPUTE_UNITS POCL_MEMORY_LIMIT",
+        .harmless_variables = harmless::pocl_variables,
         .option_variables = "POCL_EXTRA_BUILD_FLAGS",
-        .dump_variables = "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES POCL_VECTORIZER_REMARKS POCL_DEBUG_LLVM_PASSES",
+        .reread_variables = "POCL_EXTRA_BUILD_FLAGS",
+        .dump_variables = "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES POCL_VECTORIZER_REMARKS POCL_DEBUG_LLVM_*",
         .own_cache_off = "POCL_KERNEL_CACHE=0",
-        .system_folders = "",
+        .system_folders = "include",
+        .own_folders = "$POCL_CACHE_DIR $XDG_CACHE_HOME/pocl/kcache $HOME/.cache/pocl/kcache /tmp/pocl/kcache",
+        .inner_folders = "{own}/x {prefix}/share/pocl/include /usr/share/pocl/include",
+        .builtin_prefix = "_cl_",
         // The first binary query compiles every kernel, at up to ten times the cost of the build. A binary holds the
         // code that launches specialised only if it is first asked for after them.
         .costly_binary = true,
@@ -39,11 +68,22 @@ constexpr std::array rows{
         .name = "rusticl",
         .library = "libRusticlOpenCL.so*",
         .linked = "libLLVM* libclang* libgallium*",
-        .variables = "RUSTICL_* CLC_DEBUG",
-        .harmless_variables = "RUSTICL_ENABLE",
-        .dump_variables = "RUSTICL_DEBUG CLC_DEBUG",
+        .harmless_files = harmless::rusticl_files,
+        // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
+        .variables = "RUSTICL_* MESA_* GALLIUM_* GALLIVM_* LP_* DRAW_* NIR_* TGSI_* R600_* LIBGL_ALWAYS_SOFTWARE "
+                     "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
+                     "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
+                     "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
+                     "zero_invalidated_buffers",
+        .harmless_variables = harmless::rusticl_variables,
+        .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
+        .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
+        .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
+        .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
         // Mesa's shader cache is keyed by the source and options alone.
         .stale_own_cache = true,
+        .may_forget_constants = true,
+        .aborts_on_unsupported_code = true,
         .queues_builds = true,
         .keeps_old_kernels = true,
         .holds_finished_kernels = true,
@@ -52,16 +92,18 @@ constexpr std::array rows{
     DriverRow{
         .name = "Intel GPU",
         .library = "libigdrcl*",
-        .loaded_later = "libigc.so.1 libigdfcl.so.1 libigc.so.2 libigdfcl.so.2",
+        .loaded_later = igc_libraries,
         .linked = "libLLVM* libclang* libopencl-clang*",
-        .config_files = "igdrcl.config neo.config",
+        .config_files = intel_gpu_config_files,
         .device_queries = intel_queries,
-        .variables = "IGC_* NEO* OverrideDefaultFP64Settings ZET_ENABLE_PROGRAM_DEBUGGING",
-        .harmless_variables = "NEO_CACHE_* ZE_AFFINITY_MASK AUBDump* CreateMultipleRootDevices cl_cache_dir",
-        .option_variables =
-            "InjectInternalBuildOptions InjectApiBuildOptions IGC_ExtraOCLOptions IGC_ExtraOCLInternalOptions",
-        .dump_variables = "IGC_ShaderDump* IGC_Dump* IGC_ShaderOverride",
+        .harmless_files = harmless::intel_gpu_files,
+        .variables = intel_gpu_variables,
+        .harmless_variables = harmless::intel_gpu_variables,
+        .option_variables = intel_gpu_option_variables,
+        .dump_variables = intel_gpu_dump_variables,
         .mixed_case_switch = "NEOReadDebugKeys",
+        .own_cache_off = "NEO_CACHE_PERSISTENT=0",
+        .system_folders = with_relative_include,
         // Its cache looks for the exact text `#include`, and takes any other source to have no headers.
         .stale_own_cache = true,
         .one_option_string = true,
@@ -72,11 +114,16 @@ constexpr std::array rows{
         .name = "Intel CPU",
         .library = "libintelocl.so* libintelocl_emu.so*",
         .files_beside = "cl.cfg cl.fpga_emu.cfg libcommon_clang.so{version} clbltfnshared.rtl cllibrary.rtl",
-        .variables = "CL_CONFIG_* VOLCANO_*",
-        .harmless_variables = "CL_CONFIG_LOG_FILE CL_CONFIG_CPU_TBB_NUM_WORKERS",
-        .option_variables = "VOLCANO_CLANG_OPTIONS",
-        .dump_variables = "CL_CONFIG_DUMP_*",
+        .config_files = "cl.cfg",
+        .harmless_files = harmless::intel_cpu_files,
+        .variables = "CL_CONFIG_* VOLCANO_* DISABLE_INFER_AS ICX_S2O NO_OVERRIDE_CLANG_VERSION",
+        .harmless_variables = harmless::intel_cpu_variables,
+        .option_variables = "OPENCL_PROGRAM_COMPILE_OPTIONS VOLCANO_CLANG_OPTIONS",
+        .dump_variables = "CL_CONFIG_DUMP_* OCLBACKEND_PLUGINS",
         .processor_variable = "CL_CONFIG_CPU_TARGET_ARCH",
+        .system_folders = with_relative_include,
+        .skips_equal_rebuild = true,
+        .never_recovers = true,
         .forgets_released_programs = true,
     },
     DriverRow{
@@ -84,11 +131,14 @@ constexpr std::array rows{
         .library = "libnvidia-opencl.so*",
         .loaded_later = "libnvidia-nvvm.so.4 libnvidia-ptxjitcompiler.so.1 libnvidia-compiler.so{version}",
         .device_queries = nvidia_queries,
+        .harmless_files = harmless::nvidia_files,
         .variables = "CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT",
-        .harmless_variables = "CUDA_CACHE_* CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER",
+        .harmless_variables = harmless::nvidia_variables,
+        .own_cache_off = "CUDA_CACHE_DISABLE=1",
         .source_name_in_logs = "<kernel>",
         .binary_is_ptx = true,
         .stale_own_cache = true,
+        .compiles_despite_kernels = true,
     },
     DriverRow{
         .name = "AMD",
@@ -96,22 +146,78 @@ constexpr std::array rows{
         .loaded_later = "libamd_comgr.so.2 libamd_comgr.so.3",
         .linked = "libLLVM* libclang* libamd_comgr*",
         .device_queries = amd_queries,
+        .harmless_files = harmless::amd_files,
         .variables = "AMD_OCL_* AMD_COMGR_* GPU_ENABLE_WAVE32_MODE GPU_ENABLE_WGP_MODE LLVM_PATH ROCM_PATH "
-                     "HSA_OVERRIDE_GFX_VERSION HSA_XNACK CPATH C_INCLUDE_PATH",
-        .harmless_variables = "AMD_COMGR_CACHE* AMD_LOG_* ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL",
+                     "HSA_OVERRIDE_GFX_VERSION HSA_XNACK",
+        .harmless_variables = harmless::amd_variables,
         .option_variables =
-            "AMD_OCL_BUILD_OPTIONS* AMD_OCL_LINK_OPTIONS* AMD_COMGR_DRIVER_OPTIONS_APPEND CPATH C_INCLUDE_PATH",
-        .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_*",
+            "AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_BUILD_OPTIONS AMD_OCL_LINK_OPTIONS* AMD_COMGR_DRIVER_OPTIONS_APPEND "
+            "CPATH C_INCLUDE_PATH",
+        .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_* OCL_STUB_PROGRAMS",
+        .one_state = true,
+        .queues_builds = true,
     },
+    // On Intel's newest GPUs, the OpenCL functions are those of the Level Zero driver's library.
+    cautious({
+        .name = "Intel GPU on Level Zero",
+        .library = "libze_intel_gpu.so*",
+        .untried = true,
+        .loaded_later = igc_libraries,
+        .linked = "libLLVM* libclang* libopencl-clang*",
+        .config_files = intel_gpu_config_files,
+        .device_queries = intel_queries,
+        .harmless_files = harmless::intel_gpu_files,
+        .variables = intel_gpu_variables,
+        .harmless_variables = harmless::intel_gpu_variables,
+        .option_variables = intel_gpu_option_variables,
+        .dump_variables = intel_gpu_dump_variables,
+        .mixed_case_switch = "NEOReadDebugKeys",
+        .own_cache_off = "NEO_CACHE_PERSISTENT=0",
+        .system_folders = with_relative_include,
+    }),
+    // Its library has the loader's name, so that it can stand in for one. Its binary is SPIR-V for Vulkan.
+    cautious({
+        .name = "clvk",
+        .library = "libOpenCL.so* libclvk*",
+        .untried = true,
+        .linked = "libLLVM* libclang*",
+        .files_beside = "clspv llvm-spirv",
+        .config_files = "$CLVK_CONFIG_FILE clvk.conf /etc/clvk.conf",
+        .variables = "CLVK_*",
+        .option_variables = "CLVK_CLSPV_OPTIONS",
+        .dump_variables = "CLVK_KEEP_TEMPORARIES CLVK_CLSPV_PATH CLVK_LLVMSPIRV_BIN",
+    }),
+    cautious({
+        .name = "Mali",
+        .library = "libmali* libMali* libGLES_mali*",
+        .untried = true,
+        .config_files = "mali_platform.config $MALI_PLATFORM_CONFIG",
+        .variables = "MALI_*",
+    }),
+    cautious({
+        .name = "Adreno",
+        .library = "libOpenCL_adreno.so*",
+        .untried = true,
+        .loaded_later = "libCB.so libCB.so.1 libllvm-qcom.so libllvm-qcom.so.1 libadreno_compiler_cl.so",
+        .variables = "ADRENO_*",
+    }),
+    cautious({
+        .name = "PowerVR",
+        .library = "libPVROCL.so*",
+        .untried = true,
+        .loaded_later = "libufwriter.so libusc.so",
+        .config_files = "powervr.ini /etc/powervr.ini",
+        .variables = "PVR*",
+    }),
 };
 
-constexpr DriverRow unknown{.name = "unknown",
-                            .library = "*",
-                            .linked = "libLLVM* libclang*",
-                            .stale_own_cache = true,
-                            .holds_finished_kernels = true};
+constexpr DriverRow unknown = cautious({.name = "unknown", .library = "*", .linked = "libLLVM* libclang*"});
 
 }  // namespace
+
+bool is_listed(std::span<const Harmless> lists, std::string_view name) {
+  return std::ranges::any_of(lists, [&](const Harmless& list) { return matches_any(list.names, name); });
+}
 
 const DriverRow* find_driver_row(std::string_view library_name) {
   const auto* row =

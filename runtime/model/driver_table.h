@@ -2,17 +2,24 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace clkiln {
 
-/// Lists are separated by spaces; patterns are those of matches_any.
+/// Things that a driver reads and that stay out of the key.
+struct Harmless {
+  std::string_view names;
+  std::string_view reason;
+};
+
+/// Lists are separated by spaces; patterns are those of matches_any. A path may start with `$VARIABLE`, with
+/// `{folder}` for that of the driver's library, or with `{prefix}` for the one above that.
 struct DriverRow {
   std::string_view name;
   /// Patterns for the file name of the driver's library.
   std::string_view library;
+  /// The row comes from the driver's source and documents alone, so it is off until `doctor` has proved it.
+  bool untried = false;
 
   // What makes up the compiler, besides that library.
 
@@ -22,24 +29,30 @@ struct DriverRow {
   std::string_view linked = {};
   /// Files in the driver's folder.
   std::string_view files_beside = {};
-  /// Settings files in the working folder.
+  /// Settings files, which are read at each build.
   std::string_view config_files = {};
   /// Vendor-specific device queries that can affect code.
   std::span<const unsigned> device_queries = {};
+  /// What a driver for CPUs also uses for its other devices: libraries, files and patterns for variables.
+  std::string_view gpu_libraries = {};
+  std::string_view gpu_files = {};
+  std::string_view gpu_variables = {};
+  std::span<const Harmless> harmless_files = {};
 
   // Patterns for environment variables.
 
   /// These change code, unless they are also harmless.
   std::string_view variables = {};
-  /// Caches, logs, threads and device selection.
-  std::string_view harmless_variables = {};
+  std::span<const Harmless> harmless_variables = {};
   /// These add build options, or in the case of `*PATH`, include folders.
   std::string_view option_variables = {};
-  /// These make the compiler write dumps, which only a real build does.
+  /// These are read anew for each build. Any other may be read only once, at a moment that we cannot see.
+  std::string_view reread_variables = {};
+  /// These make the compiler write dumps or take its code from elsewhere, which only a real build does.
   std::string_view dump_variables = {};
   /// While this one is set, any variable with a name in mixed case may be a setting of the driver's.
   std::string_view mixed_case_switch = {};
-  /// The assignment that turns the driver's own cache off.
+  /// The assignments that turn the driver's own cache off.
   std::string_view own_cache_off = {};
 
   /// What its logs call the source, if they ignore #line.
@@ -48,6 +61,12 @@ struct DriverRow {
   std::string_view processor_variable = {};
   /// Folders that the compiler searches unasked, after the working folder.
   std::string_view system_folders = "/usr/local/include /usr/include";
+  /// Where the driver puts the source for its compiler, or pretends to: the first of these whose variable is set.
+  std::string_view own_folders = {};
+  /// Folders of the driver's own headers. `{own}` stands for the folder above.
+  std::string_view inner_folders = {};
+  /// The driver's own header renames built-in functions by macros that put this before their names.
+  std::string_view builtin_prefix = {};
 
   /// Asking for an executable's binary compiles more than the build did, so the finisher does it.
   bool costly_binary = false;
@@ -55,6 +74,10 @@ struct DriverRow {
   bool binary_is_ptx = false;
   /// The driver's own cache can miss an edit to a header.
   bool stale_own_cache = false;
+  /// In some versions, a binary is the IL as it was before its specialisation constants were set.
+  bool may_forget_constants = false;
+  /// Making a kernel, or loading an object, ends the process if the code needs more than the device has.
+  bool aborts_on_unsupported_code = false;
   /// A program has one status and one option string for all devices, and each build replaces the last.
   bool one_state = false;
   /// Each device has its own status, but all report the options of the latest build.
@@ -63,6 +86,14 @@ struct DriverRow {
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.
   bool log_grows = false;
+  /// A rebuild with the same options reports success and keeps the old code.
+  bool skips_equal_rebuild = false;
+  /// Once a step has failed, so do all that follow.
+  bool never_recovers = false;
+  /// clCompileProgram is accepted while a kernel of the program is alive.
+  bool compiles_despite_kernels = false;
+  /// What a rebuild keeps of earlier builds is not known, so none is cached.
+  bool rebuilds_unknown = false;
   /// After a rebuild, a program still lists the kernels of its earlier builds.
   bool keeps_old_kernels = false;
   /// A queue's thread holds a kernel for a moment after it has run, and a rebuild is refused until it lets go.
@@ -75,7 +106,9 @@ struct DriverRow {
   bool intel_gpu = false;
 };
 
-inline std::vector<std::string> harmless_files(const DriverRow&) { return {}; }
+/// Whether one of `lists` has this very name.
+bool is_listed(std::span<const Harmless> lists, std::string_view name);
+
 /// The row for the driver library with this file name, or null.
 const DriverRow* find_driver_row(std::string_view library_name);
 /// For `unknown_drivers`: assumes the worst where that is cheap.

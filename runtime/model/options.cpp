@@ -25,13 +25,31 @@ std::string_view take_word(std::string_view& text) {
 
 std::string Option::plain() const { return unquoted(flag) + unquoted(value); }
 
+std::string Option::folder() const {
+  if (flag != "-D") return flag == "-I" ? value : "";
+  const std::string_view name = identifier_at(value, 0);
+  if (name.empty() || value.substr(name.size(), 1) != "=") return {};
+  const std::string folder = value.substr(name.size() + 1);
+  const bool quoted = folder.size() > 2 && folder.starts_with('"') && folder.ends_with('"');
+  const std::string path = quoted ? folder.substr(1, folder.size() - 2) : folder;
+  const auto is_plain = [](char c) { return is_identifier_character(c) || contains("/.+-~@", {&c, 1}); };
+  return path.starts_with('/') && !contains(path, "//") && std::ranges::all_of(path, is_plain) ? folder : "";
+}
+
 std::vector<Option> parse_options(std::string_view text) {
+  Strings words;
+  for (std::string_view word; !(word = take_word(text)).empty();) words.emplace_back(word);
+  return options_of_words(words);
+}
+
+std::vector<Option> options_of_words(const Strings& words) {
   std::vector<Option> options;
-  for (std::string word; !(word = take_word(text)).empty();) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
     if (matches_any(
             "-D -U -I -s -x -include -imacros -isystem -iquote -idirafter -igc_opts -cl-intel-num-thread-per-eu",
             word)) {
-      const std::string value(take_word(text));
+      const std::string value = ++i < words.size() ? words[i] : "";
       options.push_back({joined_options(word, value), word, value});
     } else if (matches_any("-D* -U* -I*", word)) {
       options.push_back({word, word.substr(0, 2), word.substr(2)});
@@ -62,7 +80,7 @@ std::string joined_options(std::string_view first, std::string_view second) {
 Strings include_folders(std::string_view text) {
   Strings folders;
   for (const Option& option : parse_options(text)) {
-    if (option.flag == "-I") folders.push_back(option.value);
+    if (std::string folder = option.folder(); !folder.empty()) folders.push_back(std::move(folder));
   }
   return folders;
 }
@@ -91,13 +109,17 @@ std::string relocated_log(std::string_view log, std::string_view recorded, std::
 
 int language_version(std::string_view text) {
   constexpr std::string_view flag = "-cl-std=CL";
+  int version = 12;
   for (const Option& option : parse_options(text)) {
     if (!option.flag.starts_with(flag)) continue;
     const std::string_view number = std::string_view(option.flag).substr(flag.size());
-    if (number.size() == 3 && is_digit(number[0]) && is_digit(number[2]))
-      return (number[0] - '0') * 10 + number[2] - '0';
+    if (number.starts_with("C++")) {
+      version = number == "C++2021" ? 30 : 20;
+    } else if (number.size() == 3 && is_digit(number[0]) && is_digit(number[2])) {
+      version = (number[0] - '0') * 10 + number[2] - '0';
+    }
   }
-  return 12;
+  return version;
 }
 
 bool allows_non_uniform(std::string_view text) {

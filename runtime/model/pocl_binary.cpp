@@ -5,6 +5,8 @@
 namespace clkiln {
 namespace {
 
+constexpr uint64_t has_global_variables = 2;
+
 struct KernelSizes {
   uint64_t whole;
   uint64_t files;  ///< they come last
@@ -15,17 +17,25 @@ std::string counted(const std::string& bytes) { return bytes_of<uint32_t>(bytes.
 
 }  // namespace
 
+std::string unknown_pocl_version(std::string_view bytes) {
+  constexpr size_t offset = 16;
+  if (!bytes.starts_with("poclbin") || bytes.size() < offset + sizeof(uint32_t)) return {};
+  const auto version = value_at<uint32_t>(bytes, offset);
+  if (version >= 9 && version <= 12) return {};  // those of PoCL 3.1 to 7.2
+  return fmt::format("clkiln does not know version {} of PoCL's binaries, and cannot add launch code to them", version);
+}
+
 PoclBinary::PoclBinary(std::string_view bytes) {
   ByteReader reader(bytes);
   if (reader.take_text(8) != "poclbin") fail("it is not a binary of PoCL's");
   reader.take<uint64_t>();  // the device
-  // Those of PoCL 3.1 to 7.1.
-  if (const auto version = reader.take<uint32_t>(); version < 9 || version > 11)
-    fail("PoCL's binary is of version {}", version);
+  reader.take<uint32_t>();  // the version
+  if (const std::string trouble = unknown_pocl_version(bytes); !trouble.empty()) fail("{}", trouble);
   const auto count = reader.take<uint32_t>();
-  reader.take<uint64_t>();  // flags
+  const auto flags = reader.take<uint64_t>();
   const auto root_entries = reader.take<uint32_t>();
   folder = reader.take_text(41);
+  if ((flags & has_global_variables) != 0) reader.take<uint64_t>();  // their size
   if (folder.empty() || contains(folder, ".")) fail("PoCL's binary names no folder");
   for (uint32_t i = 0; i < root_entries; ++i) reader.take(reader.take<uint64_t>());
   head_ = bytes.substr(0, bytes.size() - reader.rest().size());

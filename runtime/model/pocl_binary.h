@@ -7,6 +7,9 @@
 
 namespace clkiln {
 
+/// If `bytes` are a binary of PoCL's in a version that we cannot read, a sentence that says so.
+std::string unknown_pocl_version(std::string_view bytes);
+
 /// Its views point into the bytes that it was read from.
 class PoclBinary {
  public:

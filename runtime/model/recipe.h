@@ -22,6 +22,20 @@ struct SpecializationConstant {
   CLKILN_FIELDS(id, value)
 };
 
+/// A file that the compiler may read for a source.
+struct FoundHeader {
+  /// The folder's position in the search order, then the name as spelled. The same in another checkout.
+  std::string place;
+  std::string path;
+  /// The content's digest, and the place of an earlier header that is the very same file: `#pragma once` can tell.
+  std::string content;
+  CLKILN_FIELDS(place, path, content)
+
+  std::string digest() const { return content.substr(0, 64); }
+  /// It came with the system or the driver.
+  bool is_installed() const { return place.starts_with("system"); }
+};
+
 struct Recipe {
   Step step = Step::build;
   Language language = Language::opencl_c;
@@ -43,12 +57,14 @@ struct Recipe {
   bool null_options = false;
   /// Differs for builds that a driver's own cache would take to be the same. Empty if there is no such danger.
   std::string salt;
-  /// Stands for the program's earlier builds, on a driver where they show in this one's answers.
-  std::string earlier_builds;
+  /// Holds the place of a field that the format has, and that nothing reads.
+  std::string unused;
   /// IGC builds it, and no probe has shown that the driver would make the same.
   bool igc_only = false;
+  /// The headers that were found when it was built. The cache keeps their contents.
+  std::vector<FoundHeader> files;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, salt, earlier_builds, igc_only)
+                digest, null_options, salt, unused, igc_only, files)
 
   std::string text() const { return join(sources, ""); }
   /// The source as a file would hold it, and the same in every run.

@@ -8,6 +8,7 @@
 #include "runtime/cache/spool.h"
 #include "runtime/model/intel_container.h"
 #include "runtime/model/options.h"
+#include "runtime/program/constants_probe.h"
 #include "runtime/program/report.h"
 
 namespace clkiln {
@@ -19,14 +20,20 @@ Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runti
             recipe.step,        Outcome::miss};
   event_.options = recipe.options;
   const Settings& settings = runtime_.settings;
+  const std::string* unknown_function = runtime_.unknown_function;
+  order_.in_place = order_.in_place || unknown_function != nullptr;
   if (choice_shapes_key(order_, settings.compiler)) back_end();
   if (settings.mode == Mode::off) {
     bypass("the cache is off", "mode is off");
+  } else if (!driver().known && driver().row->untried && !settings.unknown_drivers) {
+    bypass("an untried driver", fmt::format("{} is off until `clkiln doctor` has passed on it", driver().row->name));
   } else if (!driver().known && !settings.unknown_drivers) {
     bypass("an unknown driver",
            fmt::format("{} is not a known driver (see unknown_drivers)", name_of(driver().library)));
   } else if (settings.readonly_dirs.empty() && settings.remote.empty() && !runtime_.cache.usable()) {
     bypass("no cache folder", runtime_.cache.folder().distrust());
+  } else if (unknown_function != nullptr) {
+    bypass("an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *unknown_function));
   } else if (!obstacle.empty()) {
     bypass("it cannot be cached", obstacle);
   } else {
@@ -50,7 +57,10 @@ void Build::describe_order() {
     return bypass(recipe.language == Language::binary ? "the application's own binary" : "it cannot be cached",
                   error.what());
   }
+  if (!runtime_.identities.always_had(driver(), manifest_->lasting_variables))
+    return bypass("the environment changed", "the driver's settings changed between two builds of this process");
   recipe.digest = manifest_->digest();
+  recipe.files = std::move(manifest_->headers);
   if (driver().row->stale_own_cache && manifest_->has(Fact::About::header))
     recipe.salt = manifest_->digest(Fact::About::header) + recipe.salt.substr(0, 64);
   for (const Device& device : order_.devices) keys_.push_back(manifest_->on(device).digest());
@@ -68,6 +78,11 @@ std::optional<Entry> Build::look_up(const std::string& key) {
   }
   if (!entry) entry = cache.fetch(key, order_.recipe, event_);
   return entry;
+}
+
+Built Build::run() {
+  if (!load()) compile();
+  return finish();
 }
 
 bool Build::load() {
@@ -101,6 +116,7 @@ bool Build::load() {
     built_.records.push_back(part.record);
     built_.logs.push_back(relocated_log(part.record->answers.log(), part.record->options, order_.recipe.options));
     seek_better(*part.record);
+    if (const std::string note = unknown_pocl_version(part.record->binary); !note.empty()) event_.add_reason(note);
     if (driver().row->costly_binary && part.executable && !order_.wants_binaries) {
       built_.watches.push_back(
           std::make_shared<LaunchWatch>(runtime_.watches, runtime_.cache, part.record, order_.devices[0].driver));
@@ -135,6 +151,10 @@ Compiled Build::run_back_end() {
 
 void Build::compile(std::vector<cl_program> parts) {
   if (!parts.empty()) order_.parts = std::move(parts);
+  if (manifest_ && !order_.recipe.constants.empty() && driver().row->may_forget_constants &&
+      !binaries_keep_constants(runtime_, order_.context, order_.devices[0])) {
+    withhold("this driver's binaries forget specialisation constants");
+  }
   static_cast<Compiled&>(built_) = run_back_end();
   for (const Compiled::Output& output : built_.outputs) {
     built_.records.push_back(std::make_shared<Entry>(
@@ -166,7 +186,7 @@ std::vector<Entry> Build::record_entries() const {
     const Device& device = order_.devices[i];
     ProgramAnswers answers = built_.loaded
                                  ? built_.outputs[i].answers
-                                 : record_answers(runtime_.cl, result(), device.id, recipe.makes_executable());
+                                 : record_answers(runtime_.cl, result(), device.id, recipe.makes_executable(), order_.wants_binaries || !driver().row->aborts_on_unsupported_code);
     if (driver().row->log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(built_.logs[i]));
     if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
     if (recipe.step == Step::link && result() != nullptr) {

@@ -26,6 +26,11 @@ class Build {
   /// With an `obstacle`, the cache is bypassed for that reason.
   Build(Runtime& runtime, Order order, const std::string& obstacle = {});
 
+  /// All of what follows: loads or compiles, and finishes.
+  Built run();
+
+  /// False on a bypass.
+  bool is_cached() const { return manifest_.has_value(); }
   /// True on a hit.
   bool load();
   /// Whether `compile` will call IGC, which links loaded objects as well as fresh ones.
@@ -34,6 +39,7 @@ class Build {
   void compile(std::vector<cl_program> parts = {});
   /// Keeps the result of `compile` out of the cache.
   void withhold(const std::string& reason);
+  const Built& so_far() const { return built_; }
   Built finish();
 
  private:

@@ -1,6 +1,7 @@
 #include "runtime/program/call.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace clkiln {
@@ -12,6 +13,8 @@ bool is_list(const Element* elements, cl_uint count) {
 }
 
 }  // namespace
+
+bool Call::repeats_a_device() const { return std::set(devices, devices + device_count).size() < device_count; }
 
 std::optional<DeviceIds> devices_for(const Call& call, const ProgramState& state) {
   if (!is_list(call.devices, call.device_count) || !is_list(call.headers, call.header_count) ||

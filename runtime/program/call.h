@@ -17,6 +17,7 @@ struct Call {
   const char** header_names = nullptr;
 
   std::string asked_options() const { return options != nullptr ? options : ""; }
+  bool repeats_a_device() const;
 };
 
 /// The devices of `state` that `call` is for; nothing if the specification has the call refused.

@@ -20,7 +20,8 @@ Kernel::Kernel(std::shared_ptr<Program> program, Program::State state, cl_kernel
     : program_(std::move(program)), state_(std::move(state)), handle_(handle) {
   const std::string name = state_->loaded() ? name_of(program_->cl(), handle) : "";
   for (const auto& slot : state_->slots()) {
-    if (const KernelAnswers* answers = slot.record ? slot.record->answers.kernel(name) : nullptr) {
+    const KernelAnswers* answers = slot.record ? slot.record->answers.kernel(name) : nullptr;
+    if (answers != nullptr && !answers->info.empty()) {
       records_.push_back({slot.device, answers, local_memory(program_->cl(), handle, slot.device)});
     }
   }

@@ -11,7 +11,7 @@ std::optional<Linked> link(Runtime& runtime, cl_context context, const Call& cal
   if (!devices || inputs.empty()) return std::nullopt;
 
   Recipe recipe{.step = Step::link};
-  std::string obstacle;
+  std::string obstacle = call.repeats_a_device() ? "the call names a device twice" : "";
   for (const auto& input : inputs) {
     recipe.inputs.push_back(input->as_input(*devices));
     if (input->context() != context) obstacle = "an input belongs to another context";

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/program/replay.h"
 #include "runtime/program/rewriting.h"
-#include "runtime/support/hash.h"
 
 namespace clkiln {
 namespace {
@@ -63,7 +63,7 @@ Program::Program(Runtime& runtime, cl_program handle, cl_context context, Recipe
 
 Program::Program(Runtime& runtime, cl_context context, Built& linked, const Call& call)
     : Program(runtime, linked.made.get(), context, {.language = Language::binary}) {
-  replace_state(state_->after(linked, context, call.asked_options()));
+  adopt(linked, *state(), call);
 }
 
 cl_int Program::build(Step step, const Call& call) {
@@ -72,21 +72,21 @@ cl_int Program::build(Step step, const Call& call) {
   if (const std::optional<DeviceIds> devices = devices_for(call, *state())) {
     const Turn turn(*this, *devices);
     if (!turn.taken) return CL_INVALID_OPERATION;
-    if (turn.twin_kernels) code = forward(state()->code(), step, call, notice);  // only the twin knows of them
+    // Only the twin knows of its kernels, so it is the one to refuse.
+    if (turn.twin_kernels && !(step == Step::compile && state()->row().compiles_despite_kernels))
+      code = forward(state()->code(), step, call, notice);
     if (code == CL_SUCCESS) {
       Order order = prepare(step, call, *devices);
       order.driver_only = turn.own_kernels;
       rewrite(runtime_, order);
-      Build build(runtime_, std::move(order), turn.own_kernels ? "the program has live kernels" : "");
-      if (!build.load()) build.compile();
-      Built built = build.finish();
-      adopt(built, call);
-      code = built.code;
-      notice = std::move(built.notice);
+      const char* obstacle = turn.own_kernels || turn.twin_kernels ? "the program has live kernels"
+                             : call.repeats_a_device()             ? "the call names a device twice"
+                                                                   : "";
+      code = take_step(std::move(order), call, obstacle, notice);
     }
   } else {  // what we would refuse is the driver's to refuse
     code = forward(handle_, step, call, notice);
-    if (code == CL_SUCCESS) replace_state(unbuilt(cl(), handle_));
+    if (code == CL_SUCCESS && !state()->slots().empty()) forget_steps();
   }
   if (notice.given) call.callback(handle_, call.user_data);  // it may release the program, or build it again
   return code;
@@ -114,11 +114,79 @@ cl_int Program::forward(cl_program target, Step step, const Call& call, Notice& 
   return call_and_wait(cl(), call.callback != nullptr, driver_call, notice);
 }
 
-void Program::adopt(Built& built, const Call& call) {
-  if (!built.made && is_refusal(cl(), built.code, handle_, built.devices[0].id)) return;
-  replace_state(state()->after(built, context_, call.asked_options()));
-  const std::lock_guard lock(mutex_);
-  if (built.succeeded && built.recipe->makes_executable()) origin_.earlier_builds = "after " + built.recipe->digest;
+cl_int Program::take_step(Order order, const Call& call, std::string obstacle, Notice& notice) {
+  if (obstacle.empty() && history_.ignores(order)) return notice.given = order.notify, CL_SUCCESS;
+  const bool plain = obstacle.empty() && (history_.is_empty() || history_.allows_twin(order));
+  std::optional<Built> built;
+  if (plain && history_.is_empty()) {
+    built = Build(runtime_, std::move(order)).run();
+  } else if (!plain || !(built = step_on_twin(order))) {
+    if (obstacle.empty() && order.recipe.language != Language::binary) obstacle = "it may depend on earlier builds";
+    built = step_on_real_program(std::move(order), obstacle);
+  }
+  notice = std::move(built->notice);
+  if (built->made) {
+    adopt(*built, *state(), call);
+  } else if (!is_refusal(cl(), built->code, real(), built->devices[0].id)) {
+    if (!plain || (built->succeeded && !history_.is_empty())) history_.tangle();
+    adopt(*built, state()->at_home(history_.relinked()), call);
+  }
+  return built->code;
+}
+
+std::optional<Built> Program::step_on_twin(Order order) {
+  order.program = nullptr;
+  Build build(runtime_, std::move(order));
+  if (!build.is_cached()) return std::nullopt;
+  if (!build.load()) build.compile();
+  // Only the real program can show what a failure leaves of earlier builds.
+  return history_.allows(cl(), build.so_far()) ? std::optional(build.finish()) : std::nullopt;
+}
+
+Built Program::step_on_real_program(Order order, const std::string& obstacle) {
+  if (order.program != nullptr) {  // else the source was rewritten, and the real program is never built
+    history_.catch_up(runtime_, context_, handle_);
+    order.program = real();
+    order.in_place = true;
+  }
+  return Build(runtime_, std::move(order), obstacle).run();
+}
+
+void Program::adopt(Built& built, const ProgramState& before, const Call& call) {
+  history_.add(cl(), built, real());
+  replace_state(before.after(built, context_, call.asked_options()));
+}
+
+void Program::forget_steps() {
+  const Turn turn(*this, state()->devices());
+  if (turn.taken) (history_ = {}).tangle();
+  replace_state(unbuilt(cl(), handle_));
+}
+
+bool Program::move_code_home() {
+  if (!history_.catch_up(runtime_, context_, handle_)) return false;
+  replace_state(state()->at_home(history_.relinked()));
+  return true;
+}
+
+Program::State Program::replace_twin(const State& failed) {
+  const Turn turn(*this, failed->devices());
+  if (!turn.taken || state() != failed) return turn.taken ? state() : nullptr;
+  for (const auto& slot : failed->slots()) {
+    if (slot.record && !slot.record->key.empty()) runtime_.cache.reject(*slot.record, runtime_.application());
+  }
+  return move_code_home() ? state() : nullptr;
+}
+
+void Program::leave_to_driver() {
+  if (state()->slots().empty()) return;
+  const Turn turn(*this, state()->devices());
+  if (!turn.taken || history_.is_empty()) return;
+  history_.tangle();
+  std::unique_lock lock(mutex_);
+  const bool unused = state_->loaded() && !code_used_;
+  lock.unlock();
+  if (unused) move_code_home();
 }
 
 void Program::replace_state(ProgramState next) {
@@ -127,7 +195,7 @@ void Program::replace_state(ProgramState next) {
   const std::lock_guard lock(mutex_);
   std::swap(state_, state);
   std::swap(really_compiled_, outdated);
-  fresh_ = false;
+  fresh_ = code_used_ = false;
 }
 
 cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
@@ -203,9 +271,14 @@ cl_program Program::really_compiled() {
   }
   order.context = context_;
   order.named = ids_of(order.devices);
-  if (order.devices.empty() || !still_holds(order.recipe, *order.devices[0].driver)) return nullptr;
-  Compiled compiled = runtime_.driver_compiler.compile(order);
-  if (!compiled.succeeded || !still_holds(order.recipe, *order.devices[0].driver)) return nullptr;
+  bool exact = !order.devices.empty();
+  Compiled compiled;
+  try {
+    if (exact) compiled = replay(runtime_, std::move(order), exact);
+  } catch (const Error&) {
+    return nullptr;
+  }
+  if (!compiled.succeeded || !exact) return nullptr;
   const std::lock_guard lock(mutex_);
   if (!really_compiled_) really_compiled_ = std::move(compiled.made);
   return really_compiled_.get();
@@ -215,6 +288,7 @@ void Program::attach(const ProgramState& from) {
   if (from.has_twin()) cl().clRetainProgram(handle_);
   const std::lock_guard lock(mutex_);
   ++(from.has_twin() ? twin_kernels_ : own_kernels_);
+  code_used_ = true;
 }
 
 void Program::detach(const ProgramState& from) {

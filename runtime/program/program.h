@@ -4,6 +4,7 @@
 #include <condition_variable>
 
 #include "runtime/program/call.h"
+#include "runtime/program/program_history.h"
 
 namespace clkiln {
 
@@ -34,6 +35,13 @@ class Program {
   /// not give the same again.
   cl_program really_compiled();
 
+  /// Builds the real program, and drops the entries of `failed`, whose twin has not made a kernel that it should have.
+  /// Returns the state that takes its place, or null.
+  State replace_twin(const State& failed);
+  /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and builds
+  /// the real program unless the twin's kernels may have left something in it.
+  void leave_to_driver();
+
   /// A kernel calls these when it comes and goes.
   void attach(const ProgramState& from);
   void detach(const ProgramState& from);
@@ -43,12 +51,22 @@ class Program {
 
   Order prepare(Step step, const Call& call, const DeviceIds& devices) const;
   cl_int forward(cl_program target, Step step, const Call& call, Notice& notice) const;
-  void adopt(Built& built, const Call& call);
+  /// These need the turn. With an `obstacle`, the step goes to the real program and is not cached.
+  cl_int take_step(Order order, const Call& call, std::string obstacle, Notice& notice);
+  std::optional<Built> step_on_twin(Order order);
+  Built step_on_real_program(Order order, const std::string& obstacle);
+  void adopt(Built& built, const ProgramState& before, const Call& call);
+  bool move_code_home();
+
+  cl_program real() const { return history_.relinked() ? history_.relinked()->get() : handle_; }
+  void forget_steps();
   void replace_state(ProgramState next);
 
   Runtime& runtime_;
   cl_program handle_;
   cl_context context_;
+  /// Belongs to whoever has the turn.
+  ProgramHistory history_;
 
   mutable std::mutex mutex_;
   std::condition_variable idle_;
@@ -60,6 +78,8 @@ class Program {
   std::optional<DeviceIds> in_progress_;
   size_t own_kernels_ = 0;
   size_t twin_kernels_ = 0;
+  /// A kernel was made from the present code.
+  bool code_used_ = false;
   OwnedProgram really_compiled_;
 };
 

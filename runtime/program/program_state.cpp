@@ -17,9 +17,9 @@ Answer options_answer(const Answer& reported, const std::string& recorded, const
   const Strings ours = include_folders(asked);
   size_t at = 0;
   for (size_t i = 0; i < std::min(theirs.size(), ours.size()); ++i) {
-    at = std::min(text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at));
+    at = std::min({text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at), text.find("=" + theirs[i], at)});
     if (at == std::string::npos) return Answer::of_text(asked);
-    at = text.find(theirs[i], at + 2);
+    at = text.find(theirs[i], at + (text[at] == '=' ? 1 : 2));
     text.replace(at, theirs[i].size(), ours[i]);
     at += ours[i].size();
   }
@@ -63,9 +63,34 @@ const ProgramState::Slot* ProgramState::slot_of(cl_device_id device) const {
   return nullptr;
 }
 
+DeviceIds ProgramState::devices() const {
+  DeviceIds devices;
+  for (const Slot& slot : slots_) devices.push_back(slot.device);
+  return devices;
+}
+
+ProgramState ProgramState::at_home(std::shared_ptr<const OwnedProgram> relinked) const {
+  ProgramState next(*cl_, handle_, {});
+  next.row_ = row_;
+  next.relinked_ = std::move(relinked);
+  for (Slot slot : slots_) {
+    slot.record = nullptr;
+    // These two can show how the real program caught up.
+    std::erase_if(slot.answers, [](const Answer& answer) {
+      return answer.name != CL_PROGRAM_BUILD_OPTIONS && answer.name != CL_PROGRAM_BUILD_LOG;
+    });
+    next.slots_.push_back(std::move(slot));
+  }
+  return next;
+}
+
 const Entry* ProgramState::record() const {
   const auto found = std::ranges::find_if(slots_, [](const Slot& slot) { return slot.record != nullptr; });
   return found == slots_.end() ? nullptr : found->record.get();
+}
+
+bool ProgramState::promises_kernel(std::string_view name) const {
+  return loaded_ && (name.empty() ? !record()->answers.kernels.empty() : record()->answers.kernel(name) != nullptr);
 }
 
 ProgramState ProgramState::after(Built& built, cl_context context, const std::string& asked_options) const {
@@ -92,7 +117,7 @@ ProgramState ProgramState::after(Built& built, cl_context context, const std::st
         set_answer(slot.answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked_options));
     }
   }
-  if (others_have_code && (has_twin() || next.has_twin())) next.unite(context, *this, built);
+  if (others_have_code && (twin_ || next.twin_)) next.unite(context, *this, built);
   return next;
 }
 
@@ -104,7 +129,7 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
     if (!slot.record || slot.record->binary.empty()) {
       cl_program holder = slot.recipe == built.recipe ? code() : before.code();
       Entry entry;
-      entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable());
+      entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), !row_->aborts_on_unsupported_code);
       entry.binary = binaries_of(*cl_, holder, {slot.device}).at(0);
       slot.record = std::make_shared<const Entry>(std::move(entry));
     }
@@ -146,7 +171,7 @@ cl_int ProgramState::program_info(const Query& query) const {
     case CL_PROGRAM_DEVICES:
     case CL_PROGRAM_SOURCE:
     case CL_PROGRAM_IL:
-      return query.forward(cl_->clGetProgramInfo, handle_);
+      return query.forward(cl_->clGetProgramInfo, real());
     case CL_PROGRAM_BINARY_SIZES:
     case CL_PROGRAM_BINARIES: {
       if (loaded_) return binaries(query);

@@ -23,14 +23,18 @@ class ProgramState {
   /// The state once `built` has run. `asked_options` are those that the application gave.
   ProgramState after(Built& built, cl_context context, const std::string& asked_options) const;
 
+  /// The state once the real program has caught up, and holds all the code. `relinked` takes the handle's place.
+  ProgramState at_home(std::shared_ptr<const OwnedProgram> relinked) const;
+
+  DeviceIds devices() const;
   const std::vector<Slot>& slots() const { return slots_; }
   /// A sub-device shares the slot of the device that it is part of. Null for a foreign device.
   const Slot* slot_of(cl_device_id device) const;
-  bool has_twin() const { return twin_ != nullptr; }
+  bool has_twin() const { return code() != handle_; }
   /// The code came from binaries.
   bool loaded() const { return loaded_; }
   /// The program that holds the code.
-  cl_program code() const { return twin_ ? twin_->get() : handle_; }
+  cl_program code() const { return twin_ ? twin_->get() : real(); }
   /// Of the driver, once a step has run.
   const DriverRow& row() const { return *row_; }
   /// The first record, or null.
@@ -38,10 +42,14 @@ class ProgramState {
   /// The error that stands in for the driver's, where the code is a loaded object or library.
   cl_int kernel_refusal() const { return loaded_ ? record()->answers.kernel_refusal : CL_SUCCESS; }
 
+  /// Whether the code was loaded, and its record lists the kernel `name`, or for no name any kernel.
+  bool promises_kernel(std::string_view name) const;
+
   cl_int program_info(const Query& query) const;
   cl_int build_info(cl_device_id device, const Query& query) const;
 
  private:
+  cl_program real() const { return relinked_ ? relinked_->get() : handle_; }
   void unite(cl_context context, const ProgramState& before, const Built& built);
   cl_int binaries(const Query& query) const;
 
@@ -50,6 +58,7 @@ class ProgramState {
   const DriverRow* row_ = &unknown_driver_row();
   std::vector<Slot> slots_;
   std::shared_ptr<const OwnedProgram> twin_;
+  std::shared_ptr<const OwnedProgram> relinked_;
   bool loaded_ = false;
   std::shared_ptr<PendingStore> pending_;
   std::vector<std::shared_ptr<LaunchWatch>> watches_;

@@ -38,6 +38,8 @@ struct Runtime {
   SourceLevelDebugger debugger;
   std::string on_behalf_of;
   LaunchWatches watches;
+  /// The first extension function that the application asked for and that we do not know. It is never freed.
+  std::atomic<const std::string*> unknown_function = nullptr;
 };
 
 }  // namespace clkiln

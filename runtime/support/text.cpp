@@ -1,6 +1,7 @@
 #include "runtime/support/text.h"
 
 #include <algorithm>
+#include <cstring>
 #include <cctype>
 #include <cstdlib>
 
@@ -49,6 +50,11 @@ std::string lower_case(std::string_view text) {
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 std::string_view before_nul(std::string_view text) { return text.substr(0, text.find('\0')); }
+
+size_t find_in(std::string_view text, std::string_view part, size_t from) {
+  const void* found = from < text.size() ? memmem(&text[from], text.size() - from, part.data(), part.size()) : nullptr;
+  return found != nullptr ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
+}
 
 bool matches_any(std::string_view patterns, std::string_view name) {
   while (!patterns.empty()) {

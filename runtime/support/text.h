@@ -31,6 +31,8 @@ std::string_view trim(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string lower_case(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+/// As `text.find(part, from)`, but fast on long texts in which the first letter of `part` is common.
+size_t find_in(std::string_view text, std::string_view part, size_t from = 0);
 std::string_view before_nul(std::string_view text);
 
 /// True if `name` is one of the space-separated `patterns`. A pattern may start or end with `*`.

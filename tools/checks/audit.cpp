@@ -11,6 +11,7 @@
 #include "runtime/cache/bypass.h"
 #include "runtime/cache/manifest.h"
 #include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/model/harmless_lists.h"
 #include "runtime/support/files.h"
 #include "runtime/support/libraries.h"
 #include "runtime/support/system.h"
@@ -63,7 +64,7 @@ class Auditor {
     if (at_start.empty()) fail("the recorder is not loaded");
     device_ = Identities(*cl_, "").identify(id);
     for (const std::string& path : device_.driver->files) drivers_own_.add(path);
-    for (const std::string& name : split(row().config_files, " ")) drivers_own_.add(name);
+    for (const std::string& name : paths_in(row().config_files, device_.driver->library, environment())) drivers_own_.add(name);
     // A driver that starts also looks all over the system for its devices, which the key knows by their answers.
     std::set<std::string> relevant;
     std::ranges::copy_if(at_start, std::inserter(relevant, relevant.end()), [&](const std::string& record) {
@@ -127,9 +128,12 @@ class Auditor {
     if (path.starts_with(folder_ + "/scratch/") && !contains(path, "/..")) return true;
     const std::string plain = replace_all(canonical(path), folder_ + "/home", "~");
     const std::string prefix = folder_of(folder_of(real_path(device_.driver->library)));
-    return std::ranges::any_of(harmless_files(row()), [&](const std::string& pattern) {
-      return fnmatch(replace_all(pattern, "{prefix}", prefix).c_str(), plain.c_str(), 0) == 0;
-    });
+    const auto has_it = [&](const Harmless& list) {
+      return std::ranges::any_of(split(list.names, " "), [&](const std::string& pattern) {
+        return fnmatch(replace_all(pattern, "{prefix}", prefix).c_str(), plain.c_str(), 0) == 0;
+      });
+    };
+    return std::ranges::any_of(row().harmless_files, has_it) || std::ranges::any_of(harmless::files_of_all, has_it);
   }
 
   void judge(const std::set<std::string>& records, const Manifest& manifest) const {
@@ -177,6 +181,7 @@ Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
   // LD_PRELOAD cannot hold a path with a space, and the installation may have one.
   replace_file(folder + "/recorder.so", read_file(own_prefix() + "/libexec/clkiln-recorder.so"));
   assign(variables, "LD_PRELOAD", joined_options(folder + "/recorder.so", value_in(variables, "LD_PRELOAD")));
+  assign(variables, "PWD", "");  // Clang would look whether it is still the working folder
   assign(variables, record_variable, folder + "/record");
   replace_file(folder + "/record", "");
   if (subject.device.driver->row->stale_own_cache) assign_all(variables, split(subject.device.driver->row->own_cache_off, " "));

@@ -33,14 +33,17 @@ struct Process {
   std::vector<Act> acts;
 };
 
-void check_script(const Script& script, const DriverRow& row) {
+void check_script(const Script& script, const Subject& subject) {
   if (script.size() < 2 || script[0][0] != "process" || script[1][0] != "case")
     fail("it must start with the commands process and case");
   for (const Strings& command : script) {
     if (command[0] == "case" && (command.size() != 2 || safe_file_name(command[1]) != command[1]))
       fail("a case needs one name, of letters and digits");
     for (size_t i = 1; command[0] == "process" && i < command.size(); ++i) {
-      if (code_variables(row, {command[i]}).empty()) fail("{} is not a variable of this driver's", command[i]);
+      Strings variables = subject.variables;
+      variables.push_back(command[i]);
+      if (std::ranges::count(code_variables(*subject.device.driver->row, variables), command[i]) == 0)
+        fail("{} is not a variable of this driver's", command[i]);
     }
     if (!matches_any("process case", command[0])) Player::check(command);
   }
@@ -116,7 +119,7 @@ Tester::Tester(Subject subject, Strings layer_variables)
 
 Comparison Tester::compare(const Script& script) const {
   const DriverRow& row = *subject_.device.driver->row;
-  check_script(script, row);
+  check_script(script, subject_);
   const TemporaryFolder folder;
   const std::string& root = folder.path();
   const auto play = [&](std::vector<Process>& processes, const Strings& more) {

@@ -31,7 +31,7 @@ __attribute__((reqd_work_group_size(1,1,1))) kernel void NAME(global const int* 
 )";
 
 /// `@` stands for the case's folder.
-const Strings header_folders{"@/one", "@/two", "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math", "@/longer/one"};
+const Strings header_folders{"@/one", "@/two", "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math", "@/x-g-w-O0", "@/longer/one"};
 const Strings plain_options{"-DV=1",
                             "-D V=2",
                             "-DNAME=y",

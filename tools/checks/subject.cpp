@@ -16,7 +16,7 @@ namespace clkiln {
 DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform) {
   DeviceIds devices = devices_of(cl, platform);
   if (!devices.empty() ||
-      !contains(ask(cl.clGetPlatformInfo, CL_PLATFORM_EXTENSIONS, platform).text(), "cl_amd_offline_devices"))
+      !contains(ask(cl.clGetPlatformInfo, CL_PLATFORM_EXTENSIONS, platform).text(), "cl_amd_"))
     return devices;
   constexpr cl_context_properties with_offline_devices = 0x403f;
   const std::array<cl_context_properties, 5> properties{

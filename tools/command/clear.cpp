@@ -14,8 +14,9 @@ Work clear_command(Arguments& /*arguments*/) {
       if (is_key(key)) unlink(job_path(cache, key).c_str());
     }
     const Usage removed = evict(cache, 0);
-    for (const StoredFile& recipe : stored_files(cache, "recipes"))
-      unlink(cache.path_of_key("recipes", recipe.key).c_str());
+    for (const char* part : {"recipes", "headers"}) {
+      for (const StoredFile& file : stored_files(cache, part)) unlink(cache.path_of_key(part, file.key).c_str());
+    }
     fmt::print("{} entries removed, {}\n", removed.entries, readable_size(removed.bytes));
     return 0;
   };

@@ -31,7 +31,8 @@ std::vector<WarmingTask> gather_recipes(const CacheFolder& cache, const std::str
   std::set<std::string> seen;
   const auto take = [&](const StoredRecipe& stored) {
     Recipe bare = stored.recipe;
-    bare.digest = bare.salt = "";
+    bare.digest = bare.salt = bare.unused = "";
+    bare.files.clear();
     const std::string name = digest(pack(bare) + stored.manifest.digest(Fact::About::header));
     if (!seen.insert(name).second) return;
     const std::string bytes = seal(stored);

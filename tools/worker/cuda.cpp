@@ -13,11 +13,8 @@ namespace {
 
 // The numbers of CUDA's driver interface.
 constexpr int compute_mode_attribute = 20;
-constexpr int pci_bus_attribute = 33;
 constexpr int max_registers_option = 0;
-
 constexpr int ptx_input = 1;
-constexpr cl_uint pci_bus_query = 0x4008;
 
 template <typename... Arguments>
 void cuda(const char* name, Arguments... arguments) {
@@ -35,14 +32,19 @@ int attribute_of(int gpu, int attribute) {
 }
 
 int gpu_for(const Dispatch& cl, const Device& device) {
+  // A bus number repeats in each PCI domain, and the partitions of one GPU share their whole address.
+  const std::string wanted = ask(cl.clGetDeviceInfo, CL_DEVICE_UUID_KHR, device.id).bytes;
   int count = 0;
   cuda("cuInit", 0U);
   cuda("cuDeviceGetCount", &count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int gpu = 0;
     cuda("cuDeviceGet", &gpu, ordinal);
-    if (attribute_of(gpu, pci_bus_attribute) == ask(cl.clGetDeviceInfo, pci_bus_query, device.id).as<int>(-1))
-      return gpu;
+    for (const char* function : {"cuDeviceGetUuid", "cuDeviceGetUuid_v2"}) {  // of the whole GPU, and of a partition
+      std::string uuid(CL_UUID_SIZE_KHR, '\0');
+      cuda(function, uuid.data(), gpu);
+      if (uuid == wanted) return gpu;
+    }
   }
   fail("libcuda does not show this device");
 }

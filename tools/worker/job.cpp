@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "runtime/cache/store.h"
-#include "runtime/program/runtime.h"
+#include "runtime/program/replay.h"
 #include "runtime/program/twin.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/system.h"
@@ -32,8 +32,6 @@ void enter_surroundings(const Job& job, const DriverRow& row) {
   for (const std::string& entry : code_variables(row, environment()))
     unsetenv(std::string(variable_name(entry)).c_str());
   for (const std::string& entry : job.variables) putenv(strdup(entry.c_str()));
-  // If the folder is gone, the key tells whether that matters.
-  if (chdir(job.recipe.folder.c_str()) != 0 && chdir("/") != 0) fail_errno("/");
 }
 
 std::optional<Entry> stored_entry(const CacheFolder& cache, const std::string& key) {
@@ -50,9 +48,8 @@ void complete(Runtime& runtime, Job& job, const Device& device, Event& event) {
   const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), job.entry.key);
   // Without the driver's own cache, nothing is left of what the launches specialised.
   if (stored && std::ranges::count(job.variables, driver.row->own_cache_off) > 0) return;
-  const Manifest before = describe(job.recipe, driver);
-  if (before.on(device).digest() != job.entry.key)
-    return event.add_reason("not stored: a header or the driver changed after the build");
+  const RecipeAsBuilt as_built(runtime.cache.folder(), job.recipe, driver, true);
+  if (!as_built.is_exact()) return event.add_reason("not stored: a header or the driver changed after the build");
 
   const OwnedContext context = make_context(runtime.cl, {device.id});
   // Loading puts the stored code into the driver's own cache, where the build below finds it beside the new.
@@ -60,17 +57,14 @@ void complete(Runtime& runtime, Job& job, const Device& device, Event& event) {
       !stored ? OwnedProgram()
               : load_twin(runtime.cl, context.get(),
                           {{device.id, std::make_shared<Entry>(*stored), job.recipe.options_pointer(), true}});
-  Order order{job.recipe, context.get(), {device}};
+  Order order{as_built.recipe(), context.get(), {device}};
   for (size_t i = 0; i < job.objects.size(); ++i)
     order.recipe.inputs.at(i) = {Step::load, Language::binary, {job.objects[i]}};
   const Compiled compiled = runtime.driver_compiler.compile(order);
   if (!compiled.succeeded) fail("building it again failed with {}", describe_code(compiled.code));
   job.entry.binary = binaries_of(runtime.cl, compiled.made.get(), {device.id}).at(0);
 
-  const Manifest after = describe(job.recipe, driver);
-  if (after.digest() != before.digest() || after.header_versions != before.header_versions) {
-    return event.add_reason("not stored: a header changed during the compile");
-  }
+  if (!as_built.still_holds()) return event.add_reason("not stored: a header changed during the compile");
   if (!stored || job.entry.binary.size() > stored->binary.size()) runtime.cache.store(job.entry, job.recipe, event);
 }
 

@@ -4,9 +4,10 @@
 #include <algorithm>
 
 #include "runtime/cache/bypass.h"
-#include "runtime/cache/headers/discovery.h"
+#include "runtime/cache/key_options.h"
 #include "runtime/program/build.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
 #include "tools/common/loader.h"
 #include "tools/common/warming.h"
 #include "tools/worker/roles.h"
@@ -38,13 +39,14 @@ void enter_folder_of(const Recipe& recipe) {
 }
 
 void check_headers(const StoredRecipe& stored) {
-  if (!stored.manifest.has(Fact::About::header)) return;
-  const Discovery now = discover_headers(stored.recipe, "", {});
+  // The names of places differ from release to release, so the files are read by their paths.
   for (const Fact& fact : stored.manifest.facts) {
-    if (fact.about != Fact::About::header || fact.name.starts_with("system")) continue;
-    const auto found = std::ranges::find(now.headers, fact.name, &FoundHeader::place);
-    if (found == now.headers.end() || found->content != fact.value)
-      throw Bypass(fmt::format("header {} {}", fact.shown, found == now.headers.end() ? "is gone" : "has changed"));
+    const FoundHeader header{fact.name, fact.shown, fact.value};
+    if (fact.about != Fact::About::header || header.is_installed()) continue;
+    const auto status = status_of(header.path);
+    if (!status) throw Bypass(fmt::format("header {} is gone", header.path));
+    if (!S_ISREG(status->st_mode) || digest(read_file(header.path)) != header.digest())
+      throw Bypass(fmt::format("header {} has changed", header.path));
   }
 }
 
@@ -56,8 +58,7 @@ Built build_on(Runtime& runtime, Recipe recipe, const Device& device, cl_context
                         .devices = {device},
                         .wants_binaries = true,
                         .unattended = true});
-  if (!build.load()) build.compile();
-  Built built = build.finish();
+  Built built = build.run();
   if (!built.succeeded) fail("{} on {}", describe_code(built.code), device.name);
   if (built.recipe->digest.empty()) fail("it cannot be cached on {}", device.name);
   return built;

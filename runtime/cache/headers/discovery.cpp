@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <cerrno>
 #include <deque>
+#include <filesystem>
 #include <map>
 #include <set>
 
 #include "runtime/cache/bypass.h"
 #include "runtime/cache/headers/macros.h"
 #include "runtime/cache/headers/scan.h"
+#include "runtime/cache/headers/vocabulary.h"
+#include "runtime/cache/key_options.h"
 #include "runtime/model/c_text.h"
 #include "runtime/model/limits.h"
 #include "runtime/model/options.h"
@@ -20,11 +23,13 @@
 namespace clkiln {
 namespace {
 
-/// A folder's place in the search order, and its path. Both end in a slash or are empty.
-struct Folder {
+/// How the key speaks of a file, and its path.
+struct Name {
   std::string place;
   std::string path;
 };
+/// Its place and path end in a slash, or are empty.
+using Folder = Name;
 
 /// A text that has been scanned, and where its quoted includes are tried first.
 struct Unit {
@@ -33,70 +38,142 @@ struct Unit {
   int depth = 0;
 };
 
-/// Some drivers take the quotes out of an option's value and some leave them in.
-Strings readings_of(const std::string& value) {
-  Strings readings{value, unquoted(value), replace_all(value, "\"", "")};
-  readings.erase(std::unique(readings.begin(), readings.end()), readings.end());
-  return readings;
+/// A macro to which an option gives a folder. While names are computed, a mark stands in for the path, so that a header's
+/// place is the same wherever the folder is.
+struct FolderMacro {
+  Option option;
+  std::string name;
+  std::string path;
+  std::string mark;
+};
+
+std::string up_to_name(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+std::string with_slash(const std::string& path) { return path.empty() || path.ends_with('/') ? path : path + "/"; }
+
+std::vector<FolderMacro> folder_macros_of(const std::vector<Reading>& readings) {
+  std::vector<FolderMacro> macros;
+  for (const Option& option : readings[0]) {
+    if (option.flag != "-D" || option.folder().empty() || readings.size() > 1 || macros.size() == 8) continue;
+    macros.push_back({option, std::string(identifier_at(option.value, 0)), unquoted(option.folder()),
+                      fmt::format("\1{}\1", macros.size())});
+  }
+  return macros;
 }
 
-/// The directives that `options` stand for.
-std::string preamble_of(const std::vector<Option>& options) {
+/// The directives that the options stand for.
+std::string preamble_of(const std::vector<Reading>& readings, const std::vector<FolderMacro>& macros) {
   std::string text;
-  for (const Option& option : options) {
-    for (std::string value : readings_of(option.value)) {
-      if (option.flag == "-include" || option.flag == "-imacros") text += fmt::format("#include \"{}\"\n", value);
-      if (option.flag != "-D") continue;
-      if (contains(value, "/*")) throw Bypass(fmt::format("option {} holds a comment", option.text));
-      const size_t equals = value.find('=');
-      text +=
-          fmt::format("#define {} \n\n", equals == std::string::npos ? value + " 1" : value.replace(equals, 1, " "));
+  for (const Reading& reading : readings) {
+    for (const Option& option : reading) {
+      const auto macro = std::ranges::find(macros, option, &FolderMacro::option);
+      for (std::string value : readings_of_value(option.value)) {
+        value.resize(std::min(value.size(), value.find_first_of("\r\n")));  // as Clang does
+        if (option.flag == "-include" || option.flag == "-imacros") text += fmt::format("#include \"{}\"\n", value);
+        if (option.flag != "-D") continue;
+        if (contains(value, "/*")) throw Bypass(fmt::format("option {} holds a comment", option.text));
+        const size_t equals = value.find('=');
+        if (macro != macros.end()) value.replace(value.find(macro->path, equals), macro->path.size(), macro->mark);
+        text += fmt::format("#define {} \n\n", equals == npos ? value + " 1" : value.replace(equals, 1, " "));
+      }
     }
   }
   return text;
 }
 
-std::vector<Folder> search_folders(const std::vector<Option>& options, const Strings& system_folders) {
+std::vector<Folder> search_folders(const std::vector<Reading>& readings, const SearchRules& rules) {
   std::vector<Folder> folders{{"./", ""}};
+  std::set<std::string> paths;
   size_t position = 0;
-  for (const Option& option : options) {
-    if (!matches_any("-I -isystem -iquote -idirafter", option.flag)) continue;
-    size_t reading = 0;
-    for (const std::string& path : readings_of(option.value)) {
-      folders.push_back({fmt::format("I{}.{}/", position, reading++), path.ends_with('/') ? path : path + "/"});
+  for (const Reading& reading : readings) {
+    for (const Option& option : reading) {
+      if (!matches_any("-I -isystem -iquote -idirafter -s", option.flag)) continue;
+      size_t variant = 0;
+      for (const std::string& value : readings_of_value(option.value)) {
+        // Intel's drivers search the folder of the file that -s names.
+        const std::string path = option.flag == "-s" ? up_to_name(value) : with_slash(value);
+        if (paths.insert(path).second || &reading == readings.data())
+          folders.push_back({fmt::format("I{}.{}/", position, variant++), path});
+      }
+      ++position;
     }
-    ++position;
   }
-  for (const std::string& path : system_folders) folders.push_back({"system" + path + "/", path + "/"});
+  for (const std::string& path : rules.system_folders)
+    folders.push_back({(path.starts_with('/') ? "system" : "unasked ") + path + "/", path + "/"});
+  if (!rules.source_folder.empty()) folders.push_back({"system source/", rules.source_folder + "/"});
   return folders;
 }
 
 class Search {
  public:
-  explicit Search(std::vector<Folder> folders) : folders_(std::move(folders)) {}
+  Search(const std::vector<Reading>& readings, const SearchRules& rules, const std::vector<FolderMacro>& folder_macros)
+      : rules_(rules),
+        folders_(search_folders(readings, rules)),
+        folder_macros_(folder_macros),
+        macros_(rules.builtin_prefix) {
+    add_text(preamble_of(readings, folder_macros));
+  }
 
-  void add_text(std::string text) { units_.push_back({std::make_shared<const Scan>(std::move(text)), std::nullopt}); }
+  void add_text(std::string text, std::optional<Folder> folder = std::nullopt) {
+    units_.push_back({std::make_shared<const Scan>(std::move(text)), std::move(folder)});
+  }
 
-  Discovery run() {
+  /// Nothing if one of the folder macros turns out to count by its path. `whole` is then that one.
+  std::optional<Discovery> run(const FolderMacro*& whole) {
     // A header that a computed name finds can define macros that change what other names compute to.
     for (size_t followed = 0; followed < units_.size();) {
       while (followed < units_.size()) follow_literal_names(units_[followed++]);
       follow_computed_names();
     }
-    for (const std::string_view word : {"__TIME__", "__DATE__", "__TIMESTAMP__"}) {
-      if (may_use(word)) throw Bypass(fmt::format("uses {}", word));
+    std::vector<const Scan*> scans;
+    for (const Unit& unit : units_) scans.push_back(unit.scan.get());
+    const Vocabulary words(scans);
+    for (const FolderMacro& macro : folder_macros_) {
+      if (!can_move(macro, words)) return whole = &macro, std::nullopt;
+      result_.folder_macros.push_back(macro.option.text);
     }
-    result_.uses_file_names = !result_.headers.empty() && (may_use("__FILE__") || may_use("__builtin_FILE") ||
-                                                           may_use("__builtin_source_location"));
-    for (const Folder& folder : folders_) result_.looked_at.push_back(folder.path + ".");
+    refuse_what_is_unbounded(words);
+    result_.uses_file_names = !result_.headers.empty() && std::ranges::any_of(
+        split("__FILE__ __builtin_FILE __builtin_source_location __PRETTY_FUNCTION__", " "),
+        [&](const std::string& word) { return words.may_use(word); });
+    for (const Folder& folder : folders_) {
+      result_.looked_at.push_back(folder.path + ".");
+      const auto status = tried_.empty() || folder.path.empty() ? std::nullopt : status_of(folder.path.substr(0, folder.path.size() - 1));
+      if (status && S_ISREG(status->st_mode))  // Clang reads it as a table of headers
+        throw Bypass(fmt::format("searches {}, which is not a folder", folder.path));
+    }
     std::ranges::sort(result_.headers, {}, &FoundHeader::place);
     return std::move(result_);
   }
 
  private:
+  void refuse_what_is_unbounded(const Vocabulary& words) const {
+    for (const std::string_view word : {"__TIME__", "__DATE__", "__TIMESTAMP__"}) {
+      if (words.may_use(word)) throw Bypass(fmt::format("uses {}", word));
+    }
+    for (const std::string& word : split(existence_tests, " ")) {
+      if (words.may_paste(word)) throw Bypass("uses __has_include through a macro");
+    }
+    if (std::ranges::any_of(units_, [](const Unit& unit) { return unit.scan->names_assembler_file; }) &&
+        (words.may_use("asm") || words.may_use("__asm") || words.may_use("__asm__"))) {
+      throw Bypass("reads a file from inline assembly");
+    }
+  }
+
+  bool can_move(const FolderMacro& macro, const Vocabulary& words) const {
+    // The compiler expands the words of the path too, and warns of a second definition only if it differs.
+    const auto may_be_macro = [&](const std::string& word) { return macros_.may_define(word); };
+    const auto spells_it_out = [&](const Unit& unit) { return find_in(unit.scan->text, macro.path) != npos; };
+    return marks_used_.contains(macro.mark) && !marks_misused_.contains(macro.mark) && !driver_may_define(macro.name) &&
+           std::ranges::count(folder_macros_, macro.name, &FolderMacro::name) == 1 &&
+           std::ranges::none_of(split(macro.path, "/.+-~@"), may_be_macro) &&
+           std::none_of(units_.begin() + 1, units_.end(), spells_it_out) && words.only_names_headers(macro.name);
+  }
+
   void follow_literal_names(const Unit& unit) {
     for (const std::string_view operand : unit.scan->includes) {
-      if (!follow(unit, operand) && !operand.empty()) computed_.emplace_back(&unit, operand);
+      if (follow(unit, operand, false) || operand.empty()) continue;
+      computed_.emplace_back(&unit, operand);
+      macros_.allow(1000 + 100 * operand.size());
     }
   }
 
@@ -109,30 +186,52 @@ class Search {
     for (const auto& [unit, operand] : computed_) {
       const auto [known, is_new] = expansions.try_emplace(operand);
       if (is_new) known->second = macros_.expansions(operand);
-      for (const std::string& expansion : known->second) follow(*unit, expansion);
+      macros_.spend(known->second.size());
+      for (const std::string& expansion : known->second) follow(*unit, expansion, true);
     }
   }
 
   /// Tries every folder, not just up to the first match: that covers #include_next, and drivers' differing orders.
   /// False if `operand` is no literal name.
-  bool follow(const Unit& from, std::string_view operand) {
+  bool follow(const Unit& from, std::string_view operand, bool computed) {
     const bool quoted = operand.starts_with('"');
     if (!quoted && !operand.starts_with('<')) return false;
-    const std::string name(operand.substr(1, operand.find(quoted ? '"' : '>', 1) - 1));
-    if (name.ends_with('\\')) throw Bypass("has an escape in a header's name");
-    if (name.starts_with('/')) {
-      try_file({}, name, from.depth + 1);
+    size_t end = operand.find(quoted ? '"' : '>', 1);
+    // A string that a macro made of another string keeps the inner quotes, each with its backslash.
+    while (computed && quoted && end != npos && operand[end - 1] == '\\') end = operand.find('"', end + 1);
+    Name name{std::string(operand.substr(1, end - 1))};
+    if (name.place.ends_with('\\')) throw Bypass("has an escape in a header's name");
+    name.path = computed ? without_marks(name.place) : name.place;
+    const int depth = from.depth + 1;
+    if (name.path.starts_with('/')) {
+      try_file(name, depth);
       return true;
     }
-    if (quoted && from.folder) try_file(*from.folder, name, from.depth + 1);
-    for (const Folder& folder : folders_) try_file(folder, name, from.depth + 1);
+    if (quoted && from.folder) try_file({from.folder->place + name.place, from.folder->path + name.path}, depth);
+    for (const Folder& folder : folders_) try_file({folder.place + name.place, folder.path + name.path}, depth);
+    for (size_t i = 0; contains(name.path, "..") && i < rules_.inner_folders.size(); ++i) {
+      const std::string path = std::filesystem::path(rules_.inner_folders[i] + "/" + name.path).lexically_normal();
+      try_file({fmt::format("system {}/{}", i, name.place), path}, depth);
+    }
     return true;
   }
 
-  void try_file(const Folder& folder, const std::string& name, int depth) {
-    const std::string place = folder.place + name;
+  std::string without_marks(std::string name) {
+    for (const FolderMacro& macro : folder_macros_) {
+      for (size_t at = 0; (at = name.find(macro.mark, at)) != npos; at += macro.path.size()) {
+        // Anything else may have been pasted to the path's last word.
+        const bool alone = contains("/\\", name.substr(at + macro.mark.size(), 1));
+        (alone ? marks_used_ : marks_misused_).insert(macro.mark);
+        name.replace(at, macro.mark.size(), macro.path);
+      }
+    }
+    return name;
+  }
+
+  void try_file(const Name& name, int depth) {
+    const std::string& place = name.place;
+    const std::string& path = name.path;
     if (!tried_.insert(place).second) return;
-    const std::string path = folder.path + name;
     result_.looked_at.push_back(path);
     const auto status = status_of(path);
     if (!status || S_ISDIR(status->st_mode)) return;
@@ -145,7 +244,6 @@ class Search {
     result_.headers.push_back({place, path, is_new ? file->second.digest : file->second.digest + file->second.place});
 
     // Through a link, the same file can have other neighbours.
-    const auto up_to_name = [](const std::string& text) { return text.substr(0, text.rfind('/') + 1); };
     const auto parent = status_of(folder_of(path));
     if (!parent || file->second.parents.emplace(parent->st_dev, parent->st_ino).second) {
       units_.push_back({file->second.scan, Folder{up_to_name(place), up_to_name(path)}, depth});
@@ -173,35 +271,11 @@ class Search {
     return header;
   }
 
-  /// Whether `word` is in the text, or could be pasted together from identifiers that are.
-  bool may_use(std::string_view word) const {
-    bool has_an_end = false;
-    for (const Unit& unit : units_) {
-      for (const std::string_view found : unit.scan->reserved_words) {
-        if (found == word) return true;
-        has_an_end = has_an_end || word.starts_with(found) || word.ends_with(found);
-      }
-    }
-    if (!has_an_end) return false;
-    std::set<std::string_view> pieces;
-    for (const Unit& unit : units_) {
-      const std::string_view text = unit.scan->text;
-      for (size_t at = 0; at < text.size(); ++at) {
-        const std::string_view identifier = identifier_at(text, at);
-        if (!identifier.empty() && contains(word, identifier)) pieces.insert(identifier);
-        at += identifier.size();
-      }
-    }
-    std::set<size_t> reachable{0};
-    for (const size_t start : reachable) {
-      for (const std::string_view piece : pieces) {
-        if (word.substr(start).starts_with(piece)) reachable.insert(start + piece.size());
-      }
-    }
-    return reachable.contains(word.size());
-  }
-
+  const SearchRules& rules_;
   const std::vector<Folder> folders_;
+  const std::vector<FolderMacro>& folder_macros_;
+  std::set<std::string> marks_used_;
+  std::set<std::string> marks_misused_;
   std::deque<Unit> units_;
   std::vector<std::pair<const Unit*, std::string_view>> computed_;
   Macros macros_;
@@ -214,38 +288,20 @@ class Search {
 
 }  // namespace
 
-void check_options_are_modelled(std::string_view options) {
-  for (const Option& option : parse_options(options)) {
-    const bool known = matches_any(
-        "-D -U -I -include -imacros -isystem -iquote -idirafter -s -x -w -g -g0 -g1 -g2 -g3 "
-        "-gline-tables-only -O* -W* -cl-* -ze-* -m32 -m64 -std=* -spir-std=* -create-library "
-        "-enable-link-options -profiling -allow-zebin -no-prera-scheduling -ffp-* -fdenormal-* "
-        "-fno-* -ffast-math -funroll-loops -fpreserve-vec3-type -trigraphs -pedantic*",
-        option.flag);
-    const bool may_pass_a_file = matches_any("-Wp,* -Wl,* -Wa,*", option.flag) || contains(option.flag, "/") ||
-                                 contains(option.flag, "dump") || option.value.starts_with('=');
-    // A driver that does not know quotes would find further options inside this one.
-    const bool may_hide_options =
-        contains(option.value, " -I") || contains(option.value, " -i") || contains(option.value, " -D");
-    if (!known || may_pass_a_file || may_hide_options) {
-      throw Bypass(fmt::format("option {} may name a file that clkiln cannot follow", option.text));
-    }
-  }
-}
-
-Discovery discover_headers(const Recipe& recipe, std::string_view more_options, const Strings& system_folders) {
-  const std::vector<Option> options = parse_options(joined_options(recipe.options, more_options));
-  Search search(search_folders(options, system_folders));
-  search.add_text(preamble_of(options));
-  if (recipe.sources.size() == 1) {
-    search.add_text(recipe.sources[0]);
-  } else {
+Discovery discover_headers(const Recipe& recipe, std::string_view more_options, const SearchRules& rules) {
+  const std::vector<Reading> readings = readings_of_options(joined_options(recipe.options, more_options));
+  for (std::vector<FolderMacro> macros = folder_macros_of(readings);;) {
+    Search search(readings, rules, macros);
     std::string text;
-    for (const std::string& source : recipe.sources) text += before_nul(source);
+    for (const std::string& source : recipe.sources) text += recipe.sources.size() == 1 ? source : before_nul(source);
     search.add_text(std::move(text));
+    // Some drivers lay embedded headers over the working folder.
+    for (const EmbeddedHeader& header : recipe.headers)
+      search.add_text(header.text, Folder{"./" + up_to_name(header.name), up_to_name(header.name)});
+    const FolderMacro* whole = nullptr;
+    if (std::optional<Discovery> result = search.run(whole)) return std::move(*result);
+    macros.erase(macros.begin() + (whole - macros.data()));
   }
-  for (const EmbeddedHeader& header : recipe.headers) search.add_text(header.text);
-  return search.run();
 }
 
 }  // namespace clkiln

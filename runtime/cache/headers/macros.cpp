@@ -56,13 +56,18 @@ std::string spelled(const Tokens& tokens) {
 
 bool is_paste(const Token& token) { return token.text == "##" || token.text == "%:%:"; }
 
-bool driver_may_define(std::string_view name) {
-  const bool reserved = name.size() > 1 && name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
-  return reserved || matches_any(
-                         "CL_* CLK_* FLT_* DBL_* HALF_* M_* FP_* POCL_* LLVM_* CLANG_* ATOMIC_* cl_khr_* cl_ext_* "
-                         "cl_exp_* cl_intel_* cl_amd_* cl_nv_* cl_arm_* cl_clang_* cl_pocl_* cles_* *_MAX *_MIN "
-                         "CHAR_BIT HUGE_VAL* INFINITY MAXFLOAT NAN NULL linux unix i386",
-                         name);
+/// The built-in functions of OpenCL C, and some more names that start as they do.
+bool is_builtin_function(std::string_view name) {
+  return matches_any(
+      "abs abs_diff acos* add_sat all any asin* async_work_group_* atan* atom_* atomic_* bit_reverse bitfield_* "
+      "bitselect cbrt ceil clamp clz convert_* copysign cos* cross ctz degrees distance dot* erf erfc exp* fabs fast_* "
+      "fdim floor fma fmax* fmin* fmod fract frexp get_* hadd half_* hypot ilogb intel_sub_group_* isequal isfinite "
+      "isgreater* isinf isless* isnan isnormal isnotequal isordered isunordered ldexp length lgamma* log log10 log1p "
+      "log2 logb mad mad24 mad_* max maxmag mem_fence min minmag mix modf mul24 mul_hi nan native_* nextafter normalize "
+      "popcount pow* prefetch radians read_image* read_mem_fence remainder remquo rhadd rint rootn rotate round rsqrt "
+      "select shuffle* sign signbit sin* smoothstep sqrt step sub_group_* sub_sat tan* tgamma trunc upsample vload* "
+      "vstore* wait_group_events work_group_* write_image* write_mem_fence",
+      name);
 }
 
 struct Definition {
@@ -85,16 +90,27 @@ struct Definition {
   bool variadic = false;
 };
 
+}  // namespace
+
+bool driver_may_define(std::string_view name) {
+  const bool reserved = name.size() > 1 && name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
+  return reserved || matches_any(
+                         "CL_* CLK_* FLT_* DBL_* HALF_* M_* FP_* POCL_* LLVM_* CLANG_* ATOMIC_* cl_khr_* cl_ext_* "
+                         "cl_exp_* cl_intel_* cl_amd_* cl_nv_* cl_arm_* cl_clang_* cl_pocl_* cles_* *_MAX *_MIN "
+                         "CHAR_BIT HUGE_VAL* INFINITY MAXFLOAT NAN NULL linux unix i386",
+                         name);
+}
+
 /// Expands one text under each combination of definitions in turn.
-class Expander {
+class Macros::Expander {
  public:
-  explicit Expander(const Macros::Table& table) : table_(table) {}
+  explicit Expander(Macros& macros) : macros_(macros) {}
 
   Tokens expand(Tokens input, int depth = 0) {
     std::ranges::reverse(input);  // the next token is at the back
     Tokens output;
     while (!input.empty()) {
-      spend(depth > 200 ? budget_ : 1);
+      spend(depth > 200 ? npos : 1 + input.back().hidden.size() + choices_.size());
       Token token = std::move(input.back());
       input.pop_back();
       const auto macro = definition_for(token);
@@ -129,23 +145,20 @@ class Expander {
     size_t taken;  ///< one past the last stands for "not defined"
   };
 
-  void spend(size_t work) {
-    if (work >= budget_) throw Bypass("computes a header's name in too many ways");
-    budget_ -= work;
-  }
+  void spend(size_t work) { macros_.spend(work); }
 
   std::optional<Definition> definition_for(const Token& token) {
     if (std::ranges::count(token.hidden, token.text) > 0) return std::nullopt;
     if (is_identifier_character(token.text[0]) && !is_digit(token.text[0]) && driver_may_define(token.text)) {
       throw Bypass(fmt::format("computes a header's name from {}, which the driver may define", token.text));
     }
-    const auto found = table_.find(token.text);
-    if (found == table_.end()) return std::nullopt;
-    auto choice = std::ranges::find(choices_, &found->second, &Choice::among);
-    if (choice == choices_.end()) choice = choices_.insert(choice, {&found->second, 0});
-    if (choice->taken == found->second.size()) return std::nullopt;
-    spend(found->second[choice->taken].size());
-    return Definition(found->second[choice->taken]);
+    const std::vector<std::string_view>* among = macros_.definitions_of(token.text);
+    if (among == nullptr) return std::nullopt;
+    auto choice = std::ranges::find(choices_, among, &Choice::among);
+    if (choice == choices_.end()) choice = choices_.insert(choice, {among, 0});
+    if (choice->taken == among->size()) return std::nullopt;
+    spend((*among)[choice->taken].size());
+    return Definition((*among)[choice->taken]);
   }
 
   bool take_arguments(const Definition& macro, Tokens& input, Token& name, std::vector<Tokens>& arguments) {
@@ -191,31 +204,47 @@ class Expander {
       if (!piece.empty() && !pasted) piece.front().after_space = after_space;
       const bool joins = pasted && can_paste_onto && !piece.empty();
       if (joins) result.back() = {result.back().text + piece.front().text, result.back().after_space};
-      spend(piece.size());
+      spend(piece.size() + macro.parameters.size() + (joins ? result.back().text.size() : 0));
       result.insert(result.end(), piece.begin() + (joins ? 1 : 0), piece.end());
       can_paste_onto = !piece.empty() || (pasted && can_paste_onto);
     }
     return result;
   }
 
-  const Macros::Table& table_;
+  Macros& macros_;
   std::vector<Choice> choices_;
-  size_t budget_ = 1'000'000;
 };
 
-}  // namespace
+void Macros::spend(size_t work) {
+  if (work >= budget_) throw Bypass("computes a header's name in too many ways");
+  budget_ -= work;
+}
+
+bool Macros::may_define(std::string_view name) const {
+  return definitions_.contains(name) || driver_may_define(name) || (!builtin_prefix_.empty() && is_builtin_function(name));
+}
+
+const std::vector<std::string_view>* Macros::definitions_of(const std::string& name) {
+  if (!builtin_prefix_.empty() && is_builtin_function(name)) {
+    const auto [renaming, is_new] = renamings_.insert(fmt::format("{0} {1}{0}", name, builtin_prefix_));
+    if (is_new) add(*renaming);
+  }
+  const auto found = definitions_.find(name);
+  return found == definitions_.end() ? nullptr : &found->second;
+}
 
 void Macros::add(std::string_view definition) {
   auto& known = definitions_[identifier_at(definition, 0)];
   if (known.size() > 64 || std::ranges::count(known, definition) == 0) known.push_back(definition);
 }
 
-Strings Macros::expansions(std::string_view text) const {
+Strings Macros::expansions(std::string_view text) {
   std::set<std::string> results;
   const Tokens tokens = tokenize(text);
-  Expander expander(definitions_);
+  Expander expander(*this);
   do {
     const std::string result = spelled(expander.expand(tokens));
+    spend(result.size());
     results.insert(result);
     results.insert(replace_all(result, " ", ""));  // compilers differ in where an expansion leaves spaces
   } while (expander.advance());

@@ -43,6 +43,43 @@ std::string without_splices(std::string text) {
   return text;
 }
 
+/// What is known of a line from its start so far. Each character is looked at once, however many comments the line has.
+class LineSoFar {
+ public:
+  void take(std::string_view more) {
+    for (; !more.empty() && part_ != Part::code; more.remove_prefix(1)) take(more[0]);
+  }
+  /// Empty if the line is no directive.
+  const std::string& directive() const { return name_; }
+  bool in_header_name() const { return angle_is_open_ && (name_ == "import" || mentions_a_file_); }
+
+ private:
+  enum class Part { indent, percent, marker, name, operand, code };
+
+  void take(char c) {
+    if (part_ == Part::indent) {
+      const bool space = is_blank(c) || static_cast<unsigned char>(c) >= 0x80;
+      part_ = space ? Part::indent : c == '#' ? Part::marker : c == '%' ? Part::percent : Part::code;
+    } else if (part_ == Part::percent) {
+      part_ = c == ':' ? Part::marker : Part::code;
+    } else if (part_ != Part::operand && is_identifier_character(c)) {
+      part_ = Part::name;
+      if (name_.size() < 32) name_ += c;
+    } else if (part_ != Part::marker || !is_blank(c)) {
+      part_ = Part::operand;
+    }
+    if (c == '<' || c == '>') angle_is_open_ = c == '<';
+    recent_ = recent_.substr(recent_.size() > 6 ? 1 : 0) + c;
+    mentions_a_file_ = mentions_a_file_ || recent_ == "include" || recent_.ends_with("embed");
+  }
+
+  Part part_ = Part::indent;
+  std::string name_;
+  std::string recent_;
+  bool angle_is_open_ = false;
+  bool mentions_a_file_ = false;
+};
+
 /// Takes comments out of spliced text, in place.
 class CommentRemover {
  public:
@@ -64,31 +101,21 @@ class CommentRemover {
  private:
   void keep(size_t size) {
     std::memmove(&text_[written_], &text_[read_], size);
-    if (const void* end = memrchr(&text_[written_], '\n', size))
-      line_start_ = static_cast<const char*>(end) + 1 - text_.data();
+    if (const void* end = memrchr(&text_[written_], '\n', size)) {
+      line_ = {};
+      seen_ = static_cast<const char*>(end) + 1 - text_.data();
+    }
     written_ += size;
     read_ += size;
-  }
-
-  std::string_view line_so_far() const { return std::string_view(text_).substr(line_start_, written_ - line_start_); }
-
-  /// The name of the directive on this line, if it is one.
-  std::string_view directive() const {
-    std::string_view line = line_so_far().substr(0, 256);
-    line = skip_blanks(line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
-    if (!line.starts_with('#') && !line.starts_with("%:")) return {};
-    return identifier_at(skip_blanks(line.substr(line[0] == '#' ? 1 : 2)), 0);
   }
 
   void drop_comment(std::string_view rest) {
     const size_t end = rest[1] == '/' ? rest.find('\n') : rest.find("*/", 2);
     const std::string_view comment = rest.substr(0, rest[1] == '/' || end == npos ? end : end + 2);
-    if (const std::string_view name = directive(); !name.empty()) {
-      const std::string_view line = line_so_far();
-      const size_t angle = line.find_last_of("<>");
-      if (angle != npos && line[angle] == '<' && (name == "import" || contains(line, "include"))) {
-        throw Bypass("has a comment marker inside a header's name");
-      }
+    line_.take(std::string_view(text_).substr(seen_, written_ - seen_));
+    seen_ = written_;
+    if (const std::string& name = line_.directive(); !name.empty()) {
+      if (line_.in_header_name()) throw Bypass("has a comment marker inside a header's name");
       // These read their line as it is where they are active, and as code where they are skipped.
       if (matches_any("error warning pragma", name) && contains(comment, "\n") && contains(comment, "#")) {
         throw Bypass(fmt::format("has a comment that starts on a #{} line", name));
@@ -108,15 +135,15 @@ class CommentRemover {
     if (digit_separator || (rest[0] == '"' && before == 'R' && contains(literal, "("))) {
       throw Bypass("has a literal that C and C++ read differently");
     }
-    if (contains(literal, ".incbin") || contains(literal, ".include \\\""))
-      throw Bypass("reads a file from inline assembly");
     return literal.size();
   }
 
   std::string& text_;
   size_t read_ = 0;
   size_t written_ = 0;
-  size_t line_start_ = 0;
+  LineSoFar line_;
+  /// How much of the written text `line_` has taken.
+  size_t seen_ = 0;
 };
 
 std::string one_reading(std::string source) {

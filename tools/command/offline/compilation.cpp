@@ -94,7 +94,7 @@ class Steps {
     if (recipe.language != Language::opencl_c || recipe.step == Step::link) return;
     try {
       for (const FoundHeader& header :
-           discover_headers(recipe, "", split(devices_[0].driver->row->system_folders, " ")).headers)
+           discover_headers(recipe, "", devices_[0].driver->search).headers)
         result_.headers.insert(real_path(header.path));
     } catch (const OverLimit& limit) {
       fail("the program {}", limit.what());

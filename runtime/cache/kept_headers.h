@@ -1,0 +1,37 @@
+// The contents of the headers that recipes read, kept once for each digest. With them a step can be carried out again
+// after its headers have changed or gone.
+#pragma once
+
+#include "runtime/cache/folder.h"
+#include "runtime/model/recipe.h"
+
+namespace clkiln {
+
+struct KeptHeader {
+  static constexpr std::string_view kind = "HEAD";
+  std::string text;
+  CLKILN_FIELDS(text)
+};
+
+/// Keeps those of `recipe.files` that are still as they were.
+void keep_headers(const CacheFolder& cache, const Recipe& recipe);
+
+/// A private copy of a recipe's headers, laid out as they were.
+class RestoredHeaders {
+ public:
+  /// Throws Error if one of them was not kept.
+  RestoredHeaders(const CacheFolder& cache, const Recipe& recipe);
+
+  /// The recipe, with the copy's folders in its options. Only its key can tell whether that builds the same: a source
+  /// may name a header by its whole path. With `relative`, the copy's folder must be the working folder.
+  Recipe recipe(bool relative) const;
+
+ private:
+  /// Never outside the copy.
+  std::string copy_of(const std::string& path) const;
+
+  const TemporaryFolder tree_;
+  const Recipe original_;
+};
+
+}  // namespace clkiln

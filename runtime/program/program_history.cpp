@@ -1,0 +1,68 @@
+#include "runtime/program/program_history.h"
+
+#include <algorithm>
+
+#include "runtime/program/replay.h"
+
+namespace clkiln {
+namespace {
+
+std::string kernel_names_of(const Dispatch& cl, const Built& built, cl_program real) {
+  if (!built.records.empty()) return answer_to(built.records[0]->answers.info, CL_PROGRAM_KERNEL_NAMES).text();
+  return ask(cl.clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, built.made ? built.made.get() : real).text();
+}
+
+bool is_among(const Devices& some, const Devices& all) {
+  return std::ranges::all_of(some, [&](const Device& one) { return std::ranges::count(all, one.id, &Device::id) > 0; });
+}
+
+}  // namespace
+
+bool ProgramHistory::ignores(const Order& order) const {
+  const Recipe& recipe = order.recipe;
+  return order.devices[0].driver->row->skips_equal_rebuild && allows_twin(order) && recipe.step == Step::build &&
+         recipe.options == last_.recipe->options && recipe.sources == last_.recipe->sources;
+}
+
+bool ProgramHistory::allows_twin(const Order& order) const {
+  const DriverRow& row = *order.devices[0].driver->row;
+  if (tangled_ || !last_.recipe || row.rebuilds_unknown || order.recipe.step != last_.recipe->step) return false;
+  if (!last_.succeeded && row.never_recovers) return false;
+  return !row.skips_equal_rebuild || (order.recipe.step == Step::build && is_among(order.devices, last_.devices) &&
+                                      is_among(last_.devices, order.devices));
+}
+
+bool ProgramHistory::allows(const Dispatch& cl, const Built& twin) const {
+  return twin.succeeded && (kernel_names_.empty() || kernel_names_ == kernel_names_of(cl, twin, nullptr));
+}
+
+void ProgramHistory::add(const Dispatch& cl, const Built& built, cl_program real) {
+  const DriverRow& row = *built.devices.at(0).driver->row;
+  last_ = {built.recipe, built.devices, built.succeeded};
+  if (row.keeps_old_kernels && built.succeeded && built.recipe->makes_executable())
+    kernel_names_ = kernel_names_of(cl, built, real);
+  if (built.recipe->step == Step::link ? built.records.empty() : !built.made) return;
+  // A step that this one replaces need not be made up for, unless the driver could then take this one for a repeat.
+  const auto kept = owed_.end() - (row.skips_equal_rebuild && !owed_.empty() ? 1 : 0);
+  owed_.erase(std::remove_if(owed_.begin(), kept, [&](const Taken& old) { return is_among(old.devices, last_.devices); }),
+              kept);
+  owed_.push_back(last_);
+}
+
+bool ProgramHistory::catch_up(Runtime& runtime, cl_context context, cl_program handle) {
+  bool exact = true;
+  for (const Taken& step : std::exchange(owed_, {})) {
+    const bool link = step.recipe->step == Step::link;
+    const DeviceIds named = step.recipe->some_devices ? ids_of(step.devices) : DeviceIds();
+    try {
+      Compiled done = replay(runtime, {*step.recipe, context, step.devices, named, link ? nullptr : handle}, exact);
+      exact = exact && done.succeeded == step.succeeded;
+      if (link && done.made) relinked_ = std::make_shared<OwnedProgram>(std::move(done.made));
+    } catch (const Error&) {
+      exact = false;
+    }
+  }
+  return exact;
+}
+
+}  // namespace clkiln

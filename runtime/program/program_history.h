@@ -1,0 +1,49 @@
+// The steps that a program has been through. Two things depend on them.
+//
+// An entry comes only from a program with no history, since a driver may answer a rebuild with old code. So a rebuild
+// is cached only where a new program would answer it in the same way, and it is then carried out on a new twin.
+//
+// Any other step goes to the real program, which must first catch up on the steps that it has not seen.
+#pragma once
+
+#include "runtime/program/build.h"
+
+namespace clkiln {
+
+class ProgramHistory {
+ public:
+  using Shared = std::shared_ptr<const OwnedProgram>;
+
+  bool is_empty() const { return !last_.recipe && !tangled_; }
+  /// Whether the driver would report success for `order`, and do nothing.
+  bool ignores(const Order& order) const;
+  /// Whether a new program can stand in for this one in `order`, and then whether the result bears that out.
+  bool allows_twin(const Order& order) const;
+  bool allows(const Dispatch& cl, const Built& twin) const;
+
+  /// `real` holds the code, unless `built` made a program for it.
+  void add(const Dispatch& cl, const Built& built, cl_program real);
+  /// The program has been through something that no twin can stand in for.
+  void tangle() { tangled_ = true; }
+
+  /// Gives the real program the steps that it has not seen. False if their code may differ from that of their twins.
+  bool catch_up(Runtime& runtime, cl_context context, cl_program handle);
+  /// The real program, where the application's handle is that of a link that was loaded. Otherwise null.
+  const Shared& relinked() const { return relinked_; }
+
+ private:
+  struct Taken {
+    std::shared_ptr<const Recipe> recipe;
+    Devices devices;
+    bool succeeded = false;
+  };
+
+  Taken last_;
+  std::vector<Taken> owed_;
+  /// Of the last executable, on a driver that goes on listing them.
+  std::string kernel_names_;
+  bool tangled_ = false;
+  Shared relinked_;
+};
+
+}  // namespace clkiln
