@@ -119,7 +119,7 @@ SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
   const DriverRow& row = *driver.row;
   const Strings own = paths_in(row.own_folders, driver.library, variables);
   SearchRules rules{split(row.system_folders, " "), own.empty() ? "" : absolute_path(own[0]),
-                    paths_in(row.inner_folders, driver.library, variables), row.builtin_prefix};
+                    paths_in(row.inner_folders, driver.library, variables), split(row.first_headers, " "), row.builtin_prefix};
   for (std::string& folder : rules.inner_folders) folder = replace_all(folder, "{own}", rules.source_folder);
   return rules;
 }
@@ -136,7 +136,7 @@ Identities::Identities(const Dispatch& cl, std::string cache_dir)
     : cl_(cl), cache_dir_(std::move(cache_dir)), variables_at_start_(environment()), started_at_(now_microseconds()) {}
 
 Device Identities::identify(cl_device_id device) {
-  auto driver = driver_of(ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>());
+  auto driver = driver_of(device);
   const std::string beyond_answers = is_cpu(cl_, device) ? processor_features() : build_for_gpus(*driver);
   std::string identity = digest(device_answers(cl_, device, *driver->row) + beyond_answers);
   return {device, std::move(driver), ask(cl_.clGetDeviceInfo, CL_DEVICE_NAME, device).text(), std::move(identity)};
@@ -156,7 +156,8 @@ Device Identities::identify(const Target& target) const {
   return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name, digest(pack(target))};
 }
 
-std::shared_ptr<const Driver> Identities::driver_of(cl_platform_id platform) {
+std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
+  auto* platform = ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
   if (platform == nullptr) fail("the device has no platform");
   {
     const std::lock_guard lock(mutex_);
@@ -169,7 +170,8 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_platform_id platform) {
   try {
     if (!library) fail("the driver's library cannot be found");
     driver->library = absolute_path(library->path);
-    if (const DriverRow* row = find_driver_row(name_of(library->path))) {
+    const auto version = std::strtoul(ask(cl_.clGetDeviceInfo, CL_DRIVER_VERSION, device).text().c_str(), nullptr, 10);
+    if (const DriverRow* row = find_driver_row(name_of(library->path), version)) {
       driver->row = row;
       driver->known = !row->untried;
     }

@@ -56,7 +56,7 @@ class Identities {
   std::mutex& mutex() { return mutex_; }
 
  private:
-  std::shared_ptr<const Driver> driver_of(cl_platform_id platform);
+  std::shared_ptr<const Driver> driver_of(cl_device_id device);
   std::string build_for_gpus(const Driver& driver);
   void take_proof(Driver& driver) const;
 

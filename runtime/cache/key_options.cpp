@@ -74,13 +74,16 @@ Strings readings_of_value(const std::string& word) {
   if (word.find_first_of("\"'\\") == npos) return readings;
   const std::string without_quotes = replace_all(word, "\"", "");
   for (const std::string& reading : {unquoted(word), without_quotes, replace_all(without_quotes, "\\", ""),
-                                     std::string(trim(replace_all(word, "\"", " ")))}) {
+                                     replace_all(word, "\"", " "), std::string(trim(replace_all(word, "\"", " ")))}) {
     if (std::ranges::count(readings, reading) == 0) readings.push_back(reading);
   }
   return readings;
 }
 
 void check_options_are_modelled(std::string_view text) {
+  // It would swallow the options that the driver adds.
+  const auto unclosed = [](std::string_view part) { return std::ranges::count(part, '"') % 2 != 0; };
+  if (unclosed(text) || unclosed(replace_all(text, "\\\"", ""))) throw Bypass("a quote in the options is not closed");
   const std::vector<Reading> readings = readings_of_options(text);
   for (const Reading& reading : readings) {
     for (const Option& option : reading) {

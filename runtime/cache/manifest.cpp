@@ -141,7 +141,7 @@ Manifest Manifest::on(const Device& device) const {
 Manifest describe(const Recipe& recipe, const Driver& driver) {
   if (!driver.trouble.empty()) throw Bypass(driver.trouble);
   if (recipe.language == Language::binary) throw Bypass("the application brought its own binary");
-  if (driver.row->aborts_on_unsupported_code && !recipe.makes_executable() &&
+  if (driver.row->objects_may_abort && !recipe.makes_executable() &&
       (contains(recipe.options, "-cl-std=CL2") || contains(recipe.options, "-cl-std=CLC++"))) {
     throw Bypass("loading an object in this version of the language can crash the driver");
   }

@@ -115,6 +115,10 @@ Compiled DriverCompiler::compile(const Order& order) {
   const auto count = static_cast<cl_uint>(order.named.size());
   const cl_device_id* devices = order.named.empty() ? nullptr : order.named.data();
   const Strings earlier_logs = row.log_grows ? logs_of(cl_, program, order.devices) : Strings();
+  const auto reported_options = [&] {
+    return ask(cl_.clGetProgramBuildInfo, CL_PROGRAM_BUILD_OPTIONS, program, order.devices[0].id).text();
+  };
+  const std::string earlier_options = order.in_place && program != nullptr ? reported_options() : "";
 
   const auto call = [&](BuildCallback callback, void* data) {
     if (recipe.step == Step::build) return cl_.clBuildProgram(program, count, devices, options, callback, data);
@@ -141,6 +145,7 @@ Compiled DriverCompiler::compile(const Order& order) {
   result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(order.devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });
+  result.kept_options = !result.succeeded && !earlier_options.empty() && reported_options() == earlier_options;
   return result;
 }
 

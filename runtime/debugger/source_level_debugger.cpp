@@ -37,8 +37,10 @@ std::string SourceLevelDebugger::prepare(Order& order, const std::string& text) 
   const DriverRow& row = *order.devices.at(0).driver->row;
   add_once(recipe.internal_options, "-cl-kernel-debug-enable");
   if (recipe.step == Step::link && !row.intel_gpu) return {};  // other linkers take none of these options
-  if (row.refuses_debug_option) order.notes.push_back(fmt::format("-g is left out: {} refuses it", row.name));
-  if (!row.refuses_debug_option) add_once(recipe.options, "-g");
+  if (row.debug_option_trouble.empty())
+    add_once(recipe.options, "-g");
+  else
+    order.notes.push_back(fmt::format("-g is left out: {} {}", row.name, row.debug_option_trouble));
   if (!settings_.debug_optimized && debugger_->wants_unoptimized_code()) add_once(recipe.options, "-cl-opt-disable");
   if (text.empty()) return {};
   std::string file;

@@ -73,18 +73,25 @@ const KernelAnswers* ProgramAnswers::kernel(std::string_view name) const {
   return found == kernels.end() ? nullptr : &*found;
 }
 
-ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, bool may_make_kernels) {
+Care care_for(const DriverRow& row, const Recipe& recipe) {
+  return {!row.kernels_may_abort, !(row.objects_list_no_kernels && recipe.step == Step::compile)};
+}
+
+ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, Care care) {
   ProgramAnswers answers;
   answers.build = ask_all(cl.clGetProgramBuildInfo,
                           {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG,
                            CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE},
                           program, device);
-  answers.info = ask_all(cl.clGetProgramInfo, {CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}, program);
+  for (const cl_uint name : {CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}) {
+    answers.info.push_back(care.list_kernels ? ask(cl.clGetProgramInfo, name, program)
+                                             : Answer{name, CL_INVALID_PROGRAM_EXECUTABLE, {}});
+  }
   const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();
-  if (executable && kernels > 0 && may_make_kernels) answers.kernels = record_kernels(cl, program, device, kernels);
-  for (std::string& name : split(may_make_kernels ? "" : answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
+  if (executable && kernels > 0 && care.make_kernels) answers.kernels = record_kernels(cl, program, device, kernels);
+  for (std::string& name : split(care.make_kernels ? "" : answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
     answers.kernels.push_back({std::move(name)});
   if (!executable) const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
   return answers;

@@ -2,6 +2,8 @@
 // this record.
 #pragma once
 
+#include "runtime/model/driver_table.h"
+#include "runtime/model/recipe.h"
 #include "runtime/support/opencl.h"
 
 namespace clkiln {
@@ -40,10 +42,17 @@ struct ProgramAnswers {
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
 };
 
-/// Asks the driver everything about a program that has just been built. Unless it `may_make_kernels`, the record
-/// holds only their names.
+/// Questions that would end the process on some drivers.
+struct Care {
+  /// Without this, the record holds only the kernels' names.
+  bool make_kernels = true;
+  bool list_kernels = true;
+};
+Care care_for(const DriverRow& row, const Recipe& recipe);
+
+/// Asks the driver everything about a program that has just been built.
 ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable,
-                              bool may_make_kernels = true);
+                              Care care = {});
 /// The program's binary for each of `devices`, or an empty one. On some drivers this compiles every kernel.
 Strings binaries_of(const Dispatch& cl, cl_program program, const DeviceIds& devices);
 

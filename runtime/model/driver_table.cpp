@@ -33,6 +33,39 @@ constexpr std::string_view intel_gpu_config_files = "igdrcl.config neo.config /t
 constexpr std::string_view igc_libraries = "libigc.so.1 libigdfcl.so.1 libigc.so.2 libigdfcl.so.2";
 constexpr std::string_view with_relative_include = "include /usr/local/include /usr/include";
 
+constexpr DriverRow rusticl{
+        .name = "rusticl",
+        .library = "libRusticlOpenCL.so*",
+        .linked = "libLLVM* libclang* libgallium*",
+        .harmless_files = harmless::rusticl_files,
+        // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
+        .variables = "RUSTICL_* MESA_* GALLIUM_* GALLIVM_* LP_* DRAW_* NIR_* TGSI_* R600_* LIBGL_ALWAYS_SOFTWARE "
+                     "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
+                     "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
+                     "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
+                     "zero_invalidated_buffers",
+        .harmless_variables = harmless::rusticl_variables,
+        .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
+        .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
+        .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
+        .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
+        .first_headers = "opencl-c-base.h opencl-c.h",
+        // Mesa's shader cache is keyed by the source and options alone.
+        .stale_own_cache = true,
+        .may_forget_constants = true,
+        .objects_may_abort = true,
+        .queues_builds = true,
+        .holds_finished_kernels = true,
+        .debug_option_trouble = "refuses it",
+    };
+
+/// Until Mesa 24, kernels are compiled only when they are made.
+constexpr DriverRow early(DriverRow row) {
+  row.below_version = 24;
+  row.kernels_may_abort = row.lists_kernels_at_random = row.keeps_old_kernels = true;
+  return row;
+}
+
 constexpr std::array rows{
     DriverRow{
         .name = "PoCL",
@@ -64,31 +97,8 @@ constexpr std::array rows{
         .one_state = true,
         .queues_builds = true,
     },
-    DriverRow{
-        .name = "rusticl",
-        .library = "libRusticlOpenCL.so*",
-        .linked = "libLLVM* libclang* libgallium*",
-        .harmless_files = harmless::rusticl_files,
-        // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
-        .variables = "RUSTICL_* MESA_* GALLIUM_* GALLIVM_* LP_* DRAW_* NIR_* TGSI_* R600_* LIBGL_ALWAYS_SOFTWARE "
-                     "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
-                     "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
-                     "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
-                     "zero_invalidated_buffers",
-        .harmless_variables = harmless::rusticl_variables,
-        .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
-        .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
-        .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
-        .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
-        // Mesa's shader cache is keyed by the source and options alone.
-        .stale_own_cache = true,
-        .may_forget_constants = true,
-        .aborts_on_unsupported_code = true,
-        .queues_builds = true,
-        .keeps_old_kernels = true,
-        .holds_finished_kernels = true,
-        .refuses_debug_option = true,
-    },
+    early(rusticl),
+    rusticl,
     DriverRow{
         .name = "Intel GPU",
         .library = "libigdrcl*",
@@ -145,17 +155,29 @@ constexpr std::array rows{
         .library = "libamdocl*",
         .loaded_later = "libamd_comgr.so.2 libamd_comgr.so.3",
         .linked = "libLLVM* libclang* libamd_comgr*",
+        .config_files = "$LLVM_PATH/bin/clang.cfg $LLVM_PATH/bin/amdgcn-amd-amdhsa.cfg "
+                        "$LLVM_PATH/bin/amdgcn-amd-amdhsa-clang.cfg {prefix}/llvm/bin/clang.cfg "
+                        "{prefix}/llvm/bin/amdgcn-amd-amdhsa.cfg {prefix}/llvm/bin/amdgcn-amd-amdhsa-clang.cfg "
+                        "/usr/llvm/bin/clang.cfg /usr/llvm/bin/amdgcn-amd-amdhsa.cfg "
+                        "/usr/llvm/bin/amdgcn-amd-amdhsa-clang.cfg",
         .device_queries = amd_queries,
         .harmless_files = harmless::amd_files,
-        .variables = "AMD_OCL_* AMD_COMGR_* GPU_ENABLE_WAVE32_MODE GPU_ENABLE_WGP_MODE LLVM_PATH ROCM_PATH "
-                     "HSA_OVERRIDE_GFX_VERSION HSA_XNACK",
+        // The driver takes its own settings from the whole environment at once, where the audit cannot see which.
+        .variables = "AMD_* GPU_* ROC_* OCL_CODE_* OCL_SET_* DEBUG_CLR_* HSA_* LLVM_PATH ROCM_PATH HIP_PATH "
+                     "HIP_DEVICE_LIB_PATH CLANG_NO_DEFAULT_CONFIG LLD_VERSION",
         .harmless_variables = harmless::amd_variables,
         .option_variables =
             "AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_BUILD_OPTIONS AMD_OCL_LINK_OPTIONS* AMD_COMGR_DRIVER_OPTIONS_APPEND "
-            "CPATH C_INCLUDE_PATH",
-        .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_* OCL_STUB_PROGRAMS",
+            "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
+        .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_* OCL_STUB_PROGRAMS LLD_REPRODUCE CL_AGENT",
+        .own_cache_off = "AMD_COMGR_CACHE=0",
+        .own_folders = "$TMPDIR/comgr/input /tmp/comgr/input",
+        .inner_folders = "{own}",
+        .objects_list_no_kernels = true,
+        .drops_other_devices = true,
         .one_state = true,
         .queues_builds = true,
+        .debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND",
     },
     // On Intel's newest GPUs, the OpenCL functions are those of the Level Zero driver's library.
     cautious({
@@ -219,9 +241,10 @@ bool is_listed(std::span<const Harmless> lists, std::string_view name) {
   return std::ranges::any_of(lists, [&](const Harmless& list) { return matches_any(list.names, name); });
 }
 
-const DriverRow* find_driver_row(std::string_view library_name) {
-  const auto* row =
-      std::ranges::find_if(rows, [&](const DriverRow& r) { return matches_any(r.library, library_name); });
+const DriverRow* find_driver_row(std::string_view library_name, unsigned major_version) {
+  const auto* row = std::ranges::find_if(rows, [&](const DriverRow& r) {
+    return matches_any(r.library, library_name) && (r.below_version == 0 || major_version < r.below_version);
+  });
   return row == rows.end() ? nullptr : row;
 }
 

@@ -18,6 +18,8 @@ struct DriverRow {
   std::string_view name;
   /// Patterns for the file name of the driver's library.
   std::string_view library;
+  /// If not zero, the row is only for drivers whose major version is lower.
+  unsigned below_version = 0;
   /// The row comes from the driver's source and documents alone, so it is off until `doctor` has proved it.
   bool untried = false;
 
@@ -65,6 +67,8 @@ struct DriverRow {
   std::string_view own_folders = {};
   /// Folders of the driver's own headers. `{own}` stands for the folder above.
   std::string_view inner_folders = {};
+  /// Headers that it includes before any source, and looks for in the application's folders too.
+  std::string_view first_headers = {};
   /// The driver's own header renames built-in functions by macros that put this before their names.
   std::string_view builtin_prefix = {};
 
@@ -76,8 +80,16 @@ struct DriverRow {
   bool stale_own_cache = false;
   /// In some versions, a binary is the IL as it was before its specialisation constants were set.
   bool may_forget_constants = false;
-  /// Making a kernel, or loading an object, ends the process if the code needs more than the device has.
-  bool aborts_on_unsupported_code = false;
+  /// Making a kernel ends the process if its code needs more than the device has.
+  bool kernels_may_abort = false;
+  /// So does loading an object with such code.
+  bool objects_may_abort = false;
+  /// Asking an object for its kernels' names ends the process.
+  bool objects_list_no_kernels = false;
+  /// A linked program lists its kernels in another order each time.
+  bool lists_kernels_at_random = false;
+  /// After a step, the program has only that step's devices.
+  bool drops_other_devices = false;
   /// A program has one status and one option string for all devices, and each build replaces the last.
   bool one_state = false;
   /// Each device has its own status, but all report the options of the latest build.
@@ -100,8 +112,8 @@ struct DriverRow {
   bool holds_finished_kernels = false;
   /// A program's handle is invalid once the application has released it, even while its kernels live.
   bool forgets_released_programs = false;
-  /// The option -g fails any build.
-  bool refuses_debug_option = false;
+  /// Why -g is of no use among a build's options, if it is not.
+  std::string_view debug_option_trouble = {};
   /// Binaries are Intel GPU containers, and the compiler is IGC, with its options -s and -cl-intel-gtpin-rera.
   bool intel_gpu = false;
 };
@@ -110,7 +122,7 @@ struct DriverRow {
 bool is_listed(std::span<const Harmless> lists, std::string_view name);
 
 /// The row for the driver library with this file name, or null.
-const DriverRow* find_driver_row(std::string_view library_name);
+const DriverRow* find_driver_row(std::string_view library_name, unsigned major_version = ~0U);
 /// For `unknown_drivers`: assumes the worst where that is cheap.
 const DriverRow& unknown_driver_row();
 

@@ -52,6 +52,7 @@ inline constexpr std::array pocl_variables{
 };
 inline constexpr std::array pocl_files{
     Harmless{"*/share/pocl */share/pocl/*", "A hash of these headers and functions is compiled into libpocl."},
+    Harmless{"*/tempdir_*", "It holds the embedded headers."},
     toolchain_search,
 };
 
@@ -64,6 +65,7 @@ inline constexpr std::array rusticl_variables{
 inline constexpr std::array rusticl_files{
     Harmless{"/usr/lib/llvm-* /usr/lib*/clang/* {prefix}/lib/clang/*",
              "These headers come with the Clang library, whose build is in the key."},
+    Harmless{"*/input.cl", "It is the name under which the source is laid over the working folder."},
     Harmless{"~/.drirc", "It sets up the back end, which runs again when a binary is loaded."},
 };
 
@@ -105,7 +107,17 @@ inline constexpr std::array amd_variables{
     Harmless{"AMD_COMGR_CACHE AMD_COMGR_CACHE_DIR AMD_COMGR_CACHE_POLICY", "They place its own cache, and turn it off."},
     Harmless{"AMD_LOG_LEVEL AMD_LOG_LEVEL_FILE AMD_LOG_LEVEL_SIZE AMD_LOG_MASK", "They turn on messages."},
     Harmless{"ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES", "They choose devices."},
+    Harmless{"HSAKMT_DEBUG_LEVEL OPENCL_USE_NC_MEMORY_POLICY", "They turn on messages, and choose how memory is mapped."},
+    Harmless{"PATH COMPILER_PATH", "Clang looks for a linker in them, but the one inside comgr is used."},
+    Harmless{"OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH", "They apply to other languages."},
+    Harmless{"SOURCE_DATE_EPOCH", "It sets the clock's macros, and a source that uses those is not cached."},
 };
-inline constexpr std::array amd_files{toolchain_search};
+inline constexpr std::array amd_files{
+    Harmless{"*/comgr-*", "These are its temporary folders."},
+    Harmless{"*/llvm */llvm/lib/* */llvm/include*", "These headers come with comgr, whose build is in the key."},
+    Harmless{"*ld.lld */amdgcn/bitcode */.hipVersion */share/hip/version",
+             "Clang looks for a linker and device libraries, but those inside comgr are used."},
+    toolchain_search,
+};
 
 }  // namespace clkiln::harmless

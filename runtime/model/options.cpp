@@ -92,8 +92,10 @@ std::string relocated_log(std::string_view log, std::string_view recorded, std::
   if (theirs == ours || theirs.size() != ours.size()) return std::string(log);
   const auto as_prefix = [](const std::string& folder) { return folder.ends_with('/') ? folder : folder + "/"; };
   std::vector<std::pair<std::string, std::string>> moves{{std::string(recorded), std::string(asked)}};
-  for (size_t i = 0; i < theirs.size(); ++i)
+  for (size_t i = 0; i < theirs.size(); ++i) {
     moves.emplace_back(as_prefix(unquoted(theirs[i])), as_prefix(unquoted(ours[i])));
+    moves.emplace_back(unquoted(theirs[i]) + "'", unquoted(ours[i]) + "'");  // a message may quote the option
+  }
   // One folder may lie inside another.
   std::ranges::stable_sort(moves, std::greater(), [](const auto& move) { return move.first.size(); });
   std::string result;

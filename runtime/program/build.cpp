@@ -181,12 +181,14 @@ void Build::compile(std::vector<cl_program> parts) {
 std::vector<Entry> Build::record_entries() const {
   const Recipe& recipe = order_.recipe;
   const int64_t duration = stopwatch_.microseconds();
+  Care care = care_for(*driver().row, recipe);
+  care.make_kernels = care.make_kernels || order_.wants_binaries;  // no application is at stake
   std::vector<Entry> entries;
   for (size_t i = 0; i < order_.devices.size(); ++i) {
     const Device& device = order_.devices[i];
     ProgramAnswers answers = built_.loaded
                                  ? built_.outputs[i].answers
-                                 : record_answers(runtime_.cl, result(), device.id, recipe.makes_executable(), order_.wants_binaries || !driver().row->aborts_on_unsupported_code);
+                                 : record_answers(runtime_.cl, result(), device.id, recipe.makes_executable(), care);
     if (driver().row->log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(built_.logs[i]));
     if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
     if (recipe.step == Step::link && result() != nullptr) {

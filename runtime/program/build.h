@@ -39,7 +39,7 @@ class Build {
   void compile(std::vector<cl_program> parts = {});
   /// Keeps the result of `compile` out of the cache.
   void withhold(const std::string& reason);
-  const Built& so_far() const { return built_; }
+  bool succeeded() const { return built_.succeeded; }
   Built finish();
 
  private:

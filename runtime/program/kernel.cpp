@@ -25,12 +25,12 @@ Kernel::Kernel(std::shared_ptr<Program> program, Program::State state, cl_kernel
       records_.push_back({slot.device, answers, local_memory(program_->cl(), handle, slot.device)});
     }
   }
-  program_->attach(*state_);
+  program_->attach(state_);
 }
 
 Kernel::Kernel(const Kernel& original, cl_kernel handle)
     : program_(original.program_), state_(original.state_), handle_(handle), records_(original.records_) {
-  program_->attach(*state_);
+  program_->attach(state_);
 }
 
 cl_int Kernel::info(const Query& query) const {

@@ -17,7 +17,9 @@ bool is_refusal(const Dispatch& cl, cl_int code, cl_program program, cl_device_i
   if (code == CL_INVALID_VALUE || code == CL_INVALID_DEVICE || code == CL_INVALID_OPERATION ||
       code == CL_INVALID_PROGRAM)
     return true;
-  return code != CL_SUCCESS && build_status(cl, program, device) != CL_BUILD_ERROR;
+  // A driver that does not know the device any more has cleared the program.
+  const Answer status = ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, device);
+  return code != CL_SUCCESS && status.as<cl_build_status>(CL_BUILD_ERROR) != CL_BUILD_ERROR;
 }
 
 }  // namespace
@@ -73,8 +75,8 @@ cl_int Program::build(Step step, const Call& call) {
     const Turn turn(*this, *devices);
     if (!turn.taken) return CL_INVALID_OPERATION;
     // Only the twin knows of its kernels, so it is the one to refuse.
-    if (turn.twin_kernels && !(step == Step::compile && state()->row().compiles_despite_kernels))
-      code = forward(state()->code(), step, call, notice);
+    if (const State held = hidden_kernels(); held && !(step == Step::compile && held->row().compiles_despite_kernels))
+      code = forward(held->code(), step, call, notice);
     if (code == CL_SUCCESS) {
       Order order = prepare(step, call, *devices);
       order.driver_only = turn.own_kernels;
@@ -85,7 +87,8 @@ cl_int Program::build(Step step, const Call& call) {
       code = take_step(std::move(order), call, obstacle, notice);
     }
   } else {  // what we would refuse is the driver's to refuse
-    code = forward(handle_, step, call, notice);
+    const State held = hidden_kernels();
+    code = forward(held ? held->code() : handle_, step, call, notice);
     if (code == CL_SUCCESS && !state()->slots().empty()) forget_steps();
   }
   if (notice.given) call.callback(handle_, call.user_data);  // it may release the program, or build it again
@@ -140,7 +143,7 @@ std::optional<Built> Program::step_on_twin(Order order) {
   if (!build.is_cached()) return std::nullopt;
   if (!build.load()) build.compile();
   // Only the real program can show what a failure leaves of earlier builds.
-  return history_.allows(cl(), build.so_far()) ? std::optional(build.finish()) : std::nullopt;
+  return build.succeeded() ? std::optional(build.finish()) : std::nullopt;
 }
 
 Built Program::step_on_real_program(Order order, const std::string& obstacle) {
@@ -153,7 +156,7 @@ Built Program::step_on_real_program(Order order, const std::string& obstacle) {
 }
 
 void Program::adopt(Built& built, const ProgramState& before, const Call& call) {
-  history_.add(cl(), built, real());
+  history_.add(built);
   replace_state(before.after(built, context_, call.asked_options()));
 }
 
@@ -178,6 +181,14 @@ Program::State Program::replace_twin(const State& failed) {
   return move_code_home() ? state() : nullptr;
 }
 
+Program::State Program::state_for_listing() {
+  std::unique_lock lock(mutex_);
+  if (!rebuilt_ || !state_->row().keeps_old_kernels || !state_->has_twin()) return state_;
+  lock.unlock();
+  if (const Turn turn(*this, state()->devices()); turn.taken) move_code_home();
+  return state();
+}
+
 void Program::leave_to_driver() {
   if (state()->slots().empty()) return;
   const Turn turn(*this, state()->devices());
@@ -195,7 +206,8 @@ void Program::replace_state(ProgramState next) {
   const std::lock_guard lock(mutex_);
   std::swap(state_, state);
   std::swap(really_compiled_, outdated);
-  fresh_ = code_used_ = false;
+  rebuilt_ = !std::exchange(fresh_, false);
+  code_used_ = false;
 }
 
 cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
@@ -213,15 +225,17 @@ Program::State Program::state() const {
   return state_;
 }
 
-cl_int Program::info(const Query& query) const {
+cl_int Program::info(const Query& query) {
+  if (query.name == CL_PROGRAM_NUM_KERNELS || query.name == CL_PROGRAM_KERNEL_NAMES)
+    return state_for_listing()->program_info(query);
+  if (query.name != CL_PROGRAM_REFERENCE_COUNT) return state()->program_info(query);
   std::unique_lock lock(mutex_);
-  const State state = state_;
   const size_t holds = twin_kernels_;
+  const State held = holds > 0 ? state_of_kernels_.lock() : nullptr;
   lock.unlock();
-  if (query.name != CL_PROGRAM_REFERENCE_COUNT) return state->program_info(query);
   // Each kernel of the twin holds the application's program. It counts only if the driver counts kernels.
   const auto count = [&](cl_program program) { return ask(cl().clGetProgramInfo, query.name, program).as<cl_uint>(); };
-  return query.reply(Answer::of<cl_uint>(count(handle_) - holds + (state->has_twin() ? count(state->code()) - 1 : 0)));
+  return query.reply(Answer::of<cl_uint>(count(handle_) - holds + (held ? count(held->code()) - 1 : 0)));
 }
 
 cl_int Program::build_info(cl_device_id device, const Query& query) const {
@@ -284,10 +298,16 @@ cl_program Program::really_compiled() {
   return really_compiled_.get();
 }
 
-void Program::attach(const ProgramState& from) {
-  if (from.has_twin()) cl().clRetainProgram(handle_);
+Program::State Program::hidden_kernels() const {
   const std::lock_guard lock(mutex_);
-  ++(from.has_twin() ? twin_kernels_ : own_kernels_);
+  return twin_kernels_ > 0 ? state_of_kernels_.lock() : own_kernels_ > 0 && state_->loaded() ? state_ : nullptr;
+}
+
+void Program::attach(const State& from) {
+  if (from->has_twin()) cl().clRetainProgram(handle_);
+  const std::lock_guard lock(mutex_);
+  ++(from->has_twin() ? twin_kernels_ : own_kernels_);
+  if (from->has_twin()) state_of_kernels_ = from;
   code_used_ = true;
 }
 

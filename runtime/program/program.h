@@ -21,7 +21,7 @@ class Program {
   cl_int build(Step step, const Call& call);
   cl_int set_constant(cl_uint id, size_t size, const void* value);
 
-  cl_int info(const Query& query) const;
+  cl_int info(const Query& query);
   cl_int build_info(cl_device_id device, const Query& query) const;
 
   const Dispatch& cl() const { return runtime_.cl; }
@@ -38,12 +38,14 @@ class Program {
   /// Builds the real program, and drops the entries of `failed`, whose twin has not made a kernel that it should have.
   /// Returns the state that takes its place, or null.
   State replace_twin(const State& failed);
+  /// The state from which to list the kernels. Where earlier builds show in that list, only the real program has it.
+  State state_for_listing();
   /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and builds
   /// the real program unless the twin's kernels may have left something in it.
   void leave_to_driver();
 
   /// A kernel calls these when it comes and goes.
-  void attach(const ProgramState& from);
+  void attach(const State& from);
   void detach(const ProgramState& from);
 
  private:
@@ -58,6 +60,8 @@ class Program {
   void adopt(Built& built, const ProgramState& before, const Call& call);
   bool move_code_home();
 
+  /// The state whose loaded code or twin has live kernels, if any has. The real program knows nothing of those.
+  State hidden_kernels() const;
   cl_program real() const { return history_.relinked() ? history_.relinked()->get() : handle_; }
   void forget_steps();
   void replace_state(ProgramState next);
@@ -78,6 +82,9 @@ class Program {
   std::optional<DeviceIds> in_progress_;
   size_t own_kernels_ = 0;
   size_t twin_kernels_ = 0;
+  /// That of the latest kernel of a twin.
+  std::weak_ptr<const ProgramState> state_of_kernels_;
+  bool rebuilt_ = false;
   /// A kernel was made from the present code.
   bool code_used_ = false;
   OwnedProgram really_compiled_;

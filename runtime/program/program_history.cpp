@@ -7,11 +7,6 @@
 namespace clkiln {
 namespace {
 
-std::string kernel_names_of(const Dispatch& cl, const Built& built, cl_program real) {
-  if (!built.records.empty()) return answer_to(built.records[0]->answers.info, CL_PROGRAM_KERNEL_NAMES).text();
-  return ask(cl.clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, built.made ? built.made.get() : real).text();
-}
-
 bool is_among(const Devices& some, const Devices& all) {
   return std::ranges::all_of(some, [&](const Device& one) { return std::ranges::count(all, one.id, &Device::id) > 0; });
 }
@@ -32,18 +27,14 @@ bool ProgramHistory::allows_twin(const Order& order) const {
                                       is_among(last_.devices, order.devices));
 }
 
-bool ProgramHistory::allows(const Dispatch& cl, const Built& twin) const {
-  return twin.succeeded && (kernel_names_.empty() || kernel_names_ == kernel_names_of(cl, twin, nullptr));
-}
-
-void ProgramHistory::add(const Dispatch& cl, const Built& built, cl_program real) {
+void ProgramHistory::add(const Built& built) {
   const DriverRow& row = *built.devices.at(0).driver->row;
   last_ = {built.recipe, built.devices, built.succeeded};
-  if (row.keeps_old_kernels && built.succeeded && built.recipe->makes_executable())
-    kernel_names_ = kernel_names_of(cl, built, real);
   if (built.recipe->step == Step::link ? built.records.empty() : !built.made) return;
-  // A step that this one replaces need not be made up for, unless the driver could then take this one for a repeat.
-  const auto kept = owed_.end() - (row.skips_equal_rebuild && !owed_.empty() ? 1 : 0);
+  // A step that this one replaces need not be made up for, unless the driver keeps its kernels, or could then
+  // take this one for a repeat.
+  const auto kept =
+      row.keeps_old_kernels ? owed_.begin() : owed_.end() - (row.skips_equal_rebuild && !owed_.empty() ? 1 : 0);
   owed_.erase(std::remove_if(owed_.begin(), kept, [&](const Taken& old) { return is_among(old.devices, last_.devices); }),
               kept);
   owed_.push_back(last_);

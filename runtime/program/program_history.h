@@ -17,12 +17,10 @@ class ProgramHistory {
   bool is_empty() const { return !last_.recipe && !tangled_; }
   /// Whether the driver would report success for `order`, and do nothing.
   bool ignores(const Order& order) const;
-  /// Whether a new program can stand in for this one in `order`, and then whether the result bears that out.
+  /// Whether a new program can stand in for this one in `order`, provided that it succeeds.
   bool allows_twin(const Order& order) const;
-  bool allows(const Dispatch& cl, const Built& twin) const;
 
-  /// `real` holds the code, unless `built` made a program for it.
-  void add(const Dispatch& cl, const Built& built, cl_program real);
+  void add(const Built& built);
   /// The program has been through something that no twin can stand in for.
   void tangle() { tangled_ = true; }
 
@@ -40,8 +38,6 @@ class ProgramHistory {
 
   Taken last_;
   std::vector<Taken> owed_;
-  /// Of the last executable, on a driver that goes on listing them.
-  std::string kernel_names_;
   bool tangled_ = false;
   Shared relinked_;
 };

@@ -26,7 +26,7 @@ Answer options_answer(const Answer& reported, const std::string& recorded, const
   return Answer::of_text(text);
 }
 
-AnswerSet answers_after(const Built& built, size_t index, const std::string& asked, const std::string& earlier_log) {
+AnswerSet answers_after(const Built& built, size_t index, const std::string& asked, const AnswerSet& earlier) {
   const Recipe& recipe = *built.recipe;
   AnswerSet answers;
   if (!built.records.empty()) {
@@ -37,9 +37,13 @@ AnswerSet answers_after(const Built& built, size_t index, const std::string& ask
     if (record.options != recipe.options && built.logs[index] != record.answers.log())
       set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(built.logs[index]));
   }
-  if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty())
+  if (built.kept_options) {
+    if (const Answer* options = find_answer(earlier, CL_PROGRAM_BUILD_OPTIONS)) answers.push_back(*options);
+  } else if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty()) {
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
+  }
   if (built.devices[index].driver->row->log_grows) {
+    const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
     const std::string& log = built.logs[index];
     set_answer(answers, CL_PROGRAM_BUILD_LOG,
                Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
@@ -105,12 +109,13 @@ ProgramState ProgramState::after(Built& built, cl_context context, const std::st
   bool others_have_code = false;
   for (Slot& slot : next.slots_) {
     const size_t index = std::ranges::find(built.devices, slot.device, &Device::id) - built.devices.begin();
-    const std::string log = answer_to(slot.answers, CL_PROGRAM_BUILD_LOG).text();
     if (index < built.devices.size()) {
       slot = {slot.device, built.succeeded ? built.recipe : nullptr,
-              built.records.empty() ? nullptr : built.records[index], answers_after(built, index, asked_options, log)};
+              built.records.empty() ? nullptr : built.records[index], answers_after(built, index, asked_options, slot.answers)};
+    } else if (next.row_->drops_other_devices) {
+      slot = {slot.device};
     } else if (one_state) {
-      slot = {slot.device, nullptr, nullptr, answers_after(built, 0, asked_options, log)};
+      slot = {slot.device, nullptr, nullptr, answers_after(built, 0, asked_options, slot.answers)};
     } else {
       others_have_code = others_have_code || slot.recipe != nullptr;
       if (built.devices[0].driver->row->one_option_string)
@@ -129,7 +134,7 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
     if (!slot.record || slot.record->binary.empty()) {
       cl_program holder = slot.recipe == built.recipe ? code() : before.code();
       Entry entry;
-      entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), !row_->aborts_on_unsupported_code);
+      entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), care_for(*row_, *slot.recipe));
       entry.binary = binaries_of(*cl_, holder, {slot.device}).at(0);
       slot.record = std::make_shared<const Entry>(std::move(entry));
     }
@@ -143,9 +148,10 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
 
 cl_int ProgramState::binaries(const Query& query) const {
   std::vector<std::string_view> listed;
-  for (const Slot& slot : slots_) {
-    if (slot.record || !record()->answers.lists_built_devices_only)
-      listed.push_back(slot.record ? std::string_view(slot.record->binary) : "");
+  for (cl_device_id device :
+       row_->drops_other_devices ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, code()).array<cl_device_id>() : devices()) {
+    const Record& own = slot_of(device)->record;
+    if (own || !record()->answers.lists_built_devices_only) listed.push_back(own ? std::string_view(own->binary) : "");
   }
   if (query.name == CL_PROGRAM_BINARY_SIZES) {
     Answer sizes;
@@ -166,9 +172,10 @@ cl_int ProgramState::program_info(const Query& query) const {
   if (const Answer* recorded = first != nullptr ? find_answer(first->answers.info, query.name) : nullptr)
     return query.reply(*recorded);
   switch (query.name) {
-    case CL_PROGRAM_CONTEXT:
     case CL_PROGRAM_NUM_DEVICES:
     case CL_PROGRAM_DEVICES:
+      return query.forward(cl_->clGetProgramInfo, row_->drops_other_devices ? code() : real());
+    case CL_PROGRAM_CONTEXT:
     case CL_PROGRAM_SOURCE:
     case CL_PROGRAM_IL:
       return query.forward(cl_->clGetProgramInfo, real());
@@ -188,7 +195,7 @@ cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
   const Slot* slot = slot_of(device);
   if (const Answer* answer = slot != nullptr ? find_answer(slot->answers, query.name) : nullptr)
     return query.reply(*answer);
-  return query.forward(cl_->clGetProgramBuildInfo, loaded_ ? handle_ : code(), device);
+  return query.forward(cl_->clGetProgramBuildInfo, loaded_ && !row_->drops_other_devices ? handle_ : code(), device);
 }
 
 }  // namespace clkiln

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,10 +33,33 @@ std::set<std::string> recorded_during(const Work& work) {
   return {records.begin(), records.end()};
 }
 
+Strings loaded_libraries() {
+  Strings paths;
+  const auto add = [](dl_phdr_info* library, size_t /*size*/, void* list) {
+    if (library->dlpi_name[0] == '/') static_cast<Strings*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &paths);
+  return paths;
+}
+
 std::string canonical(const std::string& path) {
   std::error_code error;
   const std::string result = std::filesystem::weakly_canonical(absolute_path(path), error).string();
   return error ? path : result.size() > 1 && result.ends_with('/') ? result.substr(0, result.size() - 1) : result;
+}
+
+/// Once a header is missing and the build has failed, Clang looks for the name without its leading dots and slashes,
+/// so that its message can suggest that.
+void drop_guesses(std::set<std::string>& records, const Strings& looked_at) {
+  for (const std::string& path : looked_at) {
+    if (!contains(path, "../") && !path.starts_with('/')) continue;
+    const std::string guess = contains(path, "../") ? path.substr(path.rfind("../") + 2) : path;
+    std::erase_if(records, [&](const std::string& record) {
+      const auto is_put_after = [&](const std::string& end) { return record.ends_with(end) && record != "R" + end; };
+      return is_put_after(guess) || is_put_after(folder_of(guess));
+    });
+  }
 }
 
 /// Paths, and the folders on the way to them.
@@ -56,6 +80,7 @@ class Auditor {
  public:
   Auditor(size_t index, std::string folder, std::string report) : folder_(std::move(folder)), report_(std::move(report)) {
     cl_device_id id = nullptr;
+    for (const std::string& path : loaded_libraries()) known_libraries_.insert(path);
     const auto at_start = recorded_during([&] {
       cl_ = &open_loader();
       id = subject_devices(*cl_, index).at(0);
@@ -64,7 +89,6 @@ class Auditor {
     if (at_start.empty()) fail("the recorder is not loaded");
     device_ = Identities(*cl_, "").identify(id);
     for (const std::string& path : device_.driver->files) drivers_own_.add(path);
-    for (const std::string& name : paths_in(row().config_files, device_.driver->library, environment())) drivers_own_.add(name);
     // A driver that starts also looks all over the system for its devices, which the key knows by their answers.
     std::set<std::string> relevant;
     std::ranges::copy_if(at_start, std::inserter(relevant, relevant.end()), [&](const std::string& record) {
@@ -80,21 +104,27 @@ class Auditor {
     Manifest manifest;
     try {
       manifest = describe(one.recipe, *device_.driver);
-    } catch (const Bypass&) {
-      return say("bypassed", "");
+    } catch (const Bypass& reason) {
+      return say("bypassed", reason.what());
     }
-    judge(recorded_during([&] {
-            try {
-              const Compiled result = DriverCompiler(*cl_).compile({one.recipe, context_.get(), {device_}});
-              if (!result.succeeded) return;
-              record_answers(*cl_, result.made.get(), device_.id, one.recipe.makes_executable());
-              if (!row().costly_binary || !one.files.empty()) binaries_of(*cl_, result.made.get(), {device_.id});
-            } catch (const Error&) {
-              return;  // the driver takes no such input
-            }
-          }),
-          manifest);
+    std::string log;
+    std::set<std::string> records = recorded_during([&] {
+      try {
+        const Compiled result = DriverCompiler(*cl_).compile({one.recipe, context_.get(), {device_}});
+        log = result.logs.at(0);
+        if (!result.succeeded) return;
+        record_answers(*cl_, result.made.get(), device_.id, one.recipe.makes_executable(), care_for(row(), one.recipe));
+        if (!row().costly_binary || !one.files.empty()) binaries_of(*cl_, result.made.get(), {device_.id});
+      } catch (const Error&) {
+        return;  // the driver takes no such input
+      }
+    });
+    if (contains(log, "file not found")) drop_guesses(records, manifest.looked_at);
+    judge(records, manifest);
     say("compiled", "");
+    for (const std::string& path : row().untried ? loaded_libraries() : Strings()) {
+      if (known_libraries_.insert(path).second) say("library", real_path(path));
+    }
   }
 
  private:
@@ -140,6 +170,7 @@ class Auditor {
     Paths in_key;
     std::set<std::string> headers;
     for (const std::string& path : manifest.looked_at) in_key.add(path);
+    for (const std::string& path : paths_in(row().config_files, device_.driver->library, environment())) in_key.add(path);
     for (const Fact& fact : manifest.facts) {
       if (fact.about == Fact::About::header) headers.insert(canonical(fact.shown));
     }
@@ -161,6 +192,7 @@ class Auditor {
   OwnedContext context_;
   Device device_;
   Paths drivers_own_;
+  std::set<std::string> known_libraries_;
 };
 
 }  // namespace
@@ -198,12 +230,13 @@ Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
       if (kind == "case") where = text, ++begun;
       if (kind == "finding") result.findings.try_emplace(text, where);
       result.compiled += kind == "compiled" ? 1 : 0;
-      result.bypassed += kind == "bypassed" ? 1 : 0;
+      if (kind == "bypassed") result.bypassed.push_back(where + ": " + text);
+      if (kind == "library") result.libraries.insert(text);
       result.headers += kind == "header" ? 1 : 0;
     }
     if (begun == before) fail("the worker ended with status {}: {}", run.status, run.errors);
   }
-  result.crashed = cases.size() - result.compiled - result.bypassed;
+  result.crashed = cases.size() - result.compiled - result.bypassed.size();
   return result;
 }
 

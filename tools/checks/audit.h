@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "tools/checks/audit_cases.h"
 #include "tools/checks/subject.h"
@@ -11,14 +12,16 @@ namespace clkiln {
 
 struct Audit {
   size_t compiled = 0;
-  /// Cases that the layer would not cache. They are not compiled.
-  size_t bypassed = 0;
+  /// Cases that the layer would not cache, and why. They are not compiled.
+  Strings bypassed;
   /// Cases that crash or hang the driver.
   size_t crashed = 0;
   /// How often a compile opened a header that the key holds.
   size_t headers = 0;
   /// What was read, and the first case in which it was.
   std::map<std::string, std::string> findings;
+  /// For an untried row, all that were loaded with the driver and while it compiled.
+  std::set<std::string> libraries;
 };
 
 /// Throws Error if the compiler cannot be watched.

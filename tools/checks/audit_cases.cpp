@@ -46,15 +46,15 @@ const Strings ways_to_look{
     "#define is_defined 1\n#if is_defined && __has_include(\"^\")\n#endif",
     "#if !undef && !define && __has_include(\"^\")\n#endif",
     "#if 0\n#elif(__has_include(\"^\"))\n#endif",
-    "#define HAS_~ __has_include(\"^\")\n#if HAS_~\n#endif",
     "#if __has_include(<stdint.h>) && __has_include(<opencl-c-base.h>)\n#endif",
-    "#pragma GCC dependency \"^\"",
-    "_Pragma(\"clang dependency \\\"^\\\"\")",
     "#line 7 \"^\"",
     "#ifdef __has_embed\n#if __has_embed(\"^\")\n#endif\n#endif",
 };
 /// Most of these must be refused, so they are rare.
 const Strings ways_to_hide{
+    "#define HAS_~ __has_include(\"^\")\n#if HAS_~\n#endif",
+    "#pragma GCC dependency \"^\"",
+    "_Pragma(\"clang dependency \\\"^\\\"\")",
     "#define HAS __has_include\n#if HAS(\"^\")\n#endif",
     "#define HAS(x) __has_include(x)\n#if HAS(\"^\")\n#endif",
     "#if CAT(__has_, include)(\"^\")\n#endif",

@@ -77,6 +77,36 @@ void play_process(Process& process, const Subject& subject, const Strings& varia
   }
 }
 
+/// Whether `act` makes the calls of `first` on the same files, so that the bare driver would only repeat itself.
+bool repeats(const Act& first, const Act& act) {
+  const auto count = [&](const Act& one, std::string_view commands) {
+    return std::ranges::count_if(one.commands, [&](const Strings& words) { return matches_any(commands, words[0]); });
+  };
+  const auto opening = std::ranges::mismatch(first.commands, act.commands);
+  const bool writes_first = opening.in1 != first.commands.end() && (*opening.in1)[0] == "write" &&
+                            std::none_of(first.commands.begin(), opening.in1, [](const Strings& words) { return !matches_any("case any-order", words[0]); });
+  return first.ending.empty() && count(act, "write remove") == 0 && count(act, "save") < 2 &&
+         std::equal(opening.in1 + (writes_first ? 1 : 0), first.commands.end(), opening.in2, act.commands.end());
+}
+
+/// Plays the acts of `process` that do not repeat one of `first`, and copies the others.
+template <typename Play>
+void play_what_is_new(const Process& first, Process& process, const Play& play) {
+  Process rest{process.variables};
+  std::vector<Act*> places;
+  for (Act& act : process.acts) {
+    const auto earlier = std::ranges::find(first.acts, act.name(), &Act::name);
+    if (process.variables != first.variables || earlier == first.acts.end() || !repeats(*earlier, act)) {
+      rest.acts.push_back(act);
+      places.push_back(&act);
+    } else {
+      act.seen.assign(earlier->seen.end() - act.commands.size(), earlier->seen.end());  // the opening sees nothing
+    }
+  }
+  play(rest);
+  for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(rest.acts[i]);
+}
+
 std::string first_difference(const Act& bare, const Act& layered) {
   for (size_t i = 0; i < bare.seen.size(); ++i) {
     const Strings theirs = split(bare.seen[i], "\n");
@@ -122,22 +152,21 @@ Comparison Tester::compare(const Script& script) const {
   check_script(script, subject_);
   const TemporaryFolder folder;
   const std::string& root = folder.path();
-  const auto play = [&](std::vector<Process>& processes, const Strings& more) {
-    remove_tree(root + "/work");
-    for (Process& process : processes) {
-      remove_tree(root + "/driver");
-      Strings variables = isolated_variables(subject_, root + "/driver");
-      assign_all(variables, more);
-      assign_all(variables, process.variables);
-      play_process(process, subject_, variables, root);
-      if (!value_in(more, "OPENCL_LAYERS").empty())
-        wait_for(start_child({{own_prefix() + "/bin/clkiln", "flush"}, variables}));
-    }
+  const auto play = [&](Process& process, const Strings& more) {
+    Strings variables = isolated_variables(subject_, root + "/driver");
+    assign_all(variables, more);
+    assign_all(variables, process.variables);
+    play_process(process, subject_, variables, root);
+    return variables;
   };
 
-  // A driver's own cache can serve stale code, which is nothing to measure against.
   std::vector<Process> bare = processes_of(script);
-  play(bare, row.stale_own_cache ? split(row.own_cache_off, " ") : Strings());
+  for (size_t p = 0; p < bare.size(); ++p) {
+    // A driver's own cache can serve stale code, which is nothing to measure against.
+    if (row.stale_own_cache) remove_tree(root + "/driver");
+    const auto play_bare = [&](Process& process) { play(process, split(row.stale_own_cache ? row.own_cache_off : "", " ")); };
+    p == 1 ? play_what_is_new(bare[0], bare[1], play_bare) : play_bare(bare[p]);
+  }
 
   // What ends the bare driver's process is not played again, so the two runs go on from the same files.
   Comparison result;
@@ -152,7 +181,11 @@ Comparison Tester::compare(const Script& script) const {
   Strings variables = layer_variables_;
   variables.insert(variables.end(), {"CLKILN_CACHE_DIR=" + root + "/cache", "CLKILN_MODE=on", "CLKILN_REMOTE=off",
                                      "CLKILN_UNKNOWN_DRIVERS=on"});
-  play(layered, variables);
+  remove_tree(root + "/work");
+  for (Process& process : layered) {
+    remove_tree(root + "/driver");  // as on another machine
+    wait_for(start_child({{own_prefix() + "/bin/clkiln", "flush"}, play(process, variables)}));
+  }
 
   std::set<std::string> names;
   for (size_t p = 0; p < bare.size(); ++p) {

@@ -32,11 +32,17 @@ std::string shown(const Answer& answer) {
   return text ? printable(answer.text()) : hex(answer.bytes);
 }
 
-std::string program_queries(const Dispatch& cl, cl_program program, const DeviceIds& devices) {
+std::string program_queries(const Dispatch& cl, cl_program program, const DeviceIds& devices, bool sort_kernels) {
   std::string text;
   for (const cl_uint name : {CL_PROGRAM_REFERENCE_COUNT, CL_PROGRAM_NUM_DEVICES, CL_PROGRAM_SOURCE, CL_PROGRAM_IL,
                              CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT}) {
-    text += fmt::format("program {:x} {}\n", name, shown(ask(cl.clGetProgramInfo, name, program)));
+    std::string answer = shown(ask(cl.clGetProgramInfo, name, program));
+    if (sort_kernels && name == CL_PROGRAM_KERNEL_NAMES) {
+      Strings names = split(answer, ";");
+      std::ranges::sort(names);
+      answer = join(names, ";");
+    }
+    text += fmt::format("program {:x} {}\n", name, answer);
   }
   for (cl_device_id device : devices) {
     for (cl_uint name = CL_PROGRAM_BUILD_STATUS; name <= CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE; ++name)

@@ -8,7 +8,7 @@ namespace clkiln {
 std::string shown(const Answer& answer);
 
 /// Every query but those for binaries, which can make a driver compile.
-std::string program_queries(const Dispatch& cl, cl_program program, const DeviceIds& devices);
+std::string program_queries(const Dispatch& cl, cl_program program, const DeviceIds& devices, bool sort_kernels);
 std::string kernel_queries(const Dispatch& cl, cl_kernel kernel, cl_program owner, cl_device_id device);
 
 /// Launches `kernel(global int*)`, and gives the int or the error. Where the driver shows the kernel's machine code, a

@@ -141,10 +141,23 @@ std::string Player::take_functions_by_address() {
 
 std::string Player::step(const StepCall& call, const cl_program& subject) const {
   Heard heard{cl_, first_device()};
+  const bool is_new = subject == nullptr;
+  const auto references_of = [&](cl_program handle) {
+    return ask(cl_.clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle).as<cl_uint>();
+  };
+  std::map<cl_program, cl_uint> before;
+  for (const auto& [name, held] : programs_) {
+    if (held.references > 0) before[held.handle] = references_of(held.handle);
+  }
   const cl_int code = call(listed_.size(), listed_.empty() ? nullptr : listed_.data(), with_callback_ ? hear : nullptr,
                            with_callback_ ? &heard : nullptr);
+  while (with_callback_ && code == CL_SUCCESS && heard.calls == 0) sleep_microseconds(milliseconds(1));
+  // A driver's own thread may hold the programs a moment longer.
+  if (is_new && subject != nullptr) before[subject] = 1;
+  for (const auto& [handle, count] : before) {
+    for (int waits = 0; waits < 1000 && references_of(handle) > count; ++waits) sleep_microseconds(200);
+  }
   if (!with_callback_) return code_line(code);
-  while (code == CL_SUCCESS && heard.calls == 0) sleep_microseconds(milliseconds(1));
   return code_line(code) +
          fmt::format("callbacks {} own {} status {}\n", heard.calls.load(), heard.program == subject, heard.status);
 }
@@ -209,11 +222,13 @@ std::string Player::all_kernels(cl_program program) const {
   const cl_int code = cl_.clCreateKernelsInProgram(program, all.size(), all.data(), &count);
   std::string text = fmt::format("all kernels {} references {}\n", code,
                                  shown(ask(cl_.clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, program)));
+  Strings kernels;
   for (cl_uint i = 0; code == CL_SUCCESS && i < count; ++i) {
-    text += kernel_queries(cl_, all[i], program, first_device());
+    kernels.push_back(kernel_queries(cl_, all[i], program, first_device()));
     cl_.clReleaseKernel(all[i]);
   }
-  return text;
+  if (any_order_) std::ranges::sort(kernels);
+  return text + join(kernels, "");
 }
 
 std::string Player::launch_and_settle(cl_kernel kernel, size_t global, size_t local) const {
@@ -276,6 +291,7 @@ const std::map<std::string, Player::Command>& Player::commands() {
           return Text();
         }}},
       {"callbacks", {0, [](Player& p, Words a) { return p.with_callback_ = number(a, 0) != 0, Text(); }}},
+      {"any-order", {0, [](Player& p, Words) { return p.any_order_ = true, Text(); }}},
       {"by-address", {0, [](Player& p, Words) { return p.take_functions_by_address(); }}},
       {"write", {2, [](Player&, Words a) { return write_file(a[0], a[1]); }}},
       {"remove", {1, [](Player&, Words a) { return unlink(local_path(a[0]).c_str()), Text(); }}},
@@ -324,7 +340,7 @@ const std::map<std::string, Player::Command>& Player::commands() {
       {"compile", {2, [](Player& p, Words a) { return p.compile(a); }}},
       {"link", {3, [](Player& p, Words a) { return p.link(a); }}},
 
-      {"queries", {1, [](Player& p, Words a) { return program_queries(p.cl_, p.program(a[0]).handle, p.devices_); }}},
+      {"queries", {1, [](Player& p, Words a) { return program_queries(p.cl_, p.program(a[0]).handle, p.devices_, p.any_order_); }}},
       {"context-queries",
        {0,
         [](Player& p, Words) {

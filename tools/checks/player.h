@@ -71,6 +71,8 @@ class Player {
   /// The device list of the following calls.
   DeviceIds listed_;
   bool with_callback_ = false;
+  /// Kernels are listed by name, for a driver whose own order is random.
+  bool any_order_ = false;
   std::map<std::string, HeldProgram> programs_;
   std::map<std::string, HeldKernel> kernels_;
 };

@@ -218,6 +218,7 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
     const std::array<Script, processes> parts = Scenario(seed).make();
     for (size_t i = 0; i < processes; ++i) {
       if (!parts[i].empty()) scripts[i].push_back({"case", std::to_string(seed)});
+      if (!parts[i].empty() && row.lists_kernels_at_random) scripts[i].push_back({"any-order"});
       scripts[i].insert(scripts[i].end(), parts[i].begin(), parts[i].end());
     }
   }

@@ -110,7 +110,9 @@ class Search {
         folders_(search_folders(readings, rules)),
         folder_macros_(folder_macros),
         macros_(rules.builtin_prefix) {
-    add_text(preamble_of(readings, folder_macros));
+    std::string preamble = preamble_of(readings, folder_macros);
+    for (const std::string& name : rules.first_headers) preamble += fmt::format("#include <{}>\n", name);
+    add_text(std::move(preamble));
   }
 
   void add_text(std::string text, std::optional<Folder> folder = std::nullopt) {
@@ -207,7 +209,8 @@ class Search {
       try_file(name, depth);
       return true;
     }
-    if (quoted && from.folder) try_file({from.folder->place + name.place, from.folder->path + name.path}, depth);
+    // Clang looks there for a name in angle brackets too, if only to word its error.
+    if (from.folder) try_file({from.folder->place + name.place, from.folder->path + name.path}, depth);
     for (const Folder& folder : folders_) try_file({folder.place + name.place, folder.path + name.path}, depth);
     for (size_t i = 0; contains(name.path, "..") && i < rules_.inner_folders.size(); ++i) {
       const std::string path = std::filesystem::path(rules_.inner_folders[i] + "/" + name.path).lexically_normal();

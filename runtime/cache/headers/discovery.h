@@ -24,6 +24,8 @@ struct SearchRules {
   std::string source_folder;
   /// Folders of the driver's own headers, which count only for names that climb out of them.
   Strings inner_folders;
+  /// Included before any source.
+  Strings first_headers;
   /// See Macros.
   std::string_view builtin_prefix;
 };
