@@ -4,7 +4,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_executable(scripted_application programs/scripted_application.cpp)
-target_link_libraries(scripted_application PRIVATE clkiln_runtime OpenCL::OpenCL)
+target_link_libraries(scripted_application PRIVATE clkiln_checks)
 add_executable(reloading_application programs/reloading_application.cpp)
 add_library(counting_layer MODULE programs/counting_layer.cpp)
 add_library(example_debugger MODULE ../examples/debugger/example_debugger.c)
@@ -15,7 +15,7 @@ set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIB
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(threading|program)_test.cpp$")
 add_executable(clkiln_tests ${sources} fuzz/targets.cpp)
-target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_bundle GTest::gmock_main ${RAPIDCHECK})
+target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_bundle clkiln_checks GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(clkiln_tests PRIVATE -O0)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader

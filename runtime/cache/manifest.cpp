@@ -163,6 +163,17 @@ Manifest describe(const Recipe& recipe, const Driver& driver) {
   return manifest;
 }
 
+std::optional<Device> device_of(const Manifest& manifest, const Devices& devices) {
+  const auto allows = [&](About about, const std::string& value) {
+    const auto fact = std::ranges::find(manifest.facts, about, &Fact::about);
+    return fact == manifest.facts.end() ? about == About::driver : fact->value == value;
+  };
+  const auto found = std::ranges::find_if(devices, [&](const Device& device) {
+    return allows(About::device, device.identity) && allows(About::driver, device.driver->build);
+  });
+  return found == devices.end() ? std::nullopt : std::optional(*found);
+}
+
 bool follows_todays_rules(const Manifest& manifest) {
   const auto found = std::ranges::find(manifest.facts, About::rules, &Fact::about);
   return found != manifest.facts.end() && found->value == rules_version;

@@ -54,6 +54,9 @@ struct Manifest {
 /// Throws Bypass if that cannot be done completely.
 Manifest describe(const Recipe& recipe, const Driver& driver);
 
+/// The first of `devices` for which an entry with this `manifest` was built, by the same build of its driver.
+std::optional<Device> device_of(const Manifest& manifest, const Devices& devices);
+
 /// Whether `manifest` was made by today's rules. No lookup reaches an entry that was not.
 bool follows_todays_rules(const Manifest& manifest);
 

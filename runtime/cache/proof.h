@@ -12,6 +12,11 @@ struct Proof {
   Strings variables;
   Strings files;
   CLKILN_FIELDS(variables, files)
+
+  void add(const Proof& other) {
+    variables.insert(variables.end(), other.variables.begin(), other.variables.end());
+    files.insert(files.end(), other.files.begin(), other.files.end());
+  }
 };
 
 }  // namespace clkiln

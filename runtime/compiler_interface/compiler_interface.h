@@ -47,6 +47,8 @@ struct Compiled {
   /// The program that holds the result, unless that is the order's own.
   OwnedProgram made;
   Notice notice;
+  /// The driver turned the call down, and the program answers as it did before.
+  bool refused = false;
   /// The step failed, and the program still reports the options of the one before.
   bool kept_options = false;
   /// For each device, what this step added to the log.

@@ -43,6 +43,15 @@ Strings logs_of(const Dispatch& cl, cl_program program, const Devices& devices) 
   return logs;
 }
 
+/// The salt comes last, where it shifts no position in the log, unless the last option would take it for its value.
+std::string salted_options(const Recipe& recipe) {
+  if (recipe.salt.empty()) return recipe.options;
+  const std::string salt = "-DCLKILN_" + recipe.salt;
+  const std::string salted = joined_options(recipe.options, salt);
+  const bool apart = !recipe.options.ends_with('\\') && options_of_words(split(salted, " \t\r\n")).back().text == salt;
+  return apart ? salted : joined_options(salt, recipe.options);
+}
+
 void drop_earlier(Strings& logs, const Strings& earlier) {
   for (size_t i = 0; i < earlier.size(); ++i) {
     if (!earlier[i].empty() && logs[i].starts_with(earlier[i])) logs[i].erase(0, earlier[i].size() + 1);
@@ -109,16 +118,13 @@ Compiled DriverCompiler::compile(const Order& order) {
   std::vector<const char*> names;
   for (const EmbeddedHeader& header : recipe.headers) names.push_back(header.name.c_str());
 
-  std::string extended = joined_options(recipe.salt.empty() ? "" : "-DCLKILN_" + recipe.salt, recipe.options);
+  std::string extended = salted_options(recipe);
   if (has_option(recipe.internal_options, gtpin_option)) extended = joined_options(extended, gtpin_option);
   const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
   const auto count = static_cast<cl_uint>(order.named.size());
   const cl_device_id* devices = order.named.empty() ? nullptr : order.named.data();
   const Strings earlier_logs = row.log_grows ? logs_of(cl_, program, order.devices) : Strings();
-  const auto reported_options = [&] {
-    return ask(cl_.clGetProgramBuildInfo, CL_PROGRAM_BUILD_OPTIONS, program, order.devices[0].id).text();
-  };
-  const std::string earlier_options = order.in_place && program != nullptr ? reported_options() : "";
+  const AnswerSet before = order.program != nullptr ? build_answers(cl_, program, order.devices[0].id) : AnswerSet();
 
   const auto call = [&](BuildCallback callback, void* data) {
     if (recipe.step == Step::build) return cl_.clBuildProgram(program, count, devices, options, callback, data);
@@ -145,7 +151,12 @@ Compiled DriverCompiler::compile(const Order& order) {
   result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(order.devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });
-  result.kept_options = !result.succeeded && !earlier_options.empty() && reported_options() == earlier_options;
+  if (!result.succeeded && order.program != nullptr) {
+    const AnswerSet after = build_answers(cl_, program, order.devices[0].id);
+    const auto options_in = [](const AnswerSet& set) { return answer_to(set, CL_PROGRAM_BUILD_OPTIONS).text(); };
+    result.refused = result.code != CL_SUCCESS && after == before;
+    result.kept_options = !options_in(before).empty() && options_in(after) == options_in(before);
+  }
   return result;
 }
 

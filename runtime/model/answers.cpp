@@ -73,16 +73,20 @@ const KernelAnswers* ProgramAnswers::kernel(std::string_view name) const {
   return found == kernels.end() ? nullptr : &*found;
 }
 
+AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id device) {
+  return ask_all(cl.clGetProgramBuildInfo,
+                 {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BINARY_TYPE},
+                 program, device);
+}
+
 Care care_for(const DriverRow& row, const Recipe& recipe) {
   return {!row.kernels_may_abort, !(row.objects_list_no_kernels && recipe.step == Step::compile)};
 }
 
 ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, Care care) {
   ProgramAnswers answers;
-  answers.build = ask_all(cl.clGetProgramBuildInfo,
-                          {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG,
-                           CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE},
-                          program, device);
+  answers.build = build_answers(cl, program, device);
+  answers.build.push_back(ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, program, device));
   for (const cl_uint name : {CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}) {
     answers.info.push_back(care.list_kernels ? ask(cl.clGetProgramInfo, name, program)
                                              : Answer{name, CL_INVALID_PROGRAM_EXECUTABLE, {}});

@@ -42,6 +42,9 @@ struct ProgramAnswers {
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
 };
 
+/// The status, options, log and binary type.
+AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id device);
+
 /// Questions that would end the process on some drivers.
 struct Care {
   /// Without this, the record holds only the kernels' names.

@@ -133,7 +133,7 @@ constexpr std::array rows{
         .processor_variable = "CL_CONFIG_CPU_TARGET_ARCH",
         .system_folders = with_relative_include,
         .skips_equal_rebuild = true,
-        .never_recovers = true,
+        .remembers_failure = true,
         .forgets_released_programs = true,
     },
     DriverRow{
@@ -177,6 +177,7 @@ constexpr std::array rows{
         .drops_other_devices = true,
         .one_state = true,
         .queues_builds = true,
+        .remembers_failure = true,
         .debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND",
     },
     // On Intel's newest GPUs, the OpenCL functions are those of the Level Zero driver's library.

@@ -100,8 +100,8 @@ struct DriverRow {
   bool log_grows = false;
   /// A rebuild with the same options reports success and keeps the old code.
   bool skips_equal_rebuild = false;
-  /// Once a step has failed, so do all that follow.
-  bool never_recovers = false;
+  /// A failed step shows in all that follow: they fail too, or keep its log.
+  bool remembers_failure = false;
   /// clCompileProgram is accepted while a kernel of the program is alive.
   bool compiles_despite_kernels = false;
   /// What a rebuild keeps of earlier builds is not known, so none is cached.

@@ -37,20 +37,38 @@ PoclBinary::PoclBinary(std::string_view bytes) {
   folder = reader.take_text(41);
   if ((flags & has_global_variables) != 0) reader.take<uint64_t>();  // their size
   if (folder.empty() || contains(folder, ".")) fail("PoCL's binary names no folder");
-  for (uint32_t i = 0; i < root_entries; ++i) reader.take(reader.take<uint64_t>());
+  for (uint32_t i = 0; i < root_entries; ++i) {
+    last_root_entry_ = bytes.size() - reader.rest().size();
+    reader.take(reader.take<uint64_t>());
+  }
   head_ = bytes.substr(0, bytes.size() - reader.rest().size());
   while (kernels.size() < count) {
     const auto sizes = value_at<KernelSizes>(reader.rest(), 0);
     Kernel& kernel = kernels.emplace_back(Kernel{reader.take(sizes.whole)});
     const std::string_view body = slice(kernel.record, sizeof sizes, sizes.whole - sizeof sizes);
-    for (ByteReader files(slice(body, body.size() - sizes.files, sizes.files)); !files.done(); take_counted(files))
-      kernel.paths.push_back(take_counted(files));
+    for (ByteReader list(slice(body, body.size() - sizes.files, sizes.files)); !list.done();) {
+      kernel.paths.push_back(take_counted(list));
+      files.emplace_back(kernel.paths.back(), take_counted(list));
+    }
   }
   tail_ = reader.rest();
 }
 
-std::string PoclBinary::write() const {
+std::string pocl_binary_with_log(std::string_view bytes, const std::string& log) {
+  try {
+    return bytes.starts_with("poclbin") ? PoclBinary(bytes).write({{"/build.log", log}}) : "";
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string PoclBinary::write(const std::vector<CodeFile>& root_files) const {
   std::string bytes(head_);
+  // PoCL 3 insists on its own number of entries, so these join the last.
+  for (const CodeFile& file : last_root_entry_ == 0 ? std::vector<CodeFile>() : root_files) {
+    bytes += counted(file.path) + counted(file.bytes);
+    bytes.replace(last_root_entry_, sizeof(uint64_t), bytes_of<uint64_t>(bytes.size() - last_root_entry_ - sizeof(uint64_t)));
+  }
   for (const Kernel& kernel : kernels) {
     std::string more;
     for (const CodeFile& file : kernel.added) more += counted(file.path) + counted(file.bytes);

@@ -10,6 +10,10 @@ namespace clkiln {
 /// If `bytes` are a binary of PoCL's in a version that we cannot read, a sentence that says so.
 std::string unknown_pocl_version(std::string_view bytes);
 
+/// Loading a binary fills PoCL's own cache, where a later build of the source finds the code, and would find no log.
+/// This is `bytes` with `log` among its files, or nothing if it is no binary of PoCL's that we can read.
+std::string pocl_binary_with_log(std::string_view bytes, const std::string& log);
+
 /// Its views point into the bytes that it was read from.
 class PoclBinary {
  public:
@@ -29,14 +33,18 @@ class PoclBinary {
   };
 
   /// With what was added to its kernels.
-  std::string write() const;
+  std::string write(const std::vector<CodeFile>& root_files = {}) const;
 
   /// The program's folder in PoCL's cache.
   std::string folder;
   std::vector<Kernel> kernels;
+  /// The path and content of each file of a kernel.
+  std::vector<std::pair<std::string_view, std::string_view>> files;
 
  private:
   std::string_view head_;
+  /// Where it starts, with its size.
+  size_t last_root_entry_ = 0;
   std::string_view tail_;
 };
 

@@ -12,16 +12,6 @@ ProgramState unbuilt(const Dispatch& cl, cl_program program) {
   return {cl, program, ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>()};
 }
 
-/// The driver turned the call down without touching the program.
-bool is_refusal(const Dispatch& cl, cl_int code, cl_program program, cl_device_id device) {
-  if (code == CL_INVALID_VALUE || code == CL_INVALID_DEVICE || code == CL_INVALID_OPERATION ||
-      code == CL_INVALID_PROGRAM)
-    return true;
-  // A driver that does not know the device any more has cleared the program.
-  const Answer status = ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, device);
-  return code != CL_SUCCESS && status.as<cl_build_status>(CL_BUILD_ERROR) != CL_BUILD_ERROR;
-}
-
 }  // namespace
 
 /// Keeps other steps out while one runs, without holding the lock.
@@ -130,7 +120,7 @@ cl_int Program::take_step(Order order, const Call& call, std::string obstacle, N
   notice = std::move(built->notice);
   if (built->made) {
     adopt(*built, *state(), call);
-  } else if (!is_refusal(cl(), built->code, real(), built->devices[0].id)) {
+  } else if (!built->refused) {
     if (!plain || (built->succeeded && !history_.is_empty())) history_.tangle();
     adopt(*built, state()->at_home(history_.relinked()), call);
   }

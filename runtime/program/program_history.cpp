@@ -22,7 +22,7 @@ bool ProgramHistory::ignores(const Order& order) const {
 bool ProgramHistory::allows_twin(const Order& order) const {
   const DriverRow& row = *order.devices[0].driver->row;
   if (tangled_ || !last_.recipe || row.rebuilds_unknown || order.recipe.step != last_.recipe->step) return false;
-  if (!last_.succeeded && row.never_recovers) return false;
+  if (!last_.succeeded && row.remembers_failure) return false;
   return !row.skips_equal_rebuild || (order.recipe.step == Step::build && is_among(order.devices, last_.devices) &&
                                       is_among(last_.devices, order.devices));
 }

@@ -1,8 +1,10 @@
 #include "runtime/program/twin.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/model/pocl_binary.h"
 
 namespace clkiln {
 namespace {
@@ -16,9 +18,13 @@ OwnedProgram load_code(const Dispatch& cl, cl_context context, const std::vector
                        std::string Entry::*code) {
   DeviceIds devices;
   std::vector<std::string_view> binaries;
+  std::deque<std::string> mended;
   for (const TwinPart& part : parts) {
     devices.push_back(part.device);
-    binaries.push_back((*part.record).*code);
+    const std::string& binary = (*part.record).*code;
+    const std::string log = part.record->answers.log();
+    mended.push_back(log.empty() ? "" : pocl_binary_with_log(binary, relocated_log(log, part.record->options, part.options != nullptr ? part.options : "")));
+    binaries.emplace_back(mended.back().empty() ? binary : mended.back());
   }
   OwnedProgram twin = load_binaries(cl, context, devices, binaries);
   // Devices that were built together are built together again: on some drivers each call undoes the one before.

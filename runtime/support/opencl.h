@@ -48,6 +48,7 @@ struct Answer {
   cl_int code = CL_SUCCESS;
   std::string bytes;
   CLKILN_FIELDS(name, code, bytes)
+  bool operator==(const Answer&) const = default;
 
   std::string text() const { return std::string(before_nul(bytes)); }
   template <typename T>

@@ -154,6 +154,8 @@ Comparison Tester::compare(const Script& script) const {
   const std::string& root = folder.path();
   const auto play = [&](Process& process, const Strings& more) {
     Strings variables = isolated_variables(subject_, root + "/driver");
+    // Such a cache can serve old code and loses logs, which is nothing to measure against.
+    if (row.stale_own_cache) assign_all(variables, split(row.own_cache_off, " "));
     assign_all(variables, more);
     assign_all(variables, process.variables);
     play_process(process, subject_, variables, root);
@@ -162,9 +164,7 @@ Comparison Tester::compare(const Script& script) const {
 
   std::vector<Process> bare = processes_of(script);
   for (size_t p = 0; p < bare.size(); ++p) {
-    // A driver's own cache can serve stale code, which is nothing to measure against.
-    if (row.stale_own_cache) remove_tree(root + "/driver");
-    const auto play_bare = [&](Process& process) { play(process, split(row.stale_own_cache ? row.own_cache_off : "", " ")); };
+    const auto play_bare = [&](Process& process) { play(process, {}); };
     p == 1 ? play_what_is_new(bare[0], bare[1], play_bare) : play_bare(bare[p]);
   }
 

@@ -108,6 +108,7 @@ std::string Player::start_over(DeviceIds devices) {
   devices_ = std::move(devices);
   listed_.clear();
   with_callback_ = false;
+  shows_code_ = true;
   cl_ = loader_;
   return {};
 }
@@ -235,6 +236,7 @@ std::string Player::launch_and_settle(cl_kernel kernel, size_t global, size_t lo
   const auto references = [&] { return ask(cl_.clGetKernelInfo, CL_KERNEL_REFERENCE_COUNT, kernel).as<cl_uint>(); };
   const cl_uint before = references();
   std::string text = launch(cl_, kernel, first_device(), global, local);
+  if (!shows_code_) text.resize(text.find('\n') + 1);
   // A driver's own thread may hold the kernel a moment longer, and a rebuild would then be refused.
   for (int waits = 0; waits < 5000 && references() > before; ++waits) sleep_microseconds(200);
   return text;
@@ -419,6 +421,7 @@ void Player::check(const Strings& command) {
 
 std::string Player::play(const Strings& command) {
   check(command);
+  if (matches_any("build compile", command[0]) && has_option(command[2], "-g")) shows_code_ = false;
   try {
     return commands().at(command[0]).play(*this, {command.begin() + 1, command.end()});
   } catch (const Absent&) {

@@ -73,6 +73,8 @@ class Player {
   bool with_callback_ = false;
   /// Kernels are listed by name, for a driver whose own order is random.
   bool any_order_ = false;
+  /// Not after a build with -g, whose code on Intel's GPUs holds the number of the compile.
+  bool shows_code_ = true;
   std::map<std::string, HeldProgram> programs_;
   std::map<std::string, HeldKernel> kernels_;
 };

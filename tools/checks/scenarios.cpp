@@ -52,7 +52,7 @@ const Strings plain_options{"-DV=1",
 
 class Scenario {
  public:
-  explicit Scenario(uint64_t seed) : dice_(seed), theme_(static_cast<Theme>(dice_.below(themes))) {}
+  explicit Scenario(uint64_t seed) : seed_(seed), dice_(seed), theme_(static_cast<Theme>(dice_.below(themes))) {}
 
   /// Later processes repeat the first with changes, so that they hit, or just fail to.
   std::array<Script, processes> make() {
@@ -106,7 +106,9 @@ class Scenario {
       return stringify + "#include S(HERE/v.h)\n" +
              (dice_.chance(25) ? "kernel void k(global int* out) { *out = V + sizeof(S(HERE)); }\n" : reporting_kernel);
     }
-    return theme_ == global ? "global int g = 1;\nkernel void k(global int* out) { *out = g++; }\n" : reporting_kernel;
+    if (theme_ != global) return reporting_kernel;
+    // PoCL 3 shares a variable among all programs of a process that have the same source.
+    return fmt::format("global int g = {};\nkernel void k(global int* out) {{ *out = g++; }}\n", seed_ % 1000);
   }
 
   void add_opening() {
@@ -200,6 +202,7 @@ class Scenario {
     return script;
   }
 
+  const uint64_t seed_;
   Dice dice_;
   const Theme theme_;
   bool several_devices_ = false;

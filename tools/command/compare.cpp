@@ -47,12 +47,17 @@ Work compare_command(Arguments& arguments) {
   const double& count = arguments.number("-n,--cases", "How many random cases (20)", 20);
   const double& seed = arguments.number("--seed", "The seed of the first; each further one takes the next (1)", 1);
   const double& patience = arguments.number("--shrink", "Seconds to spend on shortening a failed case (120)", 120);
+  const bool& print = arguments.flag("--print", "Print the random script instead of playing it");
   return [&](const Settings& settings) {
     if (count < 1) throw UsageError("--cases must be at least 1");
     const Script given = file.empty() ? Script() : script_in(file);
     const Strings under_the_layer = layer_variables(settings);
     bool same = true;
     for (const Subject& subject : find_subjects(settings.cache_dir, wanted, environment())) {
+      if (print) {
+        fmt::print("{}", script_text(random_script(static_cast<uint64_t>(seed), static_cast<size_t>(count), *subject.device.driver->row)));
+        break;
+      }
       const Tester tester(subject, under_the_layer);
       Comparison total;
       const int64_t time = seconds(static_cast<int64_t>(patience));

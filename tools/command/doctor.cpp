@@ -6,12 +6,12 @@
 
 #include "runtime/cache/store.h"
 #include "runtime/program/runtime.h"
+#include "runtime/support/envelope.h"
 #include "runtime/support/libraries.h"
-
+#include "tools/checks/examination.h"
 #include "tools/command/layer_environment.h"
 #include "tools/command/subcommand.h"
 #include "tools/common/device_choice.h"
-
 #include "tools/common/loader.h"
 
 namespace clkiln {
@@ -19,7 +19,7 @@ namespace {
 
 class Doctor {
  public:
-  explicit Doctor(const Settings& settings) : settings_(settings), environment_(environment()) {}
+  Doctor(const Settings& settings, bool quick) : settings_(settings), quick_(quick), environment_(environment()) {}
 
   int examine() {
     for (const std::string& problem : settings_.problems)
@@ -134,6 +134,7 @@ class Doctor {
       const Driver& driver = *devices[i].device.driver;
       const std::string name =
           fmt::format("{} ({})", devices[i].device.name, driver.known ? std::string(driver.row->name) : driver.library);
+      if (driver.row->untried) continue;  // the examination is its trial
       if (!driver.known && !settings_.unknown_drivers)
         say("note", "device", name + " has a driver that clkiln does not know, and passes through",
             "set unknown_drivers to cache on it");
@@ -142,6 +143,36 @@ class Doctor {
       else
         broken("device", name + ": " + trouble,
                "run an application with CLKILN_LOG=- to see why, and with CLKILN_MODE=off to try the bare driver");
+    }
+    if (!devices.empty() && !quick_) check_drivers();
+  }
+
+  void check_drivers() {
+    const CacheFolder cache(settings_.cache_dir);
+    std::map<std::string, std::optional<Proof>> proofs;
+    // Without the cache, so that an earlier proof hides nothing.
+    for (const Subject& subject : find_subjects("", "", environment_)) {
+      const Driver& driver = *subject.device.driver;
+      if (!driver.known && !driver.row->untried && !settings_.unknown_drivers) continue;
+      const Examination result = clkiln::examine(subject, layer_variables(settings_));
+      const std::string& name = subject.device.name;
+      for (const std::string& fault : result.faults) {
+        broken("driver", name + ": " + fault,
+               driver.row->untried ? "caching stays off for it; `clkiln audit` and `clkiln compare` show more"
+                                   : "set mode to off for this driver, and report what `clkiln audit` and `clkiln compare` show");
+      }
+      if (!result.remarks.empty())
+        say("note", "driver", name + " also looks for these, which hold nothing here: " + join(result.remarks, " "));
+      if (result.faults.empty()) say("ok", "driver", name + ": " + result.summary);
+      if (!driver.row->untried) continue;
+      std::optional<Proof>& proof = proofs.try_emplace(driver.proof_name, Proof()).first->second;
+      if (!result.faults.empty()) proof.reset();
+      if (proof) proof->add(result.proof);
+    }
+    for (const auto& [name, proof] : proofs) {
+      if (proof) cache.write(cache.path("proofs", name), seal(*proof));
+      if (proof) say("ok", "driver", "caching is now on for this build of the driver");
+      if (!proof) unlink(cache.path("proofs", name).c_str());
     }
   }
 
@@ -161,12 +192,17 @@ class Doctor {
       if (const int status = wait_for(start_child({command, variables, -1, -1, errors.descriptor()})))
         return fmt::format("a trial ended with status {}: {}", status, read_file(folder.path() + "/errors"));
     }
+    for (const StoredFile& file : stored_files(cache, "entries")) {
+      const std::string note = unknown_pocl_version(read_entry(cache, file.key).value_or(Entry()).binary);
+      if (!note.empty()) say("note", "device", note, "update clkiln");
+    }
     if (read_counters(cache).hits == 1) return {};
     const std::vector<Event> events = read_journal(cache).recent;
     return events.empty() ? "the loader did not load the layer" : "a second build did not hit: " + events.back().reason;
   }
 
   const Settings& settings_;
+  const bool quick_;
   /// Before we load any driver.
   const Strings environment_;
   bool failed_ = false;
@@ -174,8 +210,9 @@ class Doctor {
 
 }  // namespace
 
-Work doctor_command(Arguments& /*arguments*/) {
-  return [](const Settings& settings) { return Doctor(settings).examine(); };
+Work doctor_command(Arguments& arguments) {
+  const bool& quick = arguments.flag("--quick", "Leave out the audit and the comparison with the bare driver");
+  return [&](const Settings& settings) { return Doctor(settings, quick).examine(); };
 }
 
 }  // namespace clkiln

@@ -28,6 +28,7 @@ int take_role(const Strings& arguments) {
   if (arguments == Strings{"remote"}) serve_remote(settings);
   if (arguments == Strings{"upload"}) return upload(settings);
   if (arguments.size() == 2 && arguments[0] == "warm") return warm_recipe(settings, arguments[1]);
+  if (arguments.size() == 3 && arguments[0] == "rebuild") return rebuild_entry(settings, arguments[1], arguments[2]);
   if (arguments == Strings{"finish"}) return finish(settings);
   if (arguments.size() == 2 && arguments[0] == "job") return run_job(settings, arguments[1]);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");

@@ -18,6 +18,7 @@ int run_job(const Settings& settings, const std::string& key);
 /// Signs and uploads the entries that are marked for it.
 int upload(const Settings& settings);
 int warm_recipe(const Settings& settings, const std::string& path);
+int rebuild_entry(const Settings& settings, const std::string& key, const std::string& note_path);
 
 /// Builds `source`, which has a kernel k, for one of all devices, under whatever layers are set.
 int build_as_application(size_t index, const std::string& source);

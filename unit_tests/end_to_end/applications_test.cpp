@@ -7,6 +7,7 @@ namespace {
 
 class Applications : public Machine {
  protected:
+  TestDriver driver() const override { return usual_driver(); }
   void check(const Strings& arguments) {
     if (lacks(arguments[0])) GTEST_SKIP() << arguments[0] << " is missing";
     EXPECT_THAT(expect_parity(arguments).output, Not(IsEmpty()));

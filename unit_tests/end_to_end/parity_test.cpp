@@ -71,7 +71,7 @@ TEST_P(Parity, KernelsAndClonesOutliveTheirProgram) {
                                      {"release", "p"},
                                      {"clone", "c", "k"},
                                      {"release-kernel", "k"},
-                                     {"kernel-queries", "c", "p"},
+                                     {"kernel-queries", "c"},
                                      {"queries", "p"},
                                      {"launch", "c"},
                                      {"release-kernel", "c"}}),
@@ -85,7 +85,7 @@ TEST_P(Parity, LocalArgumentsCountAsLocalMemory) {
              {"build", "p", ""},
              {"kernel", "k", "p"},
              {"local-argument", "k", "0", "256"},
-             {"kernel-queries", "k", "p"}});
+             {"kernel-queries", "k"}});
 }
 
 TEST_P(Parity, TheApplicationCanKeepItsOwnBinaries) {
@@ -145,18 +145,15 @@ TEST_P(Parity, ALinkTakesObjectsThatCameAsBinaries) {
 }
 
 TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
-  const Script script{{"source", "a", writes_7},
-                      {"compile", "a", ""},
-                      {"link", "p", "", "a"},
-                      {"save", "p", "p.bin"},
-                      {"build", "p", ""},
-                      {"queries", "p"},
-                      {"run", "p"}};
-  const std::string expected = bare(application(script)).output;
-  // Where the driver cannot build a linked program again, the binary that stands in for it still builds.
-  const size_t same = expected.find("code -");
-  EXPECT_EQ(layered(script).output.substr(0, same), expected.substr(0, same));
-  EXPECT_EQ(layered(script).output.substr(0, same), expected.substr(0, same));
+  for (const char* step : {"build", "compile"}) {
+    expect_same(Script{{"source", "a", writes_7},
+                       {"compile", "a", ""},
+                       {"link", "p", "", "a"},
+                       {"save", "p", "p.bin"},
+                       {step, "p", ""},
+                       {"queries", "p"},
+                       {"run", "p"}});
+  }
 }
 
 TEST_P(Parity, NonUniformWorkGroupsSurviveBuildsAndLinks) {
@@ -202,7 +199,7 @@ TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
 }
 
 TEST_P(Parity, SubDevicesHit) {
-  expect_result(expect_parity(Script{{"sub-device"},
+  expect_result(expect_parity(Script{{"sub-devices", "1"},
                                      {"devices", "0"},
                                      {"source", "p", writes_7},
                                      {"build", "p", ""},

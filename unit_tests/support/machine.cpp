@@ -45,9 +45,14 @@ const TestDriver& intel_gpu() {
   return driver;
 }
 
+TestDriver usual_driver() {
+  if (variable("TEST_DRIVER") != "environment") return pocl();
+  return {"Environment", {}, split(variable("TEST_DRIVER_TWO_DEVICES"), " "), variable("TEST_DRIVER_RUNS_NOTHING").empty(),
+          !variable("TEST_DRIVER_TAKES_IL").empty()};
+}
+
 std::vector<TestDriver> test_drivers() {
-  if (variable("TEST_DRIVER") == "environment")
-    return {{"Environment", {}, {}, true, !variable("TEST_DRIVER_TAKES_IL").empty()}};
+  if (variable("TEST_DRIVER") == "environment") return {usual_driver()};
   TestDriver own = intel_gpu();
   own.compiler = "driver";
   TestDriver igc = intel_gpu();
@@ -117,6 +122,17 @@ Ran Machine::expect_parity(const Strings& arguments, size_t compiles_when_warm) 
   EXPECT_THAT(ran.compiles, testing::AnyOf(compiles_when_warm, driver().compiler == "igc" ? 0 : compiles_when_warm))
       << clkiln({"explain"}).output;
   EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
+  return ran;
+}
+
+Ran Machine::expect_same(const Script& script) {
+  const Ran expected = bare(application(script));
+  Ran ran;
+  for (const char* run : {"the first run", "the second run"}) {
+    ran = layered(script);
+    EXPECT_EQ(expected.status == 0 ? ran.output : ran.output.substr(0, expected.output.size()), expected.output)
+        << "in " << run << ": " << ran.errors;
+  }
   return ran;
 }
 

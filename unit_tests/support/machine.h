@@ -4,6 +4,7 @@
 
 #include "runtime/cache/journal.h"
 #include "runtime/support/system.h"
+#include "tools/checks/script.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
@@ -21,11 +22,10 @@ struct TestDriver {
 const TestDriver& pocl();
 const TestDriver& rusticl();
 const TestDriver& intel_gpu();
+/// With TEST_DRIVER=environment the one that the environment selects, and otherwise PoCL.
+TestDriver usual_driver();
 /// These three and the last again through IGC, or with TEST_DRIVER=environment, the one that the environment selects.
 std::vector<TestDriver> test_drivers();
-
-/// Commands for programs/scripted_application.cpp.
-using Script = std::vector<Strings>;
 
 struct Ran {
   int status = 0;
@@ -103,6 +103,8 @@ class Machine : public InFolder {
   Ran expect_parity(const Script& script, size_t compiles_when_warm = 0) {
     return expect_parity(application(script), compiles_when_warm);
   }
+  /// The same for a script that has the driver compile each time, and as far as the bare driver survives it.
+  Ran expect_same(const Script& script);
   /// Expects the line that a launch prints, where the driver runs kernels.
   void expect_result(const Ran& ran, int value) const;
 
