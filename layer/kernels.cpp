@@ -42,7 +42,7 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
   Program::State state = program->state();
   guarded([&] { return state = program->state_for_listing(), CL_SUCCESS; });
-  if (state->kernel_refusal() != CL_SUCCESS) return CL_INVALID_PROGRAM_EXECUTABLE;
+  if (const cl_int refusal = state->list_refusal()) return refusal;
   cl_uint own_count = 0;
   cl_uint* count = count_returned != nullptr ? count_returned : &own_count;
   cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);

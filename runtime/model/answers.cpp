@@ -31,16 +31,21 @@ KernelAnswers record_kernel(const Dispatch& cl, cl_kernel kernel, cl_device_id d
   return answers;
 }
 
-std::vector<KernelAnswers> record_kernels(const Dispatch& cl, cl_program program, cl_device_id device, size_t count) {
+void record_kernels(const Dispatch& cl, cl_program program, cl_device_id device, size_t count,
+                    ProgramAnswers& answers) {
   std::vector<cl_kernel> handles(count);
-  if (const cl_int code = cl.clCreateKernelsInProgram(program, count, handles.data(), nullptr)) {
-    fail("the driver does not create the program's kernels: {}", describe_code(code));
-  }
   std::vector<OwnedKernel> kernels;
-  for (cl_kernel handle : handles) kernels.emplace_back(cl, handle);
-  std::vector<KernelAnswers> answers;
-  for (const OwnedKernel& kernel : kernels) answers.push_back(record_kernel(cl, kernel.get(), device));
-  return answers;
+  cl_int code = cl.clCreateKernelsInProgram(program, count, handles.data(), nullptr);
+  if (code == CL_SUCCESS) {
+    for (cl_kernel handle : handles) kernels.emplace_back(cl, handle);
+  } else if (code == CL_INVALID_PROGRAM_EXECUTABLE) {
+    answers.list_refusal = code;
+    for (const std::string& name : split(answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";")) {
+      if (cl_kernel handle = cl.clCreateKernel(program, name.c_str(), &code)) kernels.emplace_back(cl, handle);
+    }
+  }
+  if (kernels.size() != count) fail("the driver does not create the program's kernels: {}", describe_code(code));
+  for (const OwnedKernel& kernel : kernels) answers.kernels.push_back(record_kernel(cl, kernel.get(), device));
 }
 
 /// Without asking for the sizes themselves, which can be what makes a driver compile.
@@ -94,7 +99,7 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();
-  if (executable && kernels > 0 && care.make_kernels) answers.kernels = record_kernels(cl, program, device, kernels);
+  if (executable && kernels > 0 && care.make_kernels) record_kernels(cl, program, device, kernels, answers);
   for (std::string& name : split(care.make_kernels ? "" : answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
     answers.kernels.push_back({std::move(name)});
   if (!executable) const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));

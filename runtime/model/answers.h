@@ -36,7 +36,9 @@ struct ProgramAnswers {
   bool lists_built_devices_only = false;
   /// What asking an object or a library for a kernel gives. Asking a loaded one crashes rusticl.
   cl_int kernel_refusal = CL_SUCCESS;
-  CLKILN_FIELDS(info, build, kernels, lists_built_devices_only, kernel_refusal)
+  /// What asking for all kernels at once gives. Intel's CPU runtime refuses while one of the devices has no code.
+  cl_int list_refusal = CL_SUCCESS;
+  CLKILN_FIELDS(info, build, kernels, lists_built_devices_only, kernel_refusal, list_refusal)
 
   const KernelAnswers* kernel(std::string_view name) const;
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }

@@ -113,7 +113,7 @@ inline constexpr std::array amd_variables{
     Harmless{"SOURCE_DATE_EPOCH", "It sets the clock's macros, and a source that uses those is not cached."},
 };
 inline constexpr std::array amd_files{
-    Harmless{"*/comgr-*", "These are its temporary folders."},
+    Harmless{"*/comgr-* */OCL[0-9]*T[0-9]*", "These are its temporary folders and files."},
     Harmless{"*/llvm */llvm/lib/* */llvm/include*", "These headers come with comgr, whose build is in the key."},
     Harmless{"*ld.lld */amdgcn/bitcode */.hipVersion */share/hip/version",
              "Clang looks for a linker and device libraries, but those inside comgr are used."},

@@ -93,6 +93,11 @@ const Entry* ProgramState::record() const {
   return found == slots_.end() ? nullptr : found->record.get();
 }
 
+cl_int ProgramState::list_refusal() const {
+  if (kernel_refusal() != CL_SUCCESS) return CL_INVALID_PROGRAM_EXECUTABLE;
+  return loaded_ && std::ranges::count(slots_, nullptr, &Slot::record) > 0 ? record()->answers.list_refusal : CL_SUCCESS;
+}
+
 bool ProgramState::promises_kernel(std::string_view name) const {
   return loaded_ && (name.empty() ? !record()->answers.kernels.empty() : record()->answers.kernel(name) != nullptr);
 }
@@ -136,6 +141,9 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
       Entry entry;
       entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), care_for(*row_, *slot.recipe));
       entry.binary = binaries_of(*cl_, holder, {slot.device}).at(0);
+      for (const Answer& answer : entry.answers.build) {
+        if (find_answer(slot.answers, answer.name) == nullptr) slot.answers.push_back(answer);
+      }
       slot.record = std::make_shared<const Entry>(std::move(entry));
     }
     parts.push_back({slot.device, slot.record, slot.recipe->options_pointer(), slot.recipe->makes_executable()});

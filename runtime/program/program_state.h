@@ -41,6 +41,8 @@ class ProgramState {
   const Entry* record() const;
   /// The error that stands in for the driver's, where the code is a loaded object or library.
   cl_int kernel_refusal() const { return loaded_ ? record()->answers.kernel_refusal : CL_SUCCESS; }
+  /// The same for clCreateKernelsInProgram.
+  cl_int list_refusal() const;
 
   /// Whether the code was loaded, and its record lists the kernel `name`, or for no name any kernel.
   bool promises_kernel(std::string_view name) const;

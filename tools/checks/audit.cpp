@@ -12,6 +12,7 @@
 #include "runtime/cache/bypass.h"
 #include "runtime/cache/manifest.h"
 #include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/model/c_text.h"
 #include "runtime/model/harmless_lists.h"
 #include "runtime/support/files.h"
 #include "runtime/support/libraries.h"
@@ -49,17 +50,25 @@ std::string canonical(const std::string& path) {
   return error ? path : result.size() > 1 && result.ends_with('/') ? result.substr(0, result.size() - 1) : result;
 }
 
-/// Once a header is missing and the build has failed, Clang looks for the name without its leading dots and slashes,
-/// so that its message can suggest that.
-void drop_guesses(std::set<std::string>& records, const Strings& looked_at) {
-  for (const std::string& path : looked_at) {
-    if (!contains(path, "../") && !path.starts_with('/')) continue;
-    const std::string guess = contains(path, "../") ? path.substr(path.rfind("../") + 2) : path;
-    std::erase_if(records, [&](const std::string& record) {
-      const auto is_put_after = [&](const std::string& end) { return record.ends_with(end) && record != "R" + end; };
-      return is_put_after(guess) || is_put_after(folder_of(guess));
-    });
+/// Takes out what the compiler read only after the build had failed, as its `log` shows.
+void drop_afterthoughts(std::set<std::string>& records, const std::string& log) {
+  // Once a header is missing, Clang tries its name without the leading dots and slashes, so that its message can
+  // suggest that. If that file exists, it goes on with it. Intel's GPU driver hides such messages behind its own.
+  if (contains(log, "file not found, did you mean") || contains(log, "Unrecognized build options")) {
+    std::erase_if(records, [](const std::string& record) { return record[0] != 'V'; });
+    return;
   }
+  const size_t end = log.find("' file not found");
+  const size_t quote = end == npos ? npos : log.rfind(" '", end);
+  if (quote == npos) return;
+  const std::string name = log.substr(quote + 2, end - quote - 2);
+  const size_t start = std::ranges::find_if(name, [](unsigned char c) { return std::isalnum(c); }) - name.begin();
+  if (start == 0) return;
+  const std::string guess = "/" + name.substr(start);
+  std::erase_if(records, [&](const std::string& record) {
+    const auto is_put_after = [&](const std::string& tail) { return record.ends_with(tail) && record != "R" + tail; };
+    return is_put_after(guess) || is_put_after(folder_of(guess));
+  });
 }
 
 /// Paths, and the folders on the way to them.
@@ -119,7 +128,7 @@ class Auditor {
         return;  // the driver takes no such input
       }
     });
-    if (contains(log, "file not found")) drop_guesses(records, manifest.looked_at);
+    drop_afterthoughts(records, log);
     judge(records, manifest);
     say("compiled", "");
     for (const std::string& path : row().untried ? loaded_libraries() : Strings()) {

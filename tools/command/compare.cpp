@@ -8,7 +8,7 @@ namespace clkiln {
 namespace {
 
 /// How many cases share their processes and their cache.
-constexpr size_t batch_size = 250;
+constexpr size_t batch_size = 500;
 
 Script script_in(const std::string& path) {
   const std::string text = read_file(path);

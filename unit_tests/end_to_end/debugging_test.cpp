@@ -101,7 +101,7 @@ TEST_F(IntelDebugging, ThePlugInGetsSourceIsaAndDwarfOnAHitAsOnAMiss) {
     const Ran miss = layered(script, variables);
     const auto kernel = testing::MatchesRegex("debugger: kernel k, [1-9][0-9]+ bytes of ISA, [1-9][0-9]+ of DWARF");
     EXPECT_THAT(split(miss.output, "\n"), ElementsAre(HasSubstr("new device"), HasSubstr("source of"), kernel, "code 0",
-                                                      "binaries 0 some", kernel, "code 0", HasSubstr("device gone")));
+                                                      "binaries some", kernel, "code 0", HasSubstr("device gone")));
     EXPECT_THAT(execute({"readelf", "--debug-dump=rawline", "kernel.elf"}).output, HasSubstr("mine.cl"));
     EXPECT_EQ(layered(script, variables).output, miss.output);
   }

@@ -1,4 +1,5 @@
 // Never a wrong kernel: whatever changes the code changes the key, and `explain` names it.
+#include "runtime/cache/store.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -37,6 +38,49 @@ TEST_P(Headers, TheDriversOwnStaleCacheIsNeverStored) {
   }
 }
 
+TEST_P(Headers, ARebuildAfterAnEditLeavesNoOldCodeUnderTheNewKey) {
+  const Script fresh{{"source", "p", includes_v}, {"build", "p", "-I ."}, {"run", "p"}};
+  Script rebuilt = fresh;
+  rebuilt.insert(rebuilt.begin(), {"write", "v.h", "#define V 1"});
+  rebuilt.insert(rebuilt.end(), {{"write", "v.h", "#define V 2"}, {"build", "p", "-I ."}});
+  layered(rebuilt);
+  const Ran ran = layered(fresh);
+  expect_result(ran, 2);
+  EXPECT_EQ(ran.output, bare(application(fresh)).output);
+}
+
+TEST_P(Headers, AFolderInAMacroMayMoveUnlessItsPathReachesTheCode) {
+  const std::string start = "#define S_(x) #x\n#define S(x) S_(x)\n#include S(HERE/v.h)\n";
+  const auto in = [&](const std::string& folder, const std::string& source) {
+    write(folder + "/v.h", "#define V 1");
+    return Script{{"result", start + source, "-D HERE=" + path(folder)}};
+  };
+  layered(in("one", writes_v));
+  const Ran moved = layered(in("other", writes_v));
+  expect_result(moved, 1);
+  EXPECT_EQ(moved.compiles, 0U) << clkiln({"explain"}).output;
+
+  const std::string measures = "kernel void k(global int* out) { *out = sizeof(S(HERE)); }";
+  layered(in("one", measures));
+  expect_result(layered(in("other", measures)), static_cast<int>(path("other").size() + 1));
+  EXPECT_EQ(counters().hits, 1);
+}
+
+TEST_P(Headers, ThoseThatAreDeletedStraightAfterTheBuildStillHit) {
+  const auto in = [&](const std::string& folder) {
+    return Script{{"write", folder + "/v.h", "#define V 4"},
+                  {"source", "p", includes_v},
+                  {"build", "p", "-I " + path(folder)},
+                  {"remove", folder + "/v.h"},
+                  {"run", "p"}};
+  };
+  layered(in("one"));
+  const Ran ran = layered(in("two"));
+  expect_result(ran, 4);
+  EXPECT_EQ(ran.compiles, 0U) << clkiln({"explain"}).output;
+  EXPECT_EQ(stored_files(cache(), "headers").size(), 1U);
+}
+
 using Invalidation = Machine;
 
 TEST_F(Invalidation, AChangedOptionIsNamed) {
@@ -58,12 +102,12 @@ TEST_F(Invalidation, TheClockIsABypass) {
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("uses __TIME__"));
 }
 
-TEST_F(Invalidation, TheWorkerStoresNothingForAHeaderThatChangedAfterTheBuild) {
+TEST_F(Invalidation, TheWorkerStoresWhatWasBuiltThoughTheHeaderHasChanged) {
   write("v.h", "#define V 1");
   layered(Script{{"source", "p", includes_v}, {"build", "p", "-I ."}, {"write", "v.h", "#define V 2"}});
   write("v.h", "#define V 1");
   expect_result(layered(Script{{"result", includes_v, "-I ."}}), 1);
-  EXPECT_EQ(counters().hits, 0);
+  EXPECT_EQ(counters().hits, 1);
 }
 
 TEST_F(Invalidation, ALinkUsesTheObjectAsItWasCompiledThoughItsHeaderHasChanged) {

@@ -155,7 +155,7 @@ TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
     const std::string ours = fmt::format("k.{}.bin", name);
     const Ran ran = execute(application(
         {{"file", "p", source}, {"build", "p", ""}, {"save", "p", "theirs"}, {"load", "q", ours}, {"build", "q", ""}}));
-    EXPECT_EQ(ran.output, "code 0\nbinaries 0 some\ncode 0\n") << name;
+    EXPECT_EQ(ran.output, "code 0\nbinaries some\ncode 0\n") << name;
     EXPECT_TRUE(intel::device_binary_in(read_file(ours)) == intel::device_binary_in(read_file("theirs"))) << name;
     EXPECT_TRUE(intel::is_spirv(intel::intermediate_in(read_file(ours))));
   }

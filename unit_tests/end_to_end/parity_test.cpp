@@ -35,15 +35,16 @@ TEST_P(Parity, RebuildsReplaceTheCodeAndFailuresAreNotCached) {
   Script script{{"callbacks"}, {"source", "p", "#warning w\n" + writes_v}};
   for (const char* options : {"-DV=1", "-DV=2", "-DV=3"})
     script.insert(script.end(), {{"build", "p", options}, {"queries", "p"}, {"run", "p"}});
-  script.insert(script.end(), {{"build", "p", "-DW"}, {"run", "p"}});
-  expect_result(expect_parity(script, 1), 2);
+  expect_result(expect_parity(script), 2);
+  script.insert(script.end(), {{"build", "p", "-DW"}, {"queries", "p"}, {"run", "p"}});
+  EXPECT_GT(expect_same(script).compiles, 0U);
 }
 
 TEST_P(Parity, ABuildRepairsAFailedOne) {
   const Script script{{"callbacks"},         {"source", "p", writes_v}, {"build", "p", "-DV=2"},
                       {"build", "p", "-DW"}, {"build", "p", "-DV=1"},   {"run", "p"}};
   if (contains(bare(application(script)).output, "no kernel")) GTEST_SKIP() << "this driver never recovers";
-  expect_result(expect_parity(script, 1), 1);
+  expect_result(expect_same(script), 1);
 }
 
 TEST_P(Parity, ARebuildLeavesNothingOfTheEarlierBuildInTheCache) {
@@ -60,8 +61,9 @@ TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
 }
 
 TEST_P(Parity, UnknownOptionsAfterAHitFailAsTheyDoBare) {
-  expect_parity(
-      Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such-option"}, {"run", "p"}}, 1);
+  expect_same(
+      Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such-option"}, {"run", "p"}});
+  EXPECT_EQ(counters().hits, 1);
 }
 
 TEST_P(Parity, KernelsAndClonesOutliveTheirProgram) {
@@ -208,7 +210,41 @@ TEST_P(Parity, SubDevicesHit) {
                 7);
 }
 
-TEST_P(Parity, IlAndItsConstantsHit) {
+TEST_P(Parity, ABuildForOneOfTwoSubDevicesHits) {
+  const Script script{{"sub-devices", "2"}, {"devices", "0"},     {"source", "p", writes_7}, {"build", "p", ""},
+                      {"queries", "p"},     {"all-kernels", "p"}, {"run", "p"}};
+  if (bare(application(script)).output.starts_with("absent")) GTEST_SKIP() << "this driver has no sub-devices";
+  expect_result(expect_parity(script), 7);
+}
+
+TEST_P(Parity, AGlobalVariableCanBeWrittenThroughItsExtension) {
+  const Script script{{"source", "p", "global int g = 1;\n#define V g\n" + writes_v},
+                      {"build", "p", "-cl-std=CL2.0"},
+                      {"global", "p", "g", "5"},
+                      {"run", "p"}};
+  if (!contains(bare(application(script)).output, "result 5")) GTEST_SKIP() << "this driver lacks the extension";
+  expect_result(expect_parity(script), 5);
+}
+
+TEST_P(Parity, CoreFunctionsThatComeByAddressStillHit) {
+  expect_result(expect_parity(Script{{"by-address"},
+                                     {"source", "p", writes_7},
+                                     {"build", "p", ""},
+                                     {"queries", "p"},
+                                     {"all-kernels", "p"},
+                                     {"run", "p"}}),
+                7);
+}
+
+TEST_P(Parity, AFunctionThatWeDoNotKnowFindsTheCodeInTheApplicationsProgram) {
+  layered(Script{{"result", writes_7, ""}});
+  const Ran ran = layered(Script{{"unknown-function", writes_7}, {"result", writes_7, ""}});
+  EXPECT_THAT(ran.output, StartsWith("unknown function 0\n"));
+  EXPECT_EQ(counters().hits, 1);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("asked for clMakeKernelOfFirstTEST"));
+}
+
+TEST_P(Parity, IlHits) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   write_spirv("k.spv");
   const Ran ran = expect_parity(Script{{"il", "p", "k.spv"},
@@ -217,15 +253,24 @@ TEST_P(Parity, IlAndItsConstantsHit) {
                                        {"all-kernels", "p"},
                                        {"run", "p"},
                                        {"il-khr", "q", "k.spv"},
-                                       {"constant", "q", "1", "9"},
                                        {"build", "q", ""},
                                        {"run", "q"},
                                        {"il", "a", "k.spv"},
                                        {"compile", "a", ""},
                                        {"link", "r", "", "a"},
                                        {"run", "r"}});
-  expect_result(ran, 9);
-  EXPECT_EQ(counters().misses, 4);
+  expect_result(ran, 7);
+  EXPECT_EQ(counters().misses, 3);
+}
+
+TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
+  if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
+  for (const int value : {33, 34}) {
+    const Ran ran =
+        expect_same(Script{{"il", "p"}, {"constant", "p", "1", std::to_string(value)}, {"build", "p", ""}, {"run", "p"}});
+    expect_result(ran, value);
+    EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "forget specialisation constants"));
+  }
 }
 
 TEST_P(Parity, ThreadsBuildAtOnce) {

@@ -22,7 +22,11 @@ TEST_F(ReleasedFormats, ACacheAndABundleOpenWhole) {
     EXPECT_EQ(clkiln({"verify"}).output, "1 entries and 1 recipes checked, 0 damaged\n");
     const std::string key = stored_files(cache(), "entries").at(0).key;
     EXPECT_THAT(clkiln({"inspect", key}).output, AllOf(HasSubstr("-DV=7"), HasSubstr("global int* out")));
+    EXPECT_THAT(clkiln({"list"}).output, HasSubstr(key.substr(0, 8)));
+    // That release could store old code under a new key, so no key of today's may be one of its keys.
+    EXPECT_FALSE(follows_todays_rules(read_entry(cache(), key).value_or(Entry()).manifest));
     EXPECT_EQ(clkiln({"warm"}).status, 0);
+    EXPECT_EQ(stored_files(cache(), "entries").size(), 2U);
     EXPECT_EQ(layered(Script{{"result", writes_v, "-DV=7 -cl-kernel-arg-info"}}).compiles, 0U);
   }
 }

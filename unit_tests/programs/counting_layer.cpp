@@ -36,6 +36,19 @@ cl_int count(cl_program program, Arguments... arguments) {
   return (below->*Build)(program, arguments...);
 }
 
+/// Stands for an extension that is newer than our layer, and takes its programs in a list.
+cl_int make_kernel_of_first(const cl_program* programs) {
+  cl_int code = CL_SUCCESS;
+  if (cl_kernel kernel = below->clCreateKernel(programs[0], "k", &code)) below->clReleaseKernel(kernel);
+  return code;
+}
+
+void* address_of(cl_platform_id platform, const char* name) {
+  return std::strcmp(name, "clMakeKernelOfFirstTEST") == 0
+             ? reinterpret_cast<void*>(make_kernel_of_first)
+             : below->clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
 }  // namespace
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_returned) {
@@ -55,6 +68,7 @@ cl_int clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch* target, cl_uint* 
   counting_table.clCreateProgramWithBinary = create<&Table::clCreateProgramWithBinary, true>;
   counting_table.clBuildProgram = count<&Table::clBuildProgram>;
   counting_table.clCompileProgram = count<&Table::clCompileProgram>;
+  counting_table.clGetExtensionFunctionAddressForPlatform = address_of;
   *entries_returned = sizeof counting_table / sizeof(void*);
   *table = &counting_table;
   return CL_SUCCESS;

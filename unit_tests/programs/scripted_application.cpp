@@ -48,10 +48,21 @@ void build_at_exit(const Strings& a) {
   std::atexit([] { print(player->result_of(kept, "")); });
 }
 
+/// Builds, and only then asks for the counting layer's own function.
+void call_unknown_function(const Strings& a) {
+  const Dispatch& cl = open_loader_with_layers();
+  const OwnedProgram owned(cl, player->from_source({a[0]}));
+  cl_program program = owned.get();
+  cl.clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
+  void* address = cl.clGetExtensionFunctionAddressForPlatform(all_platforms(cl).at(0), "clMakeKernelOfFirstTEST");
+  fmt::print("unknown function {}\n", reinterpret_cast<cl_int (*)(const cl_program*)>(address)(&program));
+}
+
 const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"threads", in_threads},
     {"fork", fork_while_building},
     {"at-exit", build_at_exit},
+    {"unknown-function", call_unknown_function},
     {"shell", [](const Strings& a) { fmt::print("shell {}\n", std::system(a[0].c_str())); }},
     {"close-descriptors", [](const Strings&) { closefrom(3); }},
     {"setenv", [](const Strings& a) { setenv(a[0].c_str(), a[1].c_str(), 1); }},

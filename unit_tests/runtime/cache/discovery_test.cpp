@@ -40,6 +40,27 @@ TEST_F(HeaderDiscovery, FollowsOptionsThatNameHeaders) {
   EXPECT_THAT(found("#include <b.h>", "-I \"with space\""), Contains("with space/b.h"));
 }
 
+TEST_F(HeaderDiscovery, FollowsEveryWayToSplitTheOptions) {
+  for (const char* folder : {"it's", "inc", "a b", "back\\slash", "src"}) write(folder + std::string("/a.h"), "");
+  EXPECT_THAT(found("#include <a.h>", "-I it's -I inc"), AllOf(Contains("it's/a.h"), Contains("inc/a.h")));
+  EXPECT_THAT(found("#include <a.h>", "-I a\\ b"), Contains("a b/a.h"));
+  EXPECT_THAT(found("#include <a.h>", "-I back\\slash"), Contains("back\\slash/a.h"));
+  EXPECT_THAT(found("#include <a.h>", "-DX=\"1 -Iinc \""), Contains("inc/a.h"));
+  EXPECT_THAT(found("#include \"a.h\"", "-s src/k.cl"), Contains("src/a.h"));
+  EXPECT_THAT(bypass_of("", "-Wf,-Iinc"), HasSubstr("-Wf,-Iinc"));
+  EXPECT_THAT(bypass_of("", "-DX=\"a"), HasSubstr("not closed"));
+}
+
+TEST_F(HeaderDiscovery, TellsATestForAFileFromATestForTheOperator) {
+  write("inc/a.h", "");
+  for (const char* before : {"is_defined &&", "!undef &&", "defined(__has_include) &&", "defined __has_include &&"})
+    EXPECT_THAT(found(fmt::format("#if {} __has_include(\"a.h\")\n#endif", before)), Contains("inc/a.h")) << before;
+  for (const char* source : {"#define HAS __has_include", "#define C(a, b) a##b\n#if C(__has_, include)(<a.h>)",
+                             "#pragma GCC dependency \"a.h\"", R"(__asm__(".incbin \"a.h\"");)"}) {
+    EXPECT_NE(bypass_of(source), "") << source;
+  }
+}
+
 TEST_F(HeaderDiscovery, IgnoresCommentsAndEndsOnCycles) {
   write("inc/a.h", "#include \"../inc/a.h\"\n// #include \"b.h\"\n/*\n#include \"b.h\"\n*/");
   write("inc/b.h", "");

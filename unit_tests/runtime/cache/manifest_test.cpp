@@ -16,10 +16,10 @@ class Keys : public InFolder {
   Driver driver_{find_driver_row("libpocl.so.2"), true, "libpocl.so.2", "build one"};
 };
 
-TEST_F(Keys, StayTheSameFromReleaseToRelease) {
+TEST_F(Keys, StayTheSameWhileTheRulesDo) {
   write("inc/v.h", "#define V 1\n");
   EXPECT_EQ(key("#include <v.h>\nkernel void k() {}", "-I inc -DA=1"),
-            "c736854d5106e46f920b2e3607bebdcfbc5ba96e42da4db82a35247664db5263");
+            "90c365e660dd57252e8dc5203f51f201576220e26fee1e473794fc60309e1a11");
 }
 
 TEST_F(Keys, DifferForEverythingThatCanChangeCode) {
@@ -57,6 +57,51 @@ TEST_F(Keys, HoldTheDriversVariablesButNotItsCacheOrLog) {
   EXPECT_EQ(key("a"), plain);
   set_variable("POCL_NEVER_HEARD_OF", "1");
   EXPECT_NE(key("a"), plain);
+}
+
+TEST_F(Keys, HoldEveryByteOfOptionsThatDriversSplitInDifferentWays) {
+  EXPECT_NE(key("a", "-I it's -DA=1"), key("a", "-I it's -DA=2"));
+  EXPECT_NE(key("a", "-I 'x y'"), key("a", "-I 'x  y'"));
+  EXPECT_NE(key("a", "-DA\t-DB"), key("a", "-DA -DB"));
+  EXPECT_NE(key("a", "-I x-cl-fast-relaxed-math"), key("a", "-I x"));
+}
+
+TEST_F(Keys, HoldAFolderInAMacroOnlyIfItsPathCanReachTheCode) {
+  write("one/v.h", "");
+  write("two/v.h", "");
+  const auto moves = [&](const std::string& more) {
+    const std::string source = "#define S_(x) #x\n#define S(x) S_(x)\n#include S(HERE/v.h)\n" + more;
+    return key(source.c_str(), "-DHERE=" + path("one")) == key(source.c_str(), "-DHERE=" + path("two"));
+  };
+  EXPECT_TRUE(moves("#ifdef HERE\n#endif"));
+  for (const char* use : {"char c[] = S(HERE);", "#define THERE HERE\nchar c[] = S(THERE);", "char c[] = __FILE__;",
+                          "#define J(a, b) a##b\nchar c[] = S(J(HE, RE));", "#define one 1"}) {
+    EXPECT_FALSE(moves(use)) << use;
+  }
+}
+
+TEST_F(Keys, HoldEachDriversVariables) {
+  for (const auto& [library, name] : {std::pair{"libintelocl.so", "OPENCL_PROGRAM_COMPILE_OPTIONS"},
+                                      {"libigdrcl.so", "ONEAPI_PVC_SEND_WAR_WA"},
+                                      {"libamdocl64.so", "AMD_OCL_BUILD_OPTIONS_APPEND"},
+                                      {"libpocl.so.2", "POCL_DEBUG_SOMETHING_NEW"}}) {
+    driver_.row = find_driver_row(library);
+    const std::string plain = key("a");
+    set_variable(name, "-DV=1");
+    EXPECT_NE(key("a"), plain) << name;
+  }
+}
+
+TEST_F(Keys, AreRefusedWhileAVariableAsksForARealBuild) {
+  for (const auto& [library, name] : {std::pair{"libpocl.so.2", "POCL_DEBUG_LLVM_PASSES"},
+                                      {"libamdocl64.so", "GPU_DUMP_CODE_OBJECT"},
+                                      {"libamdocl64.so", "OCL_STUB_PROGRAMS"},
+                                      {"libigdrcl.so", "IGC_ShaderDumpEnable"}}) {
+    driver_.row = find_driver_row(library);
+    set_variable(name, "1");
+    EXPECT_THAT(error_of([&] { key("a"); }), HasSubstr(name));
+    set_variable(name, "");
+  }
 }
 
 TEST_F(Keys, ASourceOverTheLimitIsRefused) {

@@ -27,6 +27,12 @@ TEST(Options, AllowNonUniformWorkGroupsFromVersion2) {
   EXPECT_FALSE(allows_non_uniform("-cl-std=CL3.0 -cl-uniform-work-group-size"));
 }
 
+TEST(Options, TheLastLanguageVersionCounts) {
+  EXPECT_EQ(language_version("-cl-std=CL3.0 -cl-std=CL1.1"), 11);
+  EXPECT_EQ(language_version("-cl-std=CL1.2 -cl-std=CLC++"), 20);
+  EXPECT_EQ(language_version("-cl-std=CLC++2021"), 30);
+}
+
 TEST(Recipes, AreLabelledByTheirFirstKernel) {
   EXPECT_EQ(
       first_kernel_name("// a kernel here\n__kernel __attribute__((x(1))) void\nfirst (int a) {} kernel void b() {}"),

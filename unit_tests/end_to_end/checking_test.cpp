@@ -1,0 +1,105 @@
+// The checks that let the driver judge us must find a fault that is there: audit, compare, doctor and verify.
+#include "runtime/cache/store.h"
+#include "runtime/support/libraries.h"
+#include "tools/checks/comparison.h"
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+using Rebuilding = OnEachDriver;
+ON_EACH_DRIVER(Rebuilding);
+
+/// Gives the entry that was built with the options `victim` the binary of the one built with `donor`.
+void swap_in_binary(const CacheFolder& cache, const std::string& victim, const std::string& donor) {
+  std::map<std::string, Entry> by_options;
+  for (const StoredFile& file : stored_files(cache, "entries")) {
+    const Entry entry = read_entry(cache, file.key).value_or(Entry());
+    by_options[entry.options] = entry;
+  }
+  by_options.at(victim).binary = by_options.at(donor).binary;
+  write_entry(cache, by_options.at(victim));
+}
+
+TEST_P(Rebuilding, VerifyFindsAnEntryWithTheWrongCodeAndNoOther) {
+  write("v.h", "#define V W");
+  layered(Script{{"result", includes_v, "-I . -DW=1"}, {"result", includes_v, "-I . -DW=2"}});
+  write("v.h", "changed since");
+  const Ran right = clkiln({"verify", "--rebuild"});
+  EXPECT_EQ(right.status, 0);
+  EXPECT_THAT(right.output, HasSubstr("2 entries rebuilt and equal, 0 differ, 0 skipped"));
+
+  swap_in_binary(cache(), "-I . -DW=1", "-I . -DW=2");
+  const Ran wrong = clkiln({"verify", "--rebuild", "--remove"});
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.output, HasSubstr("1 entries rebuilt and equal, 1 differ"));
+  EXPECT_EQ(stored_files(cache(), "entries").size(), 1U);
+}
+
+TEST_P(Rebuilding, ATwinThatLacksItsKernelGivesWayToARealBuild) {
+  const std::string source = "kernel void NAME(global int* out) { *out = 7; }";
+  layered(Script{{"result", source, "-DNAME=k"}, {"result", source, "-DNAME=other"}});
+  swap_in_binary(cache(), "-DNAME=k", "-DNAME=other");
+  expect_result(layered(Script{{"result", source, "-DNAME=k"}}), 7);
+  EXPECT_EQ(counters().errors, 1);
+  EXPECT_EQ(stored_files(cache(), "entries").size(), 1U);
+}
+
+class Checking : public Machine {
+ protected:
+  TestDriver driver() const override { return rusticl(); }
+  /// From now on the driver goes by this file name, and so has another row, or none.
+  void disguise_driver(const std::string& name) {
+    const std::string library(trim(read_file("/etc/OpenCL/vendors/rusticl.icd")));
+    write(name, read_file(library_candidates(library).at(0)));
+    write("other.icd", path(name));
+    variables_.push_back("OCL_ICD_VENDORS=" + path("other.icd"));
+  }
+};
+
+TEST_F(Checking, TheAuditReportsWhatARowLacks) {
+  const Ran known = clkiln({"audit", "-n", "10"});
+  EXPECT_EQ(known.status, 0) << known.output;
+  disguise_driver("libnovel.so");
+  const Ran novel = clkiln({"audit", "-n", "10"});
+  EXPECT_EQ(novel.status, 1);
+  EXPECT_THAT(novel.output, AllOf(HasSubstr("variable RUSTICL_ENABLE is not in the key"),
+                                  HasSubstr("opencl-c-base.h is not in the key")));
+}
+
+TEST_F(Checking, TheTesterFindsADifferenceAndShrinksIt) {
+  for (const std::string& entry : rusticl().variables)
+    set_variable(std::string(variable_name(entry)), value_in({entry}, variable_name(entry)));
+  const Tester tester(find_subjects("", "", environment()).at(0),
+                      {"OPENCL_LAYERS=" + layer_file, "CLKILN_ADD_OPTIONS=-DV=2"});
+  const Script shortest{{"process"}, {"case", "1"}, {"result", "#ifndef V\n#define V 1\n#endif\n" + writes_v, ""}};
+  Script script = shortest;
+  script.insert(script.begin() + 2, {"source", "p", writes_7});
+  const Comparison result = tester.compare(script);
+  ASSERT_EQ(result.differences.size(), 1U);
+  EXPECT_THAT(result.differences[0].description, AllOf(HasSubstr("result 1"), HasSubstr("result 2")));
+  EXPECT_EQ(tester.shrink(script, "1", seconds(100)), shortest);
+}
+
+TEST_F(Checking, AWrongScriptGetsOneLineAndTouchesNothingOutsideItsFolder) {
+  for (const auto& [text, message] : {std::pair{"run p", "must start with"},
+                                      {"process\ncase 1\nfrob", "no command frob"},
+                                      {"process LD_PRELOAD=x\ncase 1", "not a variable of this driver's"},
+                                      {"process\ncase 1\nwrite ../x y", "not inside the working folder"}}) {
+    write("script", text);
+    const Ran ran = clkiln({"compare", "script"});
+    EXPECT_EQ(ran.status, 1) << text;
+    EXPECT_THAT(ran.errors, HasSubstr(message));
+  }
+}
+
+TEST_F(Checking, AnUntriedRowIsOffUntilTheDoctorHasProvedIt) {
+  disguise_driver("libmali.so");
+  const Script script{{"result", writes_7, ""}};
+  layered(script);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("Mali is off until `clkiln doctor` has passed"));
+  EXPECT_EQ(counters().bypassed, 1);
+}
+
+}  // namespace
+}  // namespace clkiln
