@@ -70,7 +70,7 @@ using Real = double;
 
 cl_program holder_of(cl_program argument) noexcept {
   const auto program = layer->programs.find(argument);
-  return program ? program->state()->code() : argument;
+  return program ? program->running_state()->code() : argument;
 }
 
 template <size_t... Words, size_t... Reals, size_t... Relays>

@@ -25,7 +25,7 @@ Program::State second_try(Program& program, const Program::State& state) noexcep
 cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) {
   const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernel(handle, name, code);
-  Program::State state = program->state();
+  Program::State state = program->running_state();
   if (const cl_int refusal = state->kernel_refusal(); refusal != CL_SUCCESS && name != nullptr) {
     if (code != nullptr) *code = refusal;
     return nullptr;
@@ -40,11 +40,12 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
 cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernels, cl_uint* count_returned) {
   const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
-  Program::State state = program->state();
-  guarded([&] { return state = program->state_for_listing(), CL_SUCCESS; });
+  guarded([&] { return program->prepare_listing(), CL_SUCCESS; });
+  Program::State state = program->running_state();
   if (const cl_int refusal = state->list_refusal()) return refusal;
   cl_uint own_count = 0;
   cl_uint* count = count_returned != nullptr ? count_returned : &own_count;
+  if (state->kernel_refusal() != CL_SUCCESS) return *count = 0, CL_SUCCESS;
   cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
   // CL_INVALID_VALUE is for an array that is too short.
   if (code != CL_SUCCESS && code != CL_INVALID_VALUE && state->promises_kernel("") &&

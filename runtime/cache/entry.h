@@ -26,8 +26,10 @@ struct Entry {
   std::string machine_code;
   /// The worker has made `machine_code`, or found that it cannot.
   bool lowered = false;
+  /// Those of a link's inputs, which its log may quote.
+  std::string input_options;
   CLKILN_FIELDS(key, manifest, application, label, device, step, options, created_at, build_microseconds, answers,
-                binary, machine_code, lowered)
+                binary, machine_code, lowered, input_options)
 
   /// Of two entries for one key, the richer leaves less to compile.
   size_t richness() const { return binary.size() + machine_code.size(); }

@@ -18,6 +18,13 @@ OwnedProgram from_strings(const Dispatch& cl, cl_context context, const Strings&
   return {cl, cl.clCreateProgramWithSource(context, texts.size(), texts.data(), sizes.data(), nullptr)};
 }
 
+bool set_constants(const Dispatch& cl, cl_program program, const Recipe& recipe) {
+  return std::ranges::all_of(recipe.constants, [&](const SpecializationConstant& constant) {
+    return cl.clSetProgramSpecializationConstant(program, constant.id, constant.value.size(), constant.value.data()) ==
+           CL_SUCCESS;
+  });
+}
+
 OwnedProgram from_il(const Dispatch& cl, cl_context context, cl_device_id device, const Recipe& recipe) {
   auto* platform = ask(cl.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
   auto create = cl.clCreateProgramWithIL;
@@ -27,11 +34,7 @@ OwnedProgram from_il(const Dispatch& cl, cl_context context, cl_device_id device
   }
   if (create == nullptr) return {};
   OwnedProgram program(cl, create(context, recipe.sources.at(0).data(), recipe.sources.at(0).size(), nullptr));
-  for (const auto& [id, value] : recipe.constants) {
-    if (!program || cl.clSetProgramSpecializationConstant(program.get(), id, value.size(), value.data()) != CL_SUCCESS)
-      return {};
-  }
-  return program;
+  return program && set_constants(cl, program.get(), recipe) ? std::move(program) : OwnedProgram();
 }
 
 Strings logs_of(const Dispatch& cl, cl_program program, const Devices& devices) {
@@ -111,6 +114,7 @@ Compiled DriverCompiler::compile(const Order& order) {
     result.made = create_program(cl_, order.context, ids_of(order.devices), recipe);
   }
   cl_program program = result.made ? result.made.get() : order.program;
+  if (order.program != nullptr) set_constants(cl_, program, recipe);
 
   std::vector<cl_program> parts = order.parts;
   const std::vector<OwnedProgram> own_parts = parts.empty() ? make_parts(order) : std::vector<OwnedProgram>();
@@ -155,7 +159,7 @@ Compiled DriverCompiler::compile(const Order& order) {
     const AnswerSet after = build_answers(cl_, program, order.devices[0].id);
     const auto options_in = [](const AnswerSet& set) { return answer_to(set, CL_PROGRAM_BUILD_OPTIONS).text(); };
     result.refused = result.code != CL_SUCCESS && after == before;
-    result.kept_options = !options_in(before).empty() && options_in(after) == options_in(before);
+    result.kept_options = !extended.empty() && options_in(after) == options_in(before);
   }
   return result;
 }

@@ -102,7 +102,14 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   if (executable && kernels > 0 && care.make_kernels) record_kernels(cl, program, device, kernels, answers);
   for (std::string& name : split(care.make_kernels ? "" : answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
     answers.kernels.push_back({std::move(name)});
-  if (!executable) const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
+  if (executable) return answers;
+  const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
+  cl_kernel room = nullptr;
+  cl_uint count = 0;
+  const bool lists_none = care.list_kernels && kernels == 0 &&
+                          cl.clCreateKernelsInProgram(program, 1, &room, &count) == CL_SUCCESS && count == 0;
+  const OwnedKernel listed(cl, room);
+  if (!lists_none) answers.list_refusal = CL_INVALID_PROGRAM_EXECUTABLE;
   return answers;
 }
 

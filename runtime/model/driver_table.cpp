@@ -133,6 +133,7 @@ constexpr std::array rows{
         .processor_variable = "CL_CONFIG_CPU_TARGET_ARCH",
         .system_folders = with_relative_include,
         .skips_equal_rebuild = true,
+        .keeps_executable = true,
         .remembers_failure = true,
         .forgets_released_programs = true,
     },

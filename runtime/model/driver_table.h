@@ -100,6 +100,8 @@ struct DriverRow {
   bool log_grows = false;
   /// A rebuild with the same options reports success and keeps the old code.
   bool skips_equal_rebuild = false;
+  /// Compiling a built program, or building a linked one, leaves its code and its variables as they are.
+  bool keeps_executable = false;
   /// A failed step shows in all that follow: they fail too, or keep its log.
   bool remembers_failure = false;
   /// clCompileProgram is accepted while a kernel of the program is alive.

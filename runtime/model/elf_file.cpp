@@ -22,7 +22,8 @@ ElfFile read_class(std::string_view bytes) {
   size_t total = 0;
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const Section section = section_at(index);
-    if (section.sh_type == SHT_NULL || index == header.e_shstrndx) continue;
+    // Intel's CPU runtime gives its sections no type.
+    if ((section.sh_type == SHT_NULL && (index == 0 || section.sh_size == 0)) || index == header.e_shstrndx) continue;
     if (section.sh_name >= names.size()) fail("a section has no name");
     file.sections.push_back({std::string(before_nul(names.substr(section.sh_name, 4096))), section.sh_type,
                              std::string(content_of(section))});

@@ -12,6 +12,15 @@
 #include "runtime/program/report.h"
 
 namespace clkiln {
+namespace {
+
+std::string input_options(const Recipe& link) {
+  std::string options;
+  for (const Recipe& input : link.inputs) options = joined_options(options, joined_options(input.options, input_options(input)));
+  return options;
+}
+
+}  // namespace
 
 Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runtime_(runtime), order_(std::move(order)) {
   const Recipe& recipe = order_.recipe;
@@ -114,7 +123,8 @@ bool Build::load() {
   }
   for (const TwinPart& part : parts) {
     built_.records.push_back(part.record);
-    built_.logs.push_back(relocated_log(part.record->answers.log(), part.record->options, order_.recipe.options));
+    built_.logs.push_back(relocated_log(part.record->answers.log(), joined_options(part.record->options, part.record->input_options),
+                                        joined_options(order_.recipe.options, input_options(order_.recipe))));
     seek_better(*part.record);
     if (const std::string note = unknown_pocl_version(part.record->binary); !note.empty()) event_.add_reason(note);
     if (driver().row->costly_binary && part.executable && !order_.wants_binaries) {
@@ -206,6 +216,7 @@ std::vector<Entry> Build::record_entries() const {
                        duration,
                        std::move(answers),
                        {}});
+    entries.back().input_options = input_options(recipe);
   }
   return entries;
 }

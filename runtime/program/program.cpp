@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/program/replay.h"
 #include "runtime/program/rewriting.h"
 
@@ -122,9 +123,21 @@ cl_int Program::take_step(Order order, const Call& call, std::string obstacle, N
     adopt(*built, *state(), call);
   } else if (!built->refused) {
     if (!plain || (built->succeeded && !history_.is_empty())) history_.tangle();
+    const State earlier = running_state();
     adopt(*built, state()->at_home(history_.relinked()), call);
+    if (outlasts(*earlier, built->recipe->step)) {
+      const std::lock_guard lock(mutex_);
+      survivor_ = earlier;
+    }
   }
   return built->code;
+}
+
+bool Program::outlasts(const ProgramState& earlier, Step step) const {
+  if (!earlier.row().keeps_executable || earlier.code() == real() || (step == Step::build && !history_.relinked()))
+    return false;
+  const Strings names = split(ask(cl().clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, earlier.code()).text(), ";");
+  return !names.empty() && OwnedKernel(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
 }
 
 std::optional<Built> Program::step_on_twin(Order order) {
@@ -171,12 +184,11 @@ Program::State Program::replace_twin(const State& failed) {
   return move_code_home() ? state() : nullptr;
 }
 
-Program::State Program::state_for_listing() {
+void Program::prepare_listing() {
   std::unique_lock lock(mutex_);
-  if (!rebuilt_ || !state_->row().keeps_old_kernels || !state_->has_twin()) return state_;
+  if (!rebuilt_ || !state_->row().keeps_old_kernels || !state_->has_twin()) return;
   lock.unlock();
   if (const Turn turn(*this, state()->devices()); turn.taken) move_code_home();
-  return state();
 }
 
 void Program::leave_to_driver() {
@@ -192,16 +204,26 @@ void Program::leave_to_driver() {
 
 void Program::replace_state(ProgramState next) {
   State state = std::make_shared<ProgramState>(std::move(next));
-  OwnedProgram outdated;  // this and the old state are released after the lock
+  OwnedProgram outdated;  // these and the old state are released after the lock
+  State survivor;
   const std::lock_guard lock(mutex_);
   std::swap(state_, state);
   std::swap(really_compiled_, outdated);
+  std::swap(survivor_, survivor);
   rebuilt_ = !std::exchange(fresh_, false);
   code_used_ = false;
 }
 
 cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
-  const cl_int code = cl().clSetProgramSpecializationConstant(handle_, id, size, value);
+  // No constant can be unset, and the real program may yet have to catch up on a build without this one. So a spare
+  // program checks the arguments, and the real one gets its constants with each step.
+  OwnedProgram spare;
+  if (std::unique_lock lock(mutex_); state_->has_twin() && origin_.language == Language::il) {
+    const Recipe il{.language = Language::il, .sources = origin_.sources};
+    lock.unlock();
+    spare = create_program(cl(), context_, state()->devices(), il);
+  }
+  const cl_int code = cl().clSetProgramSpecializationConstant(spare ? spare.get() : handle_, id, size, value);
   if (code != CL_SUCCESS) return code;
   const std::lock_guard lock(mutex_);
   std::erase_if(origin_.constants, [&](const SpecializationConstant& constant) { return constant.id == id; });
@@ -215,9 +237,13 @@ Program::State Program::state() const {
   return state_;
 }
 
+Program::State Program::running_state() const {
+  const std::lock_guard lock(mutex_);
+  return survivor_ ? survivor_ : state_;
+}
+
 cl_int Program::info(const Query& query) {
-  if (query.name == CL_PROGRAM_NUM_KERNELS || query.name == CL_PROGRAM_KERNEL_NAMES)
-    return state_for_listing()->program_info(query);
+  if (query.name == CL_PROGRAM_NUM_KERNELS || query.name == CL_PROGRAM_KERNEL_NAMES) prepare_listing();
   if (query.name != CL_PROGRAM_REFERENCE_COUNT) return state()->program_info(query);
   std::unique_lock lock(mutex_);
   const size_t holds = twin_kernels_;
@@ -268,8 +294,7 @@ cl_program Program::really_compiled() {
   Order order;
   for (const auto& slot : state->slots()) {
     if (!slot.recipe) continue;
-    if (slot.recipe->makes_executable() || (!order.devices.empty() && slot.recipe->digest != order.recipe.digest))
-      return nullptr;
+    if (!order.devices.empty() && slot.recipe->digest != order.recipe.digest) return nullptr;
     order.recipe = *slot.recipe;
     order.devices.push_back(runtime_.identities.identify(slot.device));
   }

@@ -28,6 +28,8 @@ class Program {
   cl_program handle() const { return handle_; }
   cl_context context() const { return context_; }
   State state() const;
+  /// The state whose code runs: the present one, unless the latest step left an earlier twin in use.
+  State running_state() const;
 
   /// How a link for `devices` would describe this input. Its digest is empty if that cannot be done.
   Recipe as_input(const DeviceIds& devices) const;
@@ -38,8 +40,8 @@ class Program {
   /// Builds the real program, and drops the entries of `failed`, whose twin has not made a kernel that it should have.
   /// Returns the state that takes its place, or null.
   State replace_twin(const State& failed);
-  /// The state from which to list the kernels. Where earlier builds show in that list, only the real program has it.
-  State state_for_listing();
+  /// Comes before any listing of the kernels. Where earlier builds show in that list, only the real program has it.
+  void prepare_listing();
   /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and builds
   /// the real program unless the twin's kernels may have left something in it.
   void leave_to_driver();
@@ -59,6 +61,7 @@ class Program {
   Built step_on_real_program(Order order, const std::string& obstacle);
   void adopt(Built& built, const ProgramState& before, const Call& call);
   bool move_code_home();
+  bool outlasts(const ProgramState& earlier, Step step) const;
 
   /// The state whose loaded code or twin has live kernels, if any has. The real program knows nothing of those.
   State hidden_kernels() const;
@@ -76,6 +79,8 @@ class Program {
   std::condition_variable idle_;
   Recipe origin_;
   State state_;
+  /// The real program has this state's code too, but not what its kernels have left in their variables.
+  State survivor_;
   /// No step has run yet.
   bool fresh_ = true;
   /// The devices of the step that is running.

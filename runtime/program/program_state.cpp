@@ -34,7 +34,7 @@ AnswerSet answers_after(const Built& built, size_t index, const std::string& ask
     answers = record.answers.build;
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
                options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
-    if (record.options != recipe.options && built.logs[index] != record.answers.log())
+    if (built.loaded && built.outputs.empty() && built.logs[index] != record.answers.log())
       set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(built.logs[index]));
   }
   if (built.kept_options) {
@@ -94,8 +94,8 @@ const Entry* ProgramState::record() const {
 }
 
 cl_int ProgramState::list_refusal() const {
-  if (kernel_refusal() != CL_SUCCESS) return CL_INVALID_PROGRAM_EXECUTABLE;
-  return loaded_ && std::ranges::count(slots_, nullptr, &Slot::record) > 0 ? record()->answers.list_refusal : CL_SUCCESS;
+  const bool may_refuse = kernel_refusal() != CL_SUCCESS || (loaded_ && std::ranges::count(slots_, nullptr, &Slot::record) > 0);
+  return may_refuse ? record()->answers.list_refusal : CL_SUCCESS;
 }
 
 bool ProgramState::promises_kernel(std::string_view name) const {

@@ -67,13 +67,16 @@ void play_process(Process& process, const Subject& subject, const Strings& varia
     replace_file(root + "/script", script_text(rest));
     const WorkerRun run =
         run_worker({"play", std::to_string(subject.index), root + "/script", root + "/work"}, variables, root);
-    if (run.report.empty()) fail("the player ended with status {}: {}", run.status, run.errors);
+    const std::string last_words = run.errors.substr(run.errors.rfind('\n') + 1);
+    // Such a message is the player's own, about the script.
+    if (run.report.empty() || (run.status == 1 && last_words.starts_with("clkiln: ")))
+      fail("the player ended with status {}: {}", run.status, run.errors);
     for (size_t at = 0, end = 0; (end = run.report.find(end_of_command, at)) != std::string::npos; at = end + 1) {
       act->seen.push_back(run.report.substr(at, end - at));
       if (act->seen.size() == act->commands.size()) ++act;
     }
     if (act != process.acts.end())
-      (act++)->ending = fmt::format("the end of the process, with status {}: {}", run.status, run.errors.substr(run.errors.rfind('\n') + 1));
+      (act++)->ending = fmt::format("the end of the process, with status {}: {}", run.status, last_words);
   }
 }
 

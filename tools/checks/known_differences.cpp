@@ -11,11 +11,15 @@ constexpr std::string_view log_line = "build 1183 ";
 
 std::string without_context_references(std::string line) { return line.starts_with("context references") ? "" : line; }
 
-/// Drivers compile a temporary file with a random name, or call each source by its number in the process.
-std::string without_source_names(std::string line) {
+/// Drivers compile a temporary file with a random name, or call each source by its number in the process. Kept headers
+/// are laid out below a temporary folder of ours.
+std::string without_temporary_names(std::string line) {
   if (!line.starts_with(log_line)) return line;
+  constexpr std::string_view copy = "/scratch/tmp/clkiln-";
   Strings words = split(line, " ");
   for (std::string& word : words) {
+    if (const size_t at = word.find(copy); at != npos)
+      word.erase(word.find('/'), word.find('/', at + copy.size()) - word.find('/'));
     const size_t digits = word.find_first_not_of("0123456789");
     if (contains(word, "/scratch/") || (digits > 0 && digits != npos && word[digits] == ':'))
       word.erase(0, word.find(':'));
@@ -26,8 +30,9 @@ std::string without_source_names(std::string line) {
 constexpr std::array differences{
     KnownDifference{"After a hit, `CL_CONTEXT_REFERENCE_COUNT` also counts the program that holds the stored code.",
                     without_context_references},
-    KnownDifference{"A log from the cache calls the source by the temporary name that it had when it was compiled.",
-                    without_source_names},
+    KnownDifference{"A log can hold other temporary names: that of the source when it was first compiled, or that of "
+                    "a copy of kept headers.",
+                    without_temporary_names},
 };
 
 }  // namespace

@@ -16,6 +16,10 @@ bool is_at_least(const Dispatch& cl, cl_device_id device, std::string_view versi
   return ask(cl.clGetDeviceInfo, CL_DEVICE_VERSION, device).text() >= version;
 }
 
+bool is_present(const Dispatch& cl, cl_device_id device) {
+  return ask(cl.clGetDeviceInfo, CL_DEVICE_AVAILABLE, device).as<cl_bool>() != CL_FALSE;
+}
+
 /// For a device that has no queue.
 std::string code_in_binary(const Dispatch& cl, cl_kernel kernel, cl_device_id device) {
   auto* program = ask(cl.clGetKernelInfo, CL_KERNEL_PROGRAM, kernel).as<cl_program>();
@@ -33,9 +37,16 @@ std::string shown(const Answer& answer) {
 }
 
 std::string program_queries(const Dispatch& cl, cl_program program, const DeviceIds& devices, bool sort_kernels) {
+  // For an absent device, AMD's driver crashes when anything but an executable is asked for its kernels.
+  const bool may_list = std::ranges::any_of(devices, [&](cl_device_id device) {
+    const auto info = [&](cl_uint name) { return ask(cl.clGetProgramBuildInfo, name, program, device).as<cl_uint>(); };
+    return is_present(cl, device) || (info(CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS &&
+                                      info(CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+  });
   std::string text;
   for (const cl_uint name : {CL_PROGRAM_REFERENCE_COUNT, CL_PROGRAM_NUM_DEVICES, CL_PROGRAM_SOURCE, CL_PROGRAM_IL,
                              CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT}) {
+    if (!may_list && (name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES)) continue;
     std::string answer = shown(ask(cl.clGetProgramInfo, name, program));
     if (sort_kernels && name == CL_PROGRAM_KERNEL_NAMES) {
       Strings names = split(answer, ";");
@@ -78,7 +89,7 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   const auto with_code = [](const std::string& text, const std::string& code) {
     return text + (code.empty() ? "" : "code " + digest(code).substr(0, 16) + "\n");
   };
-  if (ask(cl.clGetDeviceInfo, CL_DEVICE_AVAILABLE, device).as<cl_bool>() == CL_FALSE)
+  if (!is_present(cl, device))
     return with_code("result none\n", code_in_binary(cl, kernel, device));
   auto* context = ask(cl.clGetKernelInfo, CL_KERNEL_CONTEXT, kernel).as<cl_context>();
   cl_int value = -1;

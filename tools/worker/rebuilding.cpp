@@ -9,6 +9,7 @@
 #include "runtime/program/replay.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "tools/checks/subject.h"
 #include "tools/common/loader.h"
 #include "tools/worker/roles.h"
 
@@ -43,7 +44,10 @@ std::string difference_of(const Settings& settings, const std::string& key) {
   if (!follows_todays_rules(entry->manifest)) throw Bypass("an earlier release made it, and it is never served");
   if (stored->recipe.igc_only) throw Bypass("the driver cannot make it, but only IGC");
   Runtime runtime(open_loader(), settings);
-  const std::optional<Device> device = device_of(entry->manifest, runtime.identities.identify(all_devices(runtime.cl)));
+  DeviceIds devices;
+  for (cl_platform_id platform : all_platforms(runtime.cl))
+    std::ranges::copy(devices_to_check(runtime.cl, platform), std::back_inserter(devices));
+  const std::optional<Device> device = device_of(entry->manifest, runtime.identities.identify(devices));
   if (!device) throw Bypass(fmt::format("this build of the driver for {} is not here", entry->device));
   const OwnedContext context = make_context(runtime.cl, {device->id});
 

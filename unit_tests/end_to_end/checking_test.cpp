@@ -1,5 +1,7 @@
 // The checks that let the driver judge us must find a fault that is there: audit, compare, doctor and verify.
+#include "runtime/cache/proof.h"
 #include "runtime/cache/store.h"
+#include "runtime/support/envelope.h"
 #include "runtime/support/libraries.h"
 #include "tools/checks/comparison.h"
 #include "unit_tests/support/machine.h"
@@ -55,6 +57,11 @@ class Checking : public Machine {
     write("other.icd", path(name));
     variables_.push_back("OCL_ICD_VENDORS=" + path("other.icd"));
   }
+  /// For a test that loads the driver itself.
+  void enter_environment() {
+    for (const std::string& entry : variables_)
+      set_variable(std::string(variable_name(entry)), value_in({entry}, variable_name(entry)));
+  }
 };
 
 TEST_F(Checking, TheAuditReportsWhatARowLacks) {
@@ -68,8 +75,7 @@ TEST_F(Checking, TheAuditReportsWhatARowLacks) {
 }
 
 TEST_F(Checking, TheTesterFindsADifferenceAndShrinksIt) {
-  for (const std::string& entry : rusticl().variables)
-    set_variable(std::string(variable_name(entry)), value_in({entry}, variable_name(entry)));
+  enter_environment();
   const Tester tester(find_subjects("", "", environment()).at(0),
                       {"OPENCL_LAYERS=" + layer_file, "CLKILN_ADD_OPTIONS=-DV=2"});
   const Script shortest{{"process"}, {"case", "1"}, {"result", "#ifndef V\n#define V 1\n#endif\n" + writes_v, ""}};
@@ -99,6 +105,13 @@ TEST_F(Checking, AnUntriedRowIsOffUntilTheDoctorHasProvedIt) {
   layered(script);
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("Mali is off until `clkiln doctor` has passed"));
   EXPECT_EQ(counters().bypassed, 1);
+
+  // What the doctor leaves when all is well. The variables that it saw the compiler read count from then on.
+  enter_environment();
+  const std::string name = find_subjects("", "", environment()).at(0).device.driver->proof_name;
+  cache().write(cache().path("proofs", name), seal(Proof{.variables = {"SEEN"}}));
+  expect_parity(script);
+  EXPECT_EQ(layered(script, {"SEEN=1"}).compiles, 1U);
 }
 
 }  // namespace

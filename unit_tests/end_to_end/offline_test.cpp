@@ -11,6 +11,10 @@ namespace {
 template <typename Base>
 class WithBuild : public Base {
  protected:
+  void SetUp() override {
+    Base::SetUp();
+    if (!this->driver().lists_devices) GTEST_SKIP() << "clkiln build takes only devices that the driver lists";
+  }
   void build(Strings arguments) {
     arguments.insert(arguments.begin(), "build");
     const Ran ran = this->clkiln(arguments);

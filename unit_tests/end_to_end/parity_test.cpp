@@ -34,9 +34,9 @@ TEST_P(Parity, EveryQueryAnswersTheSame) {
 TEST_P(Parity, RebuildsReplaceTheCodeAndFailuresAreNotCached) {
   Script script{{"callbacks"}, {"source", "p", "#warning w\n" + writes_v}};
   for (const char* options : {"-DV=1", "-DV=2", "-DV=3"})
-    script.insert(script.end(), {{"build", "p", options}, {"queries", "p"}, {"run", "p"}});
+    script.insert(script.end(), {{"build", "p", options}, {"run", "p"}});
   expect_result(expect_parity(script), 2);
-  script.insert(script.end(), {{"build", "p", "-DW"}, {"queries", "p"}, {"run", "p"}});
+  script.insert(script.end(), {{"queries", "p"}, {"build", "p", "-DW"}, {"queries", "p"}, {"run", "p"}});
   EXPECT_GT(expect_same(script).compiles, 0U);
 }
 
@@ -57,7 +57,8 @@ TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
                       {"compile", "p", "-DV=2"}, {"queries", "p"},        {"launch", "k"}};
-  expect_result(expect_parity(script, 2), 1);  // the two that are built wrongly do reach the driver
+  expect_result(expect_same(script), 1);
+  EXPECT_EQ(counters().hits, 1);
 }
 
 TEST_P(Parity, UnknownOptionsAfterAHitFailAsTheyDoBare) {
@@ -160,11 +161,13 @@ TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
 
 TEST_P(Parity, NonUniformWorkGroupsSurviveBuildsAndLinks) {
   const std::string helper = "int unused(void) { return 1; }";
+  const bool knows_3 = !contains(bare(application({{"result", writes_7, "-cl-std=CL3.0"}})).output, "build error");
+  const std::string version = knows_3 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
   expect_parity(Script{{"source", "p", writes_7},
-                       {"build", "p", "-cl-std=CL3.0"},
+                       {"build", "p", version},
                        {"run", "p", "3", "2"},
                        {"source", "a", writes_7},
-                       {"compile", "a", "-cl-std=CL3.0"},
+                       {"compile", "a", version},
                        {"link", "q", "", "a"},
                        {"run", "q", "3", "2"},
                        {"source", "b", helper},
@@ -271,6 +274,21 @@ TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
     expect_result(ran, value);
     EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "forget specialisation constants"));
   }
+}
+
+TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {
+  if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
+  for (const char* step : {"compile", "build"}) {
+    expect_same(
+        Script{{"il", "p"}, {"build", "p", ""}, {"constant", "p", "1", "35"}, {step, "p", "-w"}, {"run", "p"}});
+  }
+}
+
+TEST_P(Parity, VariablesKeepTheirValuesWhereAStepLeavesTheCodeAlone) {
+  const std::string counts = "global int g = 1;\nkernel void k(global int* out) { *out = g++; }";
+  const Strings run{"run", "p"};
+  expect_same(Script{{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
+  expect_same(Script{{"source", "a", counts}, {"compile", "a", "-cl-std=CL2.0"}, {"link", "p", "", "a"}, run, {"build", "p", ""}, run});
 }
 
 TEST_P(Parity, ThreadsBuildAtOnce) {

@@ -8,10 +8,12 @@
 namespace clkiln {
 namespace {
 
-/// PoCL's logs name a temporary file, in a home folder that differs from run to run.
+/// PoCL's and AMD's logs name a temporary file, which differs from run to run.
 std::string without_temporary_names(std::string text) {
-  for (size_t at = 0; (at = text.find("/home-")) != std::string::npos;)
-    text.erase(at, text.find_first_of(": \n", at) - at);
+  for (const char* start : {"/home-", "/comgr-"}) {
+    for (size_t at = 0; (at = text.find(start)) != std::string::npos;)
+      text.erase(at, text.find_first_of(": \n", at) - at);
+  }
   return text;
 }
 
@@ -48,7 +50,7 @@ const TestDriver& intel_gpu() {
 TestDriver usual_driver() {
   if (variable("TEST_DRIVER") != "environment") return pocl();
   return {"Environment", {}, split(variable("TEST_DRIVER_TWO_DEVICES"), " "), variable("TEST_DRIVER_RUNS_NOTHING").empty(),
-          !variable("TEST_DRIVER_TAKES_IL").empty()};
+          !variable("TEST_DRIVER_TAKES_IL").empty(), "auto", variable("TEST_DRIVER_LISTS_NO_DEVICES").empty()};
 }
 
 std::vector<TestDriver> test_drivers() {

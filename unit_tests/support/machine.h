@@ -17,6 +17,8 @@ struct TestDriver {
   bool runs_kernels = true;
   bool takes_il = false;
   std::string compiler = "auto";
+  /// Otherwise it only compiles for absent ones.
+  bool lists_devices = true;
 };
 
 const TestDriver& pocl();
