@@ -40,23 +40,19 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
 cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernels, cl_uint* count_returned) {
   const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
-  guarded([&] { return program->prepare_listing(), CL_SUCCESS; });
-  Program::State state = program->running_state();
-  if (const cl_int refusal = state->list_refusal()) return refusal;
-  cl_uint own_count = 0;
-  cl_uint* count = count_returned != nullptr ? count_returned : &own_count;
-  if (state->kernel_refusal() != CL_SUCCESS) return *count = 0, CL_SUCCESS;
-  cl_int code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
-  // CL_INVALID_VALUE is for an array that is too short.
-  if (code != CL_SUCCESS && code != CL_INVALID_VALUE && state->promises_kernel("") &&
-      (state = second_try(*program, state))) {
-    code = layer->next.clCreateKernelsInProgram(state->code(), room, kernels, count);
-  }
-  if (code != CL_SUCCESS || kernels == nullptr) return code;
-  const std::span made(kernels, std::min(room, *count));
-  for (cl_kernel kernel : made) follow(kernel, program, state);
   return guarded([&] {
-    restore_order(layer->next, *state, made);
+    program->prepare_listing();
+    Program::State state = program->running_state();
+    cl_uint own_count = 0;
+    cl_uint& count = count_returned != nullptr ? *count_returned : own_count;
+    cl_int code = create_kernels(layer->next, *state, room, kernels, count);
+    // CL_INVALID_VALUE is for an array that is too short.
+    if (code != CL_SUCCESS && code != CL_INVALID_VALUE && code != state->list_refusal() && state->promises_kernel("") &&
+        (state = second_try(*program, state))) {
+      code = create_kernels(layer->next, *state, room, kernels, count);
+    }
+    for (cl_uint i = 0; code == CL_SUCCESS && kernels != nullptr && i < std::min(room, count); ++i)
+      follow(kernels[i], program, state);
     return code;
   });
 }

@@ -55,6 +55,8 @@ PoclBinary::PoclBinary(std::string_view bytes) {
 }
 
 std::string pocl_binary_with_log(std::string_view bytes, const std::string& log) {
+  // This is said of an option that PoCL drops. Its cache has the same folder for the build without that option.
+  if (log.starts_with("This build option")) return {};
   try {
     return bytes.starts_with("poclbin") ? PoclBinary(bytes).write({{"/build.log", log}}) : "";
   } catch (const Error&) {

@@ -14,6 +14,31 @@ cl_ulong local_memory(const Dispatch& cl, cl_kernel kernel, cl_device_id device)
   return ask(cl.clGetKernelWorkGroupInfo, CL_KERNEL_LOCAL_MEM_SIZE, kernel, device).as<cl_ulong>();
 }
 
+void restore_order(const Dispatch& cl, const ProgramState& state, std::span<cl_kernel> kernels) {
+  const Entry* record = state.record();
+  if (record == nullptr || record->answers.kernels.size() != kernels.size()) return;
+  std::map<std::string, cl_kernel> by_name;
+  for (cl_kernel kernel : kernels) by_name[name_of(cl, kernel)] = kernel;
+  std::vector<cl_kernel> ordered;
+  for (const KernelAnswers& answers : record->answers.kernels) {
+    if (const auto found = by_name.extract(answers.name)) ordered.push_back(found.mapped());
+  }
+  if (ordered.size() == kernels.size()) std::ranges::copy(ordered, kernels.begin());
+}
+
+cl_int create_by_name(const Dispatch& cl, const ProgramState& state, cl_uint room, cl_kernel* kernels, cl_uint& count) {
+  const std::vector<KernelAnswers>& listed = state.record()->answers.kernels;
+  if (kernels != nullptr && room < listed.size()) return CL_INVALID_VALUE;
+  std::vector<OwnedKernel> made;
+  for (size_t i = 0; kernels != nullptr && i < listed.size(); ++i) {
+    cl_int code = CL_SUCCESS;
+    if (!made.emplace_back(cl, cl.clCreateKernel(state.code(), listed[i].name.c_str(), &code))) return code;
+  }
+  std::ranges::transform(made, kernels, &OwnedKernel::release);
+  count = listed.size();
+  return CL_SUCCESS;
+}
+
 }  // namespace
 
 Kernel::Kernel(std::shared_ptr<Program> program, Program::State state, cl_kernel handle)
@@ -60,16 +85,16 @@ cl_int Kernel::work_group_info(cl_device_id device, const Query& query) const {
   return query.reply(Answer::of(recorded->as<cl_ulong>() + arguments));
 }
 
-void restore_order(const Dispatch& cl, const ProgramState& state, std::span<cl_kernel> kernels) {
-  const Entry* record = state.record();
-  if (record == nullptr || record->answers.kernels.size() != kernels.size()) return;
-  std::map<std::string, cl_kernel> by_name;
-  for (cl_kernel kernel : kernels) by_name[name_of(cl, kernel)] = kernel;
-  std::vector<cl_kernel> ordered;
-  for (const KernelAnswers& answers : record->answers.kernels) {
-    if (const auto found = by_name.extract(answers.name)) ordered.push_back(found.mapped());
-  }
-  if (ordered.size() == kernels.size()) std::ranges::copy(ordered, kernels.begin());
+cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint room, cl_kernel* kernels, cl_uint& count) {
+  if (const cl_int refusal = state.list_refusal()) return refusal;
+  if (state.kernel_refusal() != CL_SUCCESS) return count = 0, CL_SUCCESS;
+  // Intel's driver lists each kernel twice in a program that was loaded for two GPUs, and crashes on making them all.
+  if (state.loaded() &&
+      ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, state.code()).as<size_t>() > state.record()->answers.kernels.size())
+    return create_by_name(cl, state, room, kernels, count);
+  const cl_int code = cl.clCreateKernelsInProgram(state.code(), room, kernels, &count);
+  if (code == CL_SUCCESS && kernels != nullptr) restore_order(cl, state, {kernels, std::min(room, count)});
+  return code;
 }
 
 }  // namespace clkiln

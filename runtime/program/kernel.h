@@ -38,7 +38,7 @@ class Kernel {
   std::vector<OnDevice> records_;
 };
 
-/// Puts kernels that were made from the code of `state` in the order that a build from source gave.
-void restore_order(const Dispatch& cl, const ProgramState& state, std::span<cl_kernel> kernels);
+/// clCreateKernelsInProgram for the code of `state`, in the order that a build from source gave.
+cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint room, cl_kernel* kernels, cl_uint& count);
 
 }  // namespace clkiln

@@ -123,6 +123,21 @@ std::string first_difference(const Act& bare, const Act& layered) {
   return {};
 }
 
+/// The first in the case `name`, if there is any.
+std::string difference_in(const std::string& name, const std::vector<Process>& bare,
+                          const std::vector<Process>& layered) {
+  for (size_t p = 0; p < bare.size(); ++p) {
+    auto ours = layered[p].acts.begin();
+    for (const Act& theirs : bare[p].acts) {
+      if (theirs.name() != name) continue;
+      ours = std::ranges::find(ours, layered[p].acts.end(), name, &Act::name);
+      if (const std::string difference = first_difference(theirs, *ours++); !difference.empty())
+        return fmt::format("in process {}: {}", p + 1, difference);
+    }
+  }
+  return {};
+}
+
 Script with_cases(const Script& script, const std::set<std::string>& names) {
   Script kept;
   bool wanted = false;
@@ -191,13 +206,24 @@ Comparison Tester::compare(const Script& script) const {
   }
 
   std::set<std::string> names;
-  for (size_t p = 0; p < bare.size(); ++p) {
-    for (size_t a = 0; a < bare[p].acts.size(); ++a) {
-      const std::string& name = *names.insert(bare[p].acts[a].name()).first;
-      const std::string difference = first_difference(bare[p].acts[a], layered[p].acts[a]);
-      if (!difference.empty() && std::ranges::count(result.differences, name, &Difference::name) == 0)
-        result.differences.push_back({name, fmt::format("in process {}: {}", p + 1, difference)});
-    }
+  for (const Process& process : bare) {
+    for (const Act& act : process.acts) names.insert(act.name());
+  }
+  for (const std::string& name : names) {
+    const std::string difference = difference_in(name, bare, layered);
+    if (difference.empty()) continue;
+    // The bare driver has races, and its own cache can carry a wrong result from one case into another.
+    std::vector<Process> alone = processes_of(with_cases(script, {name}));
+    const bool retry = names.size() > 1 && result.differences.size() < 10;
+    for (const char* part : {"/work", "/driver"}) remove_tree(root + part);
+    for (size_t p = 0; retry && p < alone.size(); ++p) play(alone[p], {});
+    const bool ended = std::ranges::any_of(alone, [](const Process& process) {
+      return std::ranges::any_of(process.acts, [](const Act& act) { return !act.ending.empty(); });
+    });
+    if (retry && !ended && difference_in(name, alone, layered).empty())
+      ++result.unsteady;
+    else
+      result.differences.push_back({name, difference});
   }
   result.cases = names.size();
   result.cut_short = cut_short.size();

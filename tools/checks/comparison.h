@@ -18,6 +18,8 @@ struct Comparison {
   size_t cases = 0;
   /// Cases that crash or hang the bare driver. They are compared up to that point.
   size_t cut_short = 0;
+  /// Cases in which the layer's answers are those that the bare driver gave only when the case was played again, alone.
+  size_t unsteady = 0;
   /// At most one for each case.
   std::vector<Difference> differences;
   Counters counters;

@@ -34,6 +34,7 @@ void compare_and_tell(const Tester& tester, const Script& script, int64_t patien
   }
   total.cases += result.cases;
   total.cut_short += result.cut_short;
+  total.unsteady += result.unsteady;
   total.counters.hits += result.counters.hits;
   total.counters.misses += result.counters.misses;
   total.counters.bypassed += result.counters.bypassed;
@@ -67,9 +68,10 @@ Work compare_command(Arguments& arguments) {
         const uint64_t first = static_cast<uint64_t>(seed) + total.cases;
         compare_and_tell(tester, random_script(first, size, *subject.device.driver->row), time, total);
       }
-      fmt::print("{}: {} cases, with {} hits, {} misses and {} bypasses; {} crashed the bare driver; {} differ\n",
+      fmt::print("{}: {} cases, with {} hits, {} misses and {} bypasses; the bare driver crashed in {} and "
+                 "was unsteady in {}; {} differ\n",
                  printable(subject.device.name), total.cases, total.counters.hits, total.counters.misses,
-                 total.counters.bypassed, total.cut_short, total.differences.size());
+                 total.counters.bypassed, total.cut_short, total.unsteady, total.differences.size());
       same = same && total.differences.empty();
     }
     return same ? 0 : 1;

@@ -199,6 +199,7 @@ TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
                                {"build", "p", "-DV=3"},
                                {"queries", "p"},
                                {"devices", "1"},
+                               {"all-kernels", "p"},
                                {"run", "p"}});
   expect_result(expect_parity(script), 3);
 }
