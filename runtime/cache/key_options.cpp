@@ -74,7 +74,8 @@ Strings readings_of_value(const std::string& word) {
   if (word.find_first_of("\"'\\") == npos) return readings;
   const std::string without_quotes = replace_all(word, "\"", "");
   for (const std::string& reading : {unquoted(word), without_quotes, replace_all(without_quotes, "\\", ""),
-                                     replace_all(word, "\"", " "), std::string(trim(replace_all(word, "\"", " ")))}) {
+                                     replace_all(word, "\"", " "), std::string(trim(replace_all(word, "\"", " "))),
+                                     replace_all(without_quotes, "\\", "/"), replace_all(word, "\\", "/")}) {
     if (std::ranges::count(readings, reading) == 0) readings.push_back(reading);
   }
   return readings;

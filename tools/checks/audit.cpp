@@ -25,13 +25,12 @@ namespace {
 constexpr unsigned longest_compile_seconds = 600;
 constexpr const char* record_variable = "CLKILN_RECORD";
 
-/// The records that the recorder adds while `work` runs.
+/// The records that the recorder adds while `work` runs, in order.
 template <typename Work>
-std::set<std::string> recorded_during(const Work& work) {
+Strings recorded_during(const Work& work) {
   const File record = File::must_open(variable(record_variable), O_RDWR | O_TRUNC);
   work();
-  const Strings records = split(record.read_all(), std::string_view("\0", 1));
-  return {records.begin(), records.end()};
+  return split(record.read_all(), std::string_view("\0", 1));
 }
 
 Strings loaded_libraries() {
@@ -50,25 +49,22 @@ std::string canonical(const std::string& path) {
   return error ? path : result.size() > 1 && result.ends_with('/') ? result.substr(0, result.size() - 1) : result;
 }
 
-/// Takes out what the compiler read only after the build had failed, as its `log` shows.
-void drop_afterthoughts(std::set<std::string>& records, const std::string& log) {
-  // Once a header is missing, Clang tries its name without the leading dots and slashes, so that its message can
-  // suggest that. If that file exists, it goes on with it. Intel's GPU driver hides such messages behind its own.
-  if (contains(log, "file not found, did you mean") || contains(log, "Unrecognized build options")) {
-    std::erase_if(records, [](const std::string& record) { return record[0] != 'V'; });
-    return;
+/// Takes out the files that the compiler looked for only after the build had failed, as its `log` shows. Once a header
+/// is missing, Clang guesses at similar names for its message, and reads those that it finds.
+void drop_afterthoughts(Strings& records, const std::string& log) {
+  auto failure = records.begin();  // Intel's GPU driver hides Clang's messages behind this one
+  if (!contains(log, "Unrecognized build options")) {
+    const size_t end = log.find("' file not found");
+    const size_t quote = end == npos ? npos : log.rfind(" '", end);
+    if (quote == npos) return;
+    const std::string missing = log.substr(quote + 2, end - quote - 2);
+    failure = std::ranges::find_if(records, [&](const std::string& record) {
+      const std::string name = name_of(record.substr(1));
+      return name == name_of(missing) || name == name_of(folder_of(missing));
+    });
   }
-  const size_t end = log.find("' file not found");
-  const size_t quote = end == npos ? npos : log.rfind(" '", end);
-  if (quote == npos) return;
-  const std::string name = log.substr(quote + 2, end - quote - 2);
-  const size_t start = std::ranges::find_if(name, [](unsigned char c) { return std::isalnum(c); }) - name.begin();
-  if (start == 0) return;
-  const std::string guess = "/" + name.substr(start);
-  std::erase_if(records, [&](const std::string& record) {
-    const auto is_put_after = [&](const std::string& tail) { return record.ends_with(tail) && record != "R" + tail; };
-    return is_put_after(guess) || is_put_after(folder_of(guess));
-  });
+  records.erase(std::remove_if(failure, records.end(), [](const std::string& record) { return record[0] != 'V'; }),
+                records.end());
 }
 
 /// Paths, and the folders on the way to them.
@@ -117,7 +113,7 @@ class Auditor {
       return say("bypassed", reason.what());
     }
     std::string log;
-    std::set<std::string> records = recorded_during([&] {
+    Strings records = recorded_during([&] {
       try {
         const Compiled result = DriverCompiler(*cl_).compile({one.recipe, context_.get(), {device_}});
         log = result.logs.at(0);
@@ -129,7 +125,7 @@ class Auditor {
       }
     });
     drop_afterthoughts(records, log);
-    judge(records, manifest);
+    judge({records.begin(), records.end()}, manifest);
     say("compiled", "");
     for (const std::string& path : row().untried ? loaded_libraries() : Strings()) {
       if (known_libraries_.insert(path).second) say("library", real_path(path));

@@ -47,6 +47,7 @@ const Strings ways_to_look{
     "#if !undef && !define && __has_include(\"^\")\n#endif",
     "#if 0\n#elif(__has_include(\"^\"))\n#endif",
     "#if __has_include(<stdint.h>) && __has_include(<opencl-c-base.h>)\n#endif",
+    "#if __has_include(\"sub\\^\")\n#endif",
     "#line 7 \"^\"",
     "#ifdef __has_embed\n#if __has_embed(\"^\")\n#endif\n#endif",
 };

@@ -193,7 +193,6 @@ class Search {
     }
   }
 
-  /// Tries every folder, not just up to the first match: that covers #include_next, and drivers' differing orders.
   /// False if `operand` is no literal name.
   bool follow(const Unit& from, std::string_view operand, bool computed) {
     const bool quoted = operand.starts_with('"');
@@ -203,12 +202,19 @@ class Search {
     while (computed && quoted && end != npos && operand[end - 1] == '\\') end = operand.find('"', end + 1);
     Name name{std::string(operand.substr(1, end - 1))};
     if (name.place.ends_with('\\')) throw Bypass("has an escape in a header's name");
+    if (computed && contains(name.place, "'") && contains(name.place, "\\"))
+      throw Bypass("has an escape in a header's name");
     name.path = computed ? without_marks(name.place) : name.place;
+    try_everywhere(from, name);
+    // Where a driver lays its own files over the disk's, Clang takes a backslash for a slash.
+    if (contains(name.path, "\\")) try_everywhere(from, {replace_all(name.place, "\\", "/"), replace_all(name.path, "\\", "/")});
+    return true;
+  }
+
+  /// In every folder, not just up to the first match: that covers #include_next, and drivers' differing orders.
+  void try_everywhere(const Unit& from, const Name& name) {
     const int depth = from.depth + 1;
-    if (name.path.starts_with('/')) {
-      try_file(name, depth);
-      return true;
-    }
+    if (name.path.starts_with('/')) return try_file(name, depth);
     // Clang looks there for a name in angle brackets too, if only to word its error.
     if (from.folder) try_file({from.folder->place + name.place, from.folder->path + name.path}, depth);
     for (const Folder& folder : folders_) try_file({folder.place + name.place, folder.path + name.path}, depth);
@@ -216,7 +222,6 @@ class Search {
       const std::string path = std::filesystem::path(rules_.inner_folders[i] + "/" + name.path).lexically_normal();
       try_file({fmt::format("system {}/{}", i, name.place), path}, depth);
     }
-    return true;
   }
 
   std::string without_marks(std::string name) {

@@ -45,6 +45,8 @@ TEST_F(HeaderDiscovery, FollowsEveryWayToSplitTheOptions) {
   EXPECT_THAT(found("#include <a.h>", "-I it's -I inc"), AllOf(Contains("it's/a.h"), Contains("inc/a.h")));
   EXPECT_THAT(found("#include <a.h>", "-I a\\ b"), Contains("a b/a.h"));
   EXPECT_THAT(found("#include <a.h>", "-I back\\slash"), Contains("back\\slash/a.h"));
+  EXPECT_THAT(found("#include <inc\\a.h>", ""), Contains("inc/a.h"));
+  EXPECT_THAT(found("#include <a.h>", "-I .\\inc"), Contains("./inc/a.h"));
   EXPECT_THAT(found("#include <a.h>", "-DX=\"1 -Iinc \""), Contains("inc/a.h"));
   EXPECT_THAT(found("#include \"a.h\"", "-s src/k.cl"), Contains("src/a.h"));
   EXPECT_THAT(bypass_of("", "-Wf,-Iinc"), HasSubstr("-Wf,-Iinc"));
