@@ -39,8 +39,10 @@ void* CL_API_CALL address_for_platform(cl_platform_id platform, const char* name
 void* CL_API_CALL address(const char* name) { return ours_for(name, layer->next.clGetExtensionFunctionAddress(name)); }
 
 void* CL_API_CALL icd_address_for_platform(cl_platform_id platform, const char* name) {
-  void* theirs = layer->next.clGetExtensionFunctionAddressForPlatform(platform, "clIcdGetFunctionAddressForPlatformKHR");
-  return theirs == nullptr ? nullptr : ours_for(name, reinterpret_cast<decltype(&address_for_platform)>(theirs)(platform, name));
+  void* theirs =
+      layer->next.clGetExtensionFunctionAddressForPlatform(platform, "clIcdGetFunctionAddressForPlatformKHR");
+  return theirs == nullptr ? nullptr
+                           : ours_for(name, reinterpret_cast<decltype(&address_for_platform)>(theirs)(platform, name));
 }
 
 /// Null unless the layer has a function of its own by this name.
@@ -74,7 +76,8 @@ cl_program holder_of(cl_program argument) noexcept {
 }
 
 template <size_t... Words, size_t... Reals, size_t... Relays>
-std::array<void*, relay_count> make_relays(std::index_sequence<Words...> /*unused*/, std::index_sequence<Reals...> /*unused*/,
+std::array<void*, relay_count> make_relays(std::index_sequence<Words...> /*unused*/,
+                                           std::index_sequence<Reals...> /*unused*/,
                                            std::index_sequence<Relays...> /*unused*/) {
   using Function = void*(Word<Words>..., Real<Reals>...);
   const auto relay = []<size_t Index>(std::integral_constant<size_t, Index>) -> Function* {
@@ -107,7 +110,8 @@ void* ours_for(const char* name, void* theirs) noexcept {
   if (name == nullptr || theirs == nullptr || matches_any(functions_without_code, name)) return theirs;
   if (void* ours = routed(name)) return ours;
   void* relay = relay_for(theirs);
-  if (relay == nullptr || !matches_any(functions_on_code, name)) guarded([&] { return stop_caching(name), CL_SUCCESS; });
+  if (relay == nullptr || !matches_any(functions_on_code, name))
+    guarded([&] { return stop_caching(name), CL_SUCCESS; });
   return relay != nullptr ? relay : theirs;
 }
 

@@ -21,8 +21,8 @@ inline constexpr std::string_view functions_on_code =
     "clEnqueueReadHostPipeINTEL clEnqueueWriteHostPipeINTEL clEnqueueReadGlobalVariableINTEL "
     "clEnqueueWriteGlobalVariableINTEL clGetDeviceFunctionPointerINTEL clGetDeviceGlobalVariablePointerINTEL";
 
-/// These need nothing from the layer. A kernel's handle is the driver's own, and a program that one of them makes is not
-/// followed.
+/// These need nothing from the layer. A kernel's handle is the driver's own, and a program that one of them makes is
+/// not followed.
 inline constexpr std::string_view functions_without_code =
     "clAddCommentINTEL clCancelCommandsIMG clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR "
     "clCommandCopyBufferRectKHR clCommandCopyBufferToImageKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR "

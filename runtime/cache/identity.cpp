@@ -119,7 +119,8 @@ SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
   const DriverRow& row = *driver.row;
   const Strings own = paths_in(row.own_folders, driver.library, variables);
   SearchRules rules{split(row.system_folders, " "), own.empty() ? "" : absolute_path(own[0]),
-                    paths_in(row.inner_folders, driver.library, variables), split(row.first_headers, " "), row.builtin_prefix};
+                    paths_in(row.inner_folders, driver.library, variables), split(row.first_headers, " "),
+                    row.builtin_prefix};
   for (std::string& folder : rules.inner_folders) folder = replace_all(folder, "{own}", rules.source_folder);
   return rules;
 }
@@ -189,7 +190,8 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
 void Identities::take_proof(Driver& driver) const {
   driver.proof_name = digest(CLKILN_VERSION + driver.build);
   const CacheFolder cache(cache_dir_);
-  const auto proof = cache.distrust().empty() ? read_record<Proof>(cache.path("proofs", driver.proof_name)) : std::nullopt;
+  const auto proof =
+      cache.distrust().empty() ? read_record<Proof>(cache.path("proofs", driver.proof_name)) : std::nullopt;
   if (!proof) return;
   // Rows live as long as the process.
   auto* row = new DriverRow(*driver.row);
@@ -214,9 +216,11 @@ std::string Identities::build_for_gpus(const Driver& driver) {
   } catch (const Error&) {
     build = fmt::format("{} {}", host_name(), started_at_);  // one was updated meanwhile: share nothing with others
   }
-  build += join(code_variables({.variables = row.gpu_variables, .harmless_variables = igc_driver_row().harmless_variables,
+  build += join(code_variables({.variables = row.gpu_variables,
+                                .harmless_variables = igc_driver_row().harmless_variables,
                                 .mixed_case_switch = igc_driver_row().mixed_case_switch},
-                               variables_at_start_), " ");
+                               variables_at_start_),
+                " ");
   const std::lock_guard lock(mutex_);
   return builds_for_gpus_.try_emplace(driver.library, build).first->second;
 }

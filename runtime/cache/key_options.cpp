@@ -48,8 +48,8 @@ bool is_modelled(const Option& option) {
 /// A piece of a quoted value, which a driver that knows no quotes takes for a word, but for no option.
 bool is_stray(const Option& option) {
   const std::string word = unquoted(option.flag);
-  const bool like_option = word.size() > 1 && word[0] == '-' && !is_digit(word[1]) &&
-                           (word[1] == '-' || is_identifier_character(word[1]));
+  const bool like_option =
+      word.size() > 1 && word[0] == '-' && !is_digit(word[1]) && (word[1] == '-' || is_identifier_character(word[1]));
   return !like_option && !word.starts_with('@');
 }
 
@@ -73,9 +73,10 @@ Strings readings_of_value(const std::string& word) {
   Strings readings{word};
   if (word.find_first_of("\"'\\") == npos) return readings;
   const std::string without_quotes = replace_all(word, "\"", "");
-  for (const std::string& reading : {unquoted(word), without_quotes, replace_all(without_quotes, "\\", ""),
-                                     replace_all(word, "\"", " "), std::string(trim(replace_all(word, "\"", " "))),
-                                     replace_all(without_quotes, "\\", "/"), replace_all(word, "\\", "/")}) {
+  for (const std::string& reading :
+       {unquoted(word), without_quotes, replace_all(without_quotes, "\\", ""), replace_all(without_quotes, "'", ""),
+        replace_all(word, "\"", " "), std::string(trim(replace_all(word, "\"", " "))),
+        replace_all(without_quotes, "\\", "/"), replace_all(word, "\\", "/")}) {
     if (std::ranges::count(readings, reading) == 0) readings.push_back(reading);
   }
   return readings;
@@ -104,8 +105,8 @@ bool puts_paths_in_code(const Option& option) {
 std::string without_folder(const Option& option) {
   const std::string folder = option.folder();
   // Drivers look for these in the whole string, and so find them inside a path too.
-  constexpr std::array sought{"-cl-", "-ze-", "-create-library", "-enable-link", "-profiling", "-gline",
-                              "-cmc", "-m32", "-m64",            "-allow-zebin", "-igc_opts",  "-vc-codegen"};
+  constexpr std::array sought{"-cl-", "-ze-", "-create-library", "-enable-link", "-profiling", "-gline", "-cmc",
+                              "-m32", "-m64", "-allow-zebin",    "-igc_opts",    "-vc-codegen"};
   if (std::ranges::any_of(sought, [&](const char* part) { return contains(folder, part); })) return option.text;
   std::string rest = option.text.substr(0, option.text.size() - folder.size());
   // Quotes and spaces decide whether a driver can use the folder at all.

@@ -44,6 +44,8 @@ struct Compiled {
   cl_int code = CL_SUCCESS;
   /// A driver that reports through the callback returns CL_SUCCESS for a failed build too.
   bool succeeded = false;
+  /// What a link was made from, if nobody else holds that. NVIDIA's driver may read it again.
+  std::vector<OwnedProgram> inputs;
   /// The program that holds the result, unless that is the order's own.
   OwnedProgram made;
   Notice notice;

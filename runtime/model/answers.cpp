@@ -96,6 +96,8 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
     answers.info.push_back(care.list_kernels ? ask(cl.clGetProgramInfo, name, program)
                                              : Answer{name, CL_INVALID_PROGRAM_EXECUTABLE, {}});
   }
+  for (const cl_uint name : {CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT})
+    answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
   const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();

@@ -12,11 +12,13 @@ void add_parts(std::string_view bytes, const std::string& name, std::map<std::st
   const bool opens = depth < 4;
   if (opens && is_elf(bytes)) {
     for (const ElfSection& section : read_elf(bytes).sections) {
-      const bool describes = matches_any(".note* .comment .debug* .rel* *symtab *strtab *Options *options .dyn* *hash", section.name);
+      const bool describes =
+          matches_any(".note* .comment .debug* .rel* *symtab *strtab *Options *options .dyn* *hash", section.name);
       if (!describes && !section.bytes.empty()) add_parts(section.bytes, name + " " + section.name, parts, depth + 1);
     }
   } else if (opens && bytes.starts_with("poclbin") && unknown_pocl_version(bytes).empty()) {
-    for (const auto& [path, content] : PoclBinary(bytes).files) add_parts(content, name + " " + std::string(path), parts, depth + 1);
+    for (const auto& [path, content] : PoclBinary(bytes).files)
+      add_parts(content, name + " " + std::string(path), parts, depth + 1);
   } else if (intel::is_patch_tokens(bytes)) {  // its headers hold a hash of the options
     for (const KernelInfo& kernel : decode_patch_tokens(bytes)) parts[name + " " + kernel.name] = kernel.isa;
   } else {

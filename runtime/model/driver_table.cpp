@@ -34,30 +34,31 @@ constexpr std::string_view igc_libraries = "libigc.so.1 libigdfcl.so.1 libigc.so
 constexpr std::string_view with_relative_include = "include /usr/local/include /usr/include";
 
 constexpr DriverRow rusticl{
-        .name = "rusticl",
-        .library = "libRusticlOpenCL.so*",
-        .linked = "libLLVM* libclang* libgallium*",
-        .harmless_files = harmless::rusticl_files,
-        // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
-        .variables = "RUSTICL_* MESA_* GALLIUM_* GALLIVM_* LP_* DRAW_* NIR_* TGSI_* R600_* LIBGL_ALWAYS_SOFTWARE "
-                     "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
-                     "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
-                     "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
-                     "zero_invalidated_buffers",
-        .harmless_variables = harmless::rusticl_variables,
-        .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
-        .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
-        .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
-        .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
-        .first_headers = "opencl-c-base.h opencl-c.h",
-        // Mesa's shader cache is keyed by the source and options alone.
-        .stale_own_cache = true,
-        .may_forget_constants = true,
-        .objects_may_abort = true,
-        .queues_builds = true,
-        .holds_finished_kernels = true,
-        .debug_option_trouble = "refuses it",
-    };
+    .name = "rusticl",
+    .library = "libRusticlOpenCL.so*",
+    .linked = "libLLVM* libclang* libgallium*",
+    .harmless_files = harmless::rusticl_files,
+    // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
+    .variables =
+        "RUSTICL_* MESA_* GALLIUM_* GALLIVM_* LP_* DRAW_* NIR_* TGSI_* R600_* LIBGL_ALWAYS_SOFTWARE "
+        "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
+        "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
+        "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
+        "zero_invalidated_buffers",
+    .harmless_variables = harmless::rusticl_variables,
+    .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
+    .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
+    .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
+    .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
+    .first_headers = "opencl-c-base.h opencl-c.h",
+    // Mesa's shader cache is keyed by the source and options alone.
+    .stale_own_cache = true,
+    .may_forget_constants = true,
+    .objects_may_abort = true,
+    .queues_builds = true,
+    .holds_finished_kernels = true,
+    .debug_option_trouble = "refuses it",
+};
 
 /// Until Mesa 24, kernels are compiled only when they are made.
 constexpr DriverRow early(DriverRow row) {
@@ -96,6 +97,7 @@ constexpr std::array rows{
         .costly_binary = true,
         .one_state = true,
         .queues_builds = true,
+        .options_logged_once = "-cl-uniform-work-group-size -cl-no-subgroup-ifp",
     },
     early(rusticl),
     rusticl,
@@ -118,6 +120,7 @@ constexpr std::array rows{
         .stale_own_cache = true,
         .one_option_string = true,
         .log_grows = true,
+        .keeps_non_uniform = true,
         .intel_gpu = true,
     },
     DriverRow{
@@ -141,14 +144,20 @@ constexpr std::array rows{
         .name = "NVIDIA",
         .library = "libnvidia-opencl.so*",
         .loaded_later = "libnvidia-nvvm.so.4 libnvidia-ptxjitcompiler.so.1 libnvidia-compiler.so{version}",
+        .config_files = "cl_kernel.h.pch",
         .device_queries = nvidia_queries,
         .harmless_files = harmless::nvidia_files,
-        .variables = "CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT",
+        .variables = "CUDA_* __CUDA_* NVCL_* NVVM* LIBNVVM_* NV_OPENCL_* CAN_FINALIZE_DEBUG DISABLE_MERCURY_IMAGE_DCI "
+                     "FORCE_ENABLE_COOPERATIVE_LAUNCH_PATCH",
         .harmless_variables = harmless::nvidia_variables,
+        .dump_variables = "DUMP_KNOBS_TO_FILE",
         .own_cache_off = "CUDA_CACHE_DISABLE=1",
         .source_name_in_logs = "<kernel>",
+        .system_folders = with_relative_include,
+        .first_headers = "cl_kernel.h",
         .binary_is_ptx = true,
         .stale_own_cache = true,
+        .keeps_executable = true,
         .compiles_despite_kernels = true,
     },
     DriverRow{

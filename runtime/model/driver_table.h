@@ -98,6 +98,10 @@ struct DriverRow {
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.
   bool log_grows = false;
+  /// The log of a first build remarks on these options, and that of a rebuild does not.
+  std::string_view options_logged_once = {};
+  /// Once a build has allowed non-uniform work-groups, so do all rebuilds.
+  bool keeps_non_uniform = false;
   /// A rebuild with the same options reports success and keeps the old code.
   bool skips_equal_rebuild = false;
   /// Compiling a built program, or building a linked one, leaves its code and its variables as they are.

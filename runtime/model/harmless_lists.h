@@ -97,17 +97,29 @@ inline constexpr std::array intel_cpu_files{
 
 inline constexpr std::array nvidia_variables{
     Harmless{"CUDA_CACHE_DISABLE CUDA_CACHE_MAXSIZE CUDA_CACHE_PATH", "They place its own cache, and turn it off."},
-    Harmless{"CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER", "They choose devices."},
+    Harmless{"CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_MPS_PIPE_DIRECTORY", "They choose devices."},
+    Harmless{"CUDA_MODULE_LOADING CUDA_LAUNCH_BLOCKING CUDA_DEVICE_MAX_CONNECTIONS",
+             "They say when code is loaded, and how launches are queued."},
+    Harmless{"CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_VERSION", "They describe the toolkit, which the driver does not use."},
+    Harmless{"NV_PROFILE_FILE_LIMIT NV_PROFILE_SIZE_LIMIT NV_PROFILE_TIMEOUT __RM_ENABLE_VERBOSE_OUTPUT "
+             "__RM_NO_VERSION_CHECK",
+             "They limit the reading of application profiles, and set up the talk with the kernel module."},
 };
 inline constexpr std::array nvidia_files{
     Harmless{"~/.nv ~/.nv/ComputeCache*", "This is its own cache."},
+    Harmless{"~/.nv/nvidia-application-profile*", "A profile sets clocks and memory for an application."},
+    Harmless{"*/<kernel>", "It is the name under which the source is laid over the working folder."},
+    Harmless{"*?-cl-nv-arch?*", "An open apostrophe makes the driver's own options part of a name that no file has."},
 };
 
 inline constexpr std::array amd_variables{
-    Harmless{"AMD_COMGR_CACHE AMD_COMGR_CACHE_DIR AMD_COMGR_CACHE_POLICY", "They place its own cache, and turn it off."},
+    Harmless{"AMD_COMGR_CACHE AMD_COMGR_CACHE_DIR AMD_COMGR_CACHE_POLICY",
+             "They place its own cache, and turn it off."},
     Harmless{"AMD_LOG_LEVEL AMD_LOG_LEVEL_FILE AMD_LOG_LEVEL_SIZE AMD_LOG_MASK", "They turn on messages."},
-    Harmless{"ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES", "They choose devices."},
-    Harmless{"HSAKMT_DEBUG_LEVEL OPENCL_USE_NC_MEMORY_POLICY", "They turn on messages, and choose how memory is mapped."},
+    Harmless{"ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES",
+             "They choose devices."},
+    Harmless{"HSAKMT_DEBUG_LEVEL OPENCL_USE_NC_MEMORY_POLICY",
+             "They turn on messages, and choose how memory is mapped."},
     Harmless{"PATH COMPILER_PATH", "Clang looks for a linker in them, but the one inside comgr is used."},
     Harmless{"OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH", "They apply to other languages."},
     Harmless{"SOURCE_DATE_EPOCH", "It sets the clock's macros, and a source that uses those is not cached."},

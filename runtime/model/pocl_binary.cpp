@@ -69,7 +69,8 @@ std::string PoclBinary::write(const std::vector<CodeFile>& root_files) const {
   // PoCL 3 insists on its own number of entries, so these join the last.
   for (const CodeFile& file : last_root_entry_ == 0 ? std::vector<CodeFile>() : root_files) {
     bytes += counted(file.path) + counted(file.bytes);
-    bytes.replace(last_root_entry_, sizeof(uint64_t), bytes_of<uint64_t>(bytes.size() - last_root_entry_ - sizeof(uint64_t)));
+    bytes.replace(last_root_entry_, sizeof(uint64_t),
+                  bytes_of<uint64_t>(bytes.size() - last_root_entry_ - sizeof(uint64_t)));
   }
   for (const Kernel& kernel : kernels) {
     std::string more;

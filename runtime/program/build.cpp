@@ -16,7 +16,8 @@ namespace {
 
 std::string input_options(const Recipe& link) {
   std::string options;
-  for (const Recipe& input : link.inputs) options = joined_options(options, joined_options(input.options, input_options(input)));
+  for (const Recipe& input : link.inputs)
+    options = joined_options(options, joined_options(input.options, input_options(input)));
   return options;
 }
 
@@ -42,7 +43,8 @@ Build::Build(Runtime& runtime, Order order, const std::string& obstacle) : runti
   } else if (settings.readonly_dirs.empty() && settings.remote.empty() && !runtime_.cache.usable()) {
     bypass("no cache folder", runtime_.cache.folder().distrust());
   } else if (unknown_function != nullptr) {
-    bypass("an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *unknown_function));
+    bypass("an unknown function",
+           fmt::format("the application asked for {}, which clkiln does not know", *unknown_function));
   } else if (!obstacle.empty()) {
     bypass("it cannot be cached", obstacle);
   } else {
@@ -123,7 +125,8 @@ bool Build::load() {
   }
   for (const TwinPart& part : parts) {
     built_.records.push_back(part.record);
-    built_.logs.push_back(relocated_log(part.record->answers.log(), joined_options(part.record->options, part.record->input_options),
+    built_.logs.push_back(relocated_log(part.record->answers.log(),
+                                        joined_options(part.record->options, part.record->input_options),
                                         joined_options(order_.recipe.options, input_options(order_.recipe))));
     seek_better(*part.record);
     if (const std::string note = unknown_pocl_version(part.record->binary); !note.empty()) event_.add_reason(note);

@@ -17,7 +17,8 @@ struct ConstantsResult {
 
 bool binaries_keep_constants(Runtime& runtime, cl_context context, const Device& device) {
   if (!runtime.cache.stores()) return true;  // nothing will be stored either way
-  const std::string path = runtime.cache.folder().path("probes", digest("constants" + device.driver->build + device.identity));
+  const std::string path =
+      runtime.cache.folder().path("probes", digest("constants" + device.driver->build + device.identity));
   if (const auto known = read_record<ConstantsResult>(path)) return known->kept;
   const auto binary_with = [&](uint32_t value) {
     const Recipe recipe{.language = Language::il, .sources = {sample_il()}, .constants = {{1, bytes_of(value)}}};

@@ -89,8 +89,8 @@ cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint roo
   if (const cl_int refusal = state.list_refusal()) return refusal;
   if (state.kernel_refusal() != CL_SUCCESS) return count = 0, CL_SUCCESS;
   // Intel's driver lists each kernel twice in a program that was loaded for two GPUs, and crashes on making them all.
-  if (state.loaded() &&
-      ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, state.code()).as<size_t>() > state.record()->answers.kernels.size())
+  if (state.loaded() && ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, state.code()).as<size_t>() >
+                            state.record()->answers.kernels.size())
     return create_by_name(cl, state, room, kernels, count);
   const cl_int code = cl.clCreateKernelsInProgram(state.code(), room, kernels, &count);
   if (code == CL_SUCCESS && kernels != nullptr) restore_order(cl, state, {kernels, std::min(room, count)});

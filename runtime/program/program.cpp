@@ -251,7 +251,8 @@ cl_int Program::info(const Query& query) {
   lock.unlock();
   // Each kernel of the twin holds the application's program. It counts only if the driver counts kernels.
   const auto count = [&](cl_program program) { return ask(cl().clGetProgramInfo, query.name, program).as<cl_uint>(); };
-  return query.reply(Answer::of<cl_uint>(count(handle_) - holds + (held ? count(held->code()) - 1 : 0)));
+  const size_t counted = held ? std::min<size_t>(count(held->code()) - 1, holds) : 0;
+  return query.reply(Answer::of<cl_uint>(count(handle_) - holds + counted));
 }
 
 cl_int Program::build_info(cl_device_id device, const Query& query) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/model/options.h"
 #include "runtime/program/replay.h"
 
 namespace clkiln {
@@ -22,6 +23,9 @@ bool ProgramHistory::ignores(const Order& order) const {
 bool ProgramHistory::allows_twin(const Order& order) const {
   const DriverRow& row = *order.devices[0].driver->row;
   if (tangled_ || !last_.recipe || row.rebuilds_unknown || order.recipe.step != last_.recipe->step) return false;
+  const std::string& options = order.recipe.options;
+  if (without_options(options, row.options_logged_once) != options) return false;
+  if (row.keeps_non_uniform && allows_non_uniform(last_.recipe->options) && !allows_non_uniform(options)) return false;
   if (!last_.succeeded && row.remembers_failure) return false;
   return !row.skips_equal_rebuild || (order.recipe.step == Step::build && is_among(order.devices, last_.devices) &&
                                       is_among(last_.devices, order.devices));
@@ -35,8 +39,9 @@ void ProgramHistory::add(const Built& built) {
   // take this one for a repeat.
   const auto kept =
       row.keeps_old_kernels ? owed_.begin() : owed_.end() - (row.skips_equal_rebuild && !owed_.empty() ? 1 : 0);
-  owed_.erase(std::remove_if(owed_.begin(), kept, [&](const Taken& old) { return is_among(old.devices, last_.devices); }),
-              kept);
+  owed_.erase(
+      std::remove_if(owed_.begin(), kept, [&](const Taken& old) { return is_among(old.devices, last_.devices); }),
+      kept);
   owed_.push_back(last_);
 }
 
@@ -48,7 +53,9 @@ bool ProgramHistory::catch_up(Runtime& runtime, cl_context context, cl_program h
     try {
       Compiled done = replay(runtime, {*step.recipe, context, step.devices, named, link ? nullptr : handle}, exact);
       exact = exact && done.succeeded == step.succeeded;
-      if (link && done.made) relinked_ = std::make_shared<OwnedProgram>(std::move(done.made));
+      if (!link || !done.made) continue;
+      const auto with_inputs = std::make_shared<Compiled>(std::move(done));
+      relinked_ = {with_inputs, &with_inputs->made};
     } catch (const Error&) {
       exact = false;
     }

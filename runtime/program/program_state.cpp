@@ -94,7 +94,8 @@ const Entry* ProgramState::record() const {
 }
 
 cl_int ProgramState::list_refusal() const {
-  const bool may_refuse = kernel_refusal() != CL_SUCCESS || (loaded_ && std::ranges::count(slots_, nullptr, &Slot::record) > 0);
+  const bool may_refuse =
+      kernel_refusal() != CL_SUCCESS || (loaded_ && std::ranges::count(slots_, nullptr, &Slot::record) > 0);
   return may_refuse ? record()->answers.list_refusal : CL_SUCCESS;
 }
 
@@ -116,7 +117,8 @@ ProgramState ProgramState::after(Built& built, cl_context context, const std::st
     const size_t index = std::ranges::find(built.devices, slot.device, &Device::id) - built.devices.begin();
     if (index < built.devices.size()) {
       slot = {slot.device, built.succeeded ? built.recipe : nullptr,
-              built.records.empty() ? nullptr : built.records[index], answers_after(built, index, asked_options, slot.answers)};
+              built.records.empty() ? nullptr : built.records[index],
+              answers_after(built, index, asked_options, slot.answers)};
     } else if (next.row_->drops_other_devices) {
       slot = {slot.device};
     } else if (one_state) {
@@ -139,7 +141,8 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
     if (!slot.record || slot.record->binary.empty()) {
       cl_program holder = slot.recipe == built.recipe ? code() : before.code();
       Entry entry;
-      entry.answers = record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), care_for(*row_, *slot.recipe));
+      entry.answers =
+          record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), care_for(*row_, *slot.recipe));
       entry.binary = binaries_of(*cl_, holder, {slot.device}).at(0);
       for (const Answer& answer : entry.answers.build) {
         if (find_answer(slot.answers, answer.name) == nullptr) slot.answers.push_back(answer);
@@ -156,8 +159,9 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
 
 cl_int ProgramState::binaries(const Query& query) const {
   std::vector<std::string_view> listed;
-  for (cl_device_id device :
-       row_->drops_other_devices ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, code()).array<cl_device_id>() : devices()) {
+  for (cl_device_id device : row_->drops_other_devices
+                                 ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, code()).array<cl_device_id>()
+                                 : devices()) {
     const Record& own = slot_of(device)->record;
     if (own || !record()->answers.lists_built_devices_only) listed.push_back(own ? std::string_view(own->binary) : "");
   }

@@ -65,6 +65,7 @@ Compiled replay(Runtime& runtime, Order order, bool& exact, bool may_change_fold
   const RecipeAsBuilt as_built(runtime.cache.folder(), order.recipe, *order.devices.at(0).driver, may_change_folder);
   order.recipe = as_built.recipe();
   Compiled compiled = runtime.driver_compiler.compile(order);
+  compiled.inputs = std::move(parts);
   exact = exact && as_built.still_holds();
   return compiled;
 }

@@ -23,7 +23,10 @@ OwnedProgram load_code(const Dispatch& cl, cl_context context, const std::vector
     devices.push_back(part.device);
     const std::string& binary = (*part.record).*code;
     const std::string log = part.record->answers.log();
-    mended.push_back(log.empty() ? "" : pocl_binary_with_log(binary, relocated_log(log, part.record->options, part.options != nullptr ? part.options : "")));
+    mended.push_back(log.empty()
+                         ? ""
+                         : pocl_binary_with_log(binary, relocated_log(log, part.record->options,
+                                                                      part.options != nullptr ? part.options : "")));
     binaries.emplace_back(mended.back().empty() ? binary : mended.back());
   }
   OwnedProgram twin = load_binaries(cl, context, devices, binaries);

@@ -1,9 +1,9 @@
 #include "runtime/support/text.h"
 
 #include <algorithm>
-#include <cstring>
 #include <cctype>
 #include <cstdlib>
+#include <cstring>
 
 namespace clkiln {
 

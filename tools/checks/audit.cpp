@@ -71,7 +71,8 @@ void drop_afterthoughts(Strings& records, const std::string& log) {
 class Paths {
  public:
   void add(const std::string& path) {
-    for (std::string part = absolute_path(path); part.size() > 1 && spelled_.insert(part).second; part = folder_of(part))
+    for (std::string part = absolute_path(path); part.size() > 1 && spelled_.insert(part).second;
+         part = folder_of(part))
       canonical_.insert(canonical(part));
   }
   bool has(const std::string& path) const { return path == "/" || canonical_.contains(canonical(path)); }
@@ -83,7 +84,8 @@ class Paths {
 
 class Auditor {
  public:
-  Auditor(size_t index, std::string folder, std::string report) : folder_(std::move(folder)), report_(std::move(report)) {
+  Auditor(size_t index, std::string folder, std::string report)
+      : folder_(std::move(folder)), report_(std::move(report)) {
     cl_device_id id = nullptr;
     for (const std::string& path : loaded_libraries()) known_libraries_.insert(path);
     const auto at_start = recorded_during([&] {
@@ -97,7 +99,8 @@ class Auditor {
     // A driver that starts also looks all over the system for its devices, which the key knows by their answers.
     std::set<std::string> relevant;
     std::ranges::copy_if(at_start, std::inserter(relevant, relevant.end()), [&](const std::string& record) {
-      return record[0] == 'V' || record.starts_with("R" + working_folder()) || record.starts_with("R" + folder_ + "/home");
+      return record[0] == 'V' || record.starts_with("R" + working_folder()) ||
+             record.starts_with("R" + folder_ + "/home");
     });
     judge(relevant, {});
   }
@@ -175,14 +178,17 @@ class Auditor {
     Paths in_key;
     std::set<std::string> headers;
     for (const std::string& path : manifest.looked_at) in_key.add(path);
-    for (const std::string& path : paths_in(row().config_files, device_.driver->library, environment())) in_key.add(path);
+    for (const std::string& path : paths_in(row().config_files, device_.driver->library, environment()))
+      in_key.add(path);
     for (const Fact& fact : manifest.facts) {
       if (fact.about == Fact::About::header) headers.insert(canonical(fact.shown));
     }
     for (const std::string& record : records) {
       const std::string name = record.substr(1);
       if (record[0] == 'V') {
-        if (!is_known_variable(row(), name, environment())) say("finding", "variable " + name);
+        // NVIDIA's driver also asks for names that are noise, which no shell could set.
+        if (identifier_at(name, 0) == name && !is_known_variable(row(), name, environment()))
+          say("finding", "variable " + name);
       } else if (headers.contains(canonical(name))) {
         say("header", "");
       } else if (record[0] == 'R' && !in_key.has(name) && !drivers_own_.has(name) && !is_harmless_file(name)) {
@@ -221,7 +227,8 @@ Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
   assign(variables, "PWD", "");  // Clang would look whether it is still the working folder
   assign(variables, record_variable, folder + "/record");
   replace_file(folder + "/record", "");
-  if (subject.device.driver->row->stale_own_cache) assign_all(variables, split(subject.device.driver->row->own_cache_off, " "));
+  if (subject.device.driver->row->stale_own_cache)
+    assign_all(variables, split(subject.device.driver->row->own_cache_off, " "));
 
   Audit result;
   for (size_t begun = 0; begun < cases.size();) {

@@ -143,10 +143,12 @@ class CaseMaker {
       return flag + folder();
     }
     if (kind < 17)
-      return dice_.any_of({"-DX=\"1 -Itwo\"", "-DX='a", "-DX=\"a b\"", "-DX=\\\"", "\"-Itwo\"", "-DX=a\\", "-I one/a.h"});
+      return dice_.any_of(
+          {"-DX=\"1 -Itwo\"", "-DX='a", "-DX=\"a b\"", "-DX=\\\"", "\"-Itwo\"", "-DX=a\\", "-I one/a.h"});
     const std::string flag = dice_.any_of(split(modelled_flags, " "));
     if (flag == "-cl-std=*") return "-cl-std=" + dice_.any_of({"CL1.1", "CL2.0", "CL3.0", "CLC++", "CLC++2021"});
-    return flag.ends_with('*') ? dice_.any_of({"-cl-opt-disable", "-cl-fast-relaxed-math", "-Wall", "-fno-builtin"}) : flag;
+    return flag.ends_with('*') ? dice_.any_of({"-cl-opt-disable", "-cl-fast-relaxed-math", "-Wall", "-fno-builtin"})
+                               : flag;
   }
 
   std::string options() {

@@ -87,7 +87,8 @@ bool repeats(const Act& first, const Act& act) {
   };
   const auto opening = std::ranges::mismatch(first.commands, act.commands);
   const bool writes_first = opening.in1 != first.commands.end() && (*opening.in1)[0] == "write" &&
-                            std::none_of(first.commands.begin(), opening.in1, [](const Strings& words) { return !matches_any("case any-order", words[0]); });
+                            std::none_of(first.commands.begin(), opening.in1,
+                                         [](const Strings& words) { return !matches_any("case any-order", words[0]); });
   return first.ending.empty() && count(act, "write remove") == 0 && count(act, "save") < 2 &&
          std::equal(opening.in1 + (writes_first ? 1 : 0), first.commands.end(), opening.in2, act.commands.end());
 }
@@ -123,16 +124,27 @@ std::string first_difference(const Act& bare, const Act& layered) {
   return {};
 }
 
-/// The first in the case `name`, if there is any.
+std::vector<const Act*> acts_of(const std::string& name, const Process& process) {
+  std::vector<const Act*> acts;
+  for (const Act& act : process.acts) {
+    if (act.name() == name) acts.push_back(&act);
+  }
+  return acts;
+}
+
+/// The first in the case `name`, if there is any. An act that agrees with a second bare run, `again`, has none.
 std::string difference_in(const std::string& name, const std::vector<Process>& bare,
-                          const std::vector<Process>& layered) {
+                          const std::vector<Process>& layered, const std::vector<Process>& again = {}) {
   for (size_t p = 0; p < bare.size(); ++p) {
-    auto ours = layered[p].acts.begin();
-    for (const Act& theirs : bare[p].acts) {
-      if (theirs.name() != name) continue;
-      ours = std::ranges::find(ours, layered[p].acts.end(), name, &Act::name);
-      if (const std::string difference = first_difference(theirs, *ours++); !difference.empty())
-        return fmt::format("in process {}: {}", p + 1, difference);
+    const std::vector<const Act*> theirs = acts_of(name, bare[p]);
+    const std::vector<const Act*> ours = acts_of(name, layered[p]);
+    for (size_t a = 0; a < theirs.size(); ++a) {
+      const std::string difference = first_difference(*theirs[a], *ours[a]);
+      const Act* second = again.empty() ? nullptr : acts_of(name, again[p])[a];
+      if (difference.empty() ||
+          (second != nullptr && second->ending.empty() && first_difference(*second, *ours[a]).empty()))
+        continue;
+      return fmt::format("in process {}: {}", p + 1, difference);
     }
   }
   return {};
@@ -217,10 +229,7 @@ Comparison Tester::compare(const Script& script) const {
     const bool retry = names.size() > 1 && result.differences.size() < 10;
     for (const char* part : {"/work", "/driver"}) remove_tree(root + part);
     for (size_t p = 0; retry && p < alone.size(); ++p) play(alone[p], {});
-    const bool ended = std::ranges::any_of(alone, [](const Process& process) {
-      return std::ranges::any_of(process.acts, [](const Act& act) { return !act.ending.empty(); });
-    });
-    if (retry && !ended && difference_in(name, alone, layered).empty())
+    if (retry && difference_in(name, bare, layered, alone).empty())
       ++result.unsteady;
     else
       result.differences.push_back({name, difference});
@@ -243,7 +252,9 @@ Script Tester::shrink(const Script& script, const std::string& name, int64_t pat
     if (!differs(script)) return {};
     Strings names;
     for (const Script& part : parts_of(parts_of(script, "process")[0], "case")) names.push_back(part[0][1]);
-    reduce(names, [&](const Strings& some) { return in_time() && differs(with_cases(script, {some.begin(), some.end()})); });
+    reduce(names, [&](const Strings& some) {
+      return in_time() && differs(with_cases(script, {some.begin(), some.end()}));
+    });
     shortest = with_cases(script, {names.begin(), names.end()});
   }
   reduce(shortest, [&](const Script& part) { return in_time() && differs(part); });

@@ -15,9 +15,11 @@ void sort_findings(const Subject& subject, const Audit& audited, Examination& re
     const std::string name = what.substr(what.find(' ') + 1);
     const bool is_variable = what.starts_with("variable ");
     // The audit calls the folders of its own cases @ and /scratch.
-    const bool installed = !is_variable && name.starts_with('/') && !contains(name, "@") && !matches_any("/scratch/* /tree/*", name);
+    const bool installed =
+        !is_variable && name.starts_with('/') && !contains(name, "@") && !matches_any("/scratch/* /tree/*", name);
     const auto status = installed ? status_of(name) : std::nullopt;
-    const bool holds_something = is_variable ? !value_in(subject.variables, name).empty() : status && S_ISREG(status->st_mode);
+    const bool holds_something =
+        is_variable ? !value_in(subject.variables, name).empty() : status && S_ISREG(status->st_mode);
     const bool describes_machine = matches_any("/proc/* /sys/* /dev/*", name);
     if (!is_variable && (!installed || (untried && name.ends_with(".h")))) {
       result.faults.push_back(fmt::format("the compiler looks for a {}, which is not in the key", what));

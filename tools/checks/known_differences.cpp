@@ -27,12 +27,20 @@ std::string without_temporary_names(std::string line) {
   return join(words, " ");
 }
 
+std::string without_front_end_warnings(std::string line) {
+  const size_t back_end = line.starts_with(log_line) ? line.find("(): Warning: Function") : npos;
+  return back_end == npos ? line : line.erase(0, back_end);
+}
+
 constexpr std::array differences{
     KnownDifference{"After a hit, `CL_CONTEXT_REFERENCE_COUNT` also counts the program that holds the stored code.",
                     without_context_references},
     KnownDifference{"A log can hold other temporary names: that of the source when it was first compiled, or that of "
                     "a copy of kept headers.",
                     without_temporary_names},
+    KnownDifference{"NVIDIA's driver leaves the front end's warnings out of the log when it has seen a source before, "
+                    "so a hit can show them where the bare driver would not, or lack them.",
+                    without_front_end_warnings},
 };
 
 }  // namespace

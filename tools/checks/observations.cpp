@@ -75,7 +75,8 @@ std::string kernel_queries(const Dispatch& cl, cl_kernel kernel, cl_program owne
   }
   for (cl_uint name = CL_KERNEL_WORK_GROUP_SIZE; name <= CL_KERNEL_PRIVATE_MEM_SIZE; ++name)
     text += fmt::format("work-group {:x} {}\n", name, shown(ask(cl.clGetKernelWorkGroupInfo, name, kernel, device)));
-  if (!is_at_least(cl, device, "OpenCL 2.1") || ask(cl.clGetDeviceInfo, CL_DEVICE_MAX_NUM_SUB_GROUPS, device).as<cl_uint>() == 0)
+  if (!is_at_least(cl, device, "OpenCL 2.1") ||
+      ask(cl.clGetDeviceInfo, CL_DEVICE_MAX_NUM_SUB_GROUPS, device).as<cl_uint>() == 0)
     return text;
   for (const cl_uint name : {CL_KERNEL_MAX_NUM_SUB_GROUPS, CL_KERNEL_COMPILE_NUM_SUB_GROUPS}) {
     size_t count = 0;
@@ -89,8 +90,7 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   const auto with_code = [](const std::string& text, const std::string& code) {
     return text + (code.empty() ? "" : "code " + digest(code).substr(0, 16) + "\n");
   };
-  if (!is_present(cl, device))
-    return with_code("result none\n", code_in_binary(cl, kernel, device));
+  if (!is_present(cl, device)) return with_code("result none\n", code_in_binary(cl, kernel, device));
   auto* context = ask(cl.clGetKernelInfo, CL_KERNEL_CONTEXT, kernel).as<cl_context>();
   cl_int value = -1;
   const Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue> queue(

@@ -298,7 +298,11 @@ const std::map<std::string, Player::Command>& Player::commands() {
       {"write", {2, [](Player&, Words a) { return write_file(a[0], a[1]); }}},
       {"remove", {1, [](Player&, Words a) { return unlink(local_path(a[0]).c_str()), Text(); }}},
 
-      {"source", {2, [](Player& p, Words a) { return p.keep(a[0], p.from_source({a.begin() + 1, a.end()})); }}},
+      {"source",
+       {2,
+        [](Player& p, Words a) {
+          return p.keep(a[0], p.from_source({a.begin() + 1, a.end()}));
+        }}},
       {"file", {2, [](Player& p, Words a) { return p.keep(a[0], p.from_source({read_file(a[1])})); }}},
       {"il",
        {1,
@@ -342,11 +346,14 @@ const std::map<std::string, Player::Command>& Player::commands() {
       {"compile", {2, [](Player& p, Words a) { return p.compile(a); }}},
       {"link", {3, [](Player& p, Words a) { return p.link(a); }}},
 
-      {"queries", {1, [](Player& p, Words a) { return program_queries(p.cl_, p.program(a[0]).handle, p.devices_, p.any_order_); }}},
+      {"queries",
+       {1,
+        [](Player& p, Words a) { return program_queries(p.cl_, p.program(a[0]).handle, p.devices_, p.any_order_); }}},
       {"context-queries",
        {0,
         [](Player& p, Words) {
-          return "context references " + shown(ask(p.cl_.clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT, p.context_)) + "\n";
+          return "context references " + shown(ask(p.cl_.clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT, p.context_)) +
+                 "\n";
         }}},
       {"save", {2, [](Player& p, Words a) { return p.save(a); }}},
       {"all-kernels", {1, [](Player& p, Words a) { return p.all_kernels(p.program(a[0]).handle); }}},

@@ -49,9 +49,9 @@ typedef intptr_t Word;
 typedef Word Function(Word, Word, Word, Word, Word);
 
 // NOLINTBEGIN(performance-no-int-to-ptr,bugprone-reserved-identifier)
-#define WATCH(name, kind, folder, path)                        \
-  Word name(Word a, Word b, Word c, Word d, Word e) {          \
-    record(kind, (int)(folder), (const char*)(path));          \
+#define WATCH(name, kind, folder, path)                         \
+  Word name(Word a, Word b, Word c, Word d, Word e) {           \
+    record(kind, (int)(folder), (const char*)(path));           \
     return ((Function*)dlsym(RTLD_NEXT, #name))(a, b, c, d, e); \
   }
 

@@ -31,7 +31,8 @@ __attribute__((reqd_work_group_size(1,1,1))) kernel void NAME(global const int* 
 )";
 
 /// `@` stands for the case's folder.
-const Strings header_folders{"@/one", "@/two", "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math", "@/x-g-w-O0", "@/longer/one"};
+const Strings header_folders{"@/one",      "@/two",       "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math",
+                             "@/x-g-w-O0", "@/longer/one"};
 const Strings plain_options{"-DV=1",
                             "-D V=2",
                             "-DNAME=y",
@@ -68,7 +69,8 @@ class Scenario {
     add({"queries", "p"});
     add({"run", "p"});
 
-    std::array<Script, processes> scripts{script_, changed(script_, 25), dice_.chance(35) ? changed(script_, 100) : Script()};
+    std::array<Script, processes> scripts{script_, changed(script_, 25),
+                                          dice_.chance(35) ? changed(script_, 100) : Script()};
     if (uses_headers()) scripts[0].insert(scripts[0].begin(), header_edit(folder_, 1));
     return scripts;
   }
@@ -83,7 +85,9 @@ class Scenario {
   Strings header_edit(const std::string& folder, size_t value) {
     const std::string path = replace_all(folder, "@/", "") + "/v.h";
     if (value == 0) return {"remove", path};
-    return {"write", path, value < 3 ? fmt::format("#define V {}\n", value) : "#warning in a header\nenum { size = sizeof(__FILE__) };\n#define V size\n"};
+    return {"write", path,
+            value < 3 ? fmt::format("#define V {}\n", value)
+                      : "#warning in a header\nenum { size = sizeof(__FILE__) };\n#define V size\n"};
   }
 
   std::string options() {
@@ -94,7 +98,8 @@ class Scenario {
       words.push_back(dice_.chance(10) ? "-s " + folder_ + "/k.cl" : dice_.any_of({"-I ", "-I ", "-I"}) + folder);
     if (theme_ == global) words.emplace_back("-cl-std=CL2.0");
     while (dice_.chance(uses_headers() ? 15 : 40)) words.push_back(dice_.any_of(plain_options));
-    return words.empty() && dice_.chance(20) ? "NULL" : join(words, dice_.chance(95) ? " " : dice_.any_of({"  ", "\t"}));
+    return words.empty() && dice_.chance(20) ? "NULL"
+                                             : join(words, dice_.chance(95) ? " " : dice_.any_of({"  ", "\t"}));
   }
 
   std::string source() {
@@ -170,7 +175,8 @@ class Scenario {
       case 12:
         return add(dice_.chance(50) ? Strings{"build-wrongly", program} : Strings{"context-queries"});
       case 13:
-        return add(uses_headers() ? header_edit(folder_, dice_.below(4)) : Strings{"callbacks", dice_.any_of({"0", "1"})});
+        return add(uses_headers() ? header_edit(folder_, dice_.below(4))
+                                  : Strings{"callbacks", dice_.any_of({"0", "1"})});
       default:
         if (theme_ == global) return add({"global", program, "g", "5"});
         if (theme_ == il) return add({"constant", program, "1", "35"});

@@ -15,8 +15,7 @@ namespace clkiln {
 
 DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform) {
   DeviceIds devices = devices_of(cl, platform);
-  if (!devices.empty() ||
-      !contains(ask(cl.clGetPlatformInfo, CL_PLATFORM_EXTENSIONS, platform).text(), "cl_amd_"))
+  if (!devices.empty() || !contains(ask(cl.clGetPlatformInfo, CL_PLATFORM_EXTENSIONS, platform).text(), "cl_amd_"))
     return devices;
   constexpr cl_context_properties with_offline_devices = 0x403f;
   const std::array<cl_context_properties, 5> properties{
@@ -49,7 +48,8 @@ std::vector<Subject> find_subjects(const std::string& cache_dir, const std::stri
     if (std::ranges::any_of(subjects, [&](const Subject& seen) { return seen.device.identity == device.identity; }))
       continue;
     const DeviceIds siblings = devices_to_check(cl, candidate.platform);
-    subjects.push_back({device, static_cast<size_t>(std::ranges::find(siblings, device.id) - siblings.begin()), variables});
+    subjects.push_back(
+        {device, static_cast<size_t>(std::ranges::find(siblings, device.id) - siblings.begin()), variables});
     select_driver(subjects.back().variables, device.driver->library);
   }
   return subjects;

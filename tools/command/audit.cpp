@@ -45,8 +45,8 @@ Work audit_command(Arguments& arguments) {
       for (const std::string& line : verbose ? result.bypassed : Strings()) fmt::print("bypassed {}\n", line);
       for (const auto& [what, where] : result.findings) fmt::print("{} is not in the key ({})\n", what, where);
       fmt::print("{}: {} compiled, reading {} headers; {} bypassed, {} crashed the driver; {} findings\n",
-                 printable(subject.device.name), result.compiled, result.headers, result.bypassed.size(), result.crashed,
-                 result.findings.size());
+                 printable(subject.device.name), result.compiled, result.headers, result.bypassed.size(),
+                 result.crashed, result.findings.size());
       clean = clean && result.findings.empty();
     }
     return clean ? 0 : 1;

@@ -56,7 +56,8 @@ Work compare_command(Arguments& arguments) {
     bool same = true;
     for (const Subject& subject : find_subjects(settings.cache_dir, wanted, environment())) {
       if (print) {
-        fmt::print("{}", script_text(random_script(static_cast<uint64_t>(seed), static_cast<size_t>(count), *subject.device.driver->row)));
+        fmt::print("{}", script_text(random_script(static_cast<uint64_t>(seed), static_cast<size_t>(count),
+                                                   *subject.device.driver->row)));
         break;
       }
       const Tester tester(subject, under_the_layer);
@@ -68,10 +69,11 @@ Work compare_command(Arguments& arguments) {
         const uint64_t first = static_cast<uint64_t>(seed) + total.cases;
         compare_and_tell(tester, random_script(first, size, *subject.device.driver->row), time, total);
       }
-      fmt::print("{}: {} cases, with {} hits, {} misses and {} bypasses; the bare driver crashed in {} and "
-                 "was unsteady in {}; {} differ\n",
-                 printable(subject.device.name), total.cases, total.counters.hits, total.counters.misses,
-                 total.counters.bypassed, total.cut_short, total.unsteady, total.differences.size());
+      fmt::print(
+          "{}: {} cases, with {} hits, {} misses and {} bypasses; the bare driver crashed in {} and "
+          "was unsteady in {}; {} differ\n",
+          printable(subject.device.name), total.cases, total.counters.hits, total.counters.misses,
+          total.counters.bypassed, total.cut_short, total.unsteady, total.differences.size());
       same = same && total.differences.empty();
     }
     return same ? 0 : 1;

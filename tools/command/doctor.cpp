@@ -158,8 +158,9 @@ class Doctor {
       const std::string& name = subject.device.name;
       for (const std::string& fault : result.faults) {
         broken("driver", name + ": " + fault,
-               driver.row->untried ? "caching stays off for it; `clkiln audit` and `clkiln compare` show more"
-                                   : "set mode to off for this driver, and report what `clkiln audit` and `clkiln compare` show");
+               driver.row->untried
+                   ? "caching stays off for it; `clkiln audit` and `clkiln compare` show more"
+                   : "set mode to off for this driver, and report what `clkiln audit` and `clkiln compare` show");
       }
       if (!result.remarks.empty())
         say("note", "driver", name + " also looks for these, which hold nothing here: " + join(result.remarks, " "));

@@ -29,16 +29,19 @@ size_t rebuild_all(const CacheFolder& cache, bool remove) {
         const std::string outcome = status == 0 ? "equal" : status == rebuilding_differs ? "wrong" : "skipped";
         const bool removed = remove && status == rebuilding_differs;
         if (removed) remove_entry(cache, file.key);
-        const std::string reason = read_file_if_present(note).value_or(fmt::format("the worker ended with status {}", status));
+        const std::string reason =
+            read_file_if_present(note).value_or(fmt::format("the worker ended with status {}", status));
         if (status != 0)
-          notes += fmt::format("{} {}: {}{}\n", outcome, file.key.substr(0, 16), printable(reason), removed ? "; removed" : "");
+          notes += fmt::format("{} {}: {}{}\n", outcome, file.key.substr(0, 16), printable(reason),
+                               removed ? "; removed" : "");
         ++counts[outcome];
         progress.advance();
       });
     }
     pool.finish();
   }
-  fmt::print("{}{} entries rebuilt and equal, {} differ, {} skipped\n", notes, counts["equal"], counts["wrong"], counts["skipped"]);
+  fmt::print("{}{} entries rebuilt and equal, {} differ, {} skipped\n", notes, counts["equal"], counts["wrong"],
+             counts["skipped"]);
   return counts["wrong"];
 }
 

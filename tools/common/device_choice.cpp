@@ -26,7 +26,8 @@ bool fits(const Candidate& candidate, const std::string& wanted) {
 
 }  // namespace
 
-std::vector<Candidate> installed_devices(const Dispatch& cl, Identities& identities, DeviceIds (*list)(const Dispatch&, cl_platform_id)) {
+std::vector<Candidate> installed_devices(const Dispatch& cl, Identities& identities,
+                                         DeviceIds (*list)(const Dispatch&, cl_platform_id)) {
   std::vector<Candidate> candidates;
   for (cl_platform_id platform : all_platforms(cl)) {
     for (cl_device_id device : list(cl, platform)) {

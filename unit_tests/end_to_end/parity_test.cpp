@@ -215,8 +215,9 @@ TEST_P(Parity, SubDevicesHit) {
 }
 
 TEST_P(Parity, ABuildForOneOfTwoSubDevicesHits) {
-  const Script script{{"sub-devices", "2"}, {"devices", "0"},     {"source", "p", writes_7}, {"build", "p", ""},
-                      {"queries", "p"},     {"all-kernels", "p"}, {"run", "p"}};
+  const Script script{{"sub-devices", "2"}, {"devices", "0"}, {"source", "p", writes_7},
+                      {"build", "p", ""},   {"queries", "p"}, {"all-kernels", "p"},
+                      {"run", "p"}};
   if (bare(application(script)).output.starts_with("absent")) GTEST_SKIP() << "this driver has no sub-devices";
   expect_result(expect_parity(script), 7);
 }
@@ -270,8 +271,8 @@ TEST_P(Parity, IlHits) {
 TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   for (const int value : {33, 34}) {
-    const Ran ran =
-        expect_same(Script{{"il", "p"}, {"constant", "p", "1", std::to_string(value)}, {"build", "p", ""}, {"run", "p"}});
+    const Ran ran = expect_same(
+        Script{{"il", "p"}, {"constant", "p", "1", std::to_string(value)}, {"build", "p", ""}, {"run", "p"}});
     expect_result(ran, value);
     EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "forget specialisation constants"));
   }
@@ -280,16 +281,21 @@ TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
 TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   for (const char* step : {"compile", "build"}) {
-    expect_same(
-        Script{{"il", "p"}, {"build", "p", ""}, {"constant", "p", "1", "35"}, {step, "p", "-w"}, {"run", "p"}});
+    expect_same(Script{{"il", "p"}, {"build", "p", ""}, {"constant", "p", "1", "35"}, {step, "p", "-w"}, {"run", "p"}});
   }
 }
 
 TEST_P(Parity, VariablesKeepTheirValuesWhereAStepLeavesTheCodeAlone) {
   const std::string counts = "global int g = 1;\nkernel void k(global int* out) { *out = g++; }";
   const Strings run{"run", "p"};
-  expect_same(Script{{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
-  expect_same(Script{{"source", "a", counts}, {"compile", "a", "-cl-std=CL2.0"}, {"link", "p", "", "a"}, run, {"build", "p", ""}, run});
+  expect_same(
+      Script{{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
+  expect_same(Script{{"source", "a", counts},
+                     {"compile", "a", "-cl-std=CL2.0"},
+                     {"link", "p", "", "a"},
+                     run,
+                     {"build", "p", ""},
+                     run});
 }
 
 TEST_P(Parity, ThreadsBuildAtOnce) {

@@ -49,8 +49,13 @@ const TestDriver& intel_gpu() {
 
 TestDriver usual_driver() {
   if (variable("TEST_DRIVER") != "environment") return pocl();
-  return {"Environment", {}, split(variable("TEST_DRIVER_TWO_DEVICES"), " "), variable("TEST_DRIVER_RUNS_NOTHING").empty(),
-          !variable("TEST_DRIVER_TAKES_IL").empty(), "auto", variable("TEST_DRIVER_LISTS_NO_DEVICES").empty()};
+  return {"Environment",
+          {},
+          split(variable("TEST_DRIVER_TWO_DEVICES"), " "),
+          variable("TEST_DRIVER_RUNS_NOTHING").empty(),
+          !variable("TEST_DRIVER_TAKES_IL").empty(),
+          "auto",
+          variable("TEST_DRIVER_LISTS_NO_DEVICES").empty()};
 }
 
 std::vector<TestDriver> test_drivers() {

@@ -38,8 +38,8 @@ struct Unit {
   int depth = 0;
 };
 
-/// A macro to which an option gives a folder. While names are computed, a mark stands in for the path, so that a header's
-/// place is the same wherever the folder is.
+/// A macro to which an option gives a folder. While names are computed, a mark stands in for the path, so that a
+/// header's place is the same wherever the folder is.
 struct FolderMacro {
   Option option;
   std::string name;
@@ -119,6 +119,12 @@ class Search {
     units_.push_back({std::make_shared<const Scan>(std::move(text)), std::move(folder)});
   }
 
+  /// Some drivers lay it over the working folder, and look for the file that it hides.
+  void add_embedded(const EmbeddedHeader& header) {
+    add_text(header.text, Folder{"./" + up_to_name(header.name), up_to_name(header.name)});
+    try_file({"./" + header.name, header.name}, 1);
+  }
+
   /// Nothing if one of the folder macros turns out to count by its path. `whole` is then that one.
   std::optional<Discovery> run(const FolderMacro*& whole) {
     // A header that a computed name finds can define macros that change what other names compute to.
@@ -134,12 +140,15 @@ class Search {
       result_.folder_macros.push_back(macro.option.text);
     }
     refuse_what_is_unbounded(words);
-    result_.uses_file_names = !result_.headers.empty() && std::ranges::any_of(
-        split("__FILE__ __builtin_FILE __builtin_source_location __PRETTY_FUNCTION__", " "),
-        [&](const std::string& word) { return words.may_use(word); });
+    result_.uses_file_names =
+        !result_.headers.empty() &&
+        std::ranges::any_of(split("__FILE__ __builtin_FILE __builtin_source_location __PRETTY_FUNCTION__", " "),
+                            [&](const std::string& word) { return words.may_use(word); });
     for (const Folder& folder : folders_) {
       result_.looked_at.push_back(folder.path + ".");
-      const auto status = tried_.empty() || folder.path.empty() ? std::nullopt : status_of(folder.path.substr(0, folder.path.size() - 1));
+      const auto status = tried_.empty() || folder.path.empty()
+                              ? std::nullopt
+                              : status_of(folder.path.substr(0, folder.path.size() - 1));
       if (status && S_ISREG(status->st_mode))  // Clang reads it as a table of headers
         throw Bypass(fmt::format("searches {}, which is not a folder", folder.path));
     }
@@ -207,7 +216,8 @@ class Search {
     name.path = computed ? without_marks(name.place) : name.place;
     try_everywhere(from, name);
     // Where a driver lays its own files over the disk's, Clang takes a backslash for a slash.
-    if (contains(name.path, "\\")) try_everywhere(from, {replace_all(name.place, "\\", "/"), replace_all(name.path, "\\", "/")});
+    if (contains(name.path, "\\"))
+      try_everywhere(from, {replace_all(name.place, "\\", "/"), replace_all(name.path, "\\", "/")});
     return true;
   }
 
@@ -303,9 +313,7 @@ Discovery discover_headers(const Recipe& recipe, std::string_view more_options, 
     std::string text;
     for (const std::string& source : recipe.sources) text += recipe.sources.size() == 1 ? source : before_nul(source);
     search.add_text(std::move(text));
-    // Some drivers lay embedded headers over the working folder.
-    for (const EmbeddedHeader& header : recipe.headers)
-      search.add_text(header.text, Folder{"./" + up_to_name(header.name), up_to_name(header.name)});
+    for (const EmbeddedHeader& header : recipe.headers) search.add_embedded(header);
     const FolderMacro* whole = nullptr;
     if (std::optional<Discovery> result = search.run(whole)) return std::move(*result);
     macros.erase(macros.begin() + (whole - macros.data()));

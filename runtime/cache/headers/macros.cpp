@@ -63,7 +63,8 @@ bool is_builtin_function(std::string_view name) {
       "bitselect cbrt ceil clamp clz convert_* copysign cos* cross ctz degrees distance dot* erf erfc exp* fabs fast_* "
       "fdim floor fma fmax* fmin* fmod fract frexp get_* hadd half_* hypot ilogb intel_sub_group_* isequal isfinite "
       "isgreater* isinf isless* isnan isnormal isnotequal isordered isunordered ldexp length lgamma* log log10 log1p "
-      "log2 logb mad mad24 mad_* max maxmag mem_fence min minmag mix modf mul24 mul_hi nan native_* nextafter normalize "
+      "log2 logb mad mad24 mad_* max maxmag mem_fence min minmag mix modf mul24 mul_hi nan native_* nextafter "
+      "normalize "
       "popcount pow* prefetch radians read_image* read_mem_fence remainder remquo rhadd rint rootn rotate round rsqrt "
       "select shuffle* sign signbit sin* smoothstep sqrt step sub_group_* sub_sat tan* tgamma trunc upsample vload* "
       "vstore* wait_group_events work_group_* write_image* write_mem_fence",
@@ -221,7 +222,8 @@ void Macros::spend(size_t work) {
 }
 
 bool Macros::may_define(std::string_view name) const {
-  return definitions_.contains(name) || driver_may_define(name) || (!builtin_prefix_.empty() && is_builtin_function(name));
+  return definitions_.contains(name) || driver_may_define(name) ||
+         (!builtin_prefix_.empty() && is_builtin_function(name));
 }
 
 const std::vector<std::string_view>* Macros::definitions_of(const std::string& name) {

@@ -86,7 +86,10 @@ class ExistenceTests {
     line_end_ = start + line.size();
     const size_t marker = line.find_first_of("#%");
     const bool is_directive = marker != npos && starts_line(text_, start + marker);
-    directive_ = is_directive ? identifier_at(skip_blanks(line.substr(std::min(line.size(), marker + (line[marker] == '#' ? 1 : 2)))), 0) : "";
+    directive_ =
+        is_directive
+            ? identifier_at(skip_blanks(line.substr(std::min(line.size(), marker + (line[marker] == '#' ? 1 : 2)))), 0)
+            : "";
     first_call_ = npos;
     for (size_t open = 0; first_call_ == npos && (open = line.find('(', open)) != npos; ++open) {
       std::string_view before = line.substr(0, open);

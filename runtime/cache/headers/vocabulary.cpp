@@ -44,7 +44,8 @@ bool Vocabulary::may_paste(std::string_view word) const {
   // Large sources hold nearly every single letter, so a word may come letter by letter only if there is a sign of that.
   bool suspected = false;
   for (size_t size = 2; size < word.size() && word.starts_with("__"); ++size)
-    suspected = suspected || has(word.substr(0, size)) || (word.ends_with("__") && has(word.substr(word.size() - size)));
+    suspected =
+        suspected || has(word.substr(0, size)) || (word.ends_with("__") && has(word.substr(word.size() - size)));
   const size_t most = suspected ? word.size() : 3;
 
   // For each start of the word, the fewest pieces with letters that make it.
@@ -73,8 +74,7 @@ bool Vocabulary::only_names_headers(std::string_view macro) const {
           if (!name.empty() && std::ranges::count(carriers, name) == 0) carriers.push_back(name);
           return carriers.size() <= most_carriers;
         }
-        return part_holding(scan->includes, place) != nullptr ||
-               is_only_tested(scan->text, place - scan->text.data());
+        return part_holding(scan->includes, place) != nullptr || is_only_tested(scan->text, place - scan->text.data());
       });
       if (!confined) return false;
     }

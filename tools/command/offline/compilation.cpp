@@ -93,8 +93,7 @@ class Steps {
   void note_headers(const Recipe& recipe) {
     if (recipe.language != Language::opencl_c || recipe.step == Step::link) return;
     try {
-      for (const FoundHeader& header :
-           discover_headers(recipe, "", devices_[0].driver->search).headers)
+      for (const FoundHeader& header : discover_headers(recipe, "", devices_[0].driver->search).headers)
         result_.headers.insert(real_path(header.path));
     } catch (const OverLimit& limit) {
       fail("the program {}", limit.what());
