@@ -1,12 +1,14 @@
-"""Real applications on PoCL: their times, and a check that a hit changes nothing and compiles nothing."""
+"""Real applications: their times, and a check that a hit changes nothing and compiles nothing."""
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from dataclasses import dataclass, field
 from typing import Optional
 
 import chart
-from harness import BUILD, CLKILN, Bench, Ran, Variables, print_table
+from harness import BUILD, CLKILN, FETCHED, HERE, Bench, Ran, Variables, print_table
 
 OPENCV = """
 import cv2, hashlib, numpy
@@ -20,6 +22,20 @@ import numpy, pyopencl, pyopencl.array, pyopencl.clmath
 queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
 values = pyopencl.array.to_device(queue, numpy.arange(1000, dtype="f"))
 print(pyopencl.array.sum(pyopencl.clmath.sin(values) * 2 + values).get())
+"""
+OPENMM = """
+import openmm
+system, force = openmm.System(), openmm.NonbondedForce()
+force.setNonbondedMethod(force.PME)
+system.setDefaultPeriodicBoxVectors((3, 0, 0), (0, 3, 0), (0, 0, 3))
+for n in range(216):
+    system.addParticle(40), force.addParticle(0.1 * (-1) ** n, 0.3, 1)
+system.addForce(force)
+integrator = openmm.VerletIntegrator(0.001)
+context = openmm.Context(system, integrator, openmm.Platform.getPlatformByName("OpenCL"))
+context.setPositions([(n % 6 / 2.1, n // 6 % 6 / 2.1, n // 36 / 2.1) for n in range(216)])
+integrator.step(10)
+print(f"energy {context.getState(getEnergy=True).getPotentialEnergy()._value:.2f}")
 """
 FILTERS = "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,sobel_opencl,hwdownload,format=yuv420p"
 
@@ -44,6 +60,7 @@ APPLICATIONS = {
     "PyOpenCL, its cache on": Application(["/usr/bin/python3", "-c", PYOPENCL]),
     "hashcat": Application(shlex.split("hashcat -D 1 --force --quiet --potfile-disable -m 0 -a 3 "
                                        "900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
+    "OpenMM": Application([str(FETCHED / "openmm/bin/python"), "-c", OPENMM], stable=r"energy .+"),
     # PoCL does not understand its quoted include folder, but searches the working folder.
     "darktable": Application(["env", "-C", "/usr/share/darktable/kernels", "darktable-cltest"],
                              stable=r"FINALLY: opencl is AVAILABLE.+|failed.*"),
@@ -52,6 +69,12 @@ APPLICATIONS = {
 
 def words_of(name: str, bench: Bench) -> list[str]:
     words = APPLICATIONS[name].words
+    if name == "OpenMM":
+        subprocess.run([HERE.parent / "scripts/fetch-drivers", "openmm"], check=True)
+    if name == "hashcat":  # as if it were unpacked in a new folder each time
+        folder = bench.folder()
+        shutil.copytree("/usr/share/hashcat", folder, dirs_exist_ok=True)
+        return [shutil.copy("/usr/bin/hashcat", str(folder)), *words[1:]]
     if name != "darktable":
         return words
     # It leaves a CPU device switched off unless its settings name it.
@@ -59,13 +82,13 @@ def words_of(name: str, bench: Bench) -> list[str]:
     return [*words, "--conf", f"cldevice_v4_{device}=0 1000 0 16 16 128 0 0 0.000000 0.000"]
 
 
-def measure(name: str) -> list[str]:
-    application, bench = APPLICATIONS[name], Bench("pocl")
+def measure(name: str, driver: str) -> list[str]:
+    application, bench = APPLICATIONS[name], Bench(driver)
     words, variables = words_of(name, bench), application.variables
     own, cache, count = bench.folder(), bench.folder(), bench.folder() / "count"
     own_cache = {**variables, "POCL_CACHE_DIR": str(own)}
     cold, warm = bench.run(words, more=own_cache), bench.run(words, more=own_cache)
-    first = bench.run(words, cache=cache, more=variables)
+    first = bench.run(words_of(name, bench), cache=cache, more=variables)
     bench.flush(cache)
     layers = f"{BUILD}/lib/libcounting_layer.so:{BUILD}/lib/libclkiln.so"
     hit = bench.run(words, cache=cache, more={**variables, "OPENCL_LAYERS": layers, "COMPILE_COUNT": str(count)})
@@ -77,13 +100,13 @@ def measure(name: str) -> list[str]:
     if not seen(cold) or seen(first) != seen(cold) or seen(hit) != seen(cold):
         raise SystemExit(f"{name}: the output differs:\n{seen(cold)}\n{seen(first)}\n{seen(hit)}")
     return [name, *(f"{ran.wall:.2f} / {ran.cpu:.2f}" for ran in (cold, warm, first, hit)),
-            f"{stats['worker_ms'] / 1000:.2f}", str(stats["entries"]),
+            f"{stats['worker_ms'] / 1000:.2f}", str(stats["entries"]), str(stats["bypassed"]),
             str(count.stat().st_size if count.exists() else 0)]
 
 
-def report(names: list[str], picture: Optional[str]) -> None:
-    rows = list(map(measure, names))
+def report(names: list[str], driver: str, picture: Optional[str]) -> None:
+    rows = [measure(name, driver) for name in names]
     if picture:
         chart.draw(picture, {row[0]: [float(row[column].split()[0]) for column in (1, 2, 4)] for row in rows})
-    print_table([["wall / CPU seconds", "cold", "PoCL's cache warm", "first run", "hit, PoCL's cache empty", "worker",
-                  "entries", "compiles on the hit"], *rows])
+    print_table([["wall / CPU seconds", "cold", "own cache warm", "first run", "hit, own cache empty", "worker",
+                  "entries", "bypasses", "compiles on the hit"], *rows])

@@ -1,8 +1,9 @@
 """How costs grow with the cache, the source and the headers. The Intel GPU driver adds the least time of its own."""
+import json
 import os
 import pathlib
 import time
-from typing import Optional
+from typing import Callable, Optional
 
 from harness import CLKILN, FIRST_RESULT, HERE, STEADY_STATE, Bench, Variables, alternate, print_table
 
@@ -11,6 +12,25 @@ KERNEL = "kernel void k(global float* v) { *v = 1; }\n"
 
 def padding(name: str, size: int) -> str:
     return "".join(f"#define {name}_{n} (a_{n} + 1) /* a comment */\n" for n in range(size // 45))
+
+
+COMPUTED = "#define S(x) #x\n#define NAME(x) S(x)\n#include NAME(none.h)\n"
+# Sources that could make a scanner go over the same text again and again, by their number of pieces.
+SHAPES: dict[str, Callable[[int], str]] = {
+    "continued rows with a comment each": lambda n: "#define A \\\n" + "  1, /* one */ \\\n" * n + "\n",
+    "comments in one directive": lambda n: "#define A " + "/* one */ 1 " * n + "\n",
+    "comments before one directive": lambda n: "/* one */ " * n + "#define A\n",
+    "directives in one comment": lambda n: "/*\n" + '#include "none.h" /*\n' * n + "*/\n",
+    "signs in one line": lambda n: "#define A " + "# a ## b " * n + "\n",
+    "quotes that do not close": lambda n: "it's a \"\n" * n,
+    "escaped quotes in one string": lambda n: '#define A "' + '\\" /* ' * n + '"\n',
+    "trigraphs and splices": lambda n: "??=define A ??/\n" + "a??/\n" * n + "\n",
+    "tests for a header in one line": lambda n: "#if 0" + " || __has_include(<none.h>)" * n + "\n#endif\n",
+    "includes of missing headers": lambda n: "".join(f'#include "none{i}.h"\n' for i in range(n)),
+    "computed includes": lambda n: COMPUTED + "".join(f"#include NAME(none{i}.h)\n" for i in range(n)),
+    "macros beside a computed include": lambda n: COMPUTED + "".join(f"#define M{i} M{i + 1}\n" for i in range(n)),
+    "pastings": lambda n: "".join(f"#define P{i}(a) __ ## a ## _{i}\n" for i in range(n)),
+}
 
 
 class Growth:
@@ -78,6 +98,17 @@ class Growth:
             f"#include M2S(INCLUDE_PATH/inc_{name})\n" for name in wanted) + "#endif\n"
         self.hits("no headers, and hashcat's", "", used, hashcat)
 
+    def shapes(self) -> None:
+        for title, shape in SHAPES.items():
+            folder, cache = self.bench.folder(), self.bench.folder()
+            for name, count in (("small.cl", 4000), ("large.cl", 40_000)):
+                (folder / name).write_text(f"#if 0\n{shape(count)}#endif\n{KERNEL}")
+            self.add(f"4,000 and 40,000 {title}: hit, ms", *alternate(
+                self.rounds, lambda: self.build(folder / "small.cl", cache),
+                lambda: self.build(folder / "large.cl", cache)))
+            if json.loads(self.bench.run([CLKILN, "stats", "--json"], cache=cache).output)["entries"] != 2:
+                raise SystemExit(f"{title}: a source was not cached")
+
     def cycles(self) -> None:
         sizes = self.bench.run([STEADY_STATE, "cycles", "100000"], self.home, self.bench.folder()).output.split()
         self.add("10,000 and 100,000 builds and releases: resident MiB", *(int(size) / 1024 for size in sizes))
@@ -88,4 +119,10 @@ def report(rounds: int) -> None:
     growth.entries()
     growth.texts()
     growth.cycles()
+    print_table(growth.rows)
+
+
+def report_shapes(rounds: int) -> None:
+    growth = Growth(rounds)
+    growth.shapes()
     print_table(growth.rows)

@@ -13,7 +13,8 @@ HERE = pathlib.Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
 CLKILN = BUILD / "bin/clkiln"
 VENDORS = "/etc/OpenCL/vendors/"
-INTEL_CPU = os.environ.get("INTEL_CPU_PREFIX", "")
+FETCHED = pathlib.Path(os.environ.get("DRIVERS_FOLDER", HERE.parent / ".drivers"))
+INTEL_CPU = FETCHED / "intel-cpu"
 FIRST_RESULT = BUILD / "bin/first_result"
 STEADY_STATE = BUILD / "bin/steady_state"
 SCRIPTED = BUILD / "bin/scripted_application"
@@ -25,8 +26,7 @@ DRIVERS: dict[str, Variables] = {
     "rusticl": {"OCL_ICD_VENDORS": VENDORS + "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"},
     "intel-gpu": {"OCL_ICD_VENDORS": VENDORS + "intel.icd", "NEOReadDebugKeys": "1", "SetCommandStreamReceiver": "1",
                   "ProductFamilyOverride": "tgllp", "AUBDumpCaptureFileName": "/dev/null"},
-    "intel-cpu": {"OCL_ICD_VENDORS": INTEL_CPU + "/lib/intel-ocl-cpu/libintelocl.so",
-                  "LD_LIBRARY_PATH": INTEL_CPU + "/lib"},
+    "intel-cpu": {"OCL_ICD_VENDORS": f"{INTEL_CPU}/etc/OpenCL/vendors", "LD_LIBRARY_PATH": f"{INTEL_CPU}/lib"},
     "nvidia": {"OCL_ICD_VENDORS": "libnvidia-opencl.so.1"},
     "environment": {},
 }

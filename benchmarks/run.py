@@ -20,10 +20,11 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "builds": lambda: builds.report(drivers, options.rounds),
         "applications": lambda: applications.report(options.application or list(applications.APPLICATIONS),
-                                                    options.chart),
+                                                    drivers[0], options.chart),
         "suite": lambda: fleet.suite(options.rounds),
         "overhead": lambda: overhead.report(drivers, options.rounds),
         "growth": lambda: growth.report(options.rounds),
+        "shapes": lambda: growth.report_shapes(options.rounds),
         "igc": lambda: igc.report(options.rounds),
         "remotes": lambda: fleet.remotes(options.rounds),
         "warm": fleet.warming,
@@ -35,7 +36,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--chart", help="draw the applications' times into this SVG file")
     options = parser.parse_args()
-    drivers = options.driver or ["pocl", "rusticl", "intel-gpu", *(["intel-cpu"] if harness.INTEL_CPU else [])]
+    drivers = options.driver or ["pocl", "rusticl", "intel-gpu", *(["intel-cpu"] if harness.INTEL_CPU.exists() else [])]
     if unknown := set(options.parts) - set(parts):
         parser.error("there is no part " + ", ".join(unknown))
     for part in options.parts or [part for part in parts if part != "nvidia" or part in drivers]:

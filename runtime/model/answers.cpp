@@ -85,7 +85,7 @@ AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id dev
 }
 
 Care care_for(const DriverRow& row, const Recipe& recipe) {
-  return {!row.kernels_may_abort, !(row.objects_list_no_kernels && recipe.step == Step::compile)};
+  return {!row.kernels_may_abort, !(row.objects_list_no_kernels && recipe.step == Step::compile), row.loaded_objects_look_unbuilt && !recipe.makes_executable()};
 }
 
 ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, Care care) {
@@ -96,8 +96,9 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
     answers.info.push_back(care.list_kernels ? ask(cl.clGetProgramInfo, name, program)
                                              : Answer{name, CL_INVALID_PROGRAM_EXECUTABLE, {}});
   }
-  for (const cl_uint name : {CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT})
-    answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
+  for (const cl_uint name : {CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT}) {
+    if (care.ask_for_constructors) answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
+  }
   const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();

@@ -55,6 +55,7 @@ constexpr DriverRow rusticl{
     .stale_own_cache = true,
     .may_forget_constants = true,
     .objects_may_abort = true,
+    .loaded_objects_look_unbuilt = true,
     .queues_builds = true,
     .holds_finished_kernels = true,
     .debug_option_trouble = "refuses it",

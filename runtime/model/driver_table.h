@@ -86,6 +86,8 @@ struct DriverRow {
   bool objects_may_abort = false;
   /// Asking an object for its kernels' names ends the process.
   bool objects_list_no_kernels = false;
+  /// A loaded object refuses the queries about global constructors, which a compiled one answers.
+  bool loaded_objects_look_unbuilt = false;
   /// A linked program lists its kernels in another order each time.
   bool lists_kernels_at_random = false;
   /// After a step, the program has only that step's devices.

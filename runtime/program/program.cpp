@@ -249,9 +249,10 @@ cl_int Program::info(const Query& query) {
   const size_t holds = twin_kernels_;
   const State held = holds > 0 ? state_of_kernels_.lock() : nullptr;
   lock.unlock();
-  // Each kernel of the twin holds the application's program. It counts only if the driver counts kernels.
+  // Each kernel of the twin holds the application's program. It counts as the driver counts kernels: not at
+  // all, once, or once for each device. Any more are the driver's own threads.
   const auto count = [&](cl_program program) { return ask(cl().clGetProgramInfo, query.name, program).as<cl_uint>(); };
-  const size_t counted = held ? std::min<size_t>(count(held->code()) - 1, holds) : 0;
+  const size_t counted = held ? std::min<size_t>(count(held->code()) - 1, holds * held->slots().size()) : 0;
   return query.reply(Answer::of<cl_uint>(count(handle_) - holds + counted));
 }
 

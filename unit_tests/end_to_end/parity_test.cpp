@@ -32,7 +32,7 @@ TEST_P(Parity, EveryQueryAnswersTheSame) {
 }
 
 TEST_P(Parity, RebuildsReplaceTheCodeAndFailuresAreNotCached) {
-  Script script{{"callbacks"}, {"source", "p", "#warning w\n" + writes_v}};
+  Script script{{"callbacks"}, {"source", "p", "#line 1 \"k.cl\"\n#warning w\n" + writes_v}};
   for (const char* options : {"-DV=1", "-DV=2", "-DV=3"})
     script.insert(script.end(), {{"build", "p", options}, {"run", "p"}});
   expect_result(expect_parity(script), 2);
