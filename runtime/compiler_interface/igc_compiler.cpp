@@ -84,7 +84,9 @@ Compiled IgcCompiler::load(const Order& order, std::vector<IgcReply> replies) co
   }
   for (size_t i = 0; i < replies.size(); ++i) {
     ProgramAnswers answers;
-    if (result.made) answers = record_answers(cl_, result.made.get(), order.devices[i].id, recipe.makes_executable());
+    if (result.made)
+      answers = record_answers(cl_, result.made.get(), order.devices[i].id, recipe.makes_executable(),
+                               care_for(igc_driver_row(), recipe));
     answer_as_built(answers, recipe, replies[i].log, true);
     result.logs.push_back(replies[i].log);
     result.outputs.push_back({std::move(answers), std::move(replies[i].binary)});

@@ -85,7 +85,10 @@ AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id dev
 }
 
 Care care_for(const DriverRow& row, const Recipe& recipe) {
-  return {!row.kernels_may_abort, !(row.objects_list_no_kernels && recipe.step == Step::compile), row.loaded_objects_look_unbuilt && !recipe.makes_executable()};
+  return {.make_kernels = !row.kernels_may_abort,
+          .list_kernels = !(row.objects_list_no_kernels && recipe.step == Step::compile),
+          .make_kernels_of_objects = row.objects_give_empty_list,
+          .ask_for_constructors = row.loaded_objects_look_unbuilt && !recipe.makes_executable()};
 }
 
 ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, Care care) {
@@ -109,7 +112,7 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
   cl_kernel room = nullptr;
   cl_uint count = 0;
-  const bool lists_none = care.list_kernels && kernels == 0 &&
+  const bool lists_none = care.make_kernels_of_objects && kernels == 0 &&
                           cl.clCreateKernelsInProgram(program, 1, &room, &count) == CL_SUCCESS && count == 0;
   const OwnedKernel listed(cl, room);
   if (!lists_none) answers.list_refusal = CL_INVALID_PROGRAM_EXECUTABLE;

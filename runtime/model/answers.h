@@ -52,6 +52,7 @@ struct Care {
   /// Without this, the record holds only the kernels' names.
   bool make_kernels = true;
   bool list_kernels = true;
+  bool make_kernels_of_objects = false;
   bool ask_for_constructors = false;
 };
 Care care_for(const DriverRow& row, const Recipe& recipe);

@@ -55,6 +55,7 @@ constexpr DriverRow rusticl{
     .stale_own_cache = true,
     .may_forget_constants = true,
     .objects_may_abort = true,
+    .objects_give_empty_list = true,
     .loaded_objects_look_unbuilt = true,
     .queues_builds = true,
     .holds_finished_kernels = true,
@@ -96,6 +97,7 @@ constexpr std::array rows{
         // The first binary query compiles every kernel, at up to ten times the cost of the build. A binary holds the
         // code that launches specialised only if it is first asked for after them.
         .costly_binary = true,
+        .objects_give_empty_list = true,
         .one_state = true,
         .queues_builds = true,
         .options_logged_once = "-cl-uniform-work-group-size -cl-no-subgroup-ifp",
@@ -119,6 +121,7 @@ constexpr std::array rows{
         .system_folders = with_relative_include,
         // Its cache looks for the exact text `#include`, and takes any other source to have no headers.
         .stale_own_cache = true,
+        .objects_give_empty_list = true,
         .one_option_string = true,
         .log_grows = true,
         .keeps_non_uniform = true,
@@ -158,6 +161,7 @@ constexpr std::array rows{
         .first_headers = "cl_kernel.h",
         .binary_is_ptx = true,
         .stale_own_cache = true,
+        .objects_give_empty_list = true,
         .keeps_executable = true,
         .compiles_despite_kernels = true,
     },
@@ -189,6 +193,7 @@ constexpr std::array rows{
         .one_state = true,
         .queues_builds = true,
         .remembers_failure = true,
+        .compiles_only_if_held_once = true,
         .debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND",
     },
     // On Intel's newest GPUs, the OpenCL functions are those of the Level Zero driver's library.

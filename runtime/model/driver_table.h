@@ -86,6 +86,8 @@ struct DriverRow {
   bool objects_may_abort = false;
   /// Asking an object for its kernels' names ends the process.
   bool objects_list_no_kernels = false;
+  /// clCreateKernelsInProgram can succeed on an object, and make none. Other drivers refuse it, or end the process.
+  bool objects_give_empty_list = false;
   /// A loaded object refuses the queries about global constructors, which a compiled one answers.
   bool loaded_objects_look_unbuilt = false;
   /// A linked program lists its kernels in another order each time.
@@ -112,6 +114,8 @@ struct DriverRow {
   bool remembers_failure = false;
   /// clCompileProgram is accepted while a kernel of the program is alive.
   bool compiles_despite_kernels = false;
+  /// clCompileProgram is refused while anything else holds the program.
+  bool compiles_only_if_held_once = false;
   /// What a rebuild keeps of earlier builds is not known, so none is cached.
   bool rebuilds_unknown = false;
   /// After a rebuild, a program still lists the kernels of its earlier builds.

@@ -65,10 +65,14 @@ cl_int Program::build(Step step, const Call& call) {
   if (const std::optional<DeviceIds> devices = devices_for(call, *state())) {
     const Turn turn(*this, *devices);
     if (!turn.taken) return CL_INVALID_OPERATION;
+    if (step == Step::compile && runtime_.identities.identify(devices->at(0)).driver->row->compiles_only_if_held_once &&
+        ask(cl().clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle_).as<cl_uint>() > 1) {
+      return CL_INVALID_OPERATION;
+    }
     // Only the twin knows of its kernels, so it is the one to refuse.
     if (const State held = hidden_kernels(); held && !(step == Step::compile && held->row().compiles_despite_kernels))
       code = forward(held->code(), step, call, notice);
-    if (code == CL_SUCCESS) {
+    if (code != CL_INVALID_OPERATION) {
       Order order = prepare(step, call, *devices);
       order.driver_only = turn.own_kernels;
       rewrite(runtime_, order);
@@ -223,7 +227,9 @@ cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
     lock.unlock();
     spare = create_program(cl(), context_, state()->devices(), il);
   }
-  const cl_int code = cl().clSetProgramSpecializationConstant(spare ? spare.get() : handle_, id, size, value);
+  // Whether a linked program takes constants at all depends on what it was linked from.
+  cl_program judge = spare ? spare.get() : origin_.language == Language::binary ? really_compiled() : nullptr;
+  const cl_int code = cl().clSetProgramSpecializationConstant(judge != nullptr ? judge : handle_, id, size, value);
   if (code != CL_SUCCESS) return code;
   const std::lock_guard lock(mutex_);
   std::erase_if(origin_.constants, [&](const SpecializationConstant& constant) { return constant.id == id; });
@@ -317,7 +323,7 @@ cl_program Program::really_compiled() {
 
 Program::State Program::hidden_kernels() const {
   const std::lock_guard lock(mutex_);
-  return twin_kernels_ > 0 ? state_of_kernels_.lock() : own_kernels_ > 0 && state_->loaded() ? state_ : nullptr;
+  return twin_kernels_ > 0 ? state_of_kernels_.lock() : own_kernels_ > 0 ? loaded_link_.lock() : nullptr;
 }
 
 void Program::attach(const State& from) {
@@ -325,6 +331,7 @@ void Program::attach(const State& from) {
   const std::lock_guard lock(mutex_);
   ++(from->has_twin() ? twin_kernels_ : own_kernels_);
   if (from->has_twin()) state_of_kernels_ = from;
+  if (!from->has_twin() && from->loaded()) loaded_link_ = from;
   code_used_ = true;
 }
 

@@ -89,6 +89,8 @@ class Program {
   size_t twin_kernels_ = 0;
   /// That of the latest kernel of a twin.
   std::weak_ptr<const ProgramState> state_of_kernels_;
+  /// That of the handle's own kernels, where the handle is a link that was loaded.
+  std::weak_ptr<const ProgramState> loaded_link_;
   bool rebuilt_ = false;
   /// A kernel was made from the present code.
   bool code_used_ = false;

@@ -204,7 +204,9 @@ cl_int ProgramState::program_info(const Query& query) const {
 }
 
 cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
-  const Slot* slot = slot_of(device);
+  const bool dropped = row_->drops_other_devices && !loaded_ &&
+                       ask(cl_->clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, code(), device).code != CL_SUCCESS;
+  const Slot* slot = dropped ? nullptr : slot_of(device);
   if (const Answer* answer = slot != nullptr ? find_answer(slot->answers, query.name) : nullptr)
     return query.reply(*answer);
   return query.forward(cl_->clGetProgramBuildInfo, loaded_ && !row_->drops_other_devices ? handle_ : code(), device);

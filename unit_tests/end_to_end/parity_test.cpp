@@ -53,6 +53,25 @@ TEST_P(Parity, ARebuildLeavesNothingOfTheEarlierBuildInTheCache) {
   expect_parity(Script{{"source", "p", source}, {"build", "p", "-DNAME=k"}, {"queries", "p"}, {"all-kernels", "p"}});
 }
 
+TEST_P(Parity, ACompileOfARetainedProgramAnswersAsItDoesBare) {
+  expect_parity(Script{{"source", "p", writes_7}, {"compile", "p", ""}});
+  expect_same(Script{{"source", "p", writes_7}, {"retain", "p"}, {"compile", "p", ""}, {"queries", "p"}});
+}
+
+TEST_P(Parity, ARebuildWithAnUnknownOptionAnswersAsItDoesBare) {
+  expect_same(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such"}, {"queries", "p"}});
+}
+
+TEST_P(Parity, AKernelOfARebuiltLinkHoldsUpFurtherStepsAsItDoesBare) {
+  expect_same(Script{{"source", "a", writes_7},
+                     {"compile", "a", ""},
+                     {"link", "p", "", "a"},
+                     {"build", "p", ""},
+                     {"kernel", "k", "p"},
+                     {"compile", "p", ""},
+                     {"launch", "k"}});
+}
+
 TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
@@ -276,6 +295,12 @@ TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
     expect_result(ran, value);
     EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "forget specialisation constants"));
   }
+}
+
+TEST_P(Parity, ALinkedProgramAnswersAConstantAsItDoesBare) {
+  if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
+  const Script script{{"il", "a"}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"constant", "p", "1", "33"}};
+  EXPECT_THAT(expect_same(script).output, HasSubstr("code 0"));
 }
 
 TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {

@@ -138,8 +138,10 @@ class Steps {
         product.answers = built.records[i]->answers;
       } else {
         product.binary = binaries_of(runtime_.cl, built.made.get(), {devices_[i].id}).at(0);
+        Care care = care_for(*devices_[i].driver->row, *built.recipe);
+        care.make_kernels = true;  // no application is at stake
         product.answers =
-            record_answers(runtime_.cl, built.made.get(), devices_[i].id, built.recipe->makes_executable());
+            record_answers(runtime_.cl, built.made.get(), devices_[i].id, built.recipe->makes_executable(), care);
         product.binary = lasting_binary(std::move(product.binary), *built.recipe, *devices_[i].driver->row);
       }
       if (product.binary.empty()) fail("{} gives no binary", devices_[i].name);
