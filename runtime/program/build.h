@@ -31,6 +31,7 @@ class Build {
 
   /// False on a bypass.
   bool is_cached() const { return manifest_.has_value(); }
+  bool reads_headers() const { return !order_.recipe.files.empty(); }
   /// True on a hit.
   bool load();
   /// Whether `compile` will call IGC, which links loaded objects as well as fresh ones.

@@ -146,8 +146,10 @@ bool Program::outlasts(const ProgramState& earlier, Step step) const {
 
 std::optional<Built> Program::step_on_twin(Order order) {
   order.program = nullptr;
+  // Listing the kernels then takes the real program, and by that time the headers may have changed.
+  const bool may_move_home = order.devices[0].driver->row->keeps_old_kernels;
   Build build(runtime_, std::move(order));
-  if (!build.is_cached()) return std::nullopt;
+  if (!build.is_cached() || (may_move_home && build.reads_headers())) return std::nullopt;
   if (!build.load()) build.compile();
   // Only the real program can show what a failure leaves of earlier builds.
   return build.succeeded() ? std::optional(build.finish()) : std::nullopt;

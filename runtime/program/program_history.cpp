@@ -46,6 +46,7 @@ void ProgramHistory::add(const Built& built) {
 }
 
 bool ProgramHistory::catch_up(Runtime& runtime, cl_context context, cl_program handle) {
+  if (owed_.empty()) return caught_up_exactly_;
   bool exact = true;
   for (const Taken& step : std::exchange(owed_, {})) {
     const bool link = step.recipe->step == Step::link;
@@ -60,7 +61,7 @@ bool ProgramHistory::catch_up(Runtime& runtime, cl_context context, cl_program h
       exact = false;
     }
   }
-  return exact;
+  return caught_up_exactly_ = exact;
 }
 
 }  // namespace clkiln

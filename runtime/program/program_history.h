@@ -39,6 +39,7 @@ class ProgramHistory {
   Taken last_;
   std::vector<Taken> owed_;
   bool tangled_ = false;
+  bool caught_up_exactly_ = true;
   Shared relinked_;
 };
 

@@ -72,6 +72,18 @@ TEST_P(Parity, AKernelOfARebuiltLinkHoldsUpFurtherStepsAsItDoesBare) {
                      {"launch", "k"}});
 }
 
+TEST_P(Parity, QueriesAfterARebuildKeepTheCodeThoughItsHeaderIsGone) {
+  const std::string options = "-I " + path("inc");
+  expect_same(Script{{"write", "inc/v.h", "#define V 1"},
+                     {"source", "p", includes_v},
+                     {"build", "p", options},
+                     {"write", "inc/v.h", "enum { V = sizeof(__FILE__) };"},
+                     {"build", "p", options + " -w"},
+                     {"remove", "inc/v.h"},
+                     {"queries", "p"},
+                     {"run", "p"}});
+}
+
 TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
