@@ -47,12 +47,13 @@ Strings logs_of(const Dispatch& cl, cl_program program, const Devices& devices) 
 }
 
 /// The salt comes last, where it shifts no position in the log, unless the last option would take it for its value.
-std::string salted_options(const Recipe& recipe) {
+std::string salted_options(const Recipe& recipe, const DriverRow& row) {
   if (recipe.salt.empty()) return recipe.options;
   const std::string salt = "-DCLKILN_" + recipe.salt;
   const std::string salted = joined_options(recipe.options, salt);
   const bool apart = !recipe.options.ends_with('\\') && options_of_words(split(salted, " \t\r\n")).back().text == salt;
-  return apart ? salted : joined_options(salt, recipe.options);
+  const bool quoted = row.apostrophes_quote && contains(recipe.options, "'");
+  return apart && !quoted ? salted : joined_options(salt, recipe.options);
 }
 
 void drop_earlier(Strings& logs, const Strings& earlier) {
@@ -122,7 +123,7 @@ Compiled DriverCompiler::compile(const Order& order) {
   std::vector<const char*> names;
   for (const EmbeddedHeader& header : recipe.headers) names.push_back(header.name.c_str());
 
-  std::string extended = salted_options(recipe);
+  std::string extended = salted_options(recipe, row);
   if (has_option(recipe.internal_options, gtpin_option)) extended = joined_options(extended, gtpin_option);
   const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
   const auto count = static_cast<cl_uint>(order.named.size());

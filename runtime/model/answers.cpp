@@ -78,6 +78,11 @@ const KernelAnswers* ProgramAnswers::kernel(std::string_view name) const {
   return found == kernels.end() ? nullptr : &*found;
 }
 
+Strings kernel_names(const Dispatch& cl, cl_program program) {
+  const bool any = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, program).as<size_t>() > 0;
+  return any ? split(ask(cl.clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, program).text(), ";") : Strings();
+}
+
 AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id device) {
   return ask_all(cl.clGetProgramBuildInfo,
                  {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BINARY_TYPE},
@@ -98,6 +103,7 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   for (const cl_uint name : {CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}) {
     answers.info.push_back(care.list_kernels ? ask(cl.clGetProgramInfo, name, program)
                                              : Answer{name, CL_INVALID_PROGRAM_EXECUTABLE, {}});
+    if (executable && answers.info[0].as<size_t>(1) == 0) break;  // see kernel_names
   }
   for (const cl_uint name : {CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT}) {
     if (care.ask_for_constructors) answers.info.push_back(ask(cl.clGetProgramInfo, name, program));

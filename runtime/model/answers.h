@@ -44,6 +44,9 @@ struct ProgramAnswers {
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
 };
 
+/// NVIDIA's driver crashes if it is asked for the names in an executable that has no kernels, and this does not ask.
+Strings kernel_names(const Dispatch& cl, cl_program program);
+
 /// The status, options, log and binary type.
 AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id device);
 

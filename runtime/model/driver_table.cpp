@@ -18,8 +18,8 @@ constexpr std::array amd_queries{0x4043U, 0x404aU, 0x404bU};
 
 /// Assumes the worst, wherever that costs little.
 constexpr DriverRow cautious(DriverRow row) {
-  row.stale_own_cache = row.holds_finished_kernels = row.may_forget_constants = true;
-  row.rebuilds_unknown = row.untried;
+  row.stale_own_cache = row.holds_finished_kernels = row.may_forget_constants = row.apostrophes_quote = true;
+  row.rebuilds_unknown = row.rebuild_damages_heap = row.untried;
   return row;
 }
 
@@ -125,6 +125,7 @@ constexpr std::array rows{
         .one_option_string = true,
         .log_grows = true,
         .keeps_non_uniform = true,
+        .rebuild_damages_heap = true,
         .intel_gpu = true,
     },
     DriverRow{
@@ -140,7 +141,8 @@ constexpr std::array rows{
         .processor_variable = "CL_CONFIG_CPU_TARGET_ARCH",
         .system_folders = with_relative_include,
         .skips_equal_rebuild = true,
-        .keeps_executable = true,
+        .compile_keeps_executable = true,
+        .build_keeps_link = true,
         .remembers_failure = true,
         .forgets_released_programs = true,
     },
@@ -151,8 +153,9 @@ constexpr std::array rows{
         .config_files = "cl_kernel.h.pch",
         .device_queries = nvidia_queries,
         .harmless_files = harmless::nvidia_files,
-        .variables = "CUDA_* __CUDA_* NVCL_* NVVM* LIBNVVM_* NV_OPENCL_* CAN_FINALIZE_DEBUG DISABLE_MERCURY_IMAGE_DCI "
-                     "FORCE_ENABLE_COOPERATIVE_LAUNCH_PATCH",
+        .variables =
+            "CUDA_* CUDBG_* __CUDA_* NVCL_* NVVM* LIBNVVM_* NV_OPENCL_* CAN_FINALIZE_DEBUG DISABLE_MERCURY_IMAGE_DCI "
+            "FORCE_ENABLE_COOPERATIVE_LAUNCH_PATCH",
         .harmless_variables = harmless::nvidia_variables,
         .dump_variables = "DUMP_KNOBS_TO_FILE",
         .own_cache_off = "CUDA_CACHE_DISABLE=1",
@@ -160,9 +163,10 @@ constexpr std::array rows{
         .system_folders = with_relative_include,
         .first_headers = "cl_kernel.h",
         .binary_is_ptx = true,
+        .apostrophes_quote = true,
         .stale_own_cache = true,
         .objects_give_empty_list = true,
-        .keeps_executable = true,
+        .compile_keeps_executable = true,
         .compiles_despite_kernels = true,
     },
     DriverRow{

@@ -76,6 +76,8 @@ struct DriverRow {
   bool costly_binary = false;
   /// A binary is PTX, whose loading compiles it, so the worker adds machine code.
   bool binary_is_ptx = false;
+  /// An apostrophe in the options starts a quotation, which may swallow all that follows.
+  bool apostrophes_quote = false;
   /// The driver's own cache can miss an edit to a header.
   bool stale_own_cache = false;
   /// In some versions, a binary is the IL as it was before its specialisation constants were set.
@@ -108,8 +110,12 @@ struct DriverRow {
   bool keeps_non_uniform = false;
   /// A rebuild with the same options reports success and keeps the old code.
   bool skips_equal_rebuild = false;
-  /// Compiling a built program, or building a linked one, leaves its code and its variables as they are.
-  bool keeps_executable = false;
+  /// Compiling a built program leaves its code and its variables as they are.
+  bool compile_keeps_executable = false;
+  /// So does building a linked one.
+  bool build_keeps_link = false;
+  /// In some versions, rebuilding a program with global variables damages the heap, so the tester does not.
+  bool rebuild_damages_heap = false;
   /// A failed step shows in all that follow: they fail too, or keep its log.
   bool remembers_failure = false;
   /// clCompileProgram is accepted while a kernel of the program is alive.

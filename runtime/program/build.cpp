@@ -280,13 +280,14 @@ void Build::notify_debugger() {
   for (size_t i = 0; i < order_.devices.size(); ++i) {
     cl_device_id device = order_.devices[i].id;
     const Entry* record = built_.records.empty() ? nullptr : built_.records[i].get();
-    const Answer names = record != nullptr ? answer_to(record->answers.info, CL_PROGRAM_KERNEL_NAMES)
-                                           : ask(runtime_.cl.clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, result());
+    const Strings names = record != nullptr
+                              ? split(answer_to(record->answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";")
+                              : kernel_names(runtime_.cl, result());
     const std::string binary = !driver().row->intel_gpu ? ""
                                : record != nullptr      ? record->binary
                                                         : binaries_of(runtime_.cl, result(), {device}).at(0);
-    runtime_.debugger.notify_kernels(order_, device, order_.program != nullptr ? order_.program : result(),
-                                     split(names.text(), ";"), binary);
+    runtime_.debugger.notify_kernels(order_, device, order_.program != nullptr ? order_.program : result(), names,
+                                     binary);
   }
 }
 

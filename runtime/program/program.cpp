@@ -138,9 +138,10 @@ cl_int Program::take_step(Order order, const Call& call, std::string obstacle, N
 }
 
 bool Program::outlasts(const ProgramState& earlier, Step step) const {
-  if (!earlier.row().keeps_executable || earlier.code() == real() || (step == Step::build && !history_.relinked()))
-    return false;
-  const Strings names = split(ask(cl().clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, earlier.code()).text(), ";");
+  const DriverRow& row = earlier.row();
+  const bool kept = step == Step::build ? row.build_keeps_link && history_.relinked() : row.compile_keeps_executable;
+  if (!kept || earlier.code() == real()) return false;
+  const Strings names = kernel_names(cl(), earlier.code());
   return !names.empty() && OwnedKernel(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
 }
 

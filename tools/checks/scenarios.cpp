@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "tools/checks/dice.h"
 
@@ -54,6 +55,8 @@ const Strings plain_options{"-DV=1",
 class Scenario {
  public:
   explicit Scenario(uint64_t seed) : seed_(seed), dice_(seed), theme_(static_cast<Theme>(dice_.below(themes))) {}
+
+  bool has_global_variable() const { return theme_ == global; }
 
   /// Later processes repeat the first with changes, so that they hit, or just fail to.
   std::array<Script, processes> make() {
@@ -216,6 +219,15 @@ class Scenario {
   Script script_;
 };
 
+void drop_rebuilds(Script& script) {
+  std::set<std::string> built;
+  std::erase_if(script, [&](const Strings& command) {
+    if (command[0] == "load") built.erase(command[1]);
+    if (command[0] == "link") built.insert(command[1]);
+    return command[0] == "build" && !built.insert(command[1]).second;
+  });
+}
+
 }  // namespace
 
 Script random_script(uint64_t first, size_t count, const DriverRow& row) {
@@ -224,7 +236,9 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
   const Strings variables = split(row.option_variables, " ");
   if (!variables.empty() && first % 4 == 1) scripts.back()[0].push_back(variables[0] + "=-DV=9");
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    const std::array<Script, processes> parts = Scenario(seed).make();
+    Scenario scenario(seed);
+    std::array<Script, processes> parts = scenario.make();
+    if (row.rebuild_damages_heap && scenario.has_global_variable()) std::ranges::for_each(parts, drop_rebuilds);
     for (size_t i = 0; i < processes; ++i) {
       if (!parts[i].empty()) scripts[i].push_back({"case", std::to_string(seed)});
       if (!parts[i].empty() && row.lists_kernels_at_random) scripts[i].push_back({"any-order"});

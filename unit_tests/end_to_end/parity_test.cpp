@@ -84,6 +84,16 @@ TEST_P(Parity, QueriesAfterARebuildKeepTheCodeThoughItsHeaderIsGone) {
                      {"run", "p"}});
 }
 
+TEST_P(Parity, AProgramWithoutKernelsBuildsAndLinks) {
+  const std::string function = "int f(void) { return 1; }";
+  const Ran ran = expect_same(Script{{"source", "p", function},
+                                     {"build", "p", ""},
+                                     {"source", "a", function},
+                                     {"compile", "a", ""},
+                                     {"link", "q", "", "a"}});
+  EXPECT_EQ(ran.status, 0);
+}
+
 TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
