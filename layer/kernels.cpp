@@ -45,7 +45,11 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
     Program::State state = program->running_state();
     cl_uint own_count = 0;
     cl_uint& count = count_returned != nullptr ? *count_returned : own_count;
-    cl_int code = create_kernels(layer->next, *state, room, kernels, count);
+    // Where code has outlasted the latest step, that step still decides whether there is a list.
+    const Program::State latest = program->state();
+    cl_int code = latest == state ? CL_SUCCESS : create_kernels(layer->next, *latest, 0, nullptr, count);
+    if (code != CL_SUCCESS) return code;
+    code = create_kernels(layer->next, *state, room, kernels, count);
     // CL_INVALID_VALUE is for an array that is too short.
     if (code != CL_SUCCESS && code != CL_INVALID_VALUE && code != state->list_refusal() && state->promises_kernel("") &&
         (state = second_try(*program, state))) {

@@ -150,6 +150,7 @@ Manifest describe(const Recipe& recipe, const Driver& driver) {
   facts.push_back({About::step, std::string(name_of(recipe.step)),
                    fmt::format("{}{}", static_cast<int>(recipe.language), recipe.some_devices ? " some devices" : ""),
                    ""});
+  if (recipe.starts_elsewhere && driver.row->first_device_speaks) facts.back().value += " from a later one";
   facts.push_back({About::rules, "", std::string(rules_version), ""});
   add_source(facts, recipe);
   const std::string more_options = add_environment(manifest, driver);

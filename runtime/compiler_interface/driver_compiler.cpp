@@ -49,7 +49,7 @@ Strings logs_of(const Dispatch& cl, cl_program program, const Devices& devices) 
 /// The salt comes last, where it shifts no position in the log, unless the last option would take it for its value.
 std::string salted_options(const Recipe& recipe, const DriverRow& row) {
   if (recipe.salt.empty()) return recipe.options;
-  const std::string salt = "-DCLKILN_" + recipe.salt;
+  const std::string salt = std::string(salt_option) + recipe.salt;
   const std::string salted = joined_options(recipe.options, salt);
   const bool apart = !recipe.options.ends_with('\\') && options_of_words(split(salted, " \t\r\n")).back().text == salt;
   const bool quoted = row.apostrophes_quote && contains(recipe.options, "'");

@@ -92,6 +92,7 @@ AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id dev
 Care care_for(const DriverRow& row, const Recipe& recipe) {
   return {.make_kernels = !row.kernels_may_abort,
           .list_kernels = !(row.objects_list_no_kernels && recipe.step == Step::compile),
+          .name_no_kernels = !row.no_names_may_crash,
           .make_kernels_of_objects = row.objects_give_empty_list,
           .ask_for_constructors = row.loaded_objects_look_unbuilt && !recipe.makes_executable()};
 }
@@ -103,7 +104,7 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   for (const cl_uint name : {CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_KERNEL_NAMES}) {
     answers.info.push_back(care.list_kernels ? ask(cl.clGetProgramInfo, name, program)
                                              : Answer{name, CL_INVALID_PROGRAM_EXECUTABLE, {}});
-    if (executable && answers.info[0].as<size_t>(1) == 0) break;  // see kernel_names
+    if (!care.name_no_kernels && executable && answers.info[0].as<size_t>(1) == 0) break;
   }
   for (const cl_uint name : {CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT}) {
     if (care.ask_for_constructors) answers.info.push_back(ask(cl.clGetProgramInfo, name, program));

@@ -44,7 +44,7 @@ struct ProgramAnswers {
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
 };
 
-/// NVIDIA's driver crashes if it is asked for the names in an executable that has no kernels, and this does not ask.
+/// Safe on any driver, even for an executable without kernels.
 Strings kernel_names(const Dispatch& cl, cl_program program);
 
 /// The status, options, log and binary type.
@@ -55,6 +55,7 @@ struct Care {
   /// Without this, the record holds only the kernels' names.
   bool make_kernels = true;
   bool list_kernels = true;
+  bool name_no_kernels = false;
   bool make_kernels_of_objects = false;
   bool ask_for_constructors = false;
 };

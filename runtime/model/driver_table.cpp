@@ -18,7 +18,8 @@ constexpr std::array amd_queries{0x4043U, 0x404aU, 0x404bU};
 
 /// Assumes the worst, wherever that costs little.
 constexpr DriverRow cautious(DriverRow row) {
-  row.stale_own_cache = row.holds_finished_kernels = row.may_forget_constants = row.apostrophes_quote = true;
+  row.stale_own_cache = row.holds_finished_kernels = row.may_forget_constants = true;
+  row.apostrophes_quote = row.first_device_speaks = row.no_names_may_crash = true;
   row.rebuilds_unknown = row.rebuild_damages_heap = row.untried;
   return row;
 }
@@ -123,6 +124,8 @@ constexpr std::array rows{
         .stale_own_cache = true,
         .objects_give_empty_list = true,
         .one_option_string = true,
+        .first_device_speaks = true,
+        .lists_binary_for_all = true,
         .log_grows = true,
         .keeps_non_uniform = true,
         .rebuild_damages_heap = true,
@@ -165,6 +168,7 @@ constexpr std::array rows{
         .binary_is_ptx = true,
         .apostrophes_quote = true,
         .stale_own_cache = true,
+        .no_names_may_crash = true,
         .objects_give_empty_list = true,
         .compile_keeps_executable = true,
         .compiles_despite_kernels = true,

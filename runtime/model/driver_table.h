@@ -88,6 +88,8 @@ struct DriverRow {
   bool objects_may_abort = false;
   /// Asking an object for its kernels' names ends the process.
   bool objects_list_no_kernels = false;
+  /// So does asking an executable that has no kernels.
+  bool no_names_may_crash = false;
   /// clCreateKernelsInProgram can succeed on an object, and make none. Other drivers refuse it, or end the process.
   bool objects_give_empty_list = false;
   /// A loaded object refuses the queries about global constructors, which a compiled one answers.
@@ -100,6 +102,10 @@ struct DriverRow {
   bool one_state = false;
   /// Each device has its own status, but all report the options of the latest build.
   bool one_option_string = false;
+  /// Kernel names and argument info are complete only if a build starts with the program's first device.
+  bool first_device_speaks = false;
+  /// A device that was never built for has a binary too, which holds the IL of one that was.
+  bool lists_binary_for_all = false;
   /// A build waits for one that is in progress, instead of being refused.
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.

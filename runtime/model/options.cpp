@@ -95,6 +95,8 @@ std::string relocated_log(std::string_view log, std::string_view recorded, std::
   for (size_t i = 0; i < theirs.size(); ++i) {
     moves.emplace_back(as_prefix(unquoted(theirs[i])), as_prefix(unquoted(ours[i])));
     moves.emplace_back(unquoted(theirs[i]) + "'", unquoted(ours[i]) + "'");  // a message may quote the option
+    moves.emplace_back(theirs[i] + "'", ours[i] + "'");                      // not every driver takes quotes out
+    moves.emplace_back(as_prefix(theirs[i]), as_prefix(ours[i]));
   }
   // One folder may lie inside another.
   std::ranges::stable_sort(moves, std::greater(), [](const auto& move) { return move.first.size(); });
@@ -153,6 +155,15 @@ Strings flags_in_force(std::string_view text) {
   if (has_option(text, "-g")) flags.emplace_back("debug-info");
   if (allows_non_uniform(text)) flags.emplace_back("non-uniform-work-groups");
   return flags;
+}
+
+std::string without_salt(std::string text) {
+  for (const Option& option : parse_options(text)) {
+    if (!option.text.starts_with(salt_option) || option.text.size() < salt_option.size() + 64) continue;
+    const size_t at = text.find(option.text);
+    text.erase(at == 0 ? 0 : at - 1, option.text.size() + 1);
+  }
+  return text;
 }
 
 std::string without_options(std::string_view text, std::string_view patterns) {

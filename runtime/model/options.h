@@ -43,6 +43,10 @@ Strings flags_in_force(std::string_view text);
 /// start of an option and `*`.
 std::string without_options(std::string_view text, std::string_view patterns);
 
+/// How the definition starts that keeps a driver's own cache from serving old code.
+inline constexpr std::string_view salt_option = "-DCLKILN_";
+std::string without_salt(std::string text);
+
 inline constexpr std::string_view gtpin_option = "-cl-intel-gtpin-rera";
 
 }  // namespace clkiln

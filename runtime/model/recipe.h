@@ -63,8 +63,10 @@ struct Recipe {
   bool igc_only = false;
   /// The headers that were found when it was built. The cache keeps their contents.
   std::vector<FoundHeader> files;
+  /// The first device of the step is not the program's first.
+  bool starts_elsewhere = false;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, salt, unused, igc_only, files)
+                digest, null_options, salt, unused, igc_only, files, starts_elsewhere)
 
   std::string text() const { return join(sources, ""); }
   /// The source as a file would hold it, and the same in every run.

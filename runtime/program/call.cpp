@@ -34,11 +34,12 @@ std::optional<DeviceIds> devices_for(const Call& call, const ProgramState& state
 }
 
 Order order_for(Runtime& runtime, Recipe recipe, const Call& call, cl_context context, const DeviceIds& devices,
-                size_t available) {
+                const DeviceIds& available) {
   recipe.null_options = call.options == nullptr;
   recipe.options = call.asked_options();
   recipe.folder = working_folder();
-  recipe.some_devices = devices.size() < available;
+  recipe.some_devices = devices.size() < available.size();
+  recipe.starts_elsewhere = call.device_count > 0 && call.devices[0] != available.at(0);
   for (cl_uint i = 0; i < call.header_count; ++i) {
     std::string text = ask(runtime.cl.clGetProgramInfo, CL_PROGRAM_SOURCE, call.headers[i]).bytes;
     if (text.ends_with('\0')) text.pop_back();

@@ -25,6 +25,6 @@ std::optional<DeviceIds> devices_for(const Call& call, const ProgramState& state
 
 /// The order for `recipe` as `call` asks for it, on `devices` out of `available` ones.
 Order order_for(Runtime& runtime, Recipe recipe, const Call& call, cl_context context, const DeviceIds& devices,
-                size_t available);
+                const DeviceIds& available);
 
 }  // namespace clkiln

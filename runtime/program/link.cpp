@@ -16,7 +16,7 @@ std::optional<Linked> link(Runtime& runtime, cl_context context, const Call& cal
     recipe.inputs.push_back(input->as_input(*devices));
     if (input->context() != context) obstacle = "an input belongs to another context";
   }
-  Order order = order_for(runtime, std::move(recipe), call, context, *devices, available.size());
+  Order order = order_for(runtime, std::move(recipe), call, context, *devices, available);
   order.driver_only = !obstacle.empty();
   rewrite(runtime, order);
   Build build(runtime, std::move(order), obstacle);

@@ -93,7 +93,7 @@ cl_int Program::build(Step step, const Call& call) {
 Order Program::prepare(Step step, const Call& call, const DeviceIds& devices) const {
   std::unique_lock lock(mutex_);
   Recipe recipe = origin_;
-  const size_t available = state_->slots().size();
+  const DeviceIds available = state_->devices();
   lock.unlock();
   recipe.step = step;
   Order order = order_for(runtime_, std::move(recipe), call, context_, devices, available);

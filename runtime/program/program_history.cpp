@@ -23,6 +23,10 @@ bool ProgramHistory::ignores(const Order& order) const {
 bool ProgramHistory::allows_twin(const Order& order) const {
   const DriverRow& row = *order.devices[0].driver->row;
   if (tangled_ || !last_.recipe || row.rebuilds_unknown || order.recipe.step != last_.recipe->step) return false;
+  // Drivers share more between a program's devices than a twin made of several builds would show.
+  const auto was_built = [&](const Device& device) { return is_among({device}, built_for_); };
+  if (!row.one_state && std::ranges::any_of(order.devices, was_built) && !is_among(built_for_, order.devices))
+    return false;
   const std::string& options = order.recipe.options;
   if (without_options(options, row.options_logged_once) != options) return false;
   if (row.keeps_non_uniform && allows_non_uniform(last_.recipe->options) && !allows_non_uniform(options)) return false;
@@ -34,6 +38,9 @@ bool ProgramHistory::allows_twin(const Order& order) const {
 void ProgramHistory::add(const Built& built) {
   const DriverRow& row = *built.devices.at(0).driver->row;
   last_ = {built.recipe, built.devices, built.succeeded};
+  for (const Device& device : built.devices) {
+    if (!is_among({device}, built_for_)) built_for_.push_back(device);
+  }
   if (built.recipe->step == Step::link ? built.records.empty() : !built.made) return;
   // A step that this one replaces need not be made up for, unless the driver keeps its kernels, or could then
   // take this one for a repeat.

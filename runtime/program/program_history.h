@@ -37,6 +37,7 @@ class ProgramHistory {
   };
 
   Taken last_;
+  Devices built_for_;
   std::vector<Taken> owed_;
   bool tangled_ = false;
   bool caught_up_exactly_ = true;

@@ -162,8 +162,10 @@ cl_int ProgramState::binaries(const Query& query) const {
   for (cl_device_id device : row_->drops_other_devices
                                  ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, code()).array<cl_device_id>()
                                  : devices()) {
-    const Record& own = slot_of(device)->record;
-    if (own || !record()->answers.lists_built_devices_only) listed.push_back(own ? std::string_view(own->binary) : "");
+    const Entry* own = slot_of(device)->record.get();
+    if (own == nullptr && row_->lists_binary_for_all) own = record();
+    if (own != nullptr || !record()->answers.lists_built_devices_only)
+      listed.push_back(own != nullptr ? std::string_view(own->binary) : "");
   }
   if (query.name == CL_PROGRAM_BINARY_SIZES) {
     Answer sizes;
@@ -209,7 +211,12 @@ cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
   const Slot* slot = dropped ? nullptr : slot_of(device);
   if (const Answer* answer = slot != nullptr ? find_answer(slot->answers, query.name) : nullptr)
     return query.reply(*answer);
-  return query.forward(cl_->clGetProgramBuildInfo, loaded_ && !row_->drops_other_devices ? handle_ : code(), device);
+  cl_program speaker = loaded_ && !row_->drops_other_devices ? handle_ : code();
+  // A binary that the application has saved and loaded can remember the options that the driver saw.
+  const Answer options =
+      query.name == CL_PROGRAM_BUILD_OPTIONS ? ask(cl_->clGetProgramBuildInfo, query.name, speaker, device) : Answer();
+  if (contains(options.bytes, salt_option)) return query.reply(Answer::of_text(without_salt(options.text())));
+  return query.forward(cl_->clGetProgramBuildInfo, speaker, device);
 }
 
 }  // namespace clkiln

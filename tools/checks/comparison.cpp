@@ -227,8 +227,11 @@ Comparison Tester::compare(const Script& script) const {
     // The bare driver has races, and its own cache can carry a wrong result from one case into another.
     std::vector<Process> alone = processes_of(with_cases(script, {name}));
     const bool retry = names.size() > 1 && result.differences.size() < 10;
-    for (const char* part : {"/work", "/driver"}) remove_tree(root + part);
-    for (size_t p = 0; retry && p < alone.size(); ++p) play(alone[p], {});
+    remove_tree(root + "/work");
+    for (size_t p = 0; retry && p < alone.size(); ++p) {
+      remove_tree(root + "/driver");
+      play(alone[p], {});
+    }
     if (retry && difference_in(name, bare, layered, alone).empty())
       ++result.unsteady;
     else

@@ -29,7 +29,7 @@ void make_harmless(Recipe& recipe) {
   if (!without_options(recipe.internal_options, joined_options(gtpin_option, "-cl-kernel-debug-enable")).empty())
     throw Bypass("it has internal options that clkiln does not add");
   recipe.salt = recipe.internal_options.empty() ? "" : safe_file_name(recipe.salt);
-  recipe.igc_only = false;
+  recipe.igc_only = recipe.starts_elsewhere = false;
   std::ranges::for_each(recipe.inputs, make_harmless);
 }
 

@@ -94,6 +94,18 @@ TEST_P(Parity, AProgramWithoutKernelsBuildsAndLinks) {
   EXPECT_EQ(ran.status, 0);
 }
 
+TEST_P(Parity, EqualDevicesAnswerAsTheyDoBareInAnyOrder) {
+  if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
+  std::ranges::copy(driver().two_devices, std::back_inserter(variables_));
+  Script script;
+  for (const Strings& devices : {Strings{"devices", "1"}, {"devices", "0"}, {"devices", "1", "0"}, {"devices"}})
+    script.insert(
+        script.end(),
+        {devices, {"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"queries", "p"}, {"all-kernels", "p"}});
+  script.insert(script.end(), {{"devices", "0"}, {"build", "p", "-DV=2"}, {"queries", "p"}, {"run", "p"}});
+  expect_same(script);
+}
+
 TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
@@ -225,10 +237,8 @@ TEST_P(Parity, OptionsThatActAtRunTimeSurvive) {
 TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
   if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
   std::ranges::copy(driver().two_devices, std::back_inserter(variables_));
-  Script second_only{
-      {"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"}, {"queries", "p"}, {"run", "p"}};
-  // Intel's GPU driver lists a binary even for a device that it never built for.
-  if (driver().runs_kernels) second_only.push_back({"save", "p", "p.bin"});
+  const Script second_only{{"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"},
+                           {"queries", "p"},          {"run", "p"},     {"save", "p", "p.bin"}};
   expect_result(expect_parity(second_only), 2);
   Script script = second_only;
   script.insert(script.end(), {{"devices", "0"},

@@ -48,5 +48,16 @@ TEST(Options, FlagsImplyOthersUnderEitherPrefix) {
               testing::ElementsAre("std=2.0", "opt-disable", "debug-info", "non-uniform-work-groups"));
 }
 
+TEST(Options, ALogFollowsAFolderWithAnApostrophe) {
+  EXPECT_EQ(relocated_log("unused: '-I /a/it's' in /a/it's/v.h", "-I /a/it's", "-I /b/it's"),
+            "unused: '-I /b/it's' in /b/it's/v.h");
+}
+
+TEST(Options, OnlyOurOwnDefinitionIsTakenOut) {
+  const std::string salt = "-DCLKILN_" + std::string(64, 'a');
+  EXPECT_EQ(without_salt("-w  -DCLKILN_USER " + salt), "-w  -DCLKILN_USER");
+  EXPECT_EQ(without_salt(salt + " -w"), "-w");
+}
+
 }  // namespace
 }  // namespace clkiln
