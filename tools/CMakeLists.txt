@@ -14,6 +14,7 @@ target_link_libraries(clkiln_checks PUBLIC clkiln_tools)
 target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, and its tables are slow to optimise
 
 add_library(clkiln-recorder MODULE checks/recorder.c)
+target_compile_definitions(clkiln-recorder PRIVATE _GNU_SOURCE)
 target_link_libraries(clkiln-recorder PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(clkiln-recorder PRIVATE -O2 -fno-sanitize=all)  # see its dlopen
 target_link_options(clkiln-recorder PRIVATE -fno-sanitize=all)

@@ -43,9 +43,10 @@ std::string beyond_the_probe(const Order& order) {
 
 bool is_for_a_compiler(const Order& order) {
   const auto is_unfit = [](const Recipe& input) { return input.makes_executable(); };
-  // The driver's answers depend on a program's earlier steps, and on which of its devices a step is for.
-  const bool shaped_by_driver =
-      order.recipe.some_devices || (order.in_place && order.devices[0].driver->row->intel_gpu);
+  // The driver's answers depend on a program's earlier steps, and on which of its devices a step is for. With several,
+  // it stops at the first that fails.
+  const bool shaped_by_driver = order.recipe.some_devices || order.devices.size() > 1 ||
+                                (order.in_place && order.devices[0].driver->row->intel_gpu);
   return !order.driver_only && !(shaped_by_driver && order.recipe.internal_options.empty()) &&
          order.recipe.language != Language::binary && std::ranges::none_of(order.recipe.inputs, is_unfit);
 }

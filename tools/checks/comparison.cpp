@@ -132,7 +132,8 @@ std::vector<const Act*> acts_of(const std::string& name, const Process& process)
   return acts;
 }
 
-/// The first in the case `name`, if there is any. An act that agrees with a second bare run, `again`, has none.
+/// The first in the case `name`, if there is any. An act has none if it agrees with a second bare run, `again`,
+/// or if it ends well and the two bare runs disagree.
 std::string difference_in(const std::string& name, const std::vector<Process>& bare,
                           const std::vector<Process>& layered, const std::vector<Process>& again = {}) {
   for (size_t p = 0; p < bare.size(); ++p) {
@@ -141,9 +142,10 @@ std::string difference_in(const std::string& name, const std::vector<Process>& b
     for (size_t a = 0; a < theirs.size(); ++a) {
       const std::string difference = first_difference(*theirs[a], *ours[a]);
       const Act* second = again.empty() ? nullptr : acts_of(name, again[p])[a];
-      if (difference.empty() ||
-          (second != nullptr && second->ending.empty() && first_difference(*second, *ours[a]).empty()))
-        continue;
+      const bool excused = second != nullptr && second->ending.empty() &&
+                           (first_difference(*second, *ours[a]).empty() ||
+                            (ours[a]->ending.empty() && !first_difference(*theirs[a], *second).empty()));
+      if (difference.empty() || excused) continue;
       return fmt::format("in process {}: {}", p + 1, difference);
     }
   }

@@ -9,7 +9,9 @@ namespace {
 
 constexpr std::string_view log_line = "build 1183 ";
 
-std::string without_context_references(std::string line) { return line.starts_with("context references") ? "" : line; }
+std::string without_context_references(std::string line) {
+  return line.erase(0, line.starts_with("context references") ? npos : 0);
+}
 
 /// Drivers compile a temporary file with a random name, or call each source by its number in the process. Kept headers
 /// are laid out below a temporary folder of ours.

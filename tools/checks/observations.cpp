@@ -91,6 +91,10 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
     return text + (code.empty() ? "" : "code " + digest(code).substr(0, 16) + "\n");
   };
   if (!is_present(cl, device)) return with_code("result none\n", code_in_binary(cl, kernel, device));
+  // Intel's GPU driver does not check this, and reads past an array.
+  auto* program = ask(cl.clGetKernelInfo, CL_KERNEL_PROGRAM, kernel).as<cl_program>();
+  if (ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, device).code == CL_INVALID_DEVICE)
+    return "not a device of the program\n";
   auto* context = ask(cl.clGetKernelInfo, CL_KERNEL_CONTEXT, kernel).as<cl_context>();
   cl_int value = -1;
   const Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue> queue(

@@ -1,7 +1,6 @@
 // Preloaded into the process that the audit watches, and so into any program that the compiler starts. It appends a
 // record to $CLKILN_RECORD for each variable that is read and each file that is opened or looked for. A record is one
 // letter (V variable, R file read or looked for, W file written), a name, and a NUL.
-#define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
