@@ -111,7 +111,7 @@ class Auditor {
     lay_out(one);
     Manifest manifest;
     try {
-      manifest = describe(one.recipe, *device_.driver);
+      manifest = describe_with_inputs(one.recipe);
     } catch (const Bypass& reason) {
       return say("bypassed", reason.what());
     }
@@ -139,6 +139,17 @@ class Auditor {
   const DriverRow& row() const { return *device_.driver->row; }
   void say(std::string_view kind, std::string_view text) const {
     append_to_file(report_, fmt::format("{} {}\n", kind, printable(text)));
+  }
+
+  /// A link is compiled together with its inputs, whose keys are part of its own.
+  Manifest describe_with_inputs(const Recipe& recipe) const {
+    Manifest manifest = describe(recipe, *device_.driver);
+    for (const Recipe& input : recipe.inputs) {
+      const Manifest part = input.step == Step::load ? Manifest() : describe_with_inputs(input);
+      std::ranges::copy(part.facts, std::back_inserter(manifest.facts));
+      std::ranges::copy(part.looked_at, std::back_inserter(manifest.looked_at));
+    }
+    return manifest;
   }
 
   void lay_out(AuditCase& one) const {

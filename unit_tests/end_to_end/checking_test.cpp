@@ -75,6 +75,13 @@ TEST_F(Checking, TheAuditReportsWhatARowLacks) {
                                   HasSubstr("opencl-c-base.h is not in the key")));
 }
 
+TEST_F(Checking, TheAuditKnowsTheHeadersOfARecordedLinksInputs) {
+  write("inc/v.h", "#define V 1");
+  layered(Script{{"source", "a", includes_v}, {"compile", "a", "-I " + path("inc")}, {"link", "p", "", "a"}});
+  const Ran ran = clkiln({"audit", "--recorded"});
+  EXPECT_THAT(ran.output, HasSubstr("2 compiled, reading 2 headers; 0 bypassed, 0 crashed the driver; 0 findings"));
+}
+
 TEST_F(Checking, TheTesterFindsADifferenceAndShrinksIt) {
   enter_environment();
   const Tester tester(find_subjects("", "", environment()).at(0),
