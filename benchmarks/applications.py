@@ -91,7 +91,8 @@ def measure(name: str, driver: str) -> list[str]:
     first = bench.run(words_of(name, bench), cache=cache, more=variables)
     bench.flush(cache)
     layers = f"{BUILD}/lib/libcounting_layer.so:{BUILD}/lib/libclkiln.so"
-    hit = bench.run(words, cache=cache, more={**variables, "OPENCL_LAYERS": layers, "COMPILE_COUNT": str(count)})
+    hit = bench.run(words_of(name, bench), cache=cache,
+                    more={**variables, "OPENCL_LAYERS": layers, "COMPILE_COUNT": str(count)})
     stats = json.loads(bench.run([CLKILN, "stats", "--json"], cache=cache).output)
 
     def seen(ran: Ran) -> list[str]:
