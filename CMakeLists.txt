@@ -20,7 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Records are filled by naming only the members that differ from their defaults.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     -fno-semantic-interposition $<$<BOOL:${CLKILN_WERROR}>:-Werror>)
-add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CLKILN_VERSION="${PROJECT_VERSION}"
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 FMT_HEADER_ONLY CLKILN_VERSION="${PROJECT_VERSION}"
                         CLKILN_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})

@@ -24,7 +24,7 @@ void measure(const Strings& arguments) {
   cl_program program = application.build(input, from_source, arguments.size() > 2 ? arguments[2] : "");
   application.launch(application.kernel_of(program), 256, 16);
   application.read(1);
-  const double milliseconds = static_cast<double>(stopwatch.microseconds()) / 1000;
+  const double milliseconds = stopwatch.elapsed() / 1.0ms;
   rusage used{};
   getrusage(RUSAGE_SELF, &used);
   fmt::print("{} {} {}\n", milliseconds, application.values[0], used.ru_maxrss);

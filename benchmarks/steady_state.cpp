@@ -14,14 +14,14 @@ const std::string empty_kernel = "kernel void k(global float* values) {}";
 
 size_t resident_kib() { return 4 * std::stoul(split(read_file("/proc/self/statm"), " ").at(1)); }
 
-/// The microseconds that `count` launches take, at their best.
-int64_t best_time(const Application& application, cl_kernel kernel, int count, size_t global, size_t local) {
-  std::vector<int64_t> times;
+/// The time that `count` launches take, at their best.
+Duration best_time(const Application& application, cl_kernel kernel, int count, size_t global, size_t local) {
+  std::vector<Duration> times;
   while (times.size() < 20) {
     const Stopwatch stopwatch;
     for (int i = 0; i < count; ++i) application.launch(kernel, global, local);
     must(clFinish(application.queue));
-    times.push_back(stopwatch.microseconds());
+    times.push_back(stopwatch.elapsed());
   }
   return std::ranges::min(times);
 }
@@ -39,9 +39,9 @@ void time_kernel(const std::string& source, const std::string& options) {
   constexpr size_t items = 1 << 20;
   Application application(4 * items);
   cl_kernel kernel = application.kernel_of(application.build(source, true, options));
-  const int64_t time = best_time(application, kernel, 1, items, 64);
+  const Duration time = best_time(application, kernel, 1, items, 64);
   application.read(4 * items);
-  fmt::print("{} {}\n", static_cast<double>(time) / 1000,
+  fmt::print("{} {}\n", time / 1.0ms,
              digest({reinterpret_cast<const char*>(application.values.data()), 4 * items * sizeof(float)}));
 }
 
@@ -51,9 +51,9 @@ void measure(const Strings& arguments) {
   if (arguments[0] == "idle") fmt::print("{}\n", resident_kib());
   if (arguments[0] == "cycles") cycle(application, std::stoul(arguments.at(1)));
   if (arguments[0] == "launches")
-    fmt::print("{}\n",
-               500 * seconds(1) /
-                   best_time(application, application.kernel_of(application.build(empty_kernel, true, "")), 500, 1, 1));
+    fmt::print(
+        "{}\n",
+        500 * 1s / best_time(application, application.kernel_of(application.build(empty_kernel, true, "")), 500, 1, 1));
 }
 
 }  // namespace clkiln::benchmark

@@ -6,9 +6,10 @@
 #include <array>
 
 #include "layer/layer.h"
-#include "runtime/cache/spool.h"
+#include "runtime/cache/worker_process.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/own_variables.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
@@ -25,7 +26,7 @@ bool attached = false;
 template <void (std::mutex::*Act)()>
 void on_all_locks() {
   for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
-                            &layer->runtime.watches.mutex})
+                            &layer->runtime.watches.mutex, &CallbackState::mutex()})
     (mutex->*Act)();
 }
 
@@ -65,28 +66,31 @@ void start(cl_uint entries, const Dispatch& below) {
 extern "C" {
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_returned) {
-  return guarded([&] {
+  try {
     const Query query{name, size, value, size_returned};
     if (name == CL_LAYER_API_VERSION) return query.reply(Answer::of<cl_layer_api_version>(CL_LAYER_API_VERSION_100));
     return name == layer_name_query ? query.reply(Answer::of_text("clkiln " CLKILN_VERSION)) : CL_INVALID_VALUE;
-  });
+  } catch (const std::bad_alloc&) {
+    return CL_OUT_OF_HOST_MEMORY;
+  }
 }
 
 cl_int clInitLayer(cl_uint entries, const Dispatch* below, cl_uint* entries_returned, const Dispatch** table) {
   if (below == nullptr || entries_returned == nullptr || table == nullptr || entries < needed_entries)
     return CL_INVALID_VALUE;
-  // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing.
-  if (attached || !variable(own_process_variable).empty()) {
-    *entries_returned = entries;
-    *table = below;
-    return CL_SUCCESS;
-  }
-  return guarded([&] {
+  *entries_returned = entries;
+  *table = below;
+  // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing. So does one
+  // for which we cannot start.
+  try {
+    if (attached || !variable(own_process_variable).empty()) return CL_SUCCESS;
     start(entries, *below);
     *entries_returned = std::min<size_t>(entries, all_entries);
     *table = reinterpret_cast<const Dispatch*>(our_table.data());
-    return CL_SUCCESS;
-  });
+  } catch (const std::exception& trouble) {
+    warn(trouble.what());
+  }
+  return CL_SUCCESS;
 }
 
 cl_int clInitLayerWithProperties(cl_uint entries, const Dispatch* below, cl_uint* entries_returned,

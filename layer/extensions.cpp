@@ -21,15 +21,11 @@ Function* drivers(const char* name, cl_context context) {
 }
 
 cl_program CL_API_CALL create_with_il_khr(cl_context context, const void* il, size_t size, cl_int* code_returned) {
-  cl_program program = nullptr;
-  const cl_int code = guarded([&] {
-    cl_int answer = CL_INVALID_CONTEXT;
-    if (auto* create = drivers<decltype(create_with_il_khr)>("clCreateProgramWithILKHR", context))
-      program = create(context, il, size, &answer);
-    return answer;
-  });
-  if (code_returned != nullptr) *code_returned = code;
-  return follow_il(program, context, il, size);
+  auto* create = guarded([&] { return drivers<decltype(create_with_il_khr)>("clCreateProgramWithILKHR", context); },
+                         [] { return layer->next.clCreateProgramWithIL; });
+  if (create != nullptr) return follow_il(create(context, il, size, code_returned), context, il, size);
+  if (code_returned != nullptr) *code_returned = CL_INVALID_CONTEXT;
+  return nullptr;
 }
 
 void* CL_API_CALL address_for_platform(cl_platform_id platform, const char* name) {
@@ -110,8 +106,7 @@ void* ours_for(const char* name, void* theirs) noexcept {
   if (name == nullptr || theirs == nullptr || matches_any(functions_without_code, name)) return theirs;
   if (void* ours = routed(name)) return ours;
   void* relay = relay_for(theirs);
-  if (relay == nullptr || !matches_any(functions_on_code, name))
-    guarded([&] { return stop_caching(name), CL_SUCCESS; });
+  if (relay == nullptr || !matches_any(functions_on_code, name)) guarded([&] { stop_caching(name); });
   return relay != nullptr ? relay : theirs;
 }
 

@@ -11,15 +11,12 @@ void follow(cl_kernel handle, const Arguments&... arguments) noexcept {
     const auto kernel = std::make_shared<Kernel>(arguments..., handle);
     layer->kernels.add(handle, kernel);
     layer->programs.retain(kernel->owner(), &Programs::Row::holds);
-    return CL_SUCCESS;
   });
 }
 
 /// The state to try again with, now that `state` has not made a kernel that its record lists. Null if there is none.
 Program::State second_try(Program& program, const Program::State& state) noexcept {
-  Program::State next;
-  guarded([&] { return next = program.replace_twin(state), CL_SUCCESS; });
-  return next;
+  return guarded([&] { return program.replace_twin(state); }, [] { return Program::State(); });
 }
 
 cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) {
@@ -40,7 +37,7 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
 cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernels, cl_uint* count_returned) {
   const auto program = layer->program_for(handle);
   if (!program) return layer->next.clCreateKernelsInProgram(handle, room, kernels, count_returned);
-  return guarded([&] {
+  const auto ours = [&] {
     program->prepare_listing();
     Program::State state = program->running_state();
     cl_uint own_count = 0;
@@ -58,6 +55,9 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
     for (cl_uint i = 0; code == CL_SUCCESS && kernels != nullptr && i < std::min(room, count); ++i)
       follow(kernels[i], program, state);
     return code;
+  };
+  return guarded(ours, [&] {
+    return layer->next.clCreateKernelsInProgram(program->running_state()->code(), room, kernels, count_returned);
   });
 }
 
@@ -82,23 +82,24 @@ cl_int CL_API_CALL release(cl_kernel handle) {
 cl_int CL_API_CALL info(cl_kernel handle, cl_kernel_info name, size_t size, void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
   const auto kernel = layer->kernels.find(handle);
-  return kernel ? guarded([&] { return kernel->info(query); }) : query.forward(layer->next.clGetKernelInfo, handle);
+  const auto plain = [&] { return query.forward(layer->next.clGetKernelInfo, handle); };
+  return kernel ? guarded([&] { return kernel->info(query); }, plain) : plain();
 }
 
 cl_int CL_API_CALL argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size, void* value,
                                  size_t* size_returned) {
   const Query query{name, size, value, size_returned};
   const auto kernel = layer->kernels.find(handle);
-  return kernel ? guarded([&] { return kernel->argument_info(index, query); })
-                : query.forward(layer->next.clGetKernelArgInfo, handle, index);
+  const auto plain = [&] { return query.forward(layer->next.clGetKernelArgInfo, handle, index); };
+  return kernel ? guarded([&] { return kernel->argument_info(index, query); }, plain) : plain();
 }
 
 cl_int CL_API_CALL work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info name, size_t size,
                                    void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
   const auto kernel = layer->kernels.find(handle);
-  return kernel ? guarded([&] { return kernel->work_group_info(device, query); })
-                : query.forward(layer->next.clGetKernelWorkGroupInfo, handle, device);
+  const auto plain = [&] { return query.forward(layer->next.clGetKernelWorkGroupInfo, handle, device); };
+  return kernel ? guarded([&] { return kernel->work_group_info(device, query); }, plain) : plain();
 }
 
 }  // namespace

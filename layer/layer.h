@@ -37,17 +37,21 @@ void route_extensions(Dispatch& table);
 /// Starts to follow a program that the driver has made from IL, if it has.
 cl_program follow_il(cl_program handle, cl_context context, const void* il, size_t size) noexcept;
 
-/// No exception leaves the layer.
-template <typename Function>
-cl_int guarded(const Function& function) noexcept {
+/// No exception of ours leaves the layer: it is counted, and `plain` makes the driver's call instead.
+template <typename Ours, typename Plain>
+auto guarded(const Ours& ours, const Plain& plain) {
   try {
-    return function();
-  } catch (const std::bad_alloc&) {
-    return CL_OUT_OF_HOST_MEMORY;
-  } catch (const std::exception& error) {
-    warn(error.what());
-    return CL_OUT_OF_RESOURCES;
+    return ours();
+  } catch (const std::exception& trouble) {
+    layer->runtime.note_trouble(trouble);
   }
+  return plain();
+}
+
+/// For work that the driver's call does not depend on.
+template <typename Ours>
+void guarded(const Ours& ours) {
+  guarded(ours, [] {});
 }
 
 }  // namespace clkiln

@@ -13,7 +13,6 @@ cl_program follow(cl_program handle, cl_context context, Language language, cons
   guarded([&] {
     layer->programs.add(handle, std::make_shared<Program>(layer->runtime, handle, context,
                                                           Recipe{.language = language, .sources = sources()}));
-    return CL_SUCCESS;
   });
   return handle;
 }
@@ -62,71 +61,103 @@ cl_int CL_API_CALL release(cl_program handle) {
   return layer->next.clReleaseProgram(handle);
 }
 
+[[gnu::noinline]] Ending follow_step(cl_program handle, Step step, const ApiArguments& arguments) {
+  const auto program = layer->program_for(handle);
+  return program ? program->build(step, arguments) : Ending{.is_plain = true, .program = handle};
+}
+
+cl_int take_step(cl_program handle, Step step, const ApiArguments& arguments) {
+  const Ending ending = follow_step(handle, step, arguments);
+  if (ending.is_plain) return call_driver(layer->next, ending.program, step, arguments);
+  if (ending.calls_back) arguments.callback(handle, arguments.user_data);
+  return ending.code;
+}
+
 cl_int CL_API_CALL build(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
                          BuildCallback callback, void* data) {
-  const auto program = layer->program_for(handle);
-  if (!program) return layer->next.clBuildProgram(handle, count, devices, options, callback, data);
-  return guarded([&] { return program->build(Step::build, {count, devices, options, callback, data}); });
+  return take_step(handle, Step::build, {count, devices, options, callback, data});
 }
 
 cl_int CL_API_CALL compile(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
                            cl_uint header_count, const cl_program* headers, const char** names, BuildCallback callback,
                            void* data) {
-  const auto program = layer->program_for(handle);
-  if (!program)
-    return layer->next.clCompileProgram(handle, count, devices, options, header_count, headers, names, callback, data);
-  return guarded([&] {
-    return program->build(Step::compile, {count, devices, options, callback, data, header_count, headers, names});
-  });
+  return take_step(handle, Step::compile, {count, devices, options, callback, data, header_count, headers, names});
+}
+
+/// `reported` gets a reference to the program that a failed link has only called back with.
+[[gnu::noinline]] Ending follow_link(cl_context context, const ApiArguments& arguments,
+                                     std::span<const cl_program> handles, cl_program& reported) {
+  try {
+    std::vector<std::shared_ptr<Program>> inputs;
+    for (cl_program handle : handles) inputs.push_back(layer->program_for(handle));
+    const bool followed = std::ranges::count(inputs, nullptr) == 0;
+    std::optional<BuildResult> linked = followed ? link(layer->runtime, context, arguments, inputs) : std::nullopt;
+    if (!linked) return {.is_plain = true};
+    if (linked->made)
+      layer->programs.add(linked->made.get(), std::make_shared<Program>(layer->runtime, context, *linked, arguments));
+    cl_program handle = linked->made.release();
+    const bool calls_back = linked->callback.hand_over(arguments.callback, handle, arguments.user_data);
+    if (handle == nullptr) reported = linked->callback.take_program().release();
+    return {.code = linked->code, .calls_back = calls_back, .program = handle};
+  } catch (const std::exception& trouble) {
+    layer->runtime.note_trouble(trouble, Step::link);
+    return {.is_plain = true};
+  }
+}
+
+/// Puts the program that holds its code in the place of each input.
+[[gnu::noinline]] void find_holders(std::span<cl_program> inputs) {
+  for (cl_program& handle : inputs) {
+    if (const auto program = layer->program_for(handle)) handle = program->state()->code();
+  }
 }
 
 cl_program CL_API_CALL link_programs(cl_context context, cl_uint count, const cl_device_id* devices,
                                      const char* options, cl_uint input_count, const cl_program* handles,
-                                     BuildCallback callback, void* data, cl_int* code_returned) {
-  cl_program result = nullptr;
-  const cl_int code = guarded([&] {
-    std::vector<std::shared_ptr<Program>> inputs;
-    std::vector<cl_program> holders;
-    for (cl_uint i = 0; handles != nullptr && i < input_count; ++i) {
-      cl_program handle = handles[i];
-      inputs.push_back(layer->program_for(handle));
-      holders.push_back(inputs.back() ? inputs.back()->state()->code() : handle);
-    }
-    const bool followed = std::count(inputs.begin(), inputs.end(), nullptr) == 0;
-    const auto linked =
-        followed ? link(layer->runtime, context, {count, devices, options, callback, data}, inputs) : std::nullopt;
-    if (!linked) {
-      cl_int answer = CL_SUCCESS;
-      result = layer->next.clLinkProgram(context, count, devices, options, input_count,
-                                         holders.empty() ? handles : holders.data(), callback, data, &answer);
-      return answer;
-    }
-    if (linked->program) layer->programs.add(result = linked->program->handle(), linked->program);
-    if (linked->notice.given) callback(result != nullptr ? result : linked->notice.program.get(), data);
-    return linked->code;
-  });
-  if (code_returned != nullptr) *code_returned = code;
-  return result;
+                                     BuildCallback callback, void* data, cl_int* code) {
+  const std::span inputs(handles, handles != nullptr ? input_count : 0);
+  cl_program reported = nullptr;
+  const Ending ending = follow_link(context, {count, devices, options, callback, data}, inputs, reported);
+  if (ending.is_plain) {
+    // No destructor may stand between the application and its callback, which the driver is now to call.
+    auto* holders = inputs.empty() ? nullptr : static_cast<cl_program*>(std::malloc(inputs.size_bytes()));
+    if (holders != nullptr) find_holders({holders, std::ranges::copy(inputs, holders).out});
+    cl_program result = layer->next.clLinkProgram(context, count, devices, options, input_count,
+                                                  holders != nullptr ? holders : handles, callback, data, code);
+    std::free(static_cast<void*>(holders));
+    return result;
+  }
+  if (ending.calls_back) callback(ending.program != nullptr ? ending.program : reported, data);
+  if (reported != nullptr) layer->next.clReleaseProgram(reported);
+  if (code != nullptr) *code = ending.code;
+  return ending.program;
 }
 
 cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size, const void* value) {
   const auto program = layer->program_for(handle);
-  if (!program) return layer->next.clSetProgramSpecializationConstant(handle, id, size, value);
-  return guarded([&] { return program->set_constant(id, size, value); });
+  const auto plain = [&] { return layer->next.clSetProgramSpecializationConstant(handle, id, size, value); };
+  if (!program) return plain();
+  // A constant that we have not noted would be missing from the key.
+  return guarded([&] { return program->set_constant(id, size, value); }, [&] { return program->give_up(), plain(); });
 }
 
 cl_int CL_API_CALL info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
   const auto program = layer->program_for(handle);
-  return program ? guarded([&] { return program->info(query); }) : query.forward(layer->next.clGetProgramInfo, handle);
+  if (!program) return query.forward(layer->next.clGetProgramInfo, handle);
+  const bool about_handle = name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_IL || name == CL_PROGRAM_REFERENCE_COUNT;
+  return guarded(
+      [&] { return program->info(query); },
+      [&] { return query.forward(layer->next.clGetProgramInfo, about_handle ? handle : program->state()->code()); });
 }
 
 cl_int CL_API_CALL build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t size,
                               void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
   const auto program = layer->program_for(handle);
-  return program ? guarded([&] { return program->build_info(device, query); })
-                 : query.forward(layer->next.clGetProgramBuildInfo, handle, device);
+  if (!program) return query.forward(layer->next.clGetProgramBuildInfo, handle, device);
+  return guarded([&] { return program->build_info(device, query); },
+                 [&] { return query.forward(layer->next.clGetProgramBuildInfo, program->state()->code(), device); });
 }
 
 }  // namespace

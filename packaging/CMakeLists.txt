@@ -24,6 +24,6 @@ set(CPACK_PACKAGE_DESCRIPTION "An OpenCL layer that caches program builds, share
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS ocl-icd-libopencl1)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcurl4, libigc1, libigdfcl1, gdb")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ocl-icd-libopencl1, libcurl4")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libigc1, libigdfcl1, gdb")
 include(CPack)

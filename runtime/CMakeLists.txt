@@ -1,12 +1,68 @@
 find_path(OPENCL_HEADERS CL/cl_layer.h REQUIRED)
-find_path(FMT_HEADERS fmt/format-inl.h REQUIRED)
+find_path(FMT_HEADERS fmt/format.h REQUIRED)
 find_path(TOML_HEADERS toml++/toml.h REQUIRED)
+find_path(CURL_HEADERS curl/curl.h REQUIRED)
 # The layer is a guest in other programs, so it brings no shared library with it.
 find_library(SODIUM_ARCHIVE libsodium.a REQUIRED)
 find_library(XXHASH_ARCHIVE libxxhash.a REQUIRED)
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS iostreams)
+find_package(LibArchive REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(clkiln_runtime STATIC ${sources})
-target_include_directories(clkiln_runtime SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} PRIVATE ${TOML_HEADERS})
-target_link_libraries(clkiln_runtime PUBLIC ${SODIUM_ARCHIVE} ${XXHASH_ARCHIVE} ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
+# A static library of all sources in FOLDERS, but for those that match EXCEPT.
+function(add_folders name)
+  cmake_parse_arguments(PARSE_ARGV 1 the "" EXCEPT "FOLDERS;USES")
+  list(TRANSFORM the_FOLDERS APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${the_FOLDERS})
+  if(the_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${the_EXCEPT})
+  endif()
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${the_USES})
+endfunction()
+
+# What the layer links. It holds no network code and no compiler.
+add_folders(clkiln_base FOLDERS support model drivers USES ${SODIUM_ARCHIVE} ${XXHASH_ARCHIVE} ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
+target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} PRIVATE ${TOML_HEADERS})
+add_folders(clkiln_cache FOLDERS cache jobs EXCEPT "/servers/|/bundle.cpp" USES clkiln_base)
+add_folders(clkiln_runtime FOLDERS compiler_interface debugger build program EXCEPT /host/ USES clkiln_cache)
+
+# What only our own programs link. Bundles are apart, because libarchive would slow each start of the worker.
+add_library(clkiln_bundle STATIC cache/store/bundle.cpp)
+target_link_libraries(clkiln_bundle PUBLIC clkiln_cache LibArchive::LibArchive)
+add_folders(clkiln_offline FOLDERS machine offline USES clkiln_runtime Boost::iostreams)
+add_folders(clkiln_checks FOLDERS checks USES clkiln_offline)
+target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, and its tables are slow to optimise
+
+add_library(clkiln-recorder MODULE checks/recorder.c)
+target_compile_definitions(clkiln-recorder PRIVATE _GNU_SOURCE)
+target_link_libraries(clkiln-recorder PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(clkiln-recorder PRIVATE -O2 -fno-sanitize=all)  # see its dlopen
+target_link_options(clkiln-recorder PRIVATE -fno-sanitize=all)
+set_target_properties(clkiln-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+
+add_folders(clkiln_roles FOLDERS worker cache/remote/servers compiler_interface/igc/host
+            EXCEPT "/(redis_store|translation|without_igc).cpp" USES clkiln_offline)
+target_include_directories(clkiln_roles SYSTEM PRIVATE ${CURL_HEADERS})
+find_library(HIREDIS NAMES libhiredis.a hiredis)
+if(HIREDIS)
+  target_sources(clkiln_roles PRIVATE cache/remote/servers/redis_store.cpp)
+  target_compile_definitions(clkiln_roles PRIVATE CLKILN_WITH_REDIS)
+  target_link_libraries(clkiln_roles PRIVATE ${HIREDIS})
+else()
+  message(NOTICE "hiredis is missing: there will be no redis:// remotes")
+endif()
+
+find_path(IGC_HEADERS ocl_igc_interface/fcl_ocl_device_ctx.h PATH_SUFFIXES igc)
+find_library(SPIRV_TOOLS SPIRV-Tools)
+if(IGC_HEADERS AND SPIRV_TOOLS)
+  target_sources(clkiln_roles PRIVATE compiler_interface/igc/host/translation.cpp)
+  target_include_directories(clkiln_roles SYSTEM PRIVATE ${IGC_HEADERS} ${IGC_HEADERS}/cif
+                             ${IGC_HEADERS}/ocl_igc_shared/executable_format)
+  target_link_libraries(clkiln_roles PRIVATE ${SPIRV_TOOLS})
+  target_compile_options(clkiln_roles PRIVATE -fno-sanitize=vptr)  # IGC's types cannot be linked to
+else()
+  message(NOTICE "IGC's headers or SPIRV-Tools are missing: Intel GPUs will be compiled for by their driver alone")
+  target_sources(clkiln_roles PRIVATE compiler_interface/igc/host/without_igc.cpp)
+endif()

@@ -1,42 +1,18 @@
 // The layer's entry points under many threads, on a fake driver. CI runs these under ThreadSanitizer too.
-#include <CL/cl_layer.h>
-
 #include <thread>
 
-#include "layer/layer.h"
-#include "unit_tests/support/fake_driver.h"
-#include "unit_tests/support/in_folder.h"
-
-extern "C" cl_int clInitLayerWithProperties(cl_uint, const cl_icd_dispatch*, cl_uint*, const cl_icd_dispatch**,
-                                            const cl_ulong*);
-extern "C" cl_int clDeinitLayer();
+#include "runtime/cache/store/store.h"
+#include "unit_tests/support/layer_on_fake_driver.h"
 
 namespace clkiln {
 namespace {
 
-/// Each test attaches the layer anew, as a loader that is loaded again would.
-class Threads : public InFolder {
- protected:
-  Threads() {
-    set_variable("CLKILN_CACHE_DIR", path("cache"));
-    set_variable("CLKILN_UNKNOWN_DRIVERS", "on");
-    cl_uint entries = 0;
-    EXPECT_EQ(clInitLayerWithProperties(149, &driver_.table, &entries, &cl_, nullptr), CL_SUCCESS);
-  }
-  ~Threads() override { clDeinitLayer(); }
+using Threads = LayerOnFakeDriver;
 
-  cl_program create() {
-    const char* source = "kernel void k() {}";
-    return cl_->clCreateProgramWithSource(driver_.context, 1, &source, nullptr, nullptr);
-  }
-  static void on_eight_threads(const std::function<void(int)>& work) {
-    std::vector<std::jthread> threads;
-    for (int i = 0; i < 8; ++i) threads.emplace_back(work, i);
-  }
-
-  testing::NiceMock<FakeDriver> driver_;
-  const Dispatch* cl_ = nullptr;
-};
+void on_eight_threads(const std::function<void(int)>& work) {
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 8; ++i) threads.emplace_back(work, i);
+}
 
 TEST_F(Threads, ProgramsBuiltAtOnceGetTheirOwnCodeAndEachCompilesOnce) {
   for (const char* options : {"-DV=0", "-DV=1", "-DV=2"}) EXPECT_CALL(driver_, compile(options)).Times(1);
@@ -68,6 +44,33 @@ TEST_F(Threads, OneProgramTakesBuildsAndQueriesFromAllSides) {
   EXPECT_GT(accepted, 0);
   EXPECT_EQ(called_back, accepted);
   cl_->clReleaseProgram(program);
+}
+
+TEST_F(Threads, AFailureThatOnlyTheCallbackTellsIsNotStoredAndTheCallbackMayBuildAgain) {
+  driver_.asynchronous = true;
+  EXPECT_CALL(driver_, compile("-DBAD")).WillOnce(testing::Return(CL_BUILD_PROGRAM_FAILURE));
+  EXPECT_CALL(driver_, compile("-DGOOD")).WillOnce(testing::Return(CL_SUCCESS));
+  const OwnedProgram program(*cl_, create());
+  const auto again = [](cl_program handle, void* table) {
+    EXPECT_EQ((*static_cast<const Dispatch**>(table))->clBuildProgram(handle, 0, nullptr, "-DGOOD", nullptr, nullptr),
+              CL_SUCCESS);
+  };
+  EXPECT_EQ(cl_->clBuildProgram(program.get(), 0, nullptr, "-DBAD", again, static_cast<void*>(&cl_)), CL_SUCCESS);
+  EXPECT_EQ(stored_files(layer->runtime.cache.folder(), Part::entries).size(), 1U);
+}
+
+TEST_F(Threads, ACallbackThatComesAfterAnErrorWasReturnedReachesTheApplicationOnce) {
+  driver_.calls_back_late = true;
+  EXPECT_CALL(driver_, compile("")).WillOnce(testing::Return(CL_BUILD_PROGRAM_FAILURE));
+  const OwnedProgram program(*cl_, create());
+  std::vector<cl_program> heard;
+  const auto hear = [](cl_program handle, void* list) {
+    static_cast<std::vector<cl_program>*>(list)->push_back(handle);
+  };
+  EXPECT_EQ(cl_->clBuildProgram(program.get(), 0, nullptr, "", hear, &heard), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_THAT(heard, IsEmpty());
+  for (int i = 0; i < 2; ++i) std::thread(driver_.late_callback).join();
+  EXPECT_THAT(heard, ElementsAre(program.get()));
 }
 
 }  // namespace

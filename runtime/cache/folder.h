@@ -1,9 +1,14 @@
-// A cache's folder: whether it can be trusted, and where things are in it (docs/formats.md).
+// A cache's folder: whether it can be trusted, and how its files are found and written.
 #pragma once
 
+#include "runtime/cache/layout.h"
 #include "runtime/support/files.h"
 
 namespace clkiln {
+
+/// 64 hexadecimal digits.
+using CacheKey = std::string;
+bool is_key(std::string_view text);
 
 class CacheFolder {
  public:
@@ -14,25 +19,50 @@ class CacheFolder {
   std::string distrust() const;
   /// Like distrust, after making the folder if it is missing.
   std::string prepare() const;
+  /// Why this user cannot store in it, or others of its group cannot use what is stored; empty if all is well.
+  std::string hindrance() const;
+  /// It belongs to a Unix group, and everything in it is made writable by that group, whatever the umask.
+  bool is_shared() const { return shared_rights() != 0; }
 
-  std::string path(std::string_view part) const { return fmt::format("{}/{}", root_, part); }
-  std::string path(std::string_view part, std::string_view name) const {
-    return fmt::format("{}/{}/{}", root_, part, name);
-  }
-  /// For parts with very many files, spread over 256 folders.
-  std::string path_of_key(std::string_view part, std::string_view key) const;
+  std::string path(Part part, std::string_view name = {}) const;
+  /// The folders that hold the part's files.
+  Strings folders_of(Part part) const;
+  /// Makes a client of NFS forget that it did not find this file.
+  void look_again(Part part, std::string_view name) const;
 
-  /// Replaces a file in the cache atomically.
-  void write(const std::string& path, std::string_view bytes) const;
+  /// Replaces a file atomically.
+  void write(Part part, std::string_view name, std::string_view bytes) const;
   /// For files that only save time.
-  bool try_write(const std::string& path, std::string_view bytes) const;
+  bool try_write(Part part, std::string_view name, std::string_view bytes) const;
+  /// Appends in one write, and returns the file's new size.
+  uint64_t append(Part part, std::string_view name, std::string_view bytes) const;
+  /// Makes the file if it is missing. With O_EXCL among `flags`, returns a closed File if it is not.
+  File create(Part part, std::string_view name, int flags) const;
   /// A closed File if the lock is held elsewhere and `wait` is false.
   File lock(std::string_view name, bool wait) const;
+  /// Makes the folders that are to hold this file, but never the cache's own: one that was deleted stays deleted.
+  void make_folders_for(Part part, std::string_view name) const;
+
+  // The gauge is a file whose length tells the folder's size. Appending needs no lock, and reading needs no sum.
+
+  /// The room that the folder takes. It does not fall when files go, and costs one `stat`.
+  uint64_t gauge() const;
+  /// Whether the gauge was ever set from the files themselves.
+  bool is_measured() const;
+  void set_gauge(uint64_t bytes) const;
 
  private:
+  /// Those of the root if it is shared, and otherwise zero.
+  mode_t shared_rights() const;
+  void add_to_gauge(uint64_t bytes) const;
+  /// For folders and the journal, which must be able to tell that the gauge is broken.
+  void try_adding_to_gauge(uint64_t bytes) const;
+
   std::string root_;
 };
 
-bool is_key(std::string_view text);
+inline constexpr uint64_t block_size = 4096;
+/// The room that a file of this length takes on a usual disk.
+constexpr uint64_t room_for(uint64_t bytes) { return (bytes + block_size - 1) / block_size * block_size; }
 
 }  // namespace clkiln

@@ -2,35 +2,21 @@
 
 #include <unistd.h>
 
-#include "runtime/cache/journal.h"
-#include "runtime/cache/store.h"
-#include "runtime/support/system.h"
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/eviction.h"
+#include "runtime/cache/store/store.h"
 
 namespace clkiln {
-namespace {
 
-void remove_older_than(const CacheFolder& cache, std::string_view part, int64_t age) {
-  for (const std::string& name : list_folder(cache.path(part))) {
-    // cache_dir may point at a folder that holds more, such as a tmp of the user's own.
-    if (!is_key(name) && !matches_any(".clkiln-* finisher-*", name)) continue;
-    const auto status = status_of(cache.path(part, name));
-    if (status && now_microseconds() - modified_at(*status) > age) unlink(cache.path(part, name).c_str());
-  }
-}
-
-}  // namespace
-
-void keep_up(const CacheFolder& cache, uint64_t max_size) {
+Usage keep_up(const CacheFolder& cache, uint64_t max_size, bool always) {
   const File lock = cache.lock("upkeep", true);
-  if (may_exceed(cache, max_size)) evict(cache, max_size);
-  compact_journal(cache);
-  remove_older_than(cache, "tmp", seconds(60));
-  remove_older_than(cache, "spool", days(7));
-  remove_older_than(cache, "uploads", days(7));
-  remove_older_than(cache, "claims", seconds(60));
-  remove_older_than(cache, "drivers", days(30));
-  remove_older_than(cache, "probes", days(365));
-  remove_older_than(cache, "locks", days(30));
+  compact_journal(cache, max_size / 10);
+  for (const PartRow& row : layout) {
+    for (const StoredFile& file : row.lifetime > 0s ? stored_files(cache, row.part) : std::vector<StoredFile>()) {
+      if (now() - file.used_at > row.lifetime) unlink(cache.path(row.part, file.key).c_str());
+    }
+  }
+  return always || cache.gauge() > max_size || !cache.is_measured() ? evict(cache, max_size) : Usage();
 }
 
 }  // namespace clkiln

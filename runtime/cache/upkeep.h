@@ -1,11 +1,12 @@
 // Work on a cache that no build waits for.
 #pragma once
 
-#include "runtime/cache/folder.h"
+#include "runtime/cache/store/usage.h"
 
 namespace clkiln {
 
-/// Evicts if the cache may be too large, compacts the journal, and removes what killed processes left behind.
-void keep_up(const CacheFolder& cache, uint64_t max_size);
+/// Compacts the journal, removes what killed processes left behind, and evicts if the folder may be too large, or with
+/// `always` in any case. Returns the entries that went.
+Usage keep_up(const CacheFolder& cache, uint64_t max_size, bool always = false);
 
 }  // namespace clkiln

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/cache/key_options.h"
+#include "runtime/cache/key/key_options.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -20,16 +20,16 @@ bool is_matched(const Option& option) {
              option.flag);
 }
 
-/// What keeps a probe's verdict from covering this step.
-std::string beyond_the_probe(const Order& order) {
-  for (const Option& option : parse_options(order.recipe.options)) {
+/// What keeps a probe's result from covering this step.
+std::string beyond_the_probe(const BuildRequest& request) {
+  for (const Option& option : parse_options(request->recipe.options)) {
     if (!is_matched(option)) return fmt::format("the driver's handling of {} is not matched", option.text);
   }
   const auto names_language = [](const Option& option) { return option.flag.starts_with("-cl-std="); };
-  if (std::ranges::count_if(parse_options(order.recipe.options), names_language) > 1)
+  if (std::ranges::count_if(parse_options(request->recipe.options), names_language) > 1)
     return "the driver reads the first -cl-std, and its compiler the last";
-  if (readings_of_options(order.recipe.options).size() > 1) return "the options can be split in more than one way";
-  const Driver& driver = *order.devices[0].driver;
+  if (readings_of_options(request->recipe.options).size() > 1) return "the options can be split in more than one way";
+  const Driver& driver = request.driver();
   const Strings variables = code_variables(*driver.row, environment());
   if (variables != code_variables(*driver.row, driver.variables_at_start))
     return "the driver's variables changed after it started";
@@ -41,47 +41,47 @@ std::string beyond_the_probe(const Order& order) {
   return std::ranges::any_of(split(driver.row->config_files, " "), exists) ? "the driver has a config file" : "";
 }
 
-bool is_for_a_compiler(const Order& order) {
+bool is_for_a_compiler(const BuildRequest& request) {
   const auto is_unfit = [](const Recipe& input) { return input.makes_executable(); };
   // The driver's answers depend on a program's earlier steps, and on which of its devices a step is for. With several,
   // it stops at the first that fails.
-  const bool shaped_by_driver = order.recipe.some_devices || order.devices.size() > 1 ||
-                                (order.in_place && order.devices[0].driver->row->intel_gpu);
-  return !order.driver_only && !(shaped_by_driver && order.recipe.internal_options.empty()) &&
-         order.recipe.language != Language::binary && std::ranges::none_of(order.recipe.inputs, is_unfit);
+  const bool shaped_by_driver = request->recipe.some_devices || request->devices.size() > 1 ||
+                                (request->in_place && !request.row().back_end.empty());
+  return !request->driver_only && !(shaped_by_driver && request->recipe.internal_options.empty()) &&
+         request->recipe.language != Language::binary && std::ranges::none_of(request->recipe.inputs, is_unfit);
 }
 
 }  // namespace
 
-bool choice_shapes_key(const Order& order, CompilerChoice setting) {
-  return !order.targets.empty() || setting == CompilerChoice::igc || !order.recipe.internal_options.empty();
+BuildRequest BackEnd::fitted(const BuildRequest& request) const {
+  return request.with([&](BuildRequest::Fields& fields) {
+    fields.targets = targets;
+    fields.recipe.igc_only = igc_only;
+  });
 }
 
-BackEnd choose_back_end(Order& order, CompilerChoice setting, Verdicts& verdicts) {
-  if (!order.targets.empty()) {
-    order.recipe.igc_only = true;
-    return {BackEnd::Kind::igc};
-  }
-  order.recipe.igc_only = false;
-  const bool insist = setting == CompilerChoice::igc;
-  if (setting == CompilerChoice::driver || !is_for_a_compiler(order) ||
-      (!insist && !order.devices[0].driver->row->intel_gpu))
-    return {};
-  const bool wait = choice_shapes_key(order, setting);
-  std::string objection = beyond_the_probe(order);
+bool BackEnds::choice_shapes_key(const BuildRequest& request) const {
+  return !request->targets.empty() || setting_ == CompilerChoice::igc || !request->recipe.internal_options.empty();
+}
+
+BackEnd BackEnds::choose_back_end(const BuildRequest& request) {
+  constexpr const char* by_igc = "compiled by IGC";
+  if (!request->targets.empty()) return {&igc_, by_igc, request->targets, true};
+  const bool insist = setting_ == CompilerChoice::igc;
+  if (setting_ == CompilerChoice::driver || !is_for_a_compiler(request) ||
+      (!insist && request.row().back_end != IgcCompiler::name))
+    return {&driver_};
+  std::string objection = beyond_the_probe(request);
   std::vector<Target> targets;
-  for (const Device& device : order.devices) {
-    const std::optional<Verdict> verdict = wait ? verdicts.await(device) : verdicts.known(device);
-    if (!verdict) return {};
-    if (insist && verdict->target.name.empty())
-      return {BackEnd::Kind::none, "compiler is igc, but " + verdict->objection};
-    if (!verdict->objection.empty()) objection = verdict->objection;
-    targets.push_back(verdict->target);
+  for (const Device& device : request->devices) {
+    const std::optional<ProbeResult> probed = choice_shapes_key(request) ? probes.await(device) : probes.known(device);
+    if (!probed) return {&driver_};
+    if (insist && probed->target.name.empty()) return {nullptr, "compiler is igc, but " + probed->objection};
+    if (!probed->objection.empty()) objection = probed->objection;
+    targets.push_back(probed->target);
   }
-  if (!insist && !objection.empty()) return {BackEnd::Kind::driver, "the driver compiled, since " + objection};
-  order.targets = std::move(targets);
-  order.recipe.igc_only = !objection.empty() || !order.recipe.internal_options.empty();
-  return {BackEnd::Kind::igc};
+  if (!insist && !objection.empty()) return {&driver_, "the driver compiled, since " + objection};
+  return {&igc_, by_igc, std::move(targets), !objection.empty() || !request->recipe.internal_options.empty()};
 }
 
 }  // namespace clkiln

@@ -1,14 +1,15 @@
 #include "runtime/compiler_interface/driver_compiler.h"
 
 #include <algorithm>
+#include <thread>
 
+#include "runtime/drivers/asking.h"
 #include "runtime/model/options.h"
-#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
 
-OwnedProgram from_strings(const Dispatch& cl, cl_context context, const Strings& sources) {
+OwnedProgram from_strings(const Dispatch& cl, cl_context context, const SharedStrings& sources) {
   std::vector<const char*> texts;
   std::vector<size_t> sizes;
   for (const std::string& source : sources) {
@@ -16,13 +17,6 @@ OwnedProgram from_strings(const Dispatch& cl, cl_context context, const Strings&
     sizes.push_back(source.size());
   }
   return {cl, cl.clCreateProgramWithSource(context, texts.size(), texts.data(), sizes.data(), nullptr)};
-}
-
-bool set_constants(const Dispatch& cl, cl_program program, const Recipe& recipe) {
-  return std::ranges::all_of(recipe.constants, [&](const SpecializationConstant& constant) {
-    return cl.clSetProgramSpecializationConstant(program, constant.id, constant.value.size(), constant.value.data()) ==
-           CL_SUCCESS;
-  });
 }
 
 OwnedProgram from_il(const Dispatch& cl, cl_context context, cl_device_id device, const Recipe& recipe) {
@@ -33,7 +27,7 @@ OwnedProgram from_il(const Dispatch& cl, cl_context context, cl_device_id device
         cl.clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR"));
   }
   if (create == nullptr) return {};
-  OwnedProgram program(cl, create(context, recipe.sources.at(0).data(), recipe.sources.at(0).size(), nullptr));
+  OwnedProgram program(cl, create(context, recipe.sources[0].data(), recipe.sources[0].size(), nullptr));
   return program && set_constants(cl, program.get(), recipe) ? std::move(program) : OwnedProgram();
 }
 
@@ -87,49 +81,66 @@ OwnedProgram create_program(const Dispatch& cl, cl_context context, const Device
   return program;
 }
 
+bool set_constants(const Dispatch& cl, cl_program program, const Recipe& recipe) {
+  return std::ranges::all_of(recipe.constants, [&](const SpecializationConstant& constant) {
+    return cl.clSetProgramSpecializationConstant(program, constant.id, constant.value.size(), constant.value.data()) ==
+           CL_SUCCESS;
+  });
+}
+
 cl_build_status build_status(const Dispatch& cl, cl_program program, cl_device_id device) {
   return ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, device).as<cl_build_status>(CL_BUILD_NONE);
 }
 
-std::vector<OwnedProgram> DriverCompiler::make_parts(const Order& order) {
-  std::vector<OwnedProgram> parts;
-  for (const EmbeddedHeader& header : order.recipe.headers)
-    parts.push_back(from_strings(cl_, order.context, {header.text}));
-  for (const Recipe& input : order.recipe.inputs) {
+std::vector<cl_program> DriverCompiler::parts_of(const BuildRequest& request, std::vector<OwnedProgram>& own,
+                                                 std::string& doubt) {
+  std::vector<cl_program> parts = request->headers;
+  for (const LinkInput& input : request->inputs) {
+    cl_program real = input.really_compiled ? input.really_compiled() : input.code;
+    if (real == nullptr) doubt = "the headers of an input have changed since it was compiled";
+    parts.push_back(real != nullptr ? real : input.code);
+  }
+  if (!parts.empty()) return parts;
+  for (const EmbeddedHeader& header : request->recipe.headers)
+    own.push_back(from_strings(cl_, request->context, {header.text}));
+  for (const Recipe& input : request->recipe.inputs) {
     if (input.step == Step::load) {
-      parts.push_back(create_program(cl_, order.context, ids_of(order.devices), input));
+      own.push_back(create_program(cl_, request->context, ids_of(request->devices), input));
       continue;
     }
-    Compiled part = compile({input, order.context, order.devices, order.named});
+    BuildResult part = compile(BuildRequest({input, request->context, request->devices, request->named}));
     if (!part.succeeded) fail("an input of the link does not compile: {}", describe_code(part.code));
-    parts.push_back(std::move(part.made));
+    own.push_back(std::move(part.made));
   }
+  std::ranges::transform(own, std::back_inserter(parts), &OwnedProgram::get);
   return parts;
 }
 
-Compiled DriverCompiler::compile(const Order& order) {
-  const Recipe& recipe = order.recipe;
-  const DriverRow& row = *order.devices.at(0).driver->row;
-  Compiled result;
-  if (order.program == nullptr && recipe.step != Step::link) {
-    result.made = create_program(cl_, order.context, ids_of(order.devices), recipe);
+BuildResult DriverCompiler::compile(const BuildRequest& request) {
+  const Recipe& recipe = request->recipe;
+  const DriverRow& row = request.row();
+  BuildResult result{recipe, request->devices};
+  if (request->program == nullptr && recipe.step != Step::link) {
+    result.made = create_program(cl_, request->context, ids_of(request->devices), recipe);
   }
-  cl_program program = result.made ? result.made.get() : order.program;
-  if (order.program != nullptr) set_constants(cl_, program, recipe);
+  cl_program program = result.made ? result.made.get() : request->program;
+  if (request->program != nullptr) set_constants(cl_, program, recipe);
 
-  std::vector<cl_program> parts = order.parts;
-  const std::vector<OwnedProgram> own_parts = parts.empty() ? make_parts(order) : std::vector<OwnedProgram>();
-  for (const OwnedProgram& part : own_parts) parts.push_back(part.get());
+  std::vector<OwnedProgram> own_parts;
+  const std::vector<cl_program> parts = parts_of(request, own_parts, result.doubt);
   std::vector<const char*> names;
   for (const EmbeddedHeader& header : recipe.headers) names.push_back(header.name.c_str());
 
   std::string extended = salted_options(recipe, row);
-  if (has_option(recipe.internal_options, gtpin_option)) extended = joined_options(extended, gtpin_option);
+  for (const Option& option : parse_options(recipe.internal_options)) {
+    if (matches_any(row.internal_options, option.flag)) extended = joined_options(extended, option.text);
+  }
   const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
-  const auto count = static_cast<cl_uint>(order.named.size());
-  const cl_device_id* devices = order.named.empty() ? nullptr : order.named.data();
-  const Strings earlier_logs = row.log_grows ? logs_of(cl_, program, order.devices) : Strings();
-  const AnswerSet before = order.program != nullptr ? build_answers(cl_, program, order.devices[0].id) : AnswerSet();
+  const auto count = static_cast<cl_uint>(request->named.size());
+  const cl_device_id* devices = request->named.empty() ? nullptr : request->named.data();
+  const Strings earlier_logs = row.log_grows ? logs_of(cl_, program, request->devices) : Strings();
+  const AnswerSet before =
+      request->program != nullptr ? build_answers(cl_, program, request->devices[0].id) : AnswerSet();
 
   const auto call = [&](BuildCallback callback, void* data) {
     if (recipe.step == Step::build) return cl_.clBuildProgram(program, count, devices, options, callback, data);
@@ -139,25 +150,25 @@ Compiled DriverCompiler::compile(const Order& order) {
                                   names.empty() ? nullptr : names.data(), callback, data);
     }
     cl_int code = CL_SUCCESS;
-    program = cl_.clLinkProgram(order.context, count, devices, options, parts.size(), list, callback, data, &code);
+    program = cl_.clLinkProgram(request->context, count, devices, options, parts.size(), list, callback, data, &code);
     result.made = OwnedProgram(cl_, program);
     return code;
   };
   // An application that rebuilds at once races the driver's thread, and must not lose more often for our timing.
-  const bool may_race = row.holds_finished_kernels && order.program != nullptr && !order.driver_only;
+  const bool may_race = row.holds_finished_kernels && request->program != nullptr && !request->driver_only;
   for (int tries_left = may_race ? 100 : 0;; --tries_left) {
-    result.code = call_and_wait(cl_, order.notify, call, result.notice, recipe.step == Step::link);
+    result.code = result.callback.call_and_wait(request->notify, call, recipe.step == Step::link ? &cl_ : nullptr);
     if (result.code != CL_INVALID_OPERATION || tries_left == 0) break;
-    sleep_microseconds(milliseconds(1));
+    std::this_thread::sleep_for(1ms);
   }
 
-  result.logs = logs_of(cl_, program, order.devices);
+  result.logs = logs_of(cl_, program, request->devices);
   drop_earlier(result.logs, earlier_logs);
-  result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(order.devices, [&](const Device& device) {
+  result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(request->devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });
-  if (!result.succeeded && order.program != nullptr) {
-    const AnswerSet after = build_answers(cl_, program, order.devices[0].id);
+  if (!result.succeeded && request->program != nullptr) {
+    const AnswerSet after = build_answers(cl_, program, request->devices[0].id);
     const auto options_in = [](const AnswerSet& set) { return answer_to(set, CL_PROGRAM_BUILD_OPTIONS).text(); };
     result.refused = result.code != CL_SUCCESS && after == before;
     result.kept_options = !extended.empty() && options_in(after) == options_in(before);

@@ -8,20 +8,24 @@ namespace clkiln {
 class DriverCompiler : public CompilerInterface {
  public:
   explicit DriverCompiler(const Dispatch& cl) : cl_(cl) {}
-  Compiled compile(const Order& order) override;
+  BuildResult compile(const BuildRequest& request) override;
 
  private:
-  std::vector<OwnedProgram> make_parts(const Order& order);
+  /// The programs for the recipe's embedded headers or inputs. Those that it has to make go to `own`.
+  std::vector<cl_program> parts_of(const BuildRequest& request, std::vector<OwnedProgram>& own, std::string& doubt);
 
   const Dispatch& cl_;
 };
 
-/// A program that holds the recipe's source, IL or binaries, not yet built. Throws Error if the driver refuses them.
+/// A program that holds the recipe's source, IL or binaries, not yet result. Throws Error if the driver refuses them.
 OwnedProgram create_program(const Dispatch& cl, cl_context context, const DeviceIds& devices, const Recipe& recipe);
 
 /// One binary for each device. Null if the driver refuses them.
 OwnedProgram load_binaries(const Dispatch& cl, cl_context context, const DeviceIds& devices,
                            const std::vector<std::string_view>& binaries);
+
+/// Returns whether the driver takes them all.
+bool set_constants(const Dispatch& cl, cl_program program, const Recipe& recipe);
 
 cl_build_status build_status(const Dispatch& cl, cl_program program, cl_device_id device);
 

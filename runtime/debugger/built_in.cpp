@@ -8,7 +8,7 @@ namespace {
 
 class BuiltIn : public Debugger {
  public:
-  explicit BuiltIn(std::string folder) : folder_(std::move(folder)) {}
+  explicit BuiltIn(CacheFolder cache) : cache_(std::move(cache)) {}
 
   bool wants_unoptimized_code() override { return true; }
 
@@ -24,18 +24,18 @@ class BuiltIn : public Debugger {
 
  private:
   std::string keep(const std::string& name, const std::string& content) const {
-    if (folder_.empty()) fail("there is no cache folder to keep sources in");
-    std::string path = folder_ + "/" + name;
+    if (cache_.root().empty()) fail("there is no cache folder to keep sources in");
+    std::string path = cache_.path(Part::sources, name);
     // gdb warns of a source that is newer than its code.
-    if (read_file_if_present(path) != content) replace_file(path, content);
+    if (read_file_if_present(path) != content) cache_.write(Part::sources, name, content);
     return path;
   }
 
-  const std::string folder_;
+  const CacheFolder cache_;
 };
 
 }  // namespace
 
-std::unique_ptr<Debugger> built_in_debugger(const std::string& folder) { return std::make_unique<BuiltIn>(folder); }
+std::unique_ptr<Debugger> built_in_debugger(const CacheFolder& cache) { return std::make_unique<BuiltIn>(cache); }
 
 }  // namespace clkiln

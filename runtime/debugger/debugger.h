@@ -3,7 +3,8 @@
 
 #include <memory>
 
-#include "runtime/model/intel_container.h"
+#include "runtime/cache/folder.h"
+#include "runtime/model/kernel_info.h"
 #include "runtime/support/opencl.h"
 
 namespace clkiln {
@@ -12,7 +13,7 @@ struct KernelDebugData {
   std::string name;
   /// These come only from IGC.
   std::string isa;
-  intel::DebugData data;
+  DebugData data;
 };
 
 class Debugger {
@@ -30,7 +31,7 @@ class Debugger {
 
 /// Null if the plug-in says that it is not active. Throws Error if it cannot be used.
 std::unique_ptr<Debugger> load_plug_in(const std::string& path);
-/// Keeps each source in `folder`, with its kernels' debug ELF files beside it.
-std::unique_ptr<Debugger> built_in_debugger(const std::string& folder);
+/// Keeps each source in `cache`, with its kernels' debug ELF files beside it.
+std::unique_ptr<Debugger> built_in_debugger(const CacheFolder& cache);
 
 }  // namespace clkiln

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/model/kernel_info.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/model/options.h"
 #include "runtime/support/hash.h"
 
@@ -21,8 +22,7 @@ void SourceLevelDebugger::start() {
   } catch (const Error& error) {
     warn(fmt::format("debugger: {}; builds go on without it", error.what()));
   }
-  if (!debugger_ && settings_.debug)
-    debugger_ = built_in_debugger(cache_.usable() ? cache_.folder().path("sources") : "");
+  if (!debugger_ && settings_.debug) debugger_ = built_in_debugger(cache_.usable() ? cache_.folder() : CacheFolder(""));
 }
 
 bool SourceLevelDebugger::active() {
@@ -31,47 +31,57 @@ bool SourceLevelDebugger::active() {
   return debugger_ != nullptr;
 }
 
-std::string SourceLevelDebugger::prepare(Order& order, const std::string& text) {
+std::string SourceLevelDebugger::prepare(const Devices& devices, const std::string& text, Recipe& recipe,
+                                         Strings& notes) {
   const std::lock_guard lock(mutex_);
-  Recipe& recipe = order.recipe;
-  const DriverRow& row = *order.devices.at(0).driver->row;
+  const DriverRow& row = *devices.at(0).driver->row;
   add_once(recipe.internal_options, "-cl-kernel-debug-enable");
-  if (recipe.step == Step::link && !row.intel_gpu) return {};  // other linkers take none of these options
+  if (recipe.step == Step::link && !row.links_take_debug_options) return {};
   if (row.debug_option_trouble.empty())
     add_once(recipe.options, "-g");
   else
-    order.notes.push_back(fmt::format("-g is left out: {} {}", row.name, row.debug_option_trouble));
+    notes.push_back(fmt::format("-g is left out: {} {}", row.name, row.debug_option_trouble));
   if (!settings_.debug_optimized && debugger_->wants_unoptimized_code()) add_once(recipe.options, "-cl-opt-disable");
   if (text.empty()) return {};
   std::string file;
   try {
-    for (const Device& device : order.devices) file = debugger_->notify_source(device.id, text);
+    for (const Device& device : devices) file = debugger_->notify_source(device.id, text);
   } catch (const Error& error) {
     warn(fmt::format("debug: {}", error.what()));
   }
 
   if (file.empty()) return {};
-  if (!row.intel_gpu || file.find_first_of("\"'\\\n") != std::string::npos)
+  if (row.source_file_option.empty() || file.find_first_of("\"'\\\n") != std::string::npos)
     return has_option(recipe.options, "-s") ? "" : file;
-  recipe.options = joined_options(fmt::format("-s \"{}\"", file), recipe.options);
+  recipe.options = joined_options(fmt::format("{} \"{}\"", row.source_file_option, file), recipe.options);
   return {};
 }
 
-void SourceLevelDebugger::notify_kernels(const Order& order, cl_device_id device, cl_program program, Strings names,
-                                         const std::string& binary) {
+void SourceLevelDebugger::notify_kernels(const Dispatch& cl, const BuildRequest& request, const BuildResult& result) {
   const std::lock_guard lock(mutex_);
-  try {
-    const KernelInfos decoded = binary.empty() ? KernelInfos() : decode_kernels(binary);
-    auto data = intel::debug_data_in(binary);
-    const std::string stem = order.stem.empty() ? "program-" + digest(binary).substr(0, 16) : order.stem;
+  const auto debug_data = request.row().hooks.debug_data;
+  cl_program code = result.made ? result.made.get() : request->program;
+  for (size_t i = 0; i < request->devices.size(); ++i) {
+    cl_device_id device = request->devices[i].id;
+    const Entry* record = result.records.empty() ? nullptr : result.records[i].get();
+    Strings names = record != nullptr ? split(answer_to(record->answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";")
+                                      : kernel_names(cl, code);
     std::ranges::sort(names);
-    for (const std::string& name : names) {
-      const auto info = std::ranges::find(decoded, name, &KernelInfo::name);
-      debugger_->notify_kernel(device, program, stem,
-                               {name, info == decoded.end() ? "" : info->isa, std::move(data[name])});
+    const std::string binary = debug_data == nullptr ? ""
+                               : record != nullptr   ? record->binary
+                                                     : binaries_of(cl, code, {device}).at(0);
+    const std::string stem = request->stem.empty() ? "program-" + digest(binary).substr(0, 16) : request->stem;
+    try {
+      const KernelInfos decoded = decode_binary(binary).value_or(ProgramInfo()).kernels;
+      auto data = debug_data != nullptr ? debug_data(binary) : std::map<std::string, DebugData>();
+      for (const std::string& name : names) {
+        const auto info = std::ranges::find(decoded, name, &KernelInfo::name);
+        debugger_->notify_kernel(device, request->program != nullptr ? request->program : code, stem,
+                                 {name, info == decoded.end() ? "" : info->isa, std::move(data[name])});
+      }
+    } catch (const Error& error) {
+      warn(fmt::format("debug: {}", error.what()));
     }
-  } catch (const Error& error) {
-    warn(fmt::format("debug: {}", error.what()));
   }
 }
 

@@ -15,12 +15,11 @@ class SourceLevelDebugger {
 
   /// Loads the plug-in at the first call.
   bool active();
-  /// Adds the options of a debug build, and gives the debugger the source. `text` is empty unless that is OpenCL C.
-  /// Returns the file name that the debugger chose, if the compiler can learn it only from the text.
-  std::string prepare(Order& order, const std::string& text);
-  /// `binary` is empty unless it is an Intel GPU's.
-  void notify_kernels(const Order& order, cl_device_id device, cl_program program, Strings names,
-                      const std::string& binary);
+  /// Adds the options of a debug build to `recipe`, and gives the debugger the source. `text` is empty unless that is
+  /// OpenCL C. Returns the file name that the debugger chose, if the compiler can learn it only from the text.
+  std::string prepare(const Devices& devices, const std::string& text, Recipe& recipe, Strings& notes);
+  /// Of an executable that was built or loaded.
+  void notify_kernels(const Dispatch& cl, const BuildRequest& request, const BuildResult& result);
   void forget_devices();
 
  private:

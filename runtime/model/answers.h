@@ -2,8 +2,6 @@
 // this record.
 #pragma once
 
-#include "runtime/model/driver_table.h"
-#include "runtime/model/recipe.h"
 #include "runtime/support/opencl.h"
 
 namespace clkiln {
@@ -43,28 +41,5 @@ struct ProgramAnswers {
   const KernelAnswers* kernel(std::string_view name) const;
   std::string log() const { return answer_to(build, CL_PROGRAM_BUILD_LOG).text(); }
 };
-
-/// Safe on any driver, even for an executable without kernels.
-Strings kernel_names(const Dispatch& cl, cl_program program);
-
-/// The status, options, log and binary type.
-AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id device);
-
-/// Questions that would end the process on some drivers.
-struct Care {
-  /// Without this, the record holds only the kernels' names.
-  bool make_kernels = true;
-  bool list_kernels = true;
-  bool name_no_kernels = false;
-  bool make_kernels_of_objects = false;
-  bool ask_for_constructors = false;
-};
-Care care_for(const DriverRow& row, const Recipe& recipe);
-
-/// Asks the driver everything about a program that has just been built.
-ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable,
-                              Care care = {});
-/// The program's binary for each of `devices`, or an empty one. On some drivers this compiles every kernel.
-Strings binaries_of(const Dispatch& cl, cl_program program, const DeviceIds& devices);
 
 }  // namespace clkiln

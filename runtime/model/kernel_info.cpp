@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "runtime/model/c_text.h"
-#include "runtime/model/intel_container.h"
 #include "runtime/model/options.h"
 
 namespace clkiln {
@@ -46,7 +45,9 @@ void add_answered_argument(KernelInfo& kernel, const AnswerSet& answers) {
       qualifiers);
 }
 
-KernelInfo from_answers(const KernelAnswers& answers) {
+}  // namespace
+
+KernelInfo kernel_info_from(const KernelAnswers& answers) {
   KernelInfo kernel;
   kernel.name = answers.name;
   kernel.read_attributes(answer_to(answers.info, CL_KERNEL_ATTRIBUTES).text());
@@ -61,14 +62,6 @@ KernelInfo from_answers(const KernelAnswers& answers) {
   kernel.local_bytes = count(CL_KERNEL_LOCAL_MEM_SIZE);
   for (const AnswerSet& argument : answers.arguments) add_answered_argument(kernel, argument);
   return kernel;
-}
-
-}  // namespace
-
-void KernelInfo::set_name(std::string kernel_name) {
-  name = std::move(kernel_name);
-  if (name == "Intel_Symbol_Table_Void_Program") origin = Origin::helper;
-  if (name.starts_with("__") && contains(name, "_block_invoke")) origin = Origin::block;
 }
 
 void KernelInfo::read_attributes(std::string_view text) {
@@ -86,26 +79,6 @@ void KernelInfo::add_argument(std::string argument, std::string_view type, std::
   std::ranges::sort(words);
   arguments.push_back({std::move(argument), type_name, is_built_in(type_name) ? type_name : "", plain_word(space),
                        plain_word(access), join(words, " ")});
-}
-
-KernelInfos decode_kernels(std::string_view binary) {
-  const std::string code = intel::device_binary_in(binary);
-  if (code.empty()) fail("it holds no code for an Intel GPU");
-  return is_elf(code) ? decode_zebin(code) : decode_patch_tokens(code);
-}
-
-KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers) {
-  KernelInfos kernels;
-  if (!intel::device_binary_in(binary).empty()) {
-    kernels = decode_kernels(binary);
-  } else {
-    std::ranges::transform(answers.kernels, std::back_inserter(kernels), from_answers);
-  }
-  for (const std::string& line : split(answers.log(), "\n")) {
-    for (KernelInfo& kernel : kernels)
-      kernel.spills |= contains(line, " spilled ") && contains(line, "kernel " + kernel.name + " ");
-  }
-  return kernels;
 }
 
 std::vector<uint64_t> numbers_in(std::string_view text) {

@@ -42,8 +42,6 @@ struct KernelInfo {
   bool spills = false;
   std::string isa;
 
-  /// Also tells the origin, which shows only in the name.
-  void set_name(std::string kernel_name);
   /// From text such as `reqd_work_group_size(8,1,1) vec_type_hint(float4)`.
   void read_attributes(std::string_view text);
   /// Takes each word as a binary or a driver spells it.
@@ -53,12 +51,19 @@ struct KernelInfo {
 
 using KernelInfos = std::vector<KernelInfo>;
 
-/// From patch tokens or a zebin, bare or in Intel's container. Throws Error for anything else, or anything cut short.
-KernelInfos decode_kernels(std::string_view binary);
-KernelInfos decode_patch_tokens(std::string_view binary);
-KernelInfos decode_zebin(std::string_view binary);
-/// Decodes `binary` if it is an Intel GPU's, and otherwise uses the driver's answers. Spills come from the log too.
-KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers);
+KernelInfo kernel_info_from(const KernelAnswers& answers);
+
+/// A program for one device.
+struct ProgramInfo {
+  std::string target;
+  std::string options;
+  KernelInfos kernels;
+};
+
+struct DebugData {
+  std::string dwarf_elf;
+  std::string gen_data;
+};
 
 /// The whole numbers in `text`.
 std::vector<uint64_t> numbers_in(std::string_view text);

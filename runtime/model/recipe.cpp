@@ -43,6 +43,12 @@ bool Recipe::makes_executable() const {
   return step == Step::build || (step == Step::link && !has_option(options, "-create-library"));
 }
 
+std::string Recipe::input_options() const {
+  std::string all;
+  for (const Recipe& input : inputs) all = joined_options(all, joined_options(input.options, input.input_options()));
+  return all;
+}
+
 std::string Recipe::label() const {
   for (const Recipe& input : inputs) {
     if (std::string name = input.label(); !name.empty()) return name;

@@ -40,7 +40,7 @@ struct Recipe {
   Step step = Step::build;
   Language language = Language::opencl_c;
   /// The source strings, or one IL module, or a binary for each device. None for a link.
-  Strings sources;
+  SharedStrings sources;
   std::vector<SpecializationConstant> constants;
   std::vector<EmbeddedHeader> headers;
   std::vector<Recipe> inputs;
@@ -51,7 +51,7 @@ struct Recipe {
   std::string folder;
   /// The call named only some of the program's devices, which changes some drivers' answers.
   bool some_devices = false;
-  /// The digest of the recipe's manifest when it was built. Empty if it could not be cached.
+  /// The digest of the recipe's key inputs when it was built. Empty if it could not be cached.
   std::string digest;
   /// The call gave a null pointer for the options. PoCL then reports argument info, which it hides for "".
   bool null_options = false;
@@ -68,11 +68,13 @@ struct Recipe {
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
                 digest, null_options, salt, unused, igc_only, files, starts_elsewhere)
 
-  std::string text() const { return join(sources, ""); }
+  std::string text() const { return join(sources.all(), ""); }
   /// The source as a file would hold it, and the same in every run.
   std::string readable_text() const;
   const char* options_pointer() const { return null_options && options.empty() ? nullptr : options.c_str(); }
   bool makes_executable() const;
+  /// Those of the inputs of a link, which its log may quote.
+  std::string input_options() const;
   /// What to call the program: its first kernel, where the text shows one.
   std::string label() const;
 };

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime/compiler_interface/driver_compiler.h"
-#include "runtime/program/replay.h"
-#include "runtime/program/rewriting.h"
+#include "runtime/build/replay.h"
+#include "runtime/build/rewriting.h"
+#include "runtime/build/run.h"
+#include "runtime/drivers/asking.h"
 
 namespace clkiln {
 namespace {
@@ -16,26 +17,28 @@ ProgramState unbuilt(const Dispatch& cl, cl_program program) {
 }  // namespace
 
 /// Keeps other steps out while one runs, without holding the lock.
-class Program::Turn {
+class Program::BuildGuard {
  public:
-  Turn(Program& program, const DeviceIds& devices) : program_(program) {
+  /// `devices` must outlive it. Unless it `queues`, it is not taken while another step runs on one of them.
+  BuildGuard(Program& program, const DeviceIds& devices, bool queues = false) : program_(program) {
     std::unique_lock lock(program.mutex_);
-    if (program.in_progress_ && !program.runtime_.identities.identify(devices.at(0)).driver->row->queues_builds &&
+    if (program.in_progress_ != nullptr && !queues &&
+        !program.runtime_.identities.identify(devices.at(0)).driver->row->queues_builds &&
         std::ranges::find_first_of(devices, *program.in_progress_) != devices.end()) {
       return;
     }
-    program.idle_.wait(lock, [&] { return !program.in_progress_; });
-    program.in_progress_ = devices;
+    program.idle_.wait(lock, [&] { return program.in_progress_ == nullptr; });
+    program.in_progress_ = &devices;
     own_kernels = program.own_kernels_ > 0;
     twin_kernels = program.twin_kernels_ > 0;
     taken = true;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() {
+  BuildGuard(const BuildGuard&) = delete;
+  BuildGuard& operator=(const BuildGuard&) = delete;
+  ~BuildGuard() {
     if (!taken) return;
     const std::lock_guard lock(program_.mutex_);
-    program_.in_progress_.reset();
+    program_.in_progress_ = nullptr;
     program_.idle_.notify_all();
   }
 
@@ -51,90 +54,116 @@ Program::Program(Runtime& runtime, cl_program handle, cl_context context, Recipe
     : runtime_(runtime),
       handle_(handle),
       context_(context),
+      unbuilt_(std::make_shared<ProgramState>(unbuilt(runtime.cl, handle))),
+      devices_(unbuilt_->devices()),
       origin_(std::move(origin)),
-      state_(std::make_shared<ProgramState>(unbuilt(runtime.cl, handle))) {}
+      state_(unbuilt_) {}
 
-Program::Program(Runtime& runtime, cl_context context, Built& linked, const Call& call)
+Program::Program(Runtime& runtime, cl_context context, BuildResult& linked, const ApiArguments& arguments)
     : Program(runtime, linked.made.get(), context, {.language = Language::binary}) {
-  adopt(linked, *state(), call);
+  adopt(linked, *state(), arguments.asked_options());
 }
 
-cl_int Program::build(Step step, const Call& call) {
-  cl_int code = CL_SUCCESS;
-  Notice notice;
-  if (const std::optional<DeviceIds> devices = devices_for(call, *state())) {
-    const Turn turn(*this, *devices);
-    if (!turn.taken) return CL_INVALID_OPERATION;
-    if (step == Step::compile && runtime_.identities.identify(devices->at(0)).driver->row->compiles_only_if_held_once &&
-        ask(cl().clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle_).as<cl_uint>() > 1) {
-      return CL_INVALID_OPERATION;
-    }
-    // Only the twin knows of its kernels, so it is the one to refuse.
-    if (const State held = hidden_kernels(); held && !(step == Step::compile && held->row().compiles_despite_kernels))
-      code = forward(held->code(), step, call, notice);
-    if (code != CL_INVALID_OPERATION) {
-      Order order = prepare(step, call, *devices);
-      order.driver_only = turn.own_kernels;
-      rewrite(runtime_, order);
-      const char* obstacle = turn.own_kernels || turn.twin_kernels ? "the program has live kernels"
-                             : call.repeats_a_device()             ? "the call names a device twice"
-                                                                   : "";
-      code = take_step(std::move(order), call, obstacle, notice);
-    }
-  } else {  // what we would refuse is the driver's to refuse
-    const State held = hidden_kernels();
-    code = forward(held ? held->code() : handle_, step, call, notice);
-    if (code == CL_SUCCESS && !state()->slots().empty()) forget_steps();
+Ending Program::build(Step step, const ApiArguments& arguments) {
+  try {
+    CallbackState callback;
+    const std::optional<DeviceIds> devices = devices_for(arguments, *state());
+    const cl_int code =
+        devices ? build_on(*devices, step, arguments, callback) : leave_refusal_to_driver(step, arguments, callback);
+    return {code, callback.hand_over(arguments.callback, handle_, arguments.user_data)};
+  } catch (const std::exception& trouble) {
+    runtime_.note_trouble(trouble, step);
+    return {.is_plain = true, .program = give_up()};
   }
-  if (notice.given) call.callback(handle_, call.user_data);  // it may release the program, or build it again
+}
+
+cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments& arguments, CallbackState& callback) {
+  const BuildGuard guard(*this, devices);
+  if (!guard.taken) return CL_INVALID_OPERATION;
+  if (step == Step::compile && runtime_.identities.identify(devices.at(0)).driver->row->compiles_only_if_held_once &&
+      ask(cl().clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle_).as<cl_uint>() > 1) {
+    return CL_INVALID_OPERATION;
+  }
+  // Only the twin knows of its kernels, so it is the one to refuse.
+  if (const State held = hidden_kernels(); held && !(step == Step::compile && held->row().compiles_despite_kernels) &&
+                                           forward(held->code(), step, arguments, callback) == CL_INVALID_OPERATION) {
+    return CL_INVALID_OPERATION;
+  }
+  return take_step(rewritten(runtime_, request_for(step, arguments, devices, guard)), callback);
+}
+
+cl_int Program::leave_refusal_to_driver(Step step, const ApiArguments& arguments, CallbackState& callback) {
+  const State held = hidden_kernels();
+  const cl_int code = forward(held ? held->code() : handle_, step, arguments, callback);
+  if (code == CL_SUCCESS && !state()->slots().empty()) forget_steps();
   return code;
 }
 
-Order Program::prepare(Step step, const Call& call, const DeviceIds& devices) const {
+cl_int Program::forward(cl_program target, Step step, const ApiArguments& arguments, CallbackState& callback) const {
+  return callback.call_and_wait(arguments.callback != nullptr, [&](BuildCallback ours, void* data) {
+    ApiArguments changed = arguments;
+    if (ours != nullptr) std::tie(changed.callback, changed.user_data) = std::tie(ours, data);
+    return call_driver(cl(), target, step, changed);
+  });
+}
+
+cl_program Program::give_up() {
+  if (const State held = hidden_kernels()) return held->code();
+  const BuildGuard guard(*this, devices_, true);
+  try {
+    history_.catch_up(runtime_, context_, handle_);
+  } catch (const std::exception& trouble) {
+    runtime_.note_trouble(trouble);
+  }
+  (history_ = {}).tangle();
+  replace_state(unbuilt_);
+  const std::lock_guard lock(mutex_);
+  set_constants(cl(), handle_, origin_);
+  return handle_;
+}
+
+BuildRequest Program::request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices,
+                                  const BuildGuard& guard) const {
   std::unique_lock lock(mutex_);
   Recipe recipe = origin_;
   const DeviceIds available = state_->devices();
   lock.unlock();
   recipe.step = step;
-  Order order = order_for(runtime_, std::move(recipe), call, context_, devices, available);
-  order.program = handle_;
-  return order;
+  BuildRequest::Fields fields = fields_for(runtime_, std::move(recipe), arguments, context_, devices, available);
+  fields.program = handle_;
+  fields.driver_only = guard.own_kernels;
+  if (guard.own_kernels || guard.twin_kernels) fields.obstacle = "the program has live kernels";
+  return BuildRequest(std::move(fields));
 }
 
-cl_int Program::forward(cl_program target, Step step, const Call& call, Notice& notice) const {
-  const auto driver_call = [&](BuildCallback callback, void* data) {
-    if (callback == nullptr) data = call.user_data;
-    return step == Step::build
-               ? cl().clBuildProgram(target, call.device_count, call.devices, call.options, callback, data)
-               : cl().clCompileProgram(target, call.device_count, call.devices, call.options, call.header_count,
-                                       call.headers, call.header_names, callback, data);
-  };
-  return call_and_wait(cl(), call.callback != nullptr, driver_call, notice);
-}
-
-cl_int Program::take_step(Order order, const Call& call, std::string obstacle, Notice& notice) {
-  if (obstacle.empty() && history_.ignores(order)) return notice.given = order.notify, CL_SUCCESS;
-  const bool plain = obstacle.empty() && (history_.is_empty() || history_.allows_twin(order));
-  std::optional<Built> built;
-  if (plain && history_.is_empty()) {
-    built = Build(runtime_, std::move(order)).run();
-  } else if (!plain || !(built = step_on_twin(order))) {
-    if (obstacle.empty() && order.recipe.language != Language::binary) obstacle = "it may depend on earlier builds";
-    built = step_on_real_program(std::move(order), obstacle);
+cl_int Program::take_step(const BuildRequest& request, CallbackState& callback) {
+  if (request->obstacle.empty() && history_.ignores(request))
+    return callback = CallbackState(request->notify), CL_SUCCESS;
+  const bool first = request->obstacle.empty() && history_.is_empty();
+  const bool on_twin = request->obstacle.empty() && history_.allows_twin(request);
+  BuildResult result;
+  if (first) result = run(runtime_, request);
+  if (on_twin) {
+    result = run(runtime_, request.with([](BuildRequest::Fields& fields) {
+      fields.program = nullptr;
+      fields.stands_in = true;
+    }));
   }
-  notice = std::move(built->notice);
-  if (built->made) {
-    adopt(*built, *state(), call);
-  } else if (!built->refused) {
-    if (!plain || (built->succeeded && !history_.is_empty())) history_.tangle();
+  // Only the real program can show what a failure leaves of earlier builds.
+  if (!first && !result.succeeded) result = step_on_real_program(request);
+  callback = std::move(result.callback);
+  if (result.made) {
+    adopt(result, *state(), request->asked_options);
+  } else if (!result.refused) {
+    if (!(first || on_twin) || (result.succeeded && !history_.is_empty())) history_.tangle();
     const State earlier = running_state();
-    adopt(*built, state()->at_home(history_.relinked()), call);
-    if (outlasts(*earlier, built->recipe->step)) {
+    adopt(result, state()->at_home(history_.relinked()), request->asked_options);
+    if (outlasts(*earlier, request->recipe.step)) {
       const std::lock_guard lock(mutex_);
       survivor_ = earlier;
     }
   }
-  return built->code;
+  return result.code;
 }
 
 bool Program::outlasts(const ProgramState& earlier, Step step) const {
@@ -145,34 +174,26 @@ bool Program::outlasts(const ProgramState& earlier, Step step) const {
   return !names.empty() && OwnedKernel(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
 }
 
-std::optional<Built> Program::step_on_twin(Order order) {
-  order.program = nullptr;
-  // Listing the kernels then takes the real program, and by that time the headers may have changed.
-  const bool may_move_home = order.devices[0].driver->row->keeps_old_kernels;
-  Build build(runtime_, std::move(order));
-  if (!build.is_cached() || (may_move_home && build.reads_headers())) return std::nullopt;
-  if (!build.load()) build.compile();
-  // Only the real program can show what a failure leaves of earlier builds.
-  return build.succeeded() ? std::optional(build.finish()) : std::nullopt;
+BuildResult Program::step_on_real_program(const BuildRequest& request) {
+  const bool has_its_source = request->program != nullptr;  // else that was rewritten, and it is never built
+  if (has_its_source) history_.catch_up(runtime_, context_, handle_);
+  return run(runtime_, request.with([&](BuildRequest::Fields& fields) {
+    if (fields.obstacle.empty() && fields.recipe.language != Language::binary)
+      fields.obstacle = "it may depend on earlier builds";
+    if (has_its_source) fields.program = real();
+    fields.in_place = has_its_source;
+  }));
 }
 
-Built Program::step_on_real_program(Order order, const std::string& obstacle) {
-  if (order.program != nullptr) {  // else the source was rewritten, and the real program is never built
-    history_.catch_up(runtime_, context_, handle_);
-    order.program = real();
-    order.in_place = true;
-  }
-  return Build(runtime_, std::move(order), obstacle).run();
-}
-
-void Program::adopt(Built& built, const ProgramState& before, const Call& call) {
-  history_.add(built);
-  replace_state(before.after(built, context_, call.asked_options()));
+void Program::adopt(BuildResult& result, const ProgramState& before, const std::string& asked_options) {
+  const auto recipe = std::make_shared<const Recipe>(result.recipe);
+  history_.add(result, recipe);
+  replace_state(before.after(runtime_, result, recipe, context_, asked_options));
 }
 
 void Program::forget_steps() {
-  const Turn turn(*this, state()->devices());
-  if (turn.taken) (history_ = {}).tangle();
+  const BuildGuard guard(*this, devices_);
+  if (guard.taken) (history_ = {}).tangle();
   replace_state(unbuilt(cl(), handle_));
 }
 
@@ -183,10 +204,15 @@ bool Program::move_code_home() {
 }
 
 Program::State Program::replace_twin(const State& failed) {
-  const Turn turn(*this, failed->devices());
-  if (!turn.taken || state() != failed) return turn.taken ? state() : nullptr;
+  const BuildGuard guard(*this, devices_);
+  if (!guard.taken || state() != failed) return guard.taken ? state() : nullptr;
   for (const auto& slot : failed->slots()) {
-    if (slot.record && !slot.record->key.empty()) runtime_.cache.reject(*slot.record, runtime_.application());
+    if (!slot.record || slot.record->key.empty()) continue;
+    const Entry& entry = *slot.record;
+    runtime_.cache.discard(entry.key);
+    Event event{now(), Runtime::application(), entry.label, entry.device, entry.step, Outcome::background};
+    event.add_error("the stored binary did not make a kernel, so its entry was dropped and the source was built");
+    runtime_.note(event);
   }
   return move_code_home() ? state() : nullptr;
 }
@@ -195,13 +221,13 @@ void Program::prepare_listing() {
   std::unique_lock lock(mutex_);
   if (!rebuilt_ || !state_->row().keeps_old_kernels || !state_->has_twin()) return;
   lock.unlock();
-  if (const Turn turn(*this, state()->devices()); turn.taken) move_code_home();
+  if (const BuildGuard guard(*this, devices_); guard.taken) move_code_home();
 }
 
 void Program::leave_to_driver() {
   if (state()->slots().empty()) return;
-  const Turn turn(*this, state()->devices());
-  if (!turn.taken || history_.is_empty()) return;
+  const BuildGuard guard(*this, devices_);
+  if (!guard.taken || history_.is_empty()) return;
   history_.tangle();
   std::unique_lock lock(mutex_);
   const bool unused = state_->loaded() && !code_used_;
@@ -209,12 +235,13 @@ void Program::leave_to_driver() {
   if (unused) move_code_home();
 }
 
-void Program::replace_state(ProgramState next) {
-  State state = std::make_shared<ProgramState>(std::move(next));
+void Program::replace_state(ProgramState next) { replace_state(std::make_shared<ProgramState>(std::move(next))); }
+
+void Program::replace_state(State next) {
   OwnedProgram outdated;  // these and the old state are released after the lock
   State survivor;
   const std::lock_guard lock(mutex_);
-  std::swap(state_, state);
+  std::swap(state_, next);
   std::swap(really_compiled_, outdated);
   std::swap(survivor_, survivor);
   rebuilt_ = !std::exchange(fresh_, false);
@@ -268,7 +295,7 @@ cl_int Program::info(const Query& query) {
 cl_int Program::build_info(cl_device_id device, const Query& query) const {
   std::unique_lock lock(mutex_);
   const State state = state_;
-  const bool running = in_progress_ && std::ranges::count(*in_progress_, device) > 0;
+  const bool running = in_progress_ != nullptr && std::ranges::count(*in_progress_, device) > 0;
   lock.unlock();
   if (running && query.name == CL_PROGRAM_BUILD_STATUS)
     return query.reply(Answer::of<cl_build_status>(CL_BUILD_IN_PROGRESS));
@@ -283,7 +310,7 @@ Recipe Program::as_input(const DeviceIds& devices) const {
   const Recipe* made = nullptr;
   for (cl_device_id device : devices) {
     const auto* slot = state_->slot_of(device);
-    if (slot == nullptr || in_progress_) return {};
+    if (slot == nullptr || in_progress_ != nullptr) return {};
     if (given_as_binary) {
       binaries.push_back(origin_.sources[slot - state_->slots().data()]);
     } else if (!slot->recipe || slot->recipe->makes_executable() ||
@@ -302,23 +329,21 @@ cl_program Program::really_compiled() {
     const std::lock_guard lock(mutex_);
     if (really_compiled_) return really_compiled_.get();
   }
-  Order order;
+  BuildRequest::Fields fields{.context = context_};
   for (const auto& slot : state->slots()) {
     if (!slot.recipe) continue;
-    if (!order.devices.empty() && slot.recipe->digest != order.recipe.digest) return nullptr;
-    order.recipe = *slot.recipe;
-    order.devices.push_back(runtime_.identities.identify(slot.device));
+    if (!fields.devices.empty() && slot.recipe->digest != fields.recipe.digest) return nullptr;
+    fields.recipe = *slot.recipe;
+    fields.devices.push_back(runtime_.identities.identify(slot.device));
   }
-  order.context = context_;
-  order.named = ids_of(order.devices);
-  bool exact = !order.devices.empty();
-  Compiled compiled;
+  fields.named = ids_of(fields.devices);
+  BuildResult compiled;
   try {
-    if (exact) compiled = replay(runtime_, std::move(order), exact);
+    if (!fields.devices.empty()) compiled = replay(runtime_, BuildRequest(std::move(fields)));
   } catch (const Error&) {
     return nullptr;
   }
-  if (!compiled.succeeded || !exact) return nullptr;
+  if (!compiled.succeeded || !compiled.doubt.empty()) return nullptr;
   const std::lock_guard lock(mutex_);
   if (!really_compiled_) really_compiled_ = std::move(compiled.made);
   return really_compiled_.get();

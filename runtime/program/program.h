@@ -3,7 +3,7 @@
 
 #include <condition_variable>
 
-#include "runtime/program/call.h"
+#include "runtime/program/api_arguments.h"
 #include "runtime/program/program_history.h"
 
 namespace clkiln {
@@ -15,10 +15,10 @@ class Program {
   /// `origin` is the source, IL or binaries that the driver made `handle` from.
   Program(Runtime& runtime, cl_program handle, cl_context context, Recipe origin);
   /// The result of a link.
-  Program(Runtime& runtime, cl_context context, Built& linked, const Call& call);
+  Program(Runtime& runtime, cl_context context, BuildResult& linked, const ApiArguments& arguments);
 
   /// clBuildProgram, or with Step::compile, clCompileProgram.
-  cl_int build(Step step, const Call& call);
+  Ending build(Step step, const ApiArguments& arguments);
   cl_int set_constant(cl_uint id, size_t size, const void* value);
 
   cl_int info(const Query& query);
@@ -45,21 +45,25 @@ class Program {
   /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and builds
   /// the real program unless the twin's kernels may have left something in it.
   void leave_to_driver();
+  /// After trouble of ours: makes the real program speak for itself again. Returns the one that is to get the call.
+  cl_program give_up();
 
   /// A kernel calls these when it comes and goes.
   void attach(const State& from);
   void detach(const ProgramState& from);
 
  private:
-  class Turn;
+  class BuildGuard;
 
-  Order prepare(Step step, const Call& call, const DeviceIds& devices) const;
-  cl_int forward(cl_program target, Step step, const Call& call, Notice& notice) const;
-  /// These need the turn. With an `obstacle`, the step goes to the real program and is not cached.
-  cl_int take_step(Order order, const Call& call, std::string obstacle, Notice& notice);
-  std::optional<Built> step_on_twin(Order order);
-  Built step_on_real_program(Order order, const std::string& obstacle);
-  void adopt(Built& built, const ProgramState& before, const Call& call);
+  cl_int build_on(const DeviceIds& devices, Step step, const ApiArguments& arguments, CallbackState& callback);
+  cl_int leave_refusal_to_driver(Step step, const ApiArguments& arguments, CallbackState& callback);
+  cl_int forward(cl_program target, Step step, const ApiArguments& arguments, CallbackState& callback) const;
+  /// These need the guard.
+  BuildRequest request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices,
+                           const BuildGuard& guard) const;
+  cl_int take_step(const BuildRequest& request, CallbackState& callback);
+  BuildResult step_on_real_program(const BuildRequest& request);
+  void adopt(BuildResult& result, const ProgramState& before, const std::string& asked_options);
   bool move_code_home();
   bool outlasts(const ProgramState& earlier, Step step) const;
 
@@ -68,11 +72,15 @@ class Program {
   cl_program real() const { return history_.relinked() ? history_.relinked()->get() : handle_; }
   void forget_steps();
   void replace_state(ProgramState next);
+  void replace_state(State next);
 
   Runtime& runtime_;
   cl_program handle_;
   cl_context context_;
-  /// Belongs to whoever has the turn.
+  /// Made beforehand, so that giving up needs no memory.
+  const State unbuilt_;
+  const DeviceIds devices_;
+  /// Belongs to whoever has the guard.
   ProgramHistory history_;
 
   mutable std::mutex mutex_;
@@ -84,7 +92,7 @@ class Program {
   /// No step has run yet.
   bool fresh_ = true;
   /// The devices of the step that is running.
-  std::optional<DeviceIds> in_progress_;
+  const DeviceIds* in_progress_ = nullptr;
   size_t own_kernels_ = 0;
   size_t twin_kernels_ = 0;
   /// That of the latest kernel of a twin.

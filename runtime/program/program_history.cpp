@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/build/replay.h"
 #include "runtime/model/options.h"
-#include "runtime/program/replay.h"
 
 namespace clkiln {
 namespace {
@@ -14,34 +14,35 @@ bool is_among(const Devices& some, const Devices& all) {
 
 }  // namespace
 
-bool ProgramHistory::ignores(const Order& order) const {
-  const Recipe& recipe = order.recipe;
-  return order.devices[0].driver->row->skips_equal_rebuild && allows_twin(order) && recipe.step == Step::build &&
+bool ProgramHistory::ignores(const BuildRequest& request) const {
+  const Recipe& recipe = request->recipe;
+  return request.row().skips_equal_rebuild && allows_twin(request) && recipe.step == Step::build &&
          recipe.options == last_.recipe->options && recipe.sources == last_.recipe->sources;
 }
 
-bool ProgramHistory::allows_twin(const Order& order) const {
-  const DriverRow& row = *order.devices[0].driver->row;
-  if (tangled_ || !last_.recipe || row.rebuilds_unknown || order.recipe.step != last_.recipe->step) return false;
+bool ProgramHistory::allows_twin(const BuildRequest& request) const {
+  const DriverRow& row = request.row();
+  if (tangled_ || !last_.recipe || row.rebuilds_unknown || request->recipe.step != last_.recipe->step) return false;
   // Drivers share more between a program's devices than a twin made of several builds would show.
   const auto was_built = [&](const Device& device) { return is_among({device}, built_for_); };
-  if (!row.one_state && std::ranges::any_of(order.devices, was_built) && !is_among(built_for_, order.devices))
+  if (!row.one_state && std::ranges::any_of(request->devices, was_built) && !is_among(built_for_, request->devices))
     return false;
-  const std::string& options = order.recipe.options;
+  const std::string& options = request->recipe.options;
   if (without_options(options, row.options_logged_once) != options) return false;
   if (row.keeps_non_uniform && allows_non_uniform(last_.recipe->options) && !allows_non_uniform(options)) return false;
   if (!last_.succeeded && row.remembers_failure) return false;
-  return !row.skips_equal_rebuild || (order.recipe.step == Step::build && is_among(order.devices, last_.devices) &&
-                                      is_among(last_.devices, order.devices));
+  return !row.skips_equal_rebuild ||
+         (request->recipe.step == Step::build && is_among(request->devices, last_.devices) &&
+          is_among(last_.devices, request->devices));
 }
 
-void ProgramHistory::add(const Built& built) {
-  const DriverRow& row = *built.devices.at(0).driver->row;
-  last_ = {built.recipe, built.devices, built.succeeded};
-  for (const Device& device : built.devices) {
+void ProgramHistory::add(const BuildResult& result, std::shared_ptr<const Recipe> recipe) {
+  const DriverRow& row = *result.devices.at(0).driver->row;
+  last_ = {std::move(recipe), result.devices, result.succeeded};
+  for (const Device& device : result.devices) {
     if (!is_among({device}, built_for_)) built_for_.push_back(device);
   }
-  if (built.recipe->step == Step::link ? built.records.empty() : !built.made) return;
+  if (result.recipe.step == Step::link ? result.records.empty() : !result.made) return;
   // A step that this one replaces need not be made up for, unless the driver keeps its kernels, or could then
   // take this one for a repeat.
   const auto kept =
@@ -59,10 +60,11 @@ bool ProgramHistory::catch_up(Runtime& runtime, cl_context context, cl_program h
     const bool link = step.recipe->step == Step::link;
     const DeviceIds named = step.recipe->some_devices ? ids_of(step.devices) : DeviceIds();
     try {
-      Compiled done = replay(runtime, {*step.recipe, context, step.devices, named, link ? nullptr : handle}, exact);
-      exact = exact && done.succeeded == step.succeeded;
+      BuildResult done =
+          replay(runtime, BuildRequest({*step.recipe, context, step.devices, named, link ? nullptr : handle}));
+      exact = exact && done.doubt.empty() && done.succeeded == step.succeeded;
       if (!link || !done.made) continue;
-      const auto with_inputs = std::make_shared<Compiled>(std::move(done));
+      const auto with_inputs = std::make_shared<BuildResult>(std::move(done));
       relinked_ = {with_inputs, &with_inputs->made};
     } catch (const Error&) {
       exact = false;

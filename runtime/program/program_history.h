@@ -6,7 +6,7 @@
 // Any other step goes to the real program, which must first catch up on the steps that it has not seen.
 #pragma once
 
-#include "runtime/program/build.h"
+#include "runtime/build/runtime.h"
 
 namespace clkiln {
 
@@ -15,12 +15,13 @@ class ProgramHistory {
   using Shared = std::shared_ptr<const OwnedProgram>;
 
   bool is_empty() const { return !last_.recipe && !tangled_; }
-  /// Whether the driver would report success for `order`, and do nothing.
-  bool ignores(const Order& order) const;
-  /// Whether a new program can stand in for this one in `order`, provided that it succeeds.
-  bool allows_twin(const Order& order) const;
+  /// Whether the driver would report success for `request`, and do nothing.
+  bool ignores(const BuildRequest& request) const;
+  /// Whether a new program can stand in for this one in `request`, provided that it succeeds.
+  bool allows_twin(const BuildRequest& request) const;
 
-  void add(const Built& built);
+  /// `recipe` is that of `result`.
+  void add(const BuildResult& result, std::shared_ptr<const Recipe> recipe);
   /// The program has been through something that no twin can stand in for.
   void tangle() { tangled_ = true; }
 

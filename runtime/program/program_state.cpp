@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/build/twin.h"
+#include "runtime/drivers/asking.h"
 #include "runtime/model/options.h"
 
 namespace clkiln {
@@ -26,25 +28,25 @@ Answer options_answer(const Answer& reported, const std::string& recorded, const
   return Answer::of_text(text);
 }
 
-AnswerSet answers_after(const Built& built, size_t index, const std::string& asked, const AnswerSet& earlier) {
-  const Recipe& recipe = *built.recipe;
+AnswerSet answers_after(const BuildResult& result, size_t index, const std::string& asked, const AnswerSet& earlier) {
+  const Recipe& recipe = result.recipe;
   AnswerSet answers;
-  if (!built.records.empty()) {
-    const Entry& record = *built.records[index];
+  if (!result.records.empty()) {
+    const Entry& record = *result.records[index];
     answers = record.answers.build;
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
                options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
-    if (built.loaded && built.outputs.empty() && built.logs[index] != record.answers.log())
-      set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(built.logs[index]));
+    if (result.event.outcome == Outcome::hit && result.logs[index] != record.answers.log())
+      set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
   }
-  if (built.kept_options) {
+  if (result.kept_options) {
     if (const Answer* options = find_answer(earlier, CL_PROGRAM_BUILD_OPTIONS)) answers.push_back(*options);
   } else if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty()) {
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
   }
-  if (built.devices[index].driver->row->log_grows) {
+  if (result.devices[index].driver->row->log_grows) {
     const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
-    const std::string& log = built.logs[index];
+    const std::string& log = result.logs[index];
     set_answer(answers, CL_PROGRAM_BUILD_LOG,
                Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
   }
@@ -103,43 +105,52 @@ bool ProgramState::promises_kernel(std::string_view name) const {
   return loaded_ && (name.empty() ? !record()->answers.kernels.empty() : record()->answers.kernel(name) != nullptr);
 }
 
-ProgramState ProgramState::after(Built& built, cl_context context, const std::string& asked_options) const {
-  const bool one_state = built.devices.at(0).driver->row->one_state;
+ProgramState ProgramState::after(Runtime& runtime, BuildResult& result, const std::shared_ptr<const Recipe>& recipe,
+                                 cl_context context, const std::string& asked_options) const {
+  const bool one_state = result.devices.at(0).driver->row->one_state;
   ProgramState next = *this;
   next.twin_ =
-      built.made && built.made.get() != handle_ ? std::make_shared<OwnedProgram>(std::move(built.made)) : nullptr;
-  next.row_ = built.devices[0].driver->row;
-  next.loaded_ = built.loaded;
-  next.pending_ = built.pending;
-  next.watches_ = built.watches;
+      result.made && result.made.get() != handle_ ? std::make_shared<OwnedProgram>(std::move(result.made)) : nullptr;
+  next.row_ = result.devices[0].driver->row;
+  next.loaded_ = result.loaded;
+  next.pending_ = result.drafts.empty() ? nullptr
+                                        : std::make_shared<PendingStore>(runtime, *recipe, ids_of(result.devices),
+                                                                         std::move(result.drafts));
+  next.watches_.clear();
+  if (result.event.outcome == Outcome::hit && recipe->makes_executable() &&
+      next.row_->hooks.has_launch_code != nullptr) {
+    for (const Record& record : result.records)
+      next.watches_.push_back(std::make_shared<LaunchWatch>(runtime.watches, runtime.cache, runtime.spool, record,
+                                                            result.devices[0].driver));
+  }
   bool others_have_code = false;
   for (Slot& slot : next.slots_) {
-    const size_t index = std::ranges::find(built.devices, slot.device, &Device::id) - built.devices.begin();
-    if (index < built.devices.size()) {
-      slot = {slot.device, built.succeeded ? built.recipe : nullptr,
-              built.records.empty() ? nullptr : built.records[index],
-              answers_after(built, index, asked_options, slot.answers)};
+    const size_t index = std::ranges::find(result.devices, slot.device, &Device::id) - result.devices.begin();
+    if (index < result.devices.size()) {
+      slot = {slot.device, result.succeeded ? recipe : nullptr,
+              result.records.empty() ? nullptr : result.records[index],
+              answers_after(result, index, asked_options, slot.answers)};
     } else if (next.row_->drops_other_devices) {
       slot = {slot.device};
     } else if (one_state) {
-      slot = {slot.device, nullptr, nullptr, answers_after(built, 0, asked_options, slot.answers)};
+      slot = {slot.device, nullptr, nullptr, answers_after(result, 0, asked_options, slot.answers)};
     } else {
       others_have_code = others_have_code || slot.recipe != nullptr;
-      if (built.devices[0].driver->row->one_option_string)
+      if (result.devices[0].driver->row->one_option_string)
         set_answer(slot.answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked_options));
     }
   }
-  if (others_have_code && (twin_ || next.twin_)) next.unite(context, *this, built);
+  if (others_have_code && (twin_ || next.twin_)) next.unite(context, *this, *recipe);
   return next;
 }
 
 /// Kernels come from one program, so code that separate builds left in two is brought together in a new twin.
-void ProgramState::unite(cl_context context, const ProgramState& before, const Built& built) {
+void ProgramState::unite(cl_context context, const ProgramState& before, const Recipe& newest) {
   std::vector<TwinPart> parts;
   for (Slot& slot : slots_) {
     if (!slot.recipe) continue;
     if (!slot.record || slot.record->binary.empty()) {
-      cl_program holder = slot.recipe == built.recipe ? code() : before.code();
+      cl_program holder = slot.recipe.get() == &newest ? code() : before.code();
       Entry entry;
       entry.answers =
           record_answers(*cl_, holder, slot.device, slot.recipe->makes_executable(), care_for(*row_, *slot.recipe));
@@ -151,7 +162,7 @@ void ProgramState::unite(cl_context context, const ProgramState& before, const B
     }
     parts.push_back({slot.device, slot.record, slot.recipe->options_pointer(), slot.recipe->makes_executable()});
   }
-  OwnedProgram twin = load_twin(*cl_, context, parts);
+  OwnedProgram twin = load_twin(*cl_, *row_, context, parts);
   if (!twin) fail("the driver refuses its own binaries");
   twin_ = std::make_shared<OwnedProgram>(std::move(twin));
   loaded_ = true;

@@ -2,7 +2,7 @@
 // A state never changes: each build makes a new one, and a kernel keeps the one that it came from.
 #pragma once
 
-#include "runtime/program/build.h"
+#include "runtime/build/pending_store.h"
 
 namespace clkiln {
 
@@ -20,8 +20,10 @@ class ProgramState {
 
   ProgramState(const Dispatch& cl, cl_program handle, const DeviceIds& devices);
 
-  /// The state once `built` has run. `asked_options` are those that the application gave.
-  ProgramState after(Built& built, cl_context context, const std::string& asked_options) const;
+  /// The state after the step that gave `result`, whose program it takes. `recipe` is that of `result`, and
+  /// `asked_options` are those that the application gave.
+  ProgramState after(Runtime& runtime, BuildResult& result, const std::shared_ptr<const Recipe>& recipe,
+                     cl_context context, const std::string& asked_options) const;
 
   /// The state once the real program has caught up, and holds all the code. `relinked` takes the handle's place.
   ProgramState at_home(std::shared_ptr<const OwnedProgram> relinked) const;
@@ -52,7 +54,7 @@ class ProgramState {
 
  private:
   cl_program real() const { return relinked_ ? relinked_->get() : handle_; }
-  void unite(cl_context context, const ProgramState& before, const Built& built);
+  void unite(cl_context context, const ProgramState& before, const Recipe& newest);
   cl_int binaries(const Query& query) const;
 
   const Dispatch* cl_;

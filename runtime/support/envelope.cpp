@@ -12,7 +12,6 @@ namespace clkiln {
 namespace {
 
 constexpr std::string_view magic = "KILN";
-constexpr uint16_t format_version = 1;
 // Below this size, unpacking would cost a hit more than the saved space is worth.
 constexpr size_t compress_from = 256 << 10;
 
@@ -37,7 +36,7 @@ Header header_of(std::string_view sealed) {
 
 }  // namespace
 
-std::string seal(std::string_view kind, std::string_view payload) {
+std::string seal(std::string_view kind, std::string_view payload, uint16_t version) {
   if (payload.size() > max_unpacked_size) fail("it is over the limit of 1 GiB for an entry");
   const bool compressed = payload.size() >= compress_from;
   std::string sealed(sizeof(Header), '\0');
@@ -53,7 +52,7 @@ std::string seal(std::string_view kind, std::string_view payload) {
   Header header{{},
                 {},
                 0,
-                format_version,
+                version,
                 static_cast<uint16_t>(compressed),
                 static_cast<uint32_t>(sealed.size() - sizeof header),
                 payload.size()};
@@ -65,18 +64,18 @@ std::string seal(std::string_view kind, std::string_view payload) {
   return sealed;
 }
 
-std::string unseal(std::string_view kind, std::string_view sealed) {
+std::string unseal(std::string_view kind, std::string_view sealed, uint16_t newest_version) {
   std::string room;
-  return std::string(unseal(kind, sealed, room));
+  return std::string(unseal(kind, sealed, room, newest_version));
 }
 
-std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room) {
+std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room, uint16_t newest_version) {
   const Header header = header_of(sealed);
   if (!sealed.starts_with(magic) || sealed.substr(4, 4) != kind) fail("it is not a file of this kind");
   const std::string_view stored = sealed.substr(sizeof header);
   if (stored.size() < header.stored_size) fail("it is cut short");
   if (header.checksum != checksum(sealed.substr(checked_from))) fail("its checksum is wrong");
-  if (header.version > format_version) fail("its format version {} needs a newer clkiln", header.version);
+  if (header.version > newest_version) fail("its format version {} needs a newer clkiln", header.version);
   if (header.unpacked_size > max_unpacked_size) fail("it is over the limit of 1 GiB for an entry");
   if (header.compressed == 0) return stored;
   room.resize(header.unpacked_size);
@@ -84,6 +83,8 @@ std::string_view unseal(std::string_view kind, std::string_view sealed, std::str
     fail("it does not decompress");
   return room;
 }
+
+uint16_t sealed_version(std::string_view sealed) { return header_of(sealed).version; }
 
 uint64_t sealed_size(std::string_view start) { return sizeof(Header) + header_of(start).stored_size; }
 

@@ -11,12 +11,13 @@ namespace clkiln {
 inline constexpr uint64_t max_unpacked_size = uint64_t{1} << 30;
 inline constexpr size_t envelope_header_size = 32;
 
-/// `kind` is four letters.
-std::string seal(std::string_view kind, std::string_view payload);
+/// `kind` is four letters. Each kind counts its own versions.
+std::string seal(std::string_view kind, std::string_view payload, uint16_t version = 1);
 /// The payload. Throws Error, saying what is wrong, if `sealed` is damaged, of another kind or of a newer version.
-std::string unseal(std::string_view kind, std::string_view sealed);
+std::string unseal(std::string_view kind, std::string_view sealed, uint16_t newest_version = 1);
 /// The same without a copy: a view of `sealed`, or of `room` if it had to be decompressed.
-std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room);
+std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room, uint16_t newest_version = 1);
+uint16_t sealed_version(std::string_view sealed);
 /// The size of the whole envelope that starts with the header `start`.
 uint64_t sealed_size(std::string_view start);
 /// The payloads of envelopes that were appended to one file. Damaged ones are skipped.

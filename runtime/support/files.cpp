@@ -1,24 +1,22 @@
 #include "runtime/support/files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <cstring>
-#include <memory>
+#include <filesystem>
 
 #include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// A write can raise SIGPIPE or SIGXFSZ, which would end the application. They are held back and discarded.
 bool write_quietly(int descriptor, std::string_view bytes) {
@@ -53,7 +51,10 @@ File open_making_folder(const std::string& path, int flags, mode_t mode) {
 
 }  // namespace
 
-void fail_errno(std::string_view subject) { fail("{}: {}", subject, std::strerror(errno)); }
+void fail_errno(std::string_view subject) {
+  const int number = errno;
+  throw SystemError(fmt::format("{}: {}", subject, std::strerror(number)), number);
+}
 
 File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor >= 0 && descriptor <= STDERR_FILENO) {  // the application closed it, but may still print to it
@@ -138,10 +139,7 @@ void replace_file(const std::string& path, std::string_view bytes, const std::st
 
 void replace_file_by(const std::string& path, const std::function<void(const File&)>& fill,
                      const std::string& scratch_folder, mode_t mode) {
-  static std::atomic<unsigned> serial;
-  const std::string temporary =
-      fmt::format("{}/.clkiln-{}-{}-{}", scratch_folder.empty() ? folder_of(path) : scratch_folder, getpid(),
-                  now_microseconds(), serial++);
+  const std::string temporary = (scratch_folder.empty() ? folder_of(path) : scratch_folder) + "/" + temporary_name();
   try {
     fill(open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode));
     if (rename(temporary.c_str(), path.c_str()) == 0) return;
@@ -153,6 +151,11 @@ void replace_file_by(const std::string& path, const std::function<void(const Fil
   }
 }
 
+std::string temporary_name() {
+  static std::atomic<unsigned> serial;
+  return fmt::format(".clkiln-{}-{}-{}", getpid(), now().time_since_epoch().count(), serial++);
+}
+
 uint64_t append_to_file(const std::string& path, std::string_view bytes) {
   const File file = open_making_folder(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
   file.write(bytes);
@@ -161,7 +164,13 @@ uint64_t append_to_file(const std::string& path, std::string_view bytes) {
 
 void write_standard_error(std::string_view bytes) noexcept { write_quietly(STDERR_FILENO, bytes); }
 
-void warn(std::string_view message) noexcept { write_standard_error("clkiln: " + printable(message) + "\n"); }
+void warn(std::string_view message) noexcept {
+  try {
+    write_standard_error("clkiln: " + printable(message) + "\n");
+  } catch (const std::bad_alloc&) {
+    write_standard_error("clkiln: out of memory\n");
+  }
+}
 
 std::optional<struct stat> status_of(const std::string& path) {
   struct stat status {};
@@ -170,65 +179,59 @@ std::optional<struct stat> status_of(const std::string& path) {
 
 bool exists(const std::string& path) { return status_of(path).has_value(); }
 
-int64_t modified_at(const struct stat& status) {
-  return status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000;
-}
+Time modified_at(const struct stat& status) { return Time(duration_of(status.st_mtim)); }
 
 std::string version_of(const struct stat& status) {
-  return fmt::format("{}:{}:{}:{}:{}.{} ", status.st_dev, status.st_ino, status.st_size, modified_at(status),
-                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  return fmt::format("{}:{}:{}:{}:{}.{} ", status.st_dev, status.st_ino, status.st_size,
+                     duration_of(status.st_mtim).count(), status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 void make_folders(const std::string& path, mode_t mode) {
-  if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return;
-  if (errno != ENOENT || folder_of(path) == path) fail_errno(path);
-  make_folders(folder_of(path));
+  std::error_code ignored;  // the next call tells
+  fs::create_directories(folder_of(path), ignored);
   if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) fail_errno(path);
-}
-
-void for_each_in_folder(const std::string& path, const std::function<void(const char*, uint64_t)>& visit) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") visit(entry->d_name, entry->d_ino);
-  }
 }
 
 Strings list_folder(const std::string& path) {
   Strings names;
-  for_each_in_folder(path, [&](const char* name, uint64_t) { names.emplace_back(name); });
+  std::error_code error;
+  for (fs::directory_iterator at(path, error); !error && at != fs::directory_iterator(); at.increment(error))
+    names.push_back(at->path().filename());
   std::ranges::sort(names);
   return names;
 }
 
-void remove_tree(const std::string& path) {
-  const auto remove_one = [](const char* name, const struct stat*, int, FTW*) {
-    std::remove(name);
-    return 0;
-  };
-  nftw(path.c_str(), remove_one, 16, FTW_DEPTH | FTW_PHYS);
+void remove_tree(const std::string& path) noexcept {
+  try {
+    // Another process may add to it meanwhile.
+    std::error_code error;
+    for (int tries = 0; tries < 3 && (fs::remove_all(path, error), error); ++tries) continue;
+  } catch (const std::bad_alloc&) {
+    return;
+  }
 }
 
 std::string working_folder() {
-  std::array<char, PATH_MAX> path{};
-  return getcwd(path.data(), path.size()) != nullptr ? path.data() : "";
+  std::error_code removed;
+  return fs::current_path(removed);
 }
 
 std::string absolute_path(const std::string& path) {
-  return path.starts_with('/') ? path : working_folder() + "/" + path;
+  return path.starts_with('/') ? path : ("/" / fs::path(working_folder()) / path).string();
 }
 
 std::string real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved{};
-  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+  std::error_code error;
+  const fs::path resolved = fs::canonical(path, error);
+  return error ? path : resolved.string();
 }
 
 std::string folder_of(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+  const fs::path parent = fs::path(path).parent_path();
+  return parent.empty() ? "." : parent.string();
 }
 
-std::string name_of(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+std::string name_of(std::string_view path) { return fs::path(path).filename(); }
 
 TemporaryFolder::TemporaryFolder() : path_(variable("TMPDIR")) {
   path_ = absolute_path(path_.empty() ? "/tmp" : path_) + "/clkiln-XXXXXX";

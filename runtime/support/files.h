@@ -12,7 +12,14 @@
 
 namespace clkiln {
 
-/// Throws an Error made of `subject` and errno.
+/// The system refused a call, which says nothing about the content of a file.
+class SystemError : public Error {
+ public:
+  SystemError(const std::string& text, int number) : Error(text), number(number) {}
+  const int number;
+};
+
+/// Throws a SystemError made of `subject` and errno.
 [[noreturn]] void fail_errno(std::string_view subject);
 
 /// An owned descriptor, closed on exec and never 0, 1 or 2.
@@ -55,6 +62,8 @@ void replace_file(const std::string& path, std::string_view bytes, const std::st
 /// The same, for content that `fill` writes bit by bit.
 void replace_file_by(const std::string& path, const std::function<void(const File&)>& fill,
                      const std::string& scratch_folder = {}, mode_t mode = 0666);
+/// A name that no other process makes up, and by which a leftover of ours can be known.
+std::string temporary_name();
 /// Appends in one write, making folders as replace_file does. Returns the file's new size.
 uint64_t append_to_file(const std::string& path, std::string_view bytes);
 /// One line on standard error, with the program's name in front.
@@ -63,17 +72,17 @@ void write_standard_error(std::string_view bytes) noexcept;
 
 std::optional<struct stat> status_of(const std::string& path);
 bool exists(const std::string& path);
-int64_t modified_at(const struct stat& status);
+Time modified_at(const struct stat& status);
 /// Differs after any change to the file, even one that restores its content and modification time.
 std::string version_of(const struct stat& status);
 
 /// Makes `path` with `mode`, and the folders above it.
 void make_folders(const std::string& path, mode_t mode = 0777);
-void for_each_in_folder(const std::string& path, const std::function<void(const char* name, uint64_t inode)>& visit);
 /// Sorted names; none if the folder is missing.
 Strings list_folder(const std::string& path);
-void remove_tree(const std::string& path);
+void remove_tree(const std::string& path) noexcept;
 
+// std::filesystem, for paths that are kept as text.
 std::string working_folder();
 std::string absolute_path(const std::string& path);
 /// With links resolved, or `path` itself if it does not exist.

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <thread>
 
 #include "runtime/support/system.h"
@@ -57,18 +56,18 @@ class Wire {
   void wait_until_ready(short direction) {
     pollfd wanted{socket_, direction, 0};
     const Stopwatch silence;
-    for (int64_t left = milliseconds(INT_MAX); true;) {
+    for (Duration left = 1h; true;) {
       if (patience_ != nullptr)
-        left = std::min(patience_->silence - silence.microseconds(), patience_->in_all - stopwatch_.microseconds());
-      if (left <= 0) {
-        patience_->silence = 0;
-        fail("did not answer in {}", readable_time(stopwatch_.microseconds()));
+        left = std::min(patience_->silence - silence.elapsed(), patience_->in_all - stopwatch_.elapsed());
+      if (left <= 0s) {
+        patience_->silence = 0s;
+        fail("did not answer in {}", readable_time(stopwatch_.elapsed()));
       }
-      if (poll(&wanted, 1, static_cast<int>(std::min<int64_t>(INT_MAX, (left + 999) / 1000))) > 0) break;
+      if (poll(&wanted, 1, std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(left, 1h)).count()) > 0)
+        break;
     }
     // A prompt answer uses up nothing, nor do the pauses of a transfer that has begun.
-    if (patience_ != nullptr && !heard_ && silence.microseconds() > milliseconds(20))
-      patience_->silence -= silence.microseconds();
+    if (patience_ != nullptr && !heard_ && silence.elapsed() > 20ms) patience_->silence -= silence.elapsed();
     heard_ = direction == POLLIN;
   }
 

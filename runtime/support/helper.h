@@ -19,9 +19,9 @@ class Helpers {
 
   struct Patience {
     /// How long the helper may be silent. What the request uses of it is taken off.
-    int64_t silence;
+    Duration silence;
     /// How long it may take while it reports progress.
-    int64_t in_all;
+    Duration in_all;
   };
   /// Throws Error if the helper ends or patience does. The next request then gets a new one.
   std::string ask(std::string_view request, Patience& patience);

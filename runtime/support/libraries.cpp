@@ -1,11 +1,14 @@
 #include "runtime/support/libraries.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <link.h>
 
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <set>
 #include <span>
 
 #include "runtime/support/files.h"
@@ -109,6 +112,50 @@ std::optional<Library> read_library(const std::string& path) {
   });
 }
 
+/// Adds the folders that the ldconfig file at `path` lists, and those of the files that it includes.
+void add_configured_folders(const std::string& path, Strings& folders, int depth = 0) {
+  for (const std::string& whole : split(depth < 8 ? read_file_if_present(path).value_or("") : "", "\n")) {
+    const std::string line(trim(whole.substr(0, whole.find('#'))));
+    if (line.starts_with('/')) folders.push_back(line);
+    for (const std::string& pattern : split(line.starts_with("include") ? line.substr(7) : "", " \t")) {
+      glob_t found{};
+      glob((pattern.starts_with('/') ? pattern : folder_of(path) + "/" + pattern).c_str(), 0, nullptr, &found);
+      const Strings files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+      globfree(&found);
+      for (const std::string& file : files) add_configured_folders(file, folders, depth + 1);
+    }
+  }
+}
+
+const Strings& system_folders() {
+  static const Strings& folders = *new Strings([] {
+    Strings all;
+    add_configured_folders("/etc/ld.so.conf", all);
+    all.insert(all.end(), {"/usr/lib/" CLKILN_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib", "/lib64", "/lib"});
+    return all;
+  }());
+  return folders;
+}
+
+/// The different files called `name` in `folders`.
+Strings files_called(const std::string& name, const Strings& folders) {
+  Strings paths;
+  std::set<std::pair<dev_t, ino_t>> seen;
+  for (const std::string& folder : folders) {
+    const auto status = status_of(folder + "/" + name);
+    if (status && seen.insert({status->st_dev, status->st_ino}).second) paths.push_back(folder + "/" + name);
+  }
+  return paths;
+}
+
+/// Where it has a library but has not loaded it, this call fails without a message.
+bool linker_finds(const std::string& name) {
+  dlerror();
+  void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (library != nullptr) dlclose(library);
+  return dlerror() == nullptr;
+}
+
 }  // namespace
 
 std::optional<Library> library_holding(const void* address) {
@@ -120,37 +167,30 @@ std::optional<Library> library_holding(const void* address) {
   });
 }
 
-std::optional<Library> find_library(const std::string& name, const Library& requester) {
+std::vector<Library> find_libraries(const std::string& name, const Library& requester) {
   const std::string ending = "/" + name;
-  auto library =
-      find_loaded([&](const dl_phdr_info& info) { return std::string_view(info.dlpi_name).ends_with(ending); });
-  if (library) return library;
-  for (const std::string& path : library_candidates(name, requester.run_path)) {
-    if ((library = read_library(path))) break;
+  const auto has_name = [&](const dl_phdr_info& info) { return std::string_view(info.dlpi_name).ends_with(ending); };
+  if (const auto loaded = find_loaded(has_name)) return {*loaded};
+  for (const Strings& folders : {split(variable("LD_LIBRARY_PATH"), ":;"), requester.run_path}) {
+    for (const std::string& path : files_called(name, folders)) {
+      if (const auto library = read_library(path)) return {*library};
+    }
   }
-  return library;
+  // Which of these wins depends on when ldconfig last ran, so all of them count.
+  Strings folders = system_folders();
+  if (!requester.path.empty()) folders.push_back(folder_of(requester.path));
+  std::vector<Library> libraries;
+  for (const std::string& path : files_called(name, folders)) {
+    if (const auto library = read_library(path)) libraries.push_back(*library);
+  }
+  if (libraries.empty() && linker_finds(name)) fail("{} is in a folder that /etc/ld.so.conf does not list", name);
+  return libraries;
 }
 
-Strings library_candidates(const std::string& name, const Strings& run_path) {
-  Strings paths;
-  const std::string ending = "/" + name;
-  for (const std::string& folder : split(variable("LD_LIBRARY_PATH"), ":;")) paths.push_back(folder + ending);
-  for (const std::string& folder : run_path) paths.push_back(folder + ending);
-
-  // The linker's cache ends in a table of NUL-terminated paths.
-  static const std::string& cache = *new std::string(read_file_if_present("/etc/ld.so.cache").value_or(""));
-  const std::string_view terminated(ending.c_str(), ending.size() + 1);
-  for (const char* at = cache.data();
-       (at = static_cast<const char*>(
-            memmem(at, cache.size() - (at - cache.data()), terminated.data(), terminated.size()))) != nullptr;
-       ++at) {
-    paths.emplace_back(&cache[cache.rfind('\0', at - cache.data()) + 1]);
-  }
-  for (const char* folder : {"/usr/lib/" CLKILN_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib"}) {
-    paths.push_back(folder + ending);
-  }
-  std::erase_if(paths, [](const std::string& path) { return !exists(path); });
-  return paths;
+Strings library_candidates(const std::string& name) {
+  Strings folders = split(variable("LD_LIBRARY_PATH"), ":;");
+  std::ranges::copy(system_folders(), std::back_inserter(folders));
+  return files_called(name, folders);
 }
 
 std::string own_prefix() {

@@ -16,10 +16,11 @@ struct Library {
 };
 
 std::optional<Library> library_holding(const void* address);
-/// The library that `dlopen(name)` would give to `requester`, without loading it.
-std::optional<Library> find_library(const std::string& name, const Library& requester = {});
+/// What `dlopen(name)` could give to `requester`, without loading it. That is one library, unless the system's folders
+/// hold several. Throws Error if the dynamic linker finds one where we do not.
+std::vector<Library> find_libraries(const std::string& name, const Library& requester);
 /// Every file that the dynamic linker could take for `name`, in its order.
-Strings library_candidates(const std::string& name, const Strings& run_path = {});
+Strings library_candidates(const std::string& name);
 
 /// The root of the build tree or installation that this code runs from: it holds bin, lib and libexec.
 std::string own_prefix();

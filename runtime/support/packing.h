@@ -3,8 +3,9 @@
 #pragma once
 
 #include <type_traits>
+#include <variant>
 
-#include "runtime/support/text.h"
+#include "runtime/support/shared_strings.h"
 
 #define CLKILN_FIELDS(...)            \
   template <typename Visitor>         \
@@ -37,6 +38,13 @@ class Packer {
   void put(const T& value) {
     if constexpr (Scalar<T>) {
       put_number(static_cast<uint64_t>(value));
+    } else if constexpr (std::is_same_v<T, Duration>) {
+      put(value.count());
+    } else if constexpr (std::is_same_v<T, Time>) {
+      put(value.time_since_epoch());
+    } else if constexpr (requires { value.index(); }) {
+      put(value.index());
+      std::visit([this](const auto& alternative) { put(alternative); }, value);
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
       put_text(value);
     } else {
@@ -65,10 +73,28 @@ class Unpacker {
   std::string_view get_text();
 
   template <typename T>
+  T take() {
+    T value{};
+    get(value);
+    return value;
+  }
+
+  template <typename... T>
+  void get(std::variant<T...>& value) {
+    const auto wanted = take<size_t>();
+    size_t index = 0;
+    if (!((index++ == wanted && (value = take<T>(), true)) || ...)) fail("it needs a newer clkiln");
+  }
+
+  template <typename T>
   void get(T& value) {
     if (rest_.empty()) return;
     if constexpr (Scalar<T>) {
       value = static_cast<T>(get_number());
+    } else if constexpr (std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
+      value = T(Duration(take<Duration::rep>()));
+    } else if constexpr (std::is_same_v<T, SharedStrings>) {
+      value = take<Strings>();
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = get_text();
     } else {

@@ -91,15 +91,6 @@ std::string checked_remote(const std::string& text) {
   return text.starts_with("file:") ? "file://" + parse_path(text.substr(7)) : text;
 }
 
-/// Without user, password and query.
-std::string public_part(const std::string& url) {
-  if (url.starts_with("file:")) return url;
-  const size_t start = contains(url, "://") ? url.find("://") + 3 : 0;
-  const size_t at = url.rfind('@');
-  const std::string shown = at == std::string::npos ? url : url.substr(0, start) + "***" + url.substr(at);
-  return shown.substr(0, shown.find('?'));
-}
-
 std::string hidden(const std::string& secret) { return secret.empty() ? "" : "***"; }
 
 using Text = const std::string&;
@@ -108,12 +99,14 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.cache_dir = parse_path(v); }},
     Setting{"readonly_dirs", "", "further caches that are only read, separated by `:`",
             [](Settings& s, Text v) { s.readonly_dirs = parse_paths(v); }},
-    Setting{"max_size", "5G", "the most that entries may take; the least recently used go first",
+    Setting{"max_size", "5G", "the most that the cache's folder may take; the least recently used go first",
             [](Settings& s, Text v) { s.max_size = parse_size(v); }},
     Setting{"mode", "on", "`on`; `off`: no cache; `readonly`: store nothing; `refresh`: compile and store again",
             [](Settings& s, Text v) {
               s.mode = parse_choice<Mode>(v, {"on", "off", "readonly", "refresh"});
             }},
+    Setting{"claim_timeout", "5min", "how long a build waits for another process that is compiling the same",
+            [](Settings& s, Text v) { s.claim_timeout = parse_duration(v); }},
     Setting{"log", "", "a file, or `-` for standard error, that gets one line for each build",
             [](Settings& s, Text v) { s.log = v == "-" ? v : parse_path(v); }},
     Setting{"unknown_drivers", "off", "also cache on drivers that clkiln does not know",
@@ -138,7 +131,7 @@ constexpr std::array table{
     Setting{"source_dir", "", "where sources are saved, and edited ones are taken from",
             [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
     Setting{"remote", "", "a cache that machines share: `redis://…`, `http(s)://…`, `file://…` or `off`",
-            [](Settings& s, Text v) { s.remote = checked_remote(v); }, public_part},
+            [](Settings& s, Text v) { s.remote = checked_remote(v); }, without_secrets},
     Setting{"remote_token", "", "a bearer token for an HTTP remote",
             [](Settings& s, Text v) { s.remote_token = trim(v); }, hidden},
     Setting{"remote_timeout", "250ms", "how long one application waits, in all, for a remote that makes no progress",
@@ -225,6 +218,14 @@ Settings load_settings(const Strings& files) {
   return settings;
 }
 
+std::string without_secrets(const std::string& url) {
+  if (url.starts_with("file:")) return url;
+  const size_t start = contains(url, "://") ? url.find("://") + 3 : 0;
+  const size_t at = url.rfind('@');
+  const std::string shown = at == std::string::npos ? url : url.substr(0, start) + "***" + url.substr(at);
+  return shown.substr(0, shown.find('?'));
+}
+
 uint64_t parse_size(const std::string& text) {
   constexpr std::string_view complaint = "it must be a size such as 500M or 5G";
   auto [size, unit] = parse_quantity(text, complaint);
@@ -236,13 +237,13 @@ uint64_t parse_size(const std::string& text) {
   return static_cast<uint64_t>(size);
 }
 
-int64_t parse_duration(const std::string& text) {
+Duration parse_duration(const std::string& text) {
   constexpr std::string_view complaint = "it must be a time such as 250ms, 10s, 5min, 2h or 7d";
-  const std::map<std::string, int64_t> units{
-      {"ms", milliseconds(1)}, {"s", seconds(1)}, {"min", seconds(60)}, {"h", seconds(3600)}, {"d", days(1)}};
+  const std::map<std::string, Duration> units{
+      {"ms", 1ms}, {"s", 1s}, {"min", 1min}, {"h", 1h}, {"d", std::chrono::days(1)}};
   const auto [count, unit] = parse_quantity(text, complaint);
   if (!units.contains(unit) || count > 1e7) fail("{}", complaint);
-  return static_cast<int64_t>(count * static_cast<double>(units.at(unit)));
+  return std::chrono::floor<Duration>(count * units.at(unit));
 }
 
 }  // namespace clkiln

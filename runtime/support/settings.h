@@ -28,7 +28,8 @@ struct Settings {
   std::string log;
   bool unknown_drivers = false;
   CompilerChoice compiler = CompilerChoice::automatic;
-  int64_t igc_timeout = 0;  ///< in microseconds, like every duration
+  Duration igc_timeout{};
+  Duration claim_timeout = 5min;
 
   /// From add_options and remove_options. It is applied before the rules.
   Rule for_all;
@@ -40,8 +41,8 @@ struct Settings {
   std::string source_dir;
   std::string remote;
   std::string remote_token;
-  int64_t remote_timeout = 0;
-  int64_t remote_expiry = 0;
+  Duration remote_timeout{};
+  Duration remote_expiry{};
   std::string signing_key;
   Strings trusted_keys;
 
@@ -77,7 +78,11 @@ Settings load_settings(const Strings& files = config_files());
 /// A number of bytes, with an optional K, M, G or T.
 uint64_t parse_size(const std::string& text);
 
-/// A number with a unit from ms to d, in microseconds.
-int64_t parse_duration(const std::string& text);
+/// A number with a unit from ms to d.
+Duration parse_duration(const std::string& text);
+
+/// What may be shown or stored of a remote's address: it hides all that could be a login or a query, even in text that
+/// is no valid URL.
+std::string without_secrets(const std::string& url);
 
 }  // namespace clkiln

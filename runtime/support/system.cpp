@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <ctime>
 
 #include "runtime/support/files.h"
 
@@ -17,15 +16,6 @@
 #endif
 
 namespace clkiln {
-namespace {
-
-int64_t read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return seconds(time.tv_sec) + time.tv_nsec / 1000;
-}
-
-}  // namespace
 
 std::string variable(const std::string& name) {
   const char* value = secure_getenv(name.c_str());
@@ -91,16 +81,5 @@ unsigned allowed_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
 }
-
-int64_t now_microseconds() { return read_clock(CLOCK_REALTIME); }
-
-void sleep_microseconds(int64_t duration) {
-  const timespec time{duration / seconds(1), duration % seconds(1) * 1000};
-  nanosleep(&time, nullptr);
-}
-
-Stopwatch::Stopwatch() : start_(read_clock(CLOCK_MONOTONIC)) {}
-
-int64_t Stopwatch::microseconds() const { return read_clock(CLOCK_MONOTONIC) - start_; }
 
 }  // namespace clkiln

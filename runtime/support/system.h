@@ -23,20 +23,4 @@ std::string application_name();
 std::string processor_features();
 unsigned allowed_cores();
 
-int64_t now_microseconds();
-void sleep_microseconds(int64_t duration);
-
-class Stopwatch {
- public:
-  Stopwatch();
-  int64_t microseconds() const;
-
- private:
-  int64_t start_;
-};
-
-inline constexpr int64_t milliseconds(int64_t count) { return count * 1000; }
-inline constexpr int64_t seconds(int64_t count) { return count * 1'000'000; }
-inline constexpr int64_t days(int64_t count) { return seconds(count * 86'400); }
-
 }  // namespace clkiln

@@ -95,8 +95,8 @@ std::string readable_size(uint64_t bytes) {
   return fmt::format("{:.1f} {}iB", size, *unit);
 }
 
-std::string readable_time(int64_t microseconds) {
-  const double seconds = static_cast<double>(microseconds) / 1e6;
+std::string readable_time(Duration time) {
+  const double seconds = std::chrono::duration<double>(time).count();
   if (std::abs(seconds) < 1) return fmt::format("{:.1f} ms", seconds * 1e3);
   if (std::abs(seconds) < 120) return fmt::format("{:.1f} s", seconds);
   return std::abs(seconds) < 7200 ? fmt::format("{:.1f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);

@@ -1,13 +1,15 @@
 // Formatting, and the few string operations that the standard library lacks.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/support/clock.h"
 
 namespace clkiln {
 
@@ -42,7 +44,7 @@ bool matches_any(std::string_view patterns, std::string_view name);
 std::string printable(std::string_view text);
 std::string shell_quoted(std::string_view text);
 std::string readable_size(uint64_t bytes);
-std::string readable_time(int64_t microseconds);
+std::string readable_time(Duration time);
 
 /// Users' text as one short file name: nothing but letters, digits, `_` and `-`.
 std::string safe_file_name(std::string_view text);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <future>
 
+#include "runtime/machine/device_choice.h"
+#include "runtime/support/system.h"
 #include "tools/command/offline/outputs.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
@@ -8,47 +10,28 @@
 namespace clkiln {
 namespace {
 
-struct BuildRequest {
-  explicit BuildRequest(Arguments& a)
-      : files(a.list("--input", "A file to build, also as a plain argument (or --spv, --binary, with comma lists)")),
-        command(a.text("--cmd", "build, compile or link (build)")),
-        device(a.text("--device", "cpu, gpu, fpga_fast_emu, or a part of a device's or platform's name (the first)")),
-        all_devices(a.flag("--all-devices", "Build for every device of that platform")),
-        list(a.flag("--list", "Show the devices and targets")),
-        targets(a.text("--target", "Intel GPUs to compile for through IGC, such as tgllp,dg2")),
-        march(a.text("--march", "The processor to compile for, with Intel's CPU runtime")),
-        output(a.text("-o,--output", "The file to write")),
-        container(a.text("--output-file", "The same, with --format=qoclpb --all-devices")),
-        format(a.text("--format", "binary, zebin, qoclpb or header (binary)")),
-        array(a.text("--name", "The array's name in a header (the file's)")),
-        depfile(a.text("--depfile", "Write a rule for make or ninja here")),
-        log(a.text("--log", "Write the report here, if the build fails or leaves a log")),
-        verbose(a.flag("-v,--verbose", "Show platform, device, driver, options and log")),
-        options(a.list("--bo", "Build options")),
-        more_options(a.after_dashes("Build options follow: clkiln build FILE... -- OPTIONS...")) {}
-
+struct BuildOptions {
   Step step() const { return command == "link" ? Step::link : command == "compile" ? Step::compile : Step::build; }
   bool is_container() const { return format == "qoclpb" || !container.empty(); }
 
-  const Strings& files;
-  const std::string& command;
-  const std::string& device;
-  const bool& all_devices;
-  const bool& list;
-  const std::string& targets;
-  const std::string& march;
-  const std::string& output;
-  const std::string& container;
-  const std::string& format;
-  const std::string& array;
-  const std::string& depfile;
-  const std::string& log;
-  const bool& verbose;
-  const Strings& options;
-  const Strings& more_options;
+  Strings files;
+  std::string command;
+  std::string device;
+  bool all_devices = false;
+  bool list = false;
+  std::string targets;
+  std::string march;
+  std::string output;
+  std::string container;
+  std::string format;
+  std::string array;
+  std::string depfile;
+  std::string log;
+  bool verbose = false;
+  Strings options;
 };
 
-void check_usage(const BuildRequest& r) {
+void check_usage(const BuildOptions& r) {
   const auto refuse_if = [](bool wrong, const std::string& cause) {
     if (wrong) throw UsageError(cause);
   };
@@ -65,15 +48,15 @@ void check_usage(const BuildRequest& r) {
             "--format=zebin conflicts with --cmd=compile: an object holds no device code");
   refuse_if(!r.march.empty() && !r.device.empty() && !matches_any("cpu fpga_fast_emu", r.device),
             "--march is only for --device=cpu and --device=fpga_fast_emu");
-  refuse_if(!r.march.empty() && processor_for(r.march).empty(),
+  refuse_if(!r.march.empty() && variables_for_processor(r.march).empty(),
             fmt::format("there is no --march={}; there are: {}", r.march, known_processors()));
 }
 
-int list_destinations(const Settings& settings) {
+int list_devices(const Settings& settings) {
   std::vector<Strings> rows{{"DEVICE", "TYPE", "PLATFORM"}};
   try {
-    OfflineCompiler compiler(settings, true);
-    for (const Candidate& c : installed_devices(compiler.runtime().cl, compiler.runtime().identities)) {
+    Identities identities(open_loader(), settings.cache_dir);
+    for (const Candidate& c : installed_devices(open_loader(), identities)) {
       rows.push_back({c.device.name,
                       (c.type & CL_DEVICE_TYPE_CPU) != 0   ? "cpu"
                       : (c.type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu"
@@ -90,8 +73,8 @@ int list_destinations(const Settings& settings) {
   return 0;
 }
 
-std::vector<Destination> destinations_for(const BuildRequest& r, OfflineCompiler& compiler) {
-  Runtime& runtime = compiler.runtime();
+std::deque<OfflineBuild> builds_for(const BuildOptions& r, Runtime& runtime, const OptionText& options) {
+  std::deque<OfflineBuild> builds;
   std::vector<Target> targets;
   for (const std::string& name : split(r.targets, ",")) targets.push_back(target_named(name));
   if (r.targets.empty()) {
@@ -101,20 +84,21 @@ std::vector<Destination> destinations_for(const BuildRequest& r, OfflineCompiler
     std::erase_if(devices, [&](const Candidate& c) {
       return r.all_devices || !r.container.empty() ? c.platform != chosen.platform : c.device.id != chosen.device.id;
     });
-    if (r.format != "zebin") return {{devices}};
-    for (const Candidate& candidate : devices) {
-      const Verdict verdict = runtime.verdicts.await(candidate.device);
-      if (verdict.target.name.empty()) fail("--format=zebin needs IGC, but {}", verdict.objection);
-      targets.push_back(verdict.target);
+    Devices wanted;
+    std::ranges::transform(devices, std::back_inserter(wanted), &Candidate::device);
+    if (r.format != "zebin") return builds.emplace_back(runtime, options, wanted), std::move(builds);
+    for (const Device& device : wanted) {
+      const ProbeResult probed = runtime.back_ends.probes.await(device);
+      if (probed.target.name.empty()) fail("--format=zebin needs IGC, but {}", probed.objection);
+      targets.push_back(probed.target);
     }
   }
-  std::vector<Destination> destinations;
   for (Target& target : targets) {
     target.zebin = r.format == "zebin";
-    destinations.push_back(compiler.for_target(target));
+    builds.emplace_back(runtime, options, target);
   }
-  if (destinations.empty()) throw UsageError("--target names no target");
-  return destinations;
+  if (builds.empty()) throw UsageError("--target names no target");
+  return builds;
 }
 
 /// Where the last extension of a file's name starts.
@@ -123,7 +107,7 @@ size_t extension_at(const std::string& path) {
   return dot == std::string::npos || dot == 0 ? path.size() : path.rfind('.');
 }
 
-std::string output_path(const BuildRequest& r) {
+std::string output_path(const BuildOptions& r) {
   if (!r.output.empty() || !r.container.empty()) return r.output + r.container;
   if (r.is_container()) return "opencl.out";
   const std::string stem = r.files.size() > 1 ? "aot-output" : r.files[0].substr(0, extension_at(r.files[0]));
@@ -134,31 +118,31 @@ std::string output_path(const BuildRequest& r) {
 }
 
 /// The path and content of each file to write.
-std::map<std::string, std::string> outputs_of(const BuildRequest& r, const Dispatch& cl,
-                                              const std::vector<Product>& products) {
+std::map<std::string, std::string> outputs_of(const BuildOptions& r, const Dispatch& cl, const Binaries& binaries) {
   const std::string path = output_path(r);
   const std::string stem = path.substr(0, extension_at(path));
-  if (r.is_container()) return {{path, as_platform_container(cl, products)}};
-  if (r.format == "header") return {{path, as_header(r.array.empty() ? name_of(stem) : r.array, products)}};
-  if (products.size() == 1) return {{path, products[0].binary}};
+  if (r.is_container()) return {{path, as_platform_container(cl, binaries)}};
+  if (r.format == "header") return {{path, as_header(r.array.empty() ? name_of(stem) : r.array, binaries)}};
+  if (binaries.size() == 1) return {{path, binaries[0].second->binary}};
   std::map<std::string, std::string> files;
-  for (size_t i = 0; i < products.size(); ++i)
-    files[fmt::format("{}.{}{}", stem, distinct_name(products, i), path.substr(stem.size()))] = products[i].binary;
+  for (size_t i = 0; i < binaries.size(); ++i)
+    files[fmt::format("{}.{}{}", stem, distinct_name(binaries, i), path.substr(stem.size()))] =
+        binaries[i].second->binary;
   return files;
 }
 
-void show_setup(const Dispatch& cl, const Destination& destination, const Compilation& compilation) {
-  for (const auto& [device, platform, platform_name, type] : destination.devices) {
+void show_setup(const Dispatch& cl, const OfflineBuild& build, const BuildResult& result) {
+  for (const Device& device : result.devices) {
     print_table(
-        {{"platform:", platform_name},
+        {{"platform:", platform_name_of(cl, device)},
          {"device:", device.name},
          {"driver:", device.id != nullptr ? ask(cl.clGetDeviceInfo, CL_DRIVER_VERSION, device.id).text() : "none"},
-         {"options:", compilation.options},
-         {"log:", compilation.log.empty() ? "empty" : "on standard error"}});
+         {"options:", result.recipe.options},
+         {"log:", build.log.empty() ? "empty" : "on standard error"}});
   }
 }
 
-int build_files(const BuildRequest& r, const Settings& settings) {
+int build_files(const BuildOptions& r, const Settings& settings, const Strings& more_options) {
   check_usage(r);
   std::vector<InputFile> inputs;
   for (const std::string& path : r.files) inputs.push_back(input_from(path, map_input(path)));
@@ -166,47 +150,73 @@ int build_files(const BuildRequest& r, const Settings& settings) {
   const auto source = std::ranges::find(inputs, InputFile::Kind::source, &InputFile::kind);
   if (source != inputs.end() && r.step() != Step::link) options.add_include_folder(folder_of(source->path));
   options.add(r.options);
-  options.add(r.more_options);
-  if (!r.march.empty())
-    setenv(std::string(row_with_processor_variable().processor_variable).c_str(), processor_for(r.march).c_str(), 1);
+  options.add(more_options);
+  for (const std::string& entry : variables_for_processor(r.march)) putenv(strdup(entry.c_str()));
 
-  OfflineCompiler compiler(settings, r.targets.empty());
-  const std::vector<Destination> destinations = destinations_for(r, compiler);
-  std::vector<std::future<Compilation>> running;
-  for (const Destination& destination : destinations) {
-    running.push_back(std::async(destinations.size() > 1 ? std::launch::async : std::launch::deferred,
-                                 [&] { return compiler.compile(r.step(), inputs, options, destination); }));
+  Runtime runtime = offline_runtime(settings, r.targets.empty());
+  std::deque<OfflineBuild> builds = builds_for(r, runtime, options);
+  std::vector<std::future<BuildResult>> running;
+  for (OfflineBuild& build : builds) {
+    running.push_back(std::async(builds.size() > 1 ? std::launch::async : std::launch::deferred,
+                                 [&] { return build.build(r.step(), inputs); }));
   }
-  Compilation all;
+  Binaries binaries;
+  std::string report;
+  std::set<std::string> prerequisites;
   bool failed = false;
   for (size_t i = 0; i < running.size(); ++i) {
-    Compilation one = running[i].get();
-    if (r.verbose) show_setup(compiler.runtime().cl, destinations[i], one);
-    write_standard_error(one.log);
-    failed = failed || one.products.empty();
-    std::ranges::move(one.products, std::back_inserter(all.products));
-    all.report += one.report;
-    all.headers.merge(one.headers);
-    all.unbounded = all.unbounded || one.unbounded;
+    const BuildResult result = running[i].get();
+    if (r.verbose) show_setup(runtime.cl, builds[i], result);
+    write_standard_error(builds[i].log);
+    failed = failed || !result.succeeded;
+    for (size_t n = 0; n < result.records.size(); ++n) binaries.emplace_back(result.devices[n], result.records[n]);
+    report += builds[i].report;
+    prerequisites.merge(builds[i].headers);
   }
-  if (!r.log.empty() && !all.report.empty()) write_output(r.log, all.report);
+  if (!r.log.empty() && !report.empty()) write_output(r.log, report);
   if (failed) return 1;
 
-  for (const std::string& path : r.files) all.headers.insert(real_path(path));
+  for (const std::string& path : r.files) prerequisites.insert(real_path(path));
   Strings written;
-  for (const auto& [path, content] : outputs_of(r, compiler.runtime().cl, all.products)) {
-    if (all.headers.contains(real_path(path))) fail("{} is an input; name another output with -o", path);
+  for (const auto& [path, content] : outputs_of(r, runtime.cl, binaries)) {
+    if (prerequisites.contains(real_path(path))) fail("{} is an input; name another output with -o", path);
     write_output(written.emplace_back(path), content);
   }
-  if (!r.depfile.empty()) write_output(r.depfile, as_depfile(written, all.headers, all.unbounded));
+  if (!r.depfile.empty())
+    write_output(r.depfile, as_depfile(written, prerequisites, std::ranges::any_of(builds, &OfflineBuild::unbounded)));
   return 0;
 }
 
 }  // namespace
 
-Work build_command(Arguments& arguments) {
-  return [request = BuildRequest(arguments)](const Settings& settings) {
-    return request.list ? list_destinations(settings) : build_files(request, settings);
+Work build_command(CLI::App& app) {
+  const auto r = std::make_shared<BuildOptions>();
+  // CLI11 would split a value in brackets into a list.
+  const auto add_list = [&](const char* name, Strings& values, const char* help) {
+    app.add_option(
+           name, [&values](const Strings& given) { return (values = given, true); }, help)
+        ->take_all()
+        ->type_name("TEXT");
+  };
+  add_list("--input", r->files, "A file to build, also as a plain argument (or --spv, --binary, with comma lists)");
+  app.add_option("--cmd", r->command, "build, compile or link (build)");
+  app.add_option("--device", r->device,
+                 "cpu, gpu, fpga_fast_emu, or a part of a device's or platform's name (the first)");
+  app.add_flag("--all-devices", r->all_devices, "Build for every device of that platform");
+  app.add_flag("--list", r->list, "Show the devices and targets");
+  app.add_option("--target", r->targets, "Intel GPUs to compile for through IGC, such as tgllp,dg2");
+  app.add_option("--march", r->march, "The processor to compile for, with Intel's CPU runtime");
+  app.add_option("-o,--output", r->output, "The file to write");
+  app.add_option("--output-file", r->container, "The same, with --format=qoclpb --all-devices");
+  app.add_option("--format", r->format, "binary, zebin, qoclpb or header (binary)");
+  app.add_option("--name", r->array, "The array's name in a header (the file's)");
+  app.add_option("--depfile", r->depfile, "Write a rule for make or ninja here");
+  app.add_option("--log", r->log, "Write the report here, if the build fails or leaves a log");
+  app.add_flag("-v,--verbose", r->verbose, "Show platform, device, driver, options and log");
+  add_list("--bo", r->options, "Build options");
+  app.footer("Build options follow: clkiln build FILE... -- OPTIONS...");
+  return [r](const Settings& settings, const Strings& more_options) {
+    return r->list ? list_devices(settings) : build_files(*r, settings, more_options);
   };
 }
 

@@ -1,7 +1,7 @@
+#include "runtime/checks/comparison.h"
+#include "runtime/checks/scenarios.h"
+#include "runtime/machine/layer_environment.h"
 #include "runtime/support/system.h"
-#include "tools/checks/comparison.h"
-#include "tools/checks/scenarios.h"
-#include "tools/command/layer_environment.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
@@ -20,12 +20,12 @@ Script script_in(const std::string& path) {
 }
 
 /// Adds to `total`, and tells of each difference. Only the first is shrunk, since that takes long.
-void compare_and_tell(const Tester& tester, const Script& script, int64_t patience, Comparison& total) {
+void compare_and_tell(const Tester& tester, const Script& script, Duration patience, Comparison& total) {
   const Comparison result = tester.compare(script);
   for (const Difference& difference : result.differences) {
     fmt::print("case {} differs {}\n", difference.name, difference.description);
     std::fflush(stdout);
-    if (total.differences.empty() && patience > 0) {
+    if (total.differences.empty() && patience > 0s) {
       const Script shortest = tester.shrink(script, difference.name, patience);
       fmt::print("{}\n{}\n", shortest.empty() ? "It did not differ a second time." : "This script shows it:",
                  script_text(shortest));
@@ -42,31 +42,44 @@ void compare_and_tell(const Tester& tester, const Script& script, int64_t patien
 
 }  // namespace
 
-Work compare_command(Arguments& arguments) {
-  const std::string& file = arguments.text("script", "Play this script instead of random ones");
-  const std::string& wanted = arguments.text("--device", "cpu, gpu, or a part of a device's or platform's name (all)");
-  const double& count = arguments.number("-n,--cases", "How many random cases (20)", 20);
-  const double& seed = arguments.number("--seed", "The seed of the first; each further one takes the next (1)", 1);
-  const double& patience = arguments.number("--shrink", "Seconds to spend on shortening a failed case (120)", 120);
-  const bool& print = arguments.flag("--print", "Print the random script instead of playing it");
-  return [&](const Settings& settings) {
-    if (count < 1) throw UsageError("--cases must be at least 1");
-    const Script given = file.empty() ? Script() : script_in(file);
+Work compare_command(CLI::App& app) {
+  struct Options {
+    std::string file;
+    std::string wanted;
+    double count = 20;
+    double seed = 1;
+    double patience = 120;
+    bool print = false;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_option("script", given->file, "Play this script instead of random ones");
+  app.add_option("--device", given->wanted, "cpu, gpu, or a part of a device's or platform's name (all)");
+  app.add_option("-n,--cases", given->count, "How many random cases (20)")->check(not_negative)->type_name("N");
+  app.add_option("--seed", given->seed, "The seed of the first; each further one takes the next (1)")
+      ->check(not_negative)
+      ->type_name("N");
+  app.add_option("--shrink", given->patience, "Seconds to spend on shortening a failed case (120)")
+      ->check(not_negative)
+      ->type_name("N");
+  app.add_flag("--print", given->print, "Print the random script instead of playing it");
+  return [given](const Settings& settings, const Strings&) {
+    if (given->count < 1) throw UsageError("--cases must be at least 1");
+    const Script script = given->file.empty() ? Script() : script_in(given->file);
     const Strings under_the_layer = layer_variables(settings);
     bool same = true;
-    for (const Subject& subject : find_subjects(settings.cache_dir, wanted, environment())) {
-      if (print) {
-        fmt::print("{}", script_text(random_script(static_cast<uint64_t>(seed), static_cast<size_t>(count),
-                                                   *subject.device.driver->row)));
+    for (const Subject& subject : find_subjects(settings.cache_dir, given->wanted, environment())) {
+      if (given->print) {
+        fmt::print("{}", script_text(random_script(static_cast<uint64_t>(given->seed),
+                                                   static_cast<size_t>(given->count), *subject.device.driver->row)));
         break;
       }
       const Tester tester(subject, under_the_layer);
       Comparison total;
-      const int64_t time = seconds(static_cast<int64_t>(patience));
-      if (!file.empty()) compare_and_tell(tester, given, time, total);
-      while (file.empty() && total.cases < static_cast<size_t>(count)) {
-        const size_t size = std::min(batch_size, static_cast<size_t>(count) - total.cases);
-        const uint64_t first = static_cast<uint64_t>(seed) + total.cases;
+      const Duration time = duration_of_seconds(given->patience);
+      if (!given->file.empty()) compare_and_tell(tester, script, time, total);
+      while (given->file.empty() && total.cases < static_cast<size_t>(given->count)) {
+        const size_t size = std::min(batch_size, static_cast<size_t>(given->count) - total.cases);
+        const uint64_t first = static_cast<uint64_t>(given->seed) + total.cases;
         compare_and_tell(tester, random_script(first, size, *subject.device.driver->row), time, total);
       }
       fmt::print(

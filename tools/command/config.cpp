@@ -3,9 +3,13 @@
 
 namespace clkiln {
 
-Work config_command(Arguments& arguments) {
-  const std::string& key = arguments.text("key", "Print only this setting's value");
-  return [&](const Settings& settings) {
+Work config_command(CLI::App& app) {
+  struct Options {
+    std::string key;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_option("key", given->key, "Print only this setting's value");
+  return [given](const Settings& settings, const Strings&) {
     const auto value_of = [&](std::string_view name) {
       const auto found = settings.written.find(name);
       if (found == settings.written.end()) throw UsageError(fmt::format("there is no setting {}", name));
@@ -18,7 +22,7 @@ Work config_command(Arguments& arguments) {
           {fmt::format("{} = \"{}\"", setting.key, replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\"")),
            "# " + origin});
     }
-    print_table(key.empty() ? rows : std::vector<Strings>{{value_of(key).value}});
+    print_table(given->key.empty() ? rows : std::vector<Strings>{{value_of(given->key).value}});
     return settings.problems.empty() ? 0 : 1;
   };
 }

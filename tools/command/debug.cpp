@@ -1,14 +1,13 @@
-#include "tools/command/foreground.h"
-#include "tools/command/layer_environment.h"
+#include "runtime/machine/foreground.h"
+#include "runtime/machine/layer_environment.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
 
-Work debug_command(Arguments& arguments) {
-  const Strings& for_gdb = arguments.the_rest();
-  const Strings& application =
-      arguments.after_dashes("gdb's arguments and the application follow: clkiln debug [GDB-ARGS...] -- APP...");
-  return [&](const Settings& settings) {
+Work debug_command(CLI::App& app) {
+  app.prefix_command()->footer("gdb's arguments and the application follow: clkiln debug [GDB-ARGS...] -- APP...");
+  return [&app](const Settings& settings, const Strings& application) {
+    const Strings for_gdb = app.remaining();
     if (application.empty()) throw UsageError("debug needs an application: clkiln debug [GDB-ARGS...] -- APP...");
     // Kernels do not exist until the application builds them.
     Strings command{"gdb", "-q", "-iex", "set breakpoint pending on"};

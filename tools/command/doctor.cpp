@@ -1,219 +1,27 @@
-#include <fcntl.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
+#include "runtime/checks/doctor.h"
 
-#include <algorithm>
-
-#include "runtime/cache/store.h"
-#include "runtime/program/runtime.h"
-#include "runtime/support/envelope.h"
-#include "runtime/support/libraries.h"
-#include "tools/checks/examination.h"
-#include "tools/command/layer_environment.h"
 #include "tools/command/subcommand.h"
-#include "tools/common/device_choice.h"
-#include "tools/common/loader.h"
 
 namespace clkiln {
 namespace {
 
-class Doctor {
- public:
-  Doctor(const Settings& settings, bool quick) : settings_(settings), quick_(quick), environment_(environment()) {}
-
-  int examine() {
-    for (const std::string& problem : settings_.problems)
-      broken("settings", problem, "correct it; `clkiln config` shows where each value comes from");
-    for (const auto& [subject, check] : {std::pair{"layer", &Doctor::check_layer},
-                                         {"cache", &Doctor::check_cache},
-                                         {"remote", &Doctor::check_remote},
-                                         {"IGC", &Doctor::check_igc},
-                                         {"devices", &Doctor::check_devices}}) {
-      try {
-        (this->*check)();
-      } catch (const Error& error) {
-        broken(subject, error.what(), "mend what this names, or install clkiln again");
-      }
-    }
-    return failed_ ? 1 : 0;
-  }
-
- private:
-  static void say(std::string_view verdict, std::string_view subject, const std::string& finding,
-                  const std::string& advice = {}) {
-    fmt::print("{:<7}{:<10}{}\n", verdict, subject, printable(finding));
-    if (!advice.empty()) fmt::print("{:<17}-> {}\n", "", printable(advice));
-    std::fflush(stdout);
-  }
-  void broken(std::string_view subject, const std::string& finding, const std::string& advice,
-              bool is_configured = true) {
-    failed_ = failed_ || is_configured;
-    say(is_configured ? "FAIL" : "note", subject, finding, advice);
-  }
-
-  void check_layer() {
-    const Strings loaders = library_candidates("libOpenCL.so.1");
-    Strings layers = split(variable("OPENCL_LAYERS"), ":");
-    if (!loaders.empty()) std::ranges::copy(system_wide_layers(loaders[0]), std::back_inserter(layers));
-    const auto ours =
-        std::ranges::find_if(layers, [](const std::string& path) { return name_of(path) == name_of(layer_path()); });
-    const bool on = ours != layers.end();
-    if (!on) say("note", "layer", "it is not switched on here", "use `clkiln run -- APP`, or eval \"$(clkiln env)\"");
-    if (on && contains(*ours, "/") && !exists(*ours))
-      broken("layer", *ours + " is switched on, but does not exist", "put " + layer_path() + " in its place");
-    else if (on)
-      say("ok", "layer", *ours + " is switched on");
-    if (loaders.empty()) return broken("loader", "there is no libOpenCL.so.1", "install ocl-icd", on);
-    if (honours_layers(loaders[0])) return say("ok", "loader", loaders[0] + " honours layers");
-    broken("loader", loaders[0] + " comes first, and ignores layers",
-           std::ranges::any_of(loaders, honours_layers) ? "`clkiln run` and `clkiln env` put a better one before it"
-                                                        : "install ocl-icd 2.3 or later",
-           on);
-  }
-
-  void check_cache() {
-    const CacheFolder cache(settings_.cache_dir);
-    if (const std::string trouble = cache.prepare(); !trouble.empty()) {
-      broken("cache", trouble, "set cache_dir to a folder of your own that others cannot write",
-             settings_.mode != Mode::off);
-    } else if (settings_.mode != Mode::readonly && access(cache.root().c_str(), W_OK) != 0) {
-      broken("cache", cache.root() + " cannot be written", "change its rights, or list it in readonly_dirs instead");
-    } else if (struct statvfs disk{}; statvfs(cache.root().c_str(), &disk) == 0 && disk.f_blocks > 0 &&
-                                      disk.f_bavail == 0 && settings_.mode != Mode::readonly) {
-      broken("cache", cache.root() + " is on a full disk", "make room, for instance with `clkiln trim`");
-    } else {
-      const Usage usage = measure_usage(cache);
-      say("ok", "cache",
-          fmt::format("{}, mode {:o}: {} entries, {} of {}", cache.root(), status_of(cache.root())->st_mode & 0777,
-                      usage.entries, readable_size(usage.bytes), readable_size(settings_.max_size)));
-    }
-    for (const std::string& root : settings_.readonly_dirs) {
-      const std::string trouble = CacheFolder(root).distrust();
-      if (trouble.empty() && access(root.c_str(), X_OK) == 0)
-        say("ok", "cache", root + " is read too");
-      else
-        broken("cache", trouble.empty() ? root + " cannot be read" : trouble,
-               "make it with `clkiln import --shared` as root, or take it out of readonly_dirs");
-    }
-  }
-
-  void check_remote() {
-    if (settings_.remote.empty()) return say("note", "remote", "there is none");
-    Event event;
-    Remote(settings_).fetch(std::string(64, '0'), event);
-    const std::string& name = settings_.written.at("remote").value;
-    if (event.errors > 0)
-      return broken("remote", name + ": " + event.reason,
-                    "check the server, the keys, and the settings that start with remote");
-    if (name.starts_with("file:") && !exists(settings_.remote.substr(7)))
-      return broken("remote", name + " does not exist", "make or mount the folder");
-    say("ok", "remote",
-        name +
-            (settings_.uploads() ? " answers; this machine signs and uploads" : " answers; this machine only reads"));
-  }
-
-  void check_igc() {
-    const Dispatch none{};
-    const Compiled built = IgcCompiler(none, settings_)
-                               .compile({.recipe = {.sources = {"kernel void k() {}"}, .folder = "/"},
-                                         .devices = {{}},
-                                         .targets = {target_named("tgllp")}});
-    if (built.succeeded) return say("ok", "IGC", "it compiles");
-    broken("IGC", built.logs.at(0),
-           "only --target, and debugging on Intel GPUs, need it: install libigc1 and libigdfcl1",
-           settings_.compiler == CompilerChoice::igc);
-  }
-
-  void check_devices() {
-    if (library_candidates("libOpenCL.so.1").empty()) return;
-    Identities identities(open_loader(), settings_.cache_dir);
-    const std::vector<Candidate> devices = installed_devices(open_loader(), identities);
-    if (devices.empty())
-      say("note", "devices", "there is no OpenCL device", "install a driver, such as pocl-opencl-icd");
-    for (size_t i = 0; i < devices.size(); ++i) {
-      const Driver& driver = *devices[i].device.driver;
-      const std::string name =
-          fmt::format("{} ({})", devices[i].device.name, driver.known ? std::string(driver.row->name) : driver.library);
-      if (driver.row->untried) continue;  // the examination is its trial
-      if (!driver.known && !settings_.unknown_drivers)
-        say("note", "device", name + " has a driver that clkiln does not know, and passes through",
-            "set unknown_drivers to cache on it");
-      else if (const std::string trouble = try_device(i); trouble.empty())
-        say("ok", "device", name + ": built, stored and hit");
-      else
-        broken("device", name + ": " + trouble,
-               "run an application with CLKILN_LOG=- to see why, and with CLKILN_MODE=off to try the bare driver");
-    }
-    if (!devices.empty() && !quick_) check_drivers();
-  }
-
-  void check_drivers() {
-    const CacheFolder cache(settings_.cache_dir);
-    std::map<std::string, std::optional<Proof>> proofs;
-    // Without the cache, so that an earlier proof hides nothing.
-    for (const Subject& subject : find_subjects("", "", environment_)) {
-      const Driver& driver = *subject.device.driver;
-      if (!driver.known && !driver.row->untried && !settings_.unknown_drivers) continue;
-      const Examination result = clkiln::examine(subject, layer_variables(settings_));
-      const std::string& name = subject.device.name;
-      for (const std::string& fault : result.faults) {
-        broken("driver", name + ": " + fault,
-               driver.row->untried
-                   ? "caching stays off for it; `clkiln audit` and `clkiln compare` show more"
-                   : "set mode to off for this driver, and report what `clkiln audit` and `clkiln compare` show");
-      }
-      if (!result.remarks.empty())
-        say("note", "driver", name + " also looks for these, which hold nothing here: " + join(result.remarks, " "));
-      if (result.faults.empty()) say("ok", "driver", name + ": " + result.summary);
-      if (!driver.row->untried) continue;
-      std::optional<Proof>& proof = proofs.try_emplace(driver.proof_name, Proof()).first->second;
-      if (!result.faults.empty()) proof.reset();
-      if (proof) proof->add(result.proof);
-    }
-    for (const auto& [name, proof] : proofs) {
-      if (proof) cache.write(cache.path("proofs", name), seal(*proof));
-      if (proof) say("ok", "driver", "caching is now on for this build of the driver");
-      if (!proof) unlink(cache.path("proofs", name).c_str());
-    }
-  }
-
-  /// In a cache of its own, so that the user's counters stay as they are.
-  std::string try_device(size_t index) const {
-    const TemporaryFolder folder;
-    const CacheFolder cache(folder.path() + "/cache");
-    Strings variables = environment_;
-    for (const Strings& more : {layer_variables(settings_),
-                                Strings{"CLKILN_CACHE_DIR=" + cache.root(), "CLKILN_MODE=on", "CLKILN_REMOTE=off"}}) {
-      for (const std::string& entry : more)
-        assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
-    }
-    const Strings build{worker_path(), "try", std::to_string(index), "kernel void k(global int* out) { *out = 7; }"};
-    for (const Strings& command : {build, Strings{own_prefix() + "/bin/clkiln", "flush", "--timeout", "120"}, build}) {
-      const File errors = File::must_open(folder.path() + "/errors", O_WRONLY | O_CREAT | O_TRUNC);
-      if (const int status = wait_for(start_child({command, variables, -1, -1, errors.descriptor()})))
-        return fmt::format("a trial ended with status {}: {}", status, read_file(folder.path() + "/errors"));
-    }
-    for (const StoredFile& file : stored_files(cache, "entries")) {
-      const std::string note = unknown_pocl_version(read_entry(cache, file.key).value_or(Entry()).binary);
-      if (!note.empty()) say("note", "device", note, "update clkiln");
-    }
-    if (read_counters(cache).hits == 1) return {};
-    const std::vector<Event> events = read_journal(cache).recent;
-    return events.empty() ? "the loader did not load the layer" : "a second build did not hit: " + events.back().reason;
-  }
-
-  const Settings& settings_;
-  const bool quick_;
-  /// Before we load any driver.
-  const Strings environment_;
-  bool failed_ = false;
-};
+void print_finding(const Finding& finding) {
+  fmt::print("{:<7}{:<10}{}\n", finding.grade, finding.subject, printable(finding.text));
+  if (!finding.advice.empty()) fmt::print("{:<17}-> {}\n", "", printable(finding.advice));
+  std::fflush(stdout);
+}
 
 }  // namespace
 
-Work doctor_command(Arguments& arguments) {
-  const bool& quick = arguments.flag("--quick", "Leave out the audit and the comparison with the bare driver");
-  return [&](const Settings& settings) { return Doctor(settings, quick).examine(); };
+Work doctor_command(CLI::App& app) {
+  struct Options {
+    bool quick = false;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_flag("--quick", given->quick, "Leave out the audit and the comparison with the bare driver");
+  return [given](const Settings& settings, const Strings&) {
+    return examine_machine(settings, given->quick, print_finding) ? 0 : 1;
+  };
 }
 
 }  // namespace clkiln

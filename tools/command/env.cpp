@@ -1,5 +1,5 @@
+#include "runtime/machine/layer_environment.h"
 #include "runtime/support/system.h"
-#include "tools/command/layer_environment.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
@@ -12,14 +12,18 @@ std::string tcl_quoted(std::string text) {
 
 }  // namespace
 
-Work env_command(Arguments& arguments) {
-  const bool& module = arguments.flag("--modulefile", "Print lines for a Tcl modulefile instead of a shell");
-  return [&](const Settings& settings) {
+Work env_command(CLI::App& app) {
+  struct Options {
+    bool module = false;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_flag("--modulefile", given->module, "Print lines for a Tcl modulefile instead of a shell");
+  return [given](const Settings& settings, const Strings&) {
     for (const std::string& entry : layer_variables(settings)) {
       const std::string_view name = variable_name(entry);
       const std::string value = value_in({entry}, name);
-      if (module) fmt::print("setenv {} {}\n", name, tcl_quoted(value));
-      if (!module) fmt::print("export {}={}\n", name, shell_quoted(value));
+      if (given->module) fmt::print("setenv {} {}\n", name, tcl_quoted(value));
+      if (!given->module) fmt::print("export {}={}\n", name, shell_quoted(value));
     }
     return 0;
   };

@@ -1,8 +1,9 @@
-#include "runtime/cache/store.h"
-#include "runtime/model/intel_container.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
+#include "runtime/machine/device_choice.h"
 #include "runtime/model/platform_container.h"
+#include "runtime/offline/offline_build.h"
 #include "runtime/support/envelope.h"
-#include "tools/command/offline/compilation.h"
 #include "tools/command/offline/kernel_display.h"
 #include "tools/command/subcommand.h"
 
@@ -10,19 +11,19 @@ namespace clkiln {
 namespace {
 
 /// How to build what cannot just be read.
-struct InspectRequest {
-  const std::string& device;
-  const std::string& target;
-  const Strings& options;
+struct HowToBuild {
+  std::string device;
+  std::string target;
+  Strings options;
 };
 
-Inspected of_entry(const Entry& entry) {
+ProgramInfo of_entry(const Entry& entry) {
   return {entry.device, entry.options, kernels_of(entry.binary, entry.answers)};
 }
 
 Entry entry_by_key(const Settings& settings, const std::string& start) {
   const CacheFolder cache(settings.cache_dir);
-  Strings keys = start.size() < 4 ? Strings() : list_folder(folder_of(cache.path_of_key("entries", start)));
+  Strings keys = start.size() < 4 ? Strings() : list_folder(folder_of(cache.path(Part::entries, start)));
   std::erase_if(keys, [&](const std::string& key) { return !key.starts_with(start); });
   if (keys.size() > 1) fail("several keys start with this");
   const auto entry = keys.empty() ? std::nullopt : read_entry(cache, keys[0]);
@@ -30,39 +31,37 @@ Entry entry_by_key(const Settings& settings, const std::string& start) {
   return *entry;
 }
 
-Inspected of_bytes(const Settings& settings, const InspectRequest& request, const std::string& path,
-                   std::string bytes) {
-  if (const std::string code = intel::device_binary_in(bytes); !code.empty()) {
-    return {join(intel::targets_of(code), " or "), intel::options_of(bytes), decode_kernels(bytes)};
-  }
+ProgramInfo of_bytes(const Settings& settings, const HowToBuild& how, const std::string& path, std::string bytes) {
+  if (auto decoded = decode_binary(bytes)) return *decoded;
   const InputFile input = input_from(path, std::move(bytes));
   OptionText options;
   if (input.kind == InputFile::Kind::source) options.add_include_folder(folder_of(path));
-  options.add(request.options);
+  options.add(how.options);
   if (input.kind == InputFile::Kind::source) options.add({"-cl-kernel-arg-info"});
-  OfflineCompiler compiler(settings, request.target.empty());
-  Runtime& runtime = compiler.runtime();
-  const Destination destination =
-      request.target.empty()
-          ? Destination{{choose_device(installed_devices(runtime.cl, runtime.identities), request.device, false)}}
-          : compiler.for_target(target_named(request.target));
-  const Compilation built = compiler.compile(Step::build, {input}, options, destination);
-  write_standard_error(built.log);
-  if (built.products.empty()) fail("it does not build");
-  const Product& product = built.products[0];
-  return {product.device.device.name, built.options, kernels_of(product.binary, product.answers)};
+  Runtime runtime = offline_runtime(settings, how.target.empty());
+  OfflineBuild build =
+      how.target.empty()
+          ? OfflineBuild(
+                runtime, options,
+                Devices{choose_device(installed_devices(runtime.cl, runtime.identities), how.device, false).device})
+          : OfflineBuild(runtime, options, target_named(how.target));
+  const BuildResult result = build.build(Step::build, {input});
+  write_standard_error(build.log);
+  if (!result.succeeded) fail("it does not build");
+  return {result.devices[0].name, result.recipe.options,
+          kernels_of(result.records[0]->binary, result.records[0]->answers)};
 }
 
-std::vector<Inspected> inspect(const Settings& settings, const InspectRequest& request, const std::string& path) {
+std::vector<ProgramInfo> inspect(const Settings& settings, const HowToBuild& how, const std::string& path) {
   if (!exists(path)) return {of_entry(entry_by_key(settings, path))};
   std::string bytes = map_input(path);
   if (bytes.starts_with("KILN")) return {of_entry(unseal<Entry>(bytes))};
-  if (!is_platform_container(bytes)) return {of_bytes(settings, request, path, std::move(bytes))};
-  std::vector<Inspected> programs;
+  if (!is_platform_container(bytes)) return {of_bytes(settings, how, path, std::move(bytes))};
+  std::vector<ProgramInfo> programs;
   for (const auto& part : read_platform_container(bytes).devices) {
     programs.emplace_back();
     try {
-      programs.back() = of_bytes(settings, {part.name, "", request.options}, path, part.binary);
+      programs.back() = of_bytes(settings, {part.name, "", how.options}, path, part.binary);
     } catch (const Error& error) {
       warn(fmt::format("{}: the kernels for {} cannot be shown: {}", path, part.name, error.what()));
     }
@@ -73,16 +72,24 @@ std::vector<Inspected> inspect(const Settings& settings, const InspectRequest& r
 
 }  // namespace
 
-Work inspect_command(Arguments& arguments) {
-  const std::string& path =
-      arguments.text("file", "A source, a binary, a container, an entry, or the start of a key", true);
-  const bool& json = arguments.flag("--json", "Print JSON");
-  const InspectRequest request{arguments.text("--device", "The device to build a source for"),
-                               arguments.text("--target", "The Intel GPU to build a source for"),
-                               arguments.after_dashes("Build options follow: clkiln inspect FILE -- OPTIONS...")};
-  return [&, request](const Settings& settings) {
+Work inspect_command(CLI::App& app) {
+  struct Options {
+    std::string path;
+    bool json = false;
+    std::string device;
+    std::string target;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_option("file", given->path, "A source, a binary, a container, an entry, or the start of a key")->required();
+  app.add_flag("--json", given->json, "Print JSON");
+  app.add_option("--device", given->device, "The device to build a source for");
+  app.add_option("--target", given->target, "The Intel GPU to build a source for");
+  app.footer("Build options follow: clkiln inspect FILE -- OPTIONS...");
+  return [given](const Settings& settings, const Strings& options) {
+    const std::string& path = given->path;
     try {
-      (json ? print_inspected_json : print_inspected)(inspect(settings, request, path));
+      (given->json ? print_inspected_json
+                   : print_inspected)(inspect(settings, {given->device, given->target, options}, path));
     } catch (const Error& error) {
       fail("{}{}", std::string_view(error.what()).starts_with(path + ":") ? "" : path + ": ", error.what());
     }

@@ -1,14 +1,18 @@
+#include "runtime/cache/remote/keys.h"
 #include "tools/command/subcommand.h"
-#include "tools/common/keys.h"
 
 namespace clkiln {
 
-Work keygen_command(Arguments& arguments) {
-  const std::string& name = arguments.text("name", "The path of both files, without an ending", true);
-  return [&](const Settings& /*settings*/) {
-    write_key_pair(name);
+Work keygen_command(CLI::App& app) {
+  struct Options {
+    std::string name;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_option("name", given->name, "The path of both files, without an ending")->required();
+  return [given](const Settings& /*settings*/, const Strings&) {
+    write_key_pair(given->name);
     fmt::print("{0}.key is the signing_key: keep it secret. {0}.pub goes into others' trusted_keys.\n",
-               printable(name));
+               printable(given->name));
     return 0;
   };
 }

@@ -1,6 +1,4 @@
 // The clkiln command: reads the command line, and runs one subcommand.
-#include <CLI/CLI.hpp>
-#include <deque>
 
 #include "runtime/support/hash.h"
 #include "tools/command/documents.h"
@@ -14,7 +12,7 @@ namespace {
 struct Subcommand {
   const char* name;
   const char* purpose;
-  Work (*declare)(Arguments&);
+  Work (*declare)(CLI::App&);
 };
 
 constexpr std::array subcommands{
@@ -41,63 +39,6 @@ constexpr std::array subcommands{
     Subcommand{"report", "Write a page that shows where build time goes", report_command},
 };
 
-class CommandLine : public Arguments {
- public:
-  explicit CommandLine(CLI::App& app) : app_(app) {}
-
-  const bool& flag(const std::string& names, const std::string& help) override {
-    app_.add_flag(names, flags_.emplace_back(false), help);
-    return flags_.back();
-  }
-  const std::string& text(const std::string& names, const std::string& help, bool required) override {
-    app_.add_option(names, texts_.emplace_back(), help)->required(required);
-    return texts_.back();
-  }
-  const double& number(const std::string& names, const std::string& help, double initial) override {
-    app_.add_option(names, numbers_.emplace_back(initial), help)
-        ->check(CLI::Range(0.0, 1e9).description(""))
-        ->type_name("N");
-    return numbers_.back();
-  }
-  const Strings& list(const std::string& names, const std::string& help) override {
-    Strings& values = lists_.emplace_back();
-    app_.add_option(
-            names, [&values](const Strings& given) { return (values = given, true); }, help)
-        ->expected(1, names.starts_with('-') ? 1 : -1)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->type_name("TEXT");
-    return values;
-  }
-  const Strings& after_dashes(const std::string& usage) override {
-    app_.footer(usage);
-    takes_dashes_ = true;
-    return after_dashes_;
-  }
-  const Strings& the_rest() override {
-    app_.prefix_command();
-    return rest_;
-  }
-
-  /// Cuts off what follows `--`, which is not ours to read.
-  void split(Strings& words) {
-    const auto dashes = std::ranges::find(words, "--");
-    if (!takes_dashes_ || dashes == words.end()) return;
-    after_dashes_.assign(dashes + 1, words.end());
-    words.erase(dashes, words.end());
-  }
-  void collect() { rest_ = app_.remaining(); }
-
- private:
-  CLI::App& app_;
-  std::deque<bool> flags_;
-  std::deque<std::string> texts_;
-  std::deque<double> numbers_;
-  std::deque<Strings> lists_;
-  bool takes_dashes_ = false;
-  Strings after_dashes_;
-  Strings rest_;
-};
-
 std::string settings_help() {
   std::string help = "Settings (keys in config.toml, or these variables):\n";
   for (const Setting& setting : setting_table())
@@ -109,8 +50,7 @@ std::vector<CommandHelp> all_help() {
   std::vector<CommandHelp> commands;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App parser;
-    CommandLine line(parser);
-    subcommand.declare(line);
+    subcommand.declare(parser);
     CommandHelp& help = commands.emplace_back(CommandHelp{subcommand.name, subcommand.purpose, parser.get_footer()});
     for (const CLI::Option* option : parser.get_options())
       help.options.emplace_back(option->get_name(false, true), option->get_description());
@@ -127,19 +67,23 @@ int run(Strings words) {
   CLI::App app("A build cache and compiler front for every OpenCL application", "clkiln");
   app.set_version_flag("--version", "clkiln " CLKILN_VERSION);
   app.require_subcommand(1);
-  std::optional<CommandLine> line;
   Work work;
+  Strings after_dashes;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.purpose);
-    if (!words.empty() && words[0] == subcommand.name) work = subcommand.declare(line.emplace(*parser));
+    if (words.empty() || words[0] != subcommand.name) continue;
+    work = subcommand.declare(*parser);
+    // What follows `--` is not ours to read.
+    const auto dashes = parser->get_footer().empty() ? words.end() : std::ranges::find(words, "--");
+    if (dashes != words.end()) after_dashes.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
   }
   app.footer(settings_help());
-  if (line) line->split(words);
-  if (line && words[0] == "build") {
+  if (work && words[0] == "build") {
     words = respell_build({words.begin() + 1, words.end()});
     words.insert(words.begin(), "build");
   }
-  if (!line && !words.empty() && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
+  if (!work && !words.empty() && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
   try {
     app.parse(words.empty() ? Strings{"--help"} : Strings(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
@@ -148,13 +92,12 @@ int run(Strings words) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
-  if (!line) throw UsageError("the subcommand must come first");
-  line->collect();
+  if (!work) throw UsageError("the subcommand must come first");
   prepare_hashing();
   const Settings settings = load_settings();
   if (!matches_any("run doctor", words[0]))
     std::ranges::for_each(settings.problems, warn);  // those two tell in their own way
-  const int status = work(settings);
+  const int status = work(settings, after_dashes);
   if (std::fflush(stdout) != 0) fail_errno("standard output");
   return status;
 }

@@ -1,9 +1,7 @@
 #include "tools/command/output.h"
 
 #include <fcntl.h>
-
-#include <array>
-#include <ctime>
+#include <fmt/chrono.h>
 
 #include "runtime/support/files.h"
 
@@ -26,12 +24,8 @@ void print_table(const std::vector<Strings>& rows, std::string_view indent) {
   }
 }
 
-std::string readable_date(int64_t microseconds) {
-  const time_t time = microseconds / 1'000'000;
-  tm local{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%F %T", localtime_r(&time, &local));
-  return text.data();
+std::string readable_date(Time time) {
+  return fmt::format("{:%F %T}", fmt::localtime(std::chrono::system_clock::to_time_t(time)));
 }
 
 void write_output(const std::string& path, std::string_view bytes) {

@@ -9,7 +9,7 @@ namespace clkiln {
 void print_table(const std::vector<Strings>& rows, std::string_view indent = "");
 
 /// Local time, to the second.
-std::string readable_date(int64_t microseconds);
+std::string readable_date(Time time);
 
 /// Writes, then renames, so that a failure leaves the old file. A device or a pipe is just written to.
 void write_output(const std::string& path, std::string_view bytes);

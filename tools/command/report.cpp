@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "runtime/cache/journal.h"
-#include "runtime/cache/store.h"
-#include "runtime/model/kernel_info.h"
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/support/system.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
@@ -85,38 +85,37 @@ std::string journal_charts(const CacheFolder& cache, std::string& misses) {
   std::vector<ChartRow> rows;
   for (const auto& [cause, seen] : causes) {
     const int64_t count = seen.first.misses + seen.first.bypassed;
-    rows.push_back(
-        {cause,
-         seen.second,
-         {{"", count, fmt::format("{}, taking {}", count, readable_time(seen.first.compile_microseconds))}}});
+    rows.push_back({cause,
+                    seen.second,
+                    {{"", count, fmt::format("{}, taking {}", count, readable_time(seen.first.compile_time))}}});
   }
   misses = chart("Why builds missed", std::exchange(rows, {}));
   for (const auto& [name, c] : applications) {
     rows.push_back({name,
                     fmt::format("{} hits, {} misses, {} bypassed", c.hits, c.misses, c.bypassed),
-                    {{"saved", c.saved_microseconds, readable_time(c.saved_microseconds) + " saved"},
-                     {"", c.compile_microseconds, readable_time(c.compile_microseconds) + " compiling"},
-                     {"worker", c.worker_microseconds, readable_time(c.worker_microseconds) + " in the worker"}}});
+                    {{"saved", c.saved_time.count(), readable_time(c.saved_time) + " saved"},
+                     {"", c.compile_time.count(), readable_time(c.compile_time) + " compiling"},
+                     {"worker", c.worker_time.count(), readable_time(c.worker_time) + " in the worker"}}});
   }
   return fmt::format(
              "<p><b>{} saved</b> by {} hits; {} spent compiling, and {} in the worker. Time saved is each entry's "
              "recorded build time less the time that loading it took.<small>{}, at {}</small></p>\n",
-             readable_time(total.saved_microseconds), total.hits, readable_time(total.compile_microseconds),
-             readable_time(total.worker_microseconds), as_html(cache.root()), readable_date(now_microseconds())) +
+             readable_time(total.saved_time), total.hits, readable_time(total.compile_time),
+             readable_time(total.worker_time), as_html(cache.root()), readable_date(now())) +
          chart("Time saved and spent", rows);
 }
 
 std::string entry_charts(const CacheFolder& cache, const std::string& between) {
   std::vector<ChartRow> slowest;
   std::vector<ChartRow> spilling;
-  for (const StoredFile& file : stored_files(cache, "entries")) {
+  for (const StoredFile& file : stored_files(cache, Part::entries)) {
     try {
       const auto entry = read_entry(cache, file.key);
       if (!entry) continue;
       const std::string detail = fmt::format("{} on {} {}", entry->application, entry->device, entry->options);
       slowest.push_back({fmt::format("{} {}", name_of(entry->step), entry->label),
                          detail,
-                         {{"", entry->build_microseconds, readable_time(entry->build_microseconds)}}});
+                         {{"", entry->build_time.count(), readable_time(entry->build_time)}}});
       for (const KernelInfo& kernel : kernels_of(entry->binary, entry->answers)) {
         const uint64_t scratch = kernel.scratch_bytes.value_or(0);
         if (kernel.spills)
@@ -133,13 +132,17 @@ std::string entry_charts(const CacheFolder& cache, const std::string& between) {
 
 }  // namespace
 
-Work report_command(Arguments& arguments) {
-  const std::string& path = arguments.text("-o,--output", "The HTML file to write", true);
-  return [&](const Settings& settings) {
+Work report_command(CLI::App& app) {
+  struct Options {
+    std::string path;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_option("-o,--output", given->path, "The HTML file to write")->required();
+  return [given](const Settings& settings, const Strings&) {
     const CacheFolder cache = open_cache(settings);
     std::string misses;
     const std::string start = std::string(page_start) + journal_charts(cache, misses);
-    write_output(path, start + entry_charts(cache, misses));
+    write_output(given->path, start + entry_charts(cache, misses));
     return 0;
   };
 }

@@ -1,9 +1,8 @@
 #include <sys/wait.h>
 
+#include "runtime/machine/foreground.h"
+#include "runtime/machine/layer_environment.h"
 #include "runtime/support/own_variables.h"
-#include "tools/command/flush.h"
-#include "tools/command/foreground.h"
-#include "tools/command/layer_environment.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
@@ -28,10 +27,10 @@ int run_application(const Settings& settings, const Strings& application) {
 
 }  // namespace
 
-Work run_command(Arguments& arguments) {
-  const Strings& before = arguments.the_rest();
-  const Strings& after = arguments.after_dashes("The application and its arguments follow: clkiln run -- APP...");
-  return [&](const Settings& settings) {
+Work run_command(CLI::App& app) {
+  app.prefix_command()->footer("The application and its arguments follow: clkiln run -- APP...");
+  return [&app](const Settings& settings, const Strings& after) {
+    const Strings before = app.remaining();
     Strings application = before;
     if (!before.empty() && !after.empty()) application.emplace_back("--");  // it was the application's own
     application.insert(application.end(), after.begin(), after.end());
@@ -39,7 +38,7 @@ Work run_command(Arguments& arguments) {
       throw UsageError("run needs an application: clkiln run -- APP...");
     const int status = run_application(settings, application);
     try {
-      if (WIFEXITED(status)) flush(settings, 0);
+      if (WIFEXITED(status)) flush_with_progress(settings);
     } catch (const Error& error) {
       warn(error.what());
     }

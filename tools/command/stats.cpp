@@ -1,22 +1,27 @@
 #include <nlohmann/json.hpp>
 
-#include "runtime/cache/journal.h"
-#include "runtime/cache/store.h"
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/usage.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
 
-Work stats_command(Arguments& arguments) {
-  const bool& json = arguments.flag("--json", "Print JSON");
-  const bool& zero = arguments.flag("--zero", "Set the counters to zero first");
-  return [&](const Settings& settings) {
+Work stats_command(CLI::App& app) {
+  struct Options {
+    bool json = false;
+    bool zero = false;
+  };
+  const auto given = std::make_shared<Options>();
+  app.add_flag("--json", given->json, "Print JSON");
+  app.add_flag("--zero", given->zero, "Set the counters to zero first");
+  return [given](const Settings& settings, const Strings&) {
     const CacheFolder cache = open_cache(settings);
-    if (zero) zero_counters(cache);
+    if (given->zero) zero_counters(cache);
     const Counters counters = read_counters(cache);
     const Usage usage = measure_usage(cache);
-    const size_t pending = list_folder(cache.path("spool")).size();
-    if (json) {
+    const size_t pending = list_folder(cache.path(Part::spool)).size();
+    if (given->json) {
       const nlohmann::ordered_json fields{{"hits", counters.hits},
                                           {"misses", counters.misses},
                                           {"bypassed", counters.bypassed},
@@ -25,9 +30,9 @@ Work stats_command(Arguments& arguments) {
                                           {"bytes", usage.bytes},
                                           {"max_bytes", settings.max_size},
                                           {"pending", pending},
-                                          {"saved_ms", counters.saved_microseconds / 1000},
-                                          {"compile_ms", counters.compile_microseconds / 1000},
-                                          {"worker_ms", counters.worker_microseconds / 1000}};
+                                          {"saved_ms", counters.saved_time / 1ms},
+                                          {"compile_ms", counters.compile_time / 1ms},
+                                          {"worker_ms", counters.worker_time / 1ms}};
       std::puts(fields.dump(2).c_str());
       return 0;
     }
@@ -40,9 +45,9 @@ Work stats_command(Arguments& arguments) {
          {"errors", std::to_string(counters.errors)},
          {"entries", fmt::format("{}, and {} pending", usage.entries, pending)},
          {"size", fmt::format("{} of {}", readable_size(usage.bytes), readable_size(settings.max_size))},
-         {"time saved", readable_time(counters.saved_microseconds)},
-         {"time compiling", readable_time(counters.compile_microseconds)},
-         {"time in the worker", readable_time(counters.worker_microseconds)}});
+         {"time saved", readable_time(counters.saved_time)},
+         {"time compiling", readable_time(counters.compile_time)},
+         {"time in the worker", readable_time(counters.worker_time)}});
     return 0;
   };
 }

@@ -3,19 +3,24 @@
 
 #include <csignal>
 
-#include "runtime/support/files.h"
+#include "runtime/checks/audit.h"
+#include "runtime/checks/comparison.h"
+#include "runtime/jobs/finisher.h"
 #include "runtime/support/hash.h"
-#include "tools/checks/audit.h"
-#include "tools/checks/comparison.h"
-#include "tools/worker/igc.h"
-#include "tools/worker/roles.h"
+#include "runtime/worker/roles.h"
 
 namespace clkiln {
 namespace {
 
+/// Drivers write to standard output, so the report goes to a copy of it.
+void report_on_job(const Settings& settings, const std::string& path) {
+  const File output(STDOUT_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  output.write(pack(run_job(settings, path)));
+}
+
 int take_role(const Strings& arguments) {
-  if (arguments == Strings{"igc"})
-    serve_requests([](std::string_view request) { return pack(run_igc(unpack<IgcRequest>(request))); });
+  if (arguments == Strings{"igc"}) serve_igc();
   if (arguments.size() == 3 && arguments[0] == "try")
     return build_as_application(std::stoul(arguments[1]), arguments[2]);
   prepare_hashing();
@@ -26,11 +31,8 @@ int take_role(const Strings& arguments) {
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);
   if (arguments == Strings{"remote"}) serve_remote(settings);
-  if (arguments == Strings{"upload"}) return upload(settings);
-  if (arguments.size() == 2 && arguments[0] == "warm") return warm_recipe(settings, arguments[1]);
-  if (arguments.size() == 3 && arguments[0] == "rebuild") return rebuild_entry(settings, arguments[1], arguments[2]);
-  if (arguments == Strings{"finish"}) return finish(settings);
-  if (arguments.size() == 2 && arguments[0] == "job") return run_job(settings, arguments[1]);
+  if (arguments.size() == 2 && arguments[0] == "finish") return finish(settings, arguments[1]), 0;
+  if (arguments.size() == 2 && arguments[0] == "job") return report_on_job(settings, arguments[1]), 0;
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");
   return 2;
 }

@@ -1,9 +1,9 @@
 // The checks that let the driver judge us must find a fault that is there: audit, compare, doctor and verify.
-#include "runtime/cache/proof.h"
-#include "runtime/cache/store.h"
+#include "runtime/cache/key/proof.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/checks/comparison.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/libraries.h"
-#include "tools/checks/comparison.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -15,7 +15,7 @@ ON_EACH_DRIVER(Rebuilding);
 /// Gives the entry that was built with the options `victim` the binary of the one built with `donor`.
 void swap_in_binary(const CacheFolder& cache, const std::string& victim, const std::string& donor) {
   std::map<std::string, Entry> by_options;
-  for (const StoredFile& file : stored_files(cache, "entries")) {
+  for (const StoredFile& file : stored_files(cache, Part::entries)) {
     const Entry entry = read_entry(cache, file.key).value_or(Entry());
     by_options[entry.options] = entry;
   }
@@ -36,7 +36,7 @@ TEST_P(Rebuilding, VerifyFindsAnEntryWithTheWrongCodeAndNoOther) {
   const Ran wrong = clkiln({"verify", "--rebuild", "--remove"});
   EXPECT_EQ(wrong.status, 1);
   EXPECT_THAT(wrong.output, HasSubstr("1 entries rebuilt and equal, 1 differ"));
-  EXPECT_EQ(stored_files(cache(), "entries").size(), 1U);
+  EXPECT_EQ(stored_files(cache(), Part::entries).size(), 1U);
 }
 
 TEST_P(Rebuilding, ATwinThatLacksItsKernelGivesWayToARealBuild) {
@@ -45,7 +45,7 @@ TEST_P(Rebuilding, ATwinThatLacksItsKernelGivesWayToARealBuild) {
   swap_in_binary(cache(), "-DNAME=k", "-DNAME=other");
   expect_result(layered(Script{{"result", source, "-DNAME=k"}}), 7);
   EXPECT_EQ(counters().errors, 1);
-  EXPECT_EQ(stored_files(cache(), "entries").size(), 1U);
+  EXPECT_EQ(stored_files(cache(), Part::entries).size(), 1U);
 }
 
 class Checking : public Machine {
@@ -92,7 +92,7 @@ TEST_F(Checking, TheTesterFindsADifferenceAndShrinksIt) {
   const Comparison result = tester.compare(script);
   ASSERT_EQ(result.differences.size(), 1U);
   EXPECT_THAT(result.differences[0].description, AllOf(HasSubstr("result 1"), HasSubstr("result 2")));
-  EXPECT_EQ(tester.shrink(script, "1", seconds(100)), shortest);
+  EXPECT_EQ(tester.shrink(script, "1", 100s), shortest);
 }
 
 TEST_F(Checking, AWrongScriptGetsOneLineAndTouchesNothingOutsideItsFolder) {
@@ -117,7 +117,7 @@ TEST_F(Checking, AnUntriedRowIsOffUntilTheDoctorHasProvedIt) {
   // What the doctor leaves when all is well. The variables that it saw the compiler read count from then on.
   enter_environment();
   const std::string name = find_subjects("", "", environment()).at(0).device.driver->proof_name;
-  cache().write(cache().path("proofs", name), seal(Proof{.variables = {"SEEN"}}));
+  cache().write(Part::proofs, name, seal(Proof{.variables = {"SEEN"}}));
   expect_parity(script);
   EXPECT_EQ(layered(script, {"SEEN=1"}).compiles, 1U);
 }

@@ -1,7 +1,8 @@
 #include <csignal>
 
-#include "runtime/cache/store.h"
+#include "runtime/cache/store/store.h"
 #include "unit_tests/support/machine.h"
+#include "runtime/cache/store/usage.h"
 
 namespace clkiln {
 namespace {
@@ -30,7 +31,7 @@ TEST_F(Cli, RunStoresBeforeItReturnsAndKeepsOtherLayers) {
 
 TEST_F(Cli, TheFinisherStoresWithoutAFlush) {
   execute(seven_, {"OPENCL_LAYERS=" + layer_file});
-  while (!list_folder(cache().path("spool")).empty()) usleep(20'000);
+  while (!list_folder(cache().path(Part::spool)).empty()) usleep(20'000);
   EXPECT_EQ(layered(seven_).compiles, 0U);
 }
 
@@ -53,7 +54,7 @@ TEST_F(Cli, RunsOnFreshMachinesConvergeOnCompilingNothing) {
     const Ran ran = execute(application(script), {"POCL_DEBUG=llvm", "OPENCL_LAYERS=" + layer_file});
     expect_result(ran, 7);
     EXPECT_THAT(ran.errors, Not(HasSubstr("llvm_codegen")));
-    EXPECT_THAT(list_folder(cache().path("spool")), IsEmpty());
+    EXPECT_THAT(list_folder(cache().path(Part::spool)), IsEmpty());
   }
 }
 
@@ -83,13 +84,16 @@ TEST_F(Cli, EnvPrintsTextThatAShellLeavesAlone) {
 TEST_F(Cli, TrimKeepsTheRecentlyUsedAndClearOnlyRemovesWhatIsOurs) {
   const Strings one = application({{"result", writes_v, "-DV=1"}});
   for (const Strings& program : {one, seven_, one}) run(program);
-  const uint64_t room = stored_files(cache(), "entries").at(0).bytes + 100;
+  const uint64_t room = stored_files(cache(), Part::entries).at(0).bytes + 100;
   EXPECT_THAT(clkiln({"trim", std::to_string(room)}).output, StartsWith("1 entries removed"));
   EXPECT_EQ(layered(one).compiles, 0U);
-  write(cache().path("notes.txt"), "mine");
+  write("cache/sources/notes.cl", "mine");
+  layered(one, {"CLKILN_DEBUG=on"});
+  EXPECT_THAT(list_folder("cache/sources"), testing::SizeIs(2));
   clkiln({"clear"});
+  EXPECT_THAT(list_folder("cache/sources"), ElementsAre("notes.cl"));
   EXPECT_EQ(measure_usage(cache()).entries, 0U);
-  EXPECT_EQ(read_file(cache().path("notes.txt")), "mine");
+  EXPECT_EQ(read_file("cache/sources/notes.cl"), "mine");
 }
 
 TEST_F(Cli, TheLogHasOneLineForEachBuild) {

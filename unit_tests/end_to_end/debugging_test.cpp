@@ -1,5 +1,5 @@
 // Changing an application's builds from outside, and looking into them.
-#include "runtime/model/intel_container.h"
+#include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/model/kernel_info.h"
 #include "unit_tests/support/machine.h"
 
@@ -112,16 +112,16 @@ TEST_F(IntelDebugging, TheBuiltInDebuggerKeepsSourceAndDwarfAlsoForALink) {
   layered(Script{{"result", writes_7, ""}, {"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}},
           {"CLKILN_DEBUG=on"});
   const std::string stem = stable_name(writes_7);
-  EXPECT_THAT(list_folder(cache().path("sources")),
+  EXPECT_THAT(list_folder(cache().path(Part::sources)),
               ElementsAre(stem + ".cl", stem + ".k.elf", testing::EndsWith(".k.elf")));
 }
 
 TEST_F(IntelDebugging, TheGtpinOptionChangesTheIsa) {
   const Script script{{"file", "p", SOURCE_FOLDER "/benchmarks/kernel.cl"}, {"build", "p", ""}, {"save", "p", "p.bin"}};
   layered(script);
-  const std::string plain = decode_kernels(read_file("p.bin")).at(0).isa;
+  const std::string plain = intel::decode_kernels(read_file("p.bin")).at(0).isa;
   EXPECT_EQ(layered(script, {"CLKILN_ADD_OPTIONS=-cl-intel-gtpin-rera"}).compiles, 0U);
-  EXPECT_TRUE(decode_kernels(read_file("p.bin")).at(0).isa != plain);
+  EXPECT_TRUE(intel::decode_kernels(read_file("p.bin")).at(0).isa != plain);
 }
 
 TEST_P(Reports, OnlyAFailureOrALogIsReportedOnHitsToo) {

@@ -1,5 +1,5 @@
 // No trouble of ours fails a build.
-#include "runtime/cache/store.h"
+#include "runtime/cache/store/store.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -15,7 +15,7 @@ size_t lines_in(const std::string& text) { return std::ranges::count(text, '\n')
 
 TEST_F(Faults, ADamagedEntryIsAMissAndIsReplaced) {
   layered(seven_);
-  const std::string entry = cache().path_of_key("entries", stored_files(cache(), "entries").at(0).key);
+  const std::string entry = cache().path(Part::entries, stored_files(cache(), Part::entries).at(0).key);
   std::string bytes = read_file(entry);
   bytes[bytes.size() / 2] ^= 1;
   write(entry, bytes);
@@ -50,8 +50,8 @@ TEST_F(Faults, AFileSizeLimitNeitherEndsTheApplicationNorLeavesAPart) {
   Strings limited{"prlimit", "--fsize=600"};
   std::ranges::copy(application(seven_), std::back_inserter(limited));
   expect_result(layered(limited, {"MESA_SHADER_CACHE_DISABLE=true"}), 7);
-  EXPECT_THAT(stored_files(cache(), "entries"), IsEmpty());
-  EXPECT_THAT(list_folder(cache().path("tmp")), IsEmpty());
+  EXPECT_THAT(stored_files(cache(), Part::entries), IsEmpty());
+  EXPECT_THAT(list_folder(cache().path(Part::tmp)), IsEmpty());
   EXPECT_EQ(counters().errors, 1);
 }
 
@@ -64,7 +64,7 @@ TEST_F(Faults, ACacheThatAllCanWriteIsNotTrusted) {
 }
 
 TEST_F(Faults, AFullOrReadOnlyDiskFailsNoBuild) {
-  if (execute({"unshare", "-rm", "true"}).status != 0) GTEST_SKIP() << "namespaces are not allowed here";
+  NEEDS(execute({"unshare", "-rm", "true"}).status == 0, "namespaces");
   const auto after = [&](const std::string& mounting) {
     Strings command{"unshare", "-rm", "sh", "-c", mounting + "; \"$@\" && find cache/tmp -type f", "sh"};
     std::ranges::copy(application(seven_), std::back_inserter(command));
@@ -88,7 +88,7 @@ TEST_F(Faults, ACacheMayVanishAndDescriptorsMayBeClosed) {
 }
 
 TEST_F(Faults, AnotherUsersCacheIsNotTrustedAndASetUidProcessIgnoresVariables) {
-  if (geteuid() != 0) GTEST_SKIP() << "only root can give files away";
+  NEEDS(geteuid() == 0, "root, who can give files away");
   layered(seven_);
   ASSERT_EQ(chown(cache().root().c_str(), 54321, 54321), 0);
   const Ran ran = layered(seven_);
@@ -115,6 +115,28 @@ TEST_F(Faults, ForksExitHandlersAndUnloadingTheLoaderAreSurvived) {
               0);
 }
 
+TEST_F(Faults, ACallbackMayThrowOrEndItsThread) {
+  for (int run = 0; run < 2; ++run) {
+    const Ran ran = layered(Script{{"leaving-callbacks", writes_7}});
+    EXPECT_EQ(ran.output, "build: caught, thread ended\ncompile: caught, thread ended\nlink: caught, thread ended\n");
+    EXPECT_EQ(ran.status, 0) << ran.errors;
+  }
+  EXPECT_GT(counters().hits, 0);
+}
+
+TEST_F(Faults, APartOfTheCacheThatCannotBeWrittenFailsNoBuild) {
+  write("v.h", "#define V 7");
+  for (const PartRow& row : layout) {
+    remove_tree(cache().root());
+    ASSERT_EQ(cache().prepare(), "");
+    ASSERT_EQ(symlink("/dev/null/nothing", cache().path(row.part).c_str()), 0);
+    const Ran ran = execute(application({{"result", includes_v, "-I ."}}), {"OPENCL_LAYERS=" + layer_file});
+    EXPECT_EQ(ran.output, "result 7\n") << row.name;
+    const bool needed = matches_any("entries recipes headers tmp gauge", row.name);
+    EXPECT_EQ(counters().errors, needed ? 1 : 0) << row.name;
+  }
+}
+
 TEST_F(Faults, TheLayerWorksBelowAnotherToo) {
   for (int run = 0; run < 2; ++run)
     expect_result(execute(application(seven_), {fmt::format("OPENCL_LAYERS={}:{}", layer_file, counting_layer)}), 7);
@@ -138,7 +160,7 @@ TEST_F(Faults, EachLimitIsNamedUnderACapOnMemoryAndTime) {
   write("wide.cl", wide);
   write("deep.cl", "#include \"d0.h\"");
   write("includer.cl", "#include \"huge.cl\"");
-  const std::string entry = cache().path_of_key("entries", std::string(64, 'a'));
+  const std::string entry = cache().path(Part::entries, std::string(64, 'a'));
   make_folders(cache().root(), 0700);
   make_folders(folder_of(entry));
   execute({"truncate", "--size=1100M", "huge.cl", entry});

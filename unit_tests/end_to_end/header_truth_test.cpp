@@ -1,8 +1,8 @@
 // Header discovery against a real preprocessor, on generated include trees. TEST_TREES sets how many.
 #include <random>
 
-#include "runtime/cache/bypass.h"
-#include "runtime/cache/headers/discovery.h"
+#include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/headers/discovery.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

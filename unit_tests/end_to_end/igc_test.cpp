@@ -1,8 +1,9 @@
 // Intel GPUs: our call of IGC against the driver's, and what IGC's troubles do to an application.
-#include "runtime/cache/store.h"
-#include "runtime/model/intel_container.h"
+#include "runtime/cache/store/probe_result.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/kernel_info.h"
-#include "runtime/model/targets.h"
 #include "runtime/support/envelope.h"
 #include "unit_tests/support/machine.h"
 
@@ -68,6 +69,22 @@ TEST_F(Igc, ACrashOrAHangFailsOneBuildOnly) {
   EXPECT_THAT(insisting({{"il", "p", "broken.bc"}, {"build", "p", ""}}).output, StartsWith("code -11"));
 }
 
+TEST_F(Igc, AHelperThatCannotStartLeavesTheBuildToTheDriver) {
+  layered(Script{{"result", writes_v, "-DV=1"}});
+  write("alone/lib/libclkiln.so", read_file(layer_file));
+  const Strings without_worker{fmt::format("OPENCL_LAYERS={}:{}", counting_layer, path("alone/lib/libclkiln.so"))};
+  const Script script{{"result", writes_v, "-DV=2"}};
+  for (const char* mode : {"CLKILN_MODE=off", "CLKILN_MODE=on"}) {
+    const Ran ran = layered(script, {without_worker[0], mode});
+    expect_result(ran, 2);
+    EXPECT_EQ(ran.compiles, 1U);
+  }
+  EXPECT_EQ(counters().errors, 1);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the driver compiled, since IGC cannot start"));
+  EXPECT_EQ(layered(script, without_worker).compiles, 0U);
+  EXPECT_THAT(insisting({{"result", writes_v, "-DV=3"}}, without_worker).output, StartsWith("build error -11"));
+}
+
 TEST_F(Igc, AnApplicationMayCloseTheHelpersSocket) {
   EXPECT_EQ(
       insisting({{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"close-descriptors"}, {"build", "p", "-DV=2"}})
@@ -107,7 +124,7 @@ kernel void k(global const int* restrict in, write_only image2d_t picture, uint 
             {"InjectInternalBuildOptions=" + format});
     const std::string binary = read_file("p.bin");
     EXPECT_EQ(is_elf(intel::device_binary_in(binary)), !format.empty());
-    const KernelInfo kernel = decode_kernels(binary).at(0);
+    const KernelInfo kernel = intel::decode_kernels(binary).at(0);
     EXPECT_EQ(kernel.name, "k");
     EXPECT_THAT(kernel.required_work_group_size, ElementsAre(16, 2, 1));
     EXPECT_THAT(kernel.work_group_size_hint, ElementsAre(4, 1, 1));
@@ -122,7 +139,7 @@ kernel void k(global const int* restrict in, write_only image2d_t picture, uint 
     EXPECT_THAT(arguments, ElementsAre("global||const restrict|int*|in", "global|write_only||image2d_t|picture",
                                        "private|||uint|n"));
     for (size_t size = 0; size < binary.size(); size += 97)
-      EXPECT_NE(error_of([&] { decode_kernels(binary.substr(0, size)); }), "") << size;
+      EXPECT_NE(error_of([&] { intel::decode_kernels(binary.substr(0, size)); }), "") << size;
   }
 }
 
@@ -134,8 +151,8 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
     layered(command, pocl().variables);
   Script script;
   Strings binaries;
-  for (const StoredFile& file : stored_files(cache(), "recipes")) {
-    const Recipe recipe = read_record<StoredRecipe>(cache().path_of_key("recipes", file.key))->recipe;
+  for (const StoredFile& file : stored_files(cache(), Part::recipes)) {
+    const Recipe recipe = read_record<StoredRecipe>(cache().path(Part::recipes, file.key))->recipe;
     write(file.key, recipe.text());
     script.insert(script.end(), {{"file", "p", file.key},
                                  {"build", "p", recipe.options},
@@ -149,9 +166,12 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
     }
     return codes;
   };
+  ASSERT_THAT(binaries, Not(IsEmpty()));
+  size_t compared = 0;
   for (const TargetRow& row : target_table()) {
     if (!all && !matches_any("skl dg2", row.name)) continue;
     if (!stand_in_for(row.name)) continue;
+    ++compared;
     const Strings theirs = code(bare(application(script)));
     const Ran ran = insisting(script);
     EXPECT_EQ(ran.compiles, 0U);
@@ -160,8 +180,10 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
     EXPECT_GT(built, 0) << row.name;
     fmt::print("{}: {} of {} programs built, and compared\n", row.name, built, binaries.size());
   }
-  for (const std::string& key : list_folder(cache().path("probes")))
-    EXPECT_THAT(read_file(cache().path("probes", key)), Not(HasSubstr("different code")));
+  const std::vector<StoredFile> probes = stored_files(cache(), Part::probes);
+  EXPECT_EQ(probes.size(), compared);
+  for (const StoredFile& file : probes)
+    EXPECT_EQ(unseal<ProbeResult>(read_file(cache().path(Part::probes, file.key))).objection, "");
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Never a wrong kernel: whatever changes the code changes the key, and `explain` names it.
-#include "runtime/cache/store.h"
+#include "runtime/cache/store/store.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -78,7 +78,7 @@ TEST_P(Headers, ThoseThatAreDeletedStraightAfterTheBuildStillHit) {
   const Ran ran = layered(in("two"));
   expect_result(ran, 4);
   EXPECT_EQ(ran.compiles, 0U) << clkiln({"explain"}).output;
-  EXPECT_EQ(stored_files(cache(), "headers").size(), 1U);
+  EXPECT_EQ(stored_files(cache(), Part::headers).size(), 1U);
 }
 
 using Invalidation = Machine;

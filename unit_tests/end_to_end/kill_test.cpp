@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <random>
+#include <thread>
 
 #include "runtime/support/process.h"
 #include "unit_tests/support/machine.h"
@@ -46,7 +47,7 @@ TEST_F(Killing, LeavesNoWrongResultNoDamageAndNoLitter) {
     std::vector<pid_t> running;
     for (const size_t value : values) running.push_back(start(program(value), std::to_string(running.size())));
     const pid_t chore = start(chores[random() % chores.size()], "chore");
-    sleep_microseconds(static_cast<int64_t>(random() % 200'000));
+    std::this_thread::sleep_for(Duration(random() % 200'000));
     kill(running[0], SIGKILL);
     if (random() % 4 == 0) kill(chore, SIGKILL);
     if (random() % 2 == 0) workers += kill_workers();
@@ -62,9 +63,10 @@ TEST_F(Killing, LeavesNoWrongResultNoDamageAndNoLitter) {
   fmt::print("{} applications and {} workers killed, {} results checked, {} hits\n", applications, workers, results,
              counters().hits);
   EXPECT_EQ(clkiln({"verify"}).status, 0);
-  execute({"find", cache().path("tmp"), "-type", "f", "-exec", "touch", "-d", "2 minutes ago", "{}", "+"});
+  execute({"find", cache().path(Part::tmp), "-type", "f", "-exec", "touch", "-d", "2 minutes ago", "{}", "+"});
   EXPECT_EQ(clkiln({"flush"}).status, 0);
-  for (const char* part : {"tmp", "spool", "claims"}) EXPECT_THAT(list_folder(cache().path(part)), IsEmpty()) << part;
+  for (const Part part : {Part::tmp, Part::spool, Part::claims})
+    EXPECT_THAT(list_folder(cache().path(part)), IsEmpty()) << name_of(part);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 // clkiln build and clkiln inspect. What they write is loaded by a separate program, on the bare driver.
-#include "runtime/cache/store.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/byte_reader.h"
-#include "runtime/model/intel_container.h"
-#include "runtime/model/targets.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -132,7 +132,7 @@ TEST_F(OfflineOnPocl, InspectShowsASourceAndItsEntry) {
   write("k.cl", "kernel void k(global const float* in, int n) {}");
   const std::string shown = clkiln({"inspect", "k.cl", "--", "-cl-fast-relaxed-math"}).output;
   EXPECT_THAT(shown, AllOf(HasSubstr("global const float* in"), HasSubstr("finite-math-only")));
-  const std::string key = stored_files(cache(), "entries").at(0).key.substr(0, 16);
+  const std::string key = stored_files(cache(), Part::entries).at(0).key.substr(0, 16);
   EXPECT_EQ(clkiln({"inspect", key}).output, shown);
   EXPECT_THAT(clkiln({"inspect", "--json", key}).output,
               AllOf(HasSubstr("\"kernels\": ["), HasSubstr("\"name\": \"in\"")));
@@ -161,7 +161,7 @@ TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
         {{"file", "p", source}, {"build", "p", ""}, {"save", "p", "theirs"}, {"load", "q", ours}, {"build", "q", ""}}));
     EXPECT_EQ(ran.output, "code 0\nbinaries some\ncode 0\n") << name;
     EXPECT_TRUE(intel::device_binary_in(read_file(ours)) == intel::device_binary_in(read_file("theirs"))) << name;
-    EXPECT_TRUE(intel::is_spirv(intel::intermediate_in(read_file(ours))));
+    EXPECT_TRUE(is_spirv(intel::intermediate_in(read_file(ours))));
   }
 }
 

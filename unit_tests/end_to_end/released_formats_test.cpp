@@ -1,8 +1,8 @@
 // What users stored with an earlier release still opens. The files under fixtures/ are never changed, only added to.
-#include "runtime/cache/store.h"
+#include "runtime/cache/remote/keys.h"
+#include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/settings.h"
-#include "tools/common/keys.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -20,19 +20,19 @@ TEST_F(ReleasedFormats, ACacheAndABundleOpenWhole) {
     if (from_bundle) remove_tree("cache");
     if (from_bundle) clkiln({"import", version_1 + "bundle"});
     EXPECT_EQ(clkiln({"verify"}).output, "1 entries and 1 recipes checked, 0 damaged\n");
-    const std::string key = stored_files(cache(), "entries").at(0).key;
+    const std::string key = stored_files(cache(), Part::entries).at(0).key;
     EXPECT_THAT(clkiln({"inspect", key}).output, AllOf(HasSubstr("-DV=7"), HasSubstr("global int* out")));
     EXPECT_THAT(clkiln({"list"}).output, HasSubstr(key.substr(0, 8)));
     // That release could store old code under a new key, so no key of today's may be one of its keys.
-    EXPECT_FALSE(follows_todays_rules(read_entry(cache(), key).value_or(Entry()).manifest));
+    EXPECT_FALSE(follows_todays_rules(read_entry(cache(), key).value_or(Entry()).key_inputs));
     EXPECT_EQ(clkiln({"warm"}).status, 0);
-    EXPECT_EQ(stored_files(cache(), "entries").size(), 2U);
+    EXPECT_EQ(stored_files(cache(), Part::entries).size(), 2U);
     EXPECT_EQ(layered(Script{{"result", writes_v, "-DV=7 -cl-kernel-arg-info"}}).compiles, 0U);
   }
 }
 
 TEST_F(ReleasedFormats, KeysSignedEntriesAndConfigOpen) {
-  const std::string key = stored_files(CacheFolder(version_1 + "cache"), "entries").at(0).key;
+  const std::string key = stored_files(CacheFolder(version_1 + "cache"), Part::entries).at(0).key;
   for (const KeyRing& keys : {KeyRing(version_1 + "test.key", {}), KeyRing("", {version_1 + "test.pub"})}) {
     EXPECT_EQ(open_entry(keys.verify(key, read_file(version_1 + "signed-entry")), key).label, "k");
   }

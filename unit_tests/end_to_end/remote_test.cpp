@@ -1,7 +1,7 @@
 // Machines that share builds. A machine here is a cache folder and a set of keys; every process has a new home.
 #include <unistd.h>
 
-#include "runtime/cache/store.h"
+#include "runtime/cache/store/store.h"
 #include "unit_tests/support/machine.h"
 #include "unit_tests/support/server.h"
 
@@ -43,7 +43,7 @@ class Remotes : public Machine {
   /// The file in the folder `shared` that holds the one entry of `script`.
   std::string uploaded(const Script& script) {
     layered(script, writer("file://" + path("shared")));
-    const std::string key = stored_files(CacheFolder(path("writer")), "entries").at(0).key;
+    const std::string key = stored_files(CacheFolder(path("writer")), Part::entries).at(0).key;
     return fmt::format("shared/{}/{}", key.substr(0, 2), key);
   }
   const Script seven_{{"result", writes_7, ""}};
@@ -58,10 +58,10 @@ TEST_F(Remotes, AFolderServesAnotherMachine) { expect_sharing("file://" + path("
 TEST_F(Remotes, RedisServesAnotherMachine) {
   if (lacks("redis-server")) GTEST_SKIP() << "redis-server is missing";
   const int port = Listener().port;
-  const Server redis(
-      {"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port), "--requirepass", "s3cret@", "--save", ""},
-      port);
-  expect_sharing(fmt::format("redis://:s3cret%40@127.0.0.1:{}/2", port));
+  const Server redis({"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port), "--requirepass",
+                      "s3cret@/", "--save", ""},
+                     port);
+  expect_sharing(fmt::format("redis://:s3cret%40/@127.0.0.1:{}/2", port));
   expect_counted_miss(reader(fmt::format("redis://:wrong@127.0.0.1:{}", port)), "refuses the password");
 }
 
@@ -92,12 +92,54 @@ http {{
   EXPECT_EQ(layered(ffmpeg_filters, reader(secure)).compiles, 0U);
 }
 
+TEST_F(Remotes, AnEntryGoesWhereItsApplicationWantsItWhoeverFlushes) {
+  const std::string remote = "file://" + path("shared");
+  const Strings uploading{"CLKILN_REMOTE=" + remote, "CLKILN_SIGNING_KEY=site.key"};
+  const std::array locks{keep_finisher_out(), keep_finisher_out(remote)};
+  const auto spool = [&](int value, const Strings& variables) {
+    execute(application({{"result", writes_v, fmt::format("-DV={}", value)}}),
+            joined({"OPENCL_LAYERS=" + layer_file}, variables));
+  };
+  spool(1, {});
+  EXPECT_EQ(clkiln({"flush"}, uploading).status, 0);
+  EXPECT_EQ(stored_files(cache(), Part::entries).size(), 1U);
+  EXPECT_FALSE(exists("shared"));
+
+  spool(2, uploading);
+  spool(2, {});  // the same key, for nowhere
+  EXPECT_EQ(clkiln({"flush"}, {"CLKILN_REMOTE=file://" + path("other"), uploading[1]}).status, 0);
+  EXPECT_FALSE(exists("other"));
+  EXPECT_EQ(layered(Script{{"result", writes_v, "-DV=1"}, {"result", writes_v, "-DV=2"}}, reader(remote)).compiles, 1U);
+}
+
+TEST_F(QuickRemotes, AnUploadThatNeedsASecretWaitsForAFlushThatHasIt) {
+  std::atomic<int> requests = 0;
+  const MockServer server([&](const File& client) {
+    ++requests;
+    client.write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+    for (std::array<char, 4096> rest{}; read(client.descriptor(), rest.data(), rest.size()) > 0;) continue;
+  });
+  const std::string remote = fmt::format("http://127.0.0.1:{}", server.port);
+  const Strings uploading{"CLKILN_REMOTE=" + remote, "CLKILN_SIGNING_KEY=site.key", "CLKILN_REMOTE_TOKEN=s3cret",
+                          "no_proxy=*"};
+  const File lock = keep_finisher_out(remote);
+  execute(application(seven_), joined({"OPENCL_LAYERS=" + layer_file}, uploading));
+  EXPECT_EQ(execute({"grep", "-r", "s3cret", "cache"}).status, 1);
+  const int before = requests;
+  const Ran without = clkiln({"flush"});
+  EXPECT_EQ(without.status, 1);
+  EXPECT_THAT(without.errors, HasSubstr(remote + ": it needs a password or token"));
+  EXPECT_EQ(requests, before);
+  EXPECT_EQ(clkiln({"flush"}, uploading).status, 0);
+  EXPECT_EQ(requests, before + 1);
+}
+
 TEST_F(QuickRemotes, OnlyWhatATrustedKeySignedForThisKeyIsRun) {
   const std::string remote = "file://" + path("shared");
   const std::string other = read_file(uploaded({{"result", writes_v, "-DV=1"}}));
   const std::string file = uploaded(seven_);
   const std::string good = read_file(file);
-  const std::string without_signature = read_file(CacheFolder(path("writer")).path_of_key("entries", name_of(file)));
+  const std::string without_signature = read_file(CacheFolder(path("writer")).path(Part::entries, name_of(file)));
   for (const auto& [bytes, cause] : {std::pair{other, "signature does not fit"},
                                      {without_signature, "not signed"},
                                      {good.substr(0, 200), "cut short"}}) {

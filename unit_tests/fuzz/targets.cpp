@@ -1,16 +1,16 @@
 #include "unit_tests/fuzz/targets.h"
 
-#include "runtime/cache/headers/discovery.h"
-#include "runtime/cache/journal.h"
-#include "runtime/cache/spool.h"
-#include "runtime/model/intel_container.h"
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/key/headers/discovery.h"
+#include "runtime/cache/remote/keys.h"
+#include "runtime/cache/store/bundle.h"
+#include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/pocl/binary.h"
+#include "runtime/jobs/job.h"
 #include "runtime/model/kernel_info.h"
 #include "runtime/model/platform_container.h"
-#include "runtime/model/pocl_binary.h"
 #include "runtime/support/config_file.h"
 #include "runtime/support/envelope.h"
-#include "tools/bundle/bundle.h"
-#include "tools/common/keys.h"
 
 namespace clkiln {
 namespace {
@@ -41,6 +41,7 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
        }},
       {"records",
        [](Bytes b) {
+         open_job(seal("JOB ", b));
          unpack<Job>(b);
          unpack<StoredRecipe>(b);
        }},
@@ -48,7 +49,7 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
        [](Bytes b) {
          intel::debug_data_in(b);
          intel::targets_of(intel::device_binary_in(b));
-         decode_kernels(b);
+         intel::decode_kernels(b);
        }},
       {"pocl",
        [](Bytes b) {

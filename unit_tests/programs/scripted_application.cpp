@@ -1,15 +1,16 @@
 // An ordinary OpenCL application whose calls come from its command line, and which prints all that it sees.
 // Commands are separated by a lone ";". They are the player's, and a few that only tests need.
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <thread>
 
+#include "runtime/checks/player.h"
+#include "runtime/checks/subject.h"
+#include "runtime/machine/loader.h"
 #include "runtime/support/process.h"
 #include "runtime/support/system.h"
-#include "tools/checks/player.h"
-#include "tools/checks/subject.h"
-#include "tools/common/loader.h"
 
 namespace clkiln::script {
 
@@ -58,11 +59,37 @@ void call_unknown_function(const Strings& a) {
   fmt::print("unknown function {}\n", reinterpret_cast<cl_int (*)(const cl_program*)>(address)(&program));
 }
 
+/// Takes each step with a callback that throws, and with one that ends its thread.
+void leave_through_callbacks(const Strings& a) {
+  const Dispatch& cl = open_loader_with_layers();
+  cl_program object = player->from_source({a[0]});
+  auto* context = ask(cl.clGetProgramInfo, CL_PROGRAM_CONTEXT, object).as<cl_context>();
+  cl.clCompileProgram(object, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr);
+  for (const std::string step : {"build", "compile", "link"}) {
+    const auto take = [&](BuildCallback callback) {
+      cl_program program = player->from_source({a[0]});
+      if (step == "build") cl.clBuildProgram(program, 0, nullptr, "", callback, nullptr);
+      if (step == "compile") cl.clCompileProgram(program, 0, nullptr, "", 0, nullptr, nullptr, callback, nullptr);
+      if (step == "link") cl.clLinkProgram(context, 0, nullptr, "", 1, &object, callback, nullptr, nullptr);
+      print("returned");
+    };
+    print(step + ": ");
+    try {
+      take([](cl_program, void*) { throw std::runtime_error("caught"); });
+    } catch (const std::runtime_error& error) {
+      print(error.what());
+    }
+    std::thread(take, [](cl_program, void*) { pthread_exit(nullptr); }).join();
+    print(", thread ended\n");
+  }
+}
+
 const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"threads", in_threads},
     {"fork", fork_while_building},
     {"at-exit", build_at_exit},
     {"unknown-function", call_unknown_function},
+    {"leaving-callbacks", leave_through_callbacks},
     {"shell", [](const Strings& a) { fmt::print("shell {}\n", std::system(a[0].c_str())); }},
     {"close-descriptors", [](const Strings&) { closefrom(3); }},
     {"setenv", [](const Strings& a) { setenv(a[0].c_str(), a[1].c_str(), 1); }},

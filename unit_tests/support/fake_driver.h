@@ -23,7 +23,14 @@ class FakeDriver {
   bool refuses_binaries = false;
   /// With a callback, a build returns at once and goes on in another thread.
   bool asynchronous = false;
+  /// A build that fails calls back only when the test calls this.
+  bool calls_back_late = false;
+  std::function<void()> late_callback;
   std::atomic<int> live_programs = 0;
+  /// The binary that was last loaded.
+  static std::string loaded();
+  /// Above zero while this thread is in the driver.
+  static inline thread_local int depth = 0;
 };
 
 }  // namespace clkiln

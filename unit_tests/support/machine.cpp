@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include "runtime/cache/store/store.h"
+#include "runtime/jobs/spool.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/process.h"
 #include "runtime/support/system.h"
 
@@ -15,6 +18,21 @@ std::string without_temporary_names(std::string text) {
       text.erase(at, text.find_first_of(": \n", at) - at);
   }
   return text;
+}
+
+/// A probe takes seconds, so the tests that only need its result share it, for as long as the worker is the same.
+CacheFolder shared_probes() {
+  CacheFolder folder(BUILD_FOLDER "/test-probes/" +
+                     digest(version_of(status_of(BUILD_FOLDER "/libexec/clkiln-worker").value())));
+  EXPECT_EQ(folder.prepare(), "");
+  return folder;
+}
+
+void copy_probes(const CacheFolder& from, const CacheFolder& to) {
+  for (const StoredFile& file : stored_files(from, Part::probes)) {
+    ASSERT_EQ(to.prepare(), "");
+    to.write(Part::probes, file.key, read_file(from.path(Part::probes, file.key)));
+  }
 }
 
 }  // namespace
@@ -38,7 +56,8 @@ const TestDriver& intel_gpu() {
        "ProductFamilyOverride=tgllp", "AUBDumpCaptureFileName=/dev/null",
 #ifdef CLKILN_SANITIZED
        // AddressSanitizer refuses RTLD_DEEPBIND, and IGC frees with a delete that does not match its new.
-       "DisableDeepBind=1", "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
+       "DisableDeepBind=1",
+       "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:verify_asan_link_order=0"
 #endif
       },
       {"CreateMultipleRootDevices=2"},
@@ -72,9 +91,12 @@ void Machine::SetUp() {
   variables_ = driver().variables;
   variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
   variables_.emplace_back("CLKILN_COMPILER=" + driver().compiler);
-  if (execute(application({})).status == 0) return;
-  if (!variable("TEST_NEEDS_ALL").empty()) FAIL() << driver().name << " is missing";
-  GTEST_SKIP() << driver().name << " is missing";
+  NEEDS(execute(application({})).status == 0, driver().name);
+  if (driver().compiler == "igc") copy_probes(shared_probes(), cache());
+}
+
+void Machine::TearDown() {
+  if (driver().compiler == "igc" && !HasFailure()) copy_probes(cache(), shared_probes());
 }
 
 Strings Machine::environment_for(const std::string& home, const Strings& more_variables) const {
@@ -143,9 +165,26 @@ Ran Machine::expect_same(const Script& script) {
   return ran;
 }
 
-void Machine::expect_result(const Ran& ran, int value) const {
-  EXPECT_THAT(ran.output, HasSubstr(driver().runs_kernels ? fmt::format("result {}\n", value) : "result "))
-      << ran.errors;
+void Machine::expect_result(const Ran& ran, int value, const std::string& options) {
+  std::string expected = fmt::format("result {}\n", value);
+  if (!driver().runs_kernels) {
+    expected = bare(application({{"result", writes_v, fmt::format("-DV={} {}", value, options)}})).output;
+    ASSERT_THAT(expected, HasSubstr("\ncode "));
+  }
+  EXPECT_THAT(ran.output, HasSubstr(expected)) << ran.errors;
+}
+
+Strings Machine::joined(Strings before, const Strings& arguments) {
+  before.insert(before.end(), arguments.begin(), arguments.end());
+  return before;
+}
+
+File Machine::keep_finisher_out(const std::string& remote) const {
+  EXPECT_EQ(cache().prepare(), "");
+  const Spool spool(cache(), {remote}, false);
+  File lock;
+  while (!(lock = spool.lock_of_finisher())) usleep(10'000);
+  return lock;
 }
 
 Strings Machine::application(const Script& script) {

@@ -2,9 +2,9 @@
 // while the working folder and clkiln's cache live on.
 #pragma once
 
-#include "runtime/cache/journal.h"
+#include "runtime/cache/journal/journal.h"
+#include "runtime/checks/script.h"
 #include "runtime/support/system.h"
-#include "tools/checks/script.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
@@ -83,6 +83,7 @@ class Machine : public InFolder {
  protected:
   /// Skips the test if the driver is missing.
   void SetUp() override;
+  void TearDown() override;
   virtual TestDriver driver() const { return pocl(); }
 
   Strings environment_for(const std::string& home, const Strings& more_variables) const;
@@ -107,12 +108,17 @@ class Machine : public InFolder {
   }
   /// The same for a script that has the driver compile each time, and as far as the bare driver survives it.
   Ran expect_same(const Script& script);
-  /// Expects the line that a launch prints, where the driver runs kernels.
-  void expect_result(const Ran& ran, int value) const;
+  /// Expects the line that a launch prints. Where the driver runs no kernel, it expects the machine code that the bare
+  /// driver makes for a kernel that writes `value`, built with `options`.
+  void expect_result(const Ran& ran, int value, const std::string& options = "");
 
   static Strings application(const Script& script);
   CacheFolder cache() const { return CacheFolder(path("cache")); }
   Counters counters() const { return read_counters(cache()); }
+  /// The words of a command that runs `arguments`, after those of `before`.
+  static Strings joined(Strings before, const Strings& arguments);
+  /// Takes the finisher's lock, so that none starts and the jobs stay in the spool.
+  File keep_finisher_out(const std::string& remote = "") const;
   /// Assembles a SPIR-V file.
   void write_spirv(const std::string& name, const std::string& assembly = spirv_writes_constant);
 
@@ -137,6 +143,13 @@ class OnIntelGpu : public Machine {
     return target != "xe_hp_sdv";
   }
 };
+
+/// Skips the test unless `present`, or with TEST_NEEDS_ALL fails it.
+#define NEEDS(present, what)                                                             \
+  if (const bool is_there = (present); !is_there && !variable("TEST_NEEDS_ALL").empty()) \
+    FAIL() << "this needs " << (what);                                                   \
+  else if (!is_there)                                                                    \
+  GTEST_SKIP() << "this needs " << (what)
 
 #define ON_EACH_DRIVER(Suite)                                            \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(test_drivers()), \

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <thread>
 
 #include "runtime/support/process.h"
 #include "runtime/support/system.h"
@@ -33,7 +34,7 @@ Server::Server(const Strings& arguments, int port)
   while (connect(File(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).descriptor(),
                  reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     if (waitpid(process_, nullptr, WNOHANG) != 0) fail("{} does not come up", arguments[0]);
-    sleep_microseconds(milliseconds(10));
+    std::this_thread::sleep_for(10ms);
   }
 }
 

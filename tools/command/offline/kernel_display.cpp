@@ -57,8 +57,8 @@ void print_kernel(const KernelInfo& kernel) {
 
 }  // namespace
 
-void print_inspected(const std::vector<Inspected>& programs) {
-  for (const Inspected& program : programs) {
+void print_inspected(const std::vector<ProgramInfo>& programs) {
+  for (const ProgramInfo& program : programs) {
     if (&program != programs.data()) std::puts("");
     print_table({{"target", program.target},
                  {"options", program.options},
@@ -71,12 +71,12 @@ void print_inspected(const std::vector<Inspected>& programs) {
   }
 }
 
-void print_inspected_json(const std::vector<Inspected>& programs) {
+void print_inspected_json(const std::vector<ProgramInfo>& programs) {
   Json all{{"targets", Json::array()},
            {"kernels", Json::array()},
            {"block_kernels", Json::array()},
            {"helper_kernels", Json::array()}};
-  for (const Inspected& program : programs) {
+  for (const ProgramInfo& program : programs) {
     all["targets"].push_back(
         {{"name", program.target}, {"options", program.options}, {"flags", flags_in_force(program.options)}});
     for (const KernelInfo& kernel : program.kernels) {

@@ -5,14 +5,7 @@
 
 namespace clkiln {
 
-/// A program for one device.
-struct Inspected {
-  std::string target;
-  std::string options;
-  KernelInfos kernels;
-};
-
-void print_inspected(const std::vector<Inspected>& programs);
-void print_inspected_json(const std::vector<Inspected>& programs);
+void print_inspected(const std::vector<ProgramInfo>& programs);
+void print_inspected_json(const std::vector<ProgramInfo>& programs);
 
 }  // namespace clkiln

@@ -17,36 +17,44 @@ std::string for_make(const std::string& path) {
   return replace_all(replace_all(replace_all(path, " ", "\\ "), "#", "\\#"), "$", "$$");
 }
 
+std::string platform_text(const Dispatch& cl, const Device& device, cl_uint name) {
+  return ask(cl.clGetPlatformInfo, name, ask(cl.clGetDeviceInfo, CL_DEVICE_PLATFORM, device.id).as<cl_platform_id>())
+      .text();
+}
+
 }  // namespace
 
-std::string as_platform_container(const Dispatch& cl, const std::vector<Product>& products) {
-  const Candidate& first = products.at(0).device;
-  PlatformContainer container{"FULL_PROFILE", "OpenCL 3.0", first.platform_name, "Intel(R) Corporation", {}};
-  if (first.platform != nullptr) {
-    const auto text = [&](cl_uint name) { return ask(cl.clGetPlatformInfo, name, first.platform).text(); };
-    container = {
-        text(CL_PLATFORM_PROFILE), text(CL_PLATFORM_VERSION), first.platform_name, text(CL_PLATFORM_VENDOR), {}};
+std::string platform_name_of(const Dispatch& cl, const Device& device) {
+  return device.id == nullptr ? "Intel Graphics Compiler" : platform_text(cl, device, CL_PLATFORM_NAME);
+}
+
+std::string as_platform_container(const Dispatch& cl, const Binaries& binaries) {
+  const Device& first = binaries.at(0).first;
+  PlatformContainer container{"FULL_PROFILE", "OpenCL 3.0", platform_name_of(cl, first), "Intel(R) Corporation", {}};
+  if (first.id != nullptr) {
+    container.profile = platform_text(cl, first, CL_PLATFORM_PROFILE);
+    container.version = platform_text(cl, first, CL_PLATFORM_VERSION);
+    container.vendor = platform_text(cl, first, CL_PLATFORM_VENDOR);
   }
-  for (const Product& product : products) {
-    const Device& device = product.device.device;
+  for (const auto& [device, record] : binaries) {
     if (device.id == nullptr) {
       container.devices.push_back({device.name, container.vendor,
-                                   has_option(target_named(device.name).row().internal_options, "-m32") ? 32U : 64U,
-                                   product.binary});
+                                   has_option(row_of(target_named(device.name)).internal_options, "-m32") ? 32U : 64U,
+                                   record->binary});
     } else {
       container.devices.push_back({device.name, ask(cl.clGetDeviceInfo, CL_DEVICE_VENDOR, device.id).text(),
                                    ask(cl.clGetDeviceInfo, CL_DEVICE_ADDRESS_BITS, device.id).as<cl_uint>(),
-                                   product.binary});
+                                   record->binary});
     }
   }
   return write_platform_container(container);
 }
 
-std::string as_header(const std::string& name, const std::vector<Product>& products) {
+std::string as_header(const std::string& name, const Binaries& binaries) {
   std::string text = "/* Made by clkiln build. */\n#pragma once\n#include <stddef.h>\n";
-  for (size_t i = 0; i < products.size(); ++i) {
-    const std::string array = identifier_for(products.size() > 1 ? name + "_" + distinct_name(products, i) : name);
-    const std::string& binary = products[i].binary;
+  for (size_t i = 0; i < binaries.size(); ++i) {
+    const std::string array = identifier_for(binaries.size() > 1 ? name + "_" + distinct_name(binaries, i) : name);
+    const std::string& binary = binaries[i].second->binary;
     text += fmt::format("\nstatic const size_t {0}_size = {1};\nstatic const unsigned char {0}[] = {{", array,
                         binary.size());
     for (size_t at = 0; at < binary.size(); ++at)
@@ -66,8 +74,8 @@ std::string as_depfile(const Strings& outputs, const std::set<std::string>& prer
   return fmt::format("{}: {}\n{}:\n", join(targets, " "), join(files, " \\\n  "), join(files, ":\n"));
 }
 
-std::string distinct_name(const std::vector<Product>& products, size_t index) {
-  const Device& device = products[index].device.device;
+std::string distinct_name(const Binaries& binaries, size_t index) {
+  const Device& device = binaries[index].first;
   return device.id == nullptr ? device.name : std::to_string(index);
 }
 

@@ -1,16 +1,22 @@
 // The files that `clkiln build` writes.
 #pragma once
 
-#include "tools/command/offline/compilation.h"
+#include "runtime/offline/offline_build.h"
 
 namespace clkiln {
 
-std::string as_platform_container(const Dispatch& cl, const std::vector<Product>& products);
-/// A C array for each product. With several, each name ends in its device's.
-std::string as_header(const std::string& name, const std::vector<Product>& products);
+/// Each device with its record.
+using Binaries = std::vector<std::pair<Device, Record>>;
+
+/// A target has no platform, and is shown under this name.
+std::string platform_name_of(const Dispatch& cl, const Device& device);
+
+std::string as_platform_container(const Dispatch& cl, const Binaries& binaries);
+/// A C array for each binary. With several, each name ends in its device's.
+std::string as_header(const std::string& name, const Binaries& binaries);
 /// A rule for make and ninja.
 std::string as_depfile(const Strings& outputs, const std::set<std::string>& prerequisites, bool always_stale);
-/// Tells a product from the others in a file's or an array's name.
-std::string distinct_name(const std::vector<Product>& products, size_t index);
+/// Tells a binary from the others in a file's or an array's name.
+std::string distinct_name(const Binaries& binaries, size_t index);
 
 }  // namespace clkiln

@@ -1,6 +1,6 @@
-#include "runtime/cache/headers/discovery.h"
+#include "runtime/cache/key/headers/discovery.h"
 
-#include "runtime/cache/key_options.h"
+#include "runtime/cache/key/key_options.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

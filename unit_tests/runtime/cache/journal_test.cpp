@@ -1,4 +1,4 @@
-#include "runtime/cache/journal.h"
+#include "runtime/cache/journal/journal.h"
 
 #include "runtime/support/system.h"
 #include "unit_tests/support/in_folder.h"
@@ -24,7 +24,7 @@ TEST_F(Journals, ATornRecordHidesNoLaterOne) {
   const CacheFolder cache(path("cache"));
   ASSERT_EQ(cache.prepare(), "");
   append_event(cache, {.outcome = Outcome::hit});
-  ASSERT_EQ(truncate(cache.path("journal", host_name() + ".open").c_str(), 40), 0);
+  ASSERT_EQ(truncate(cache.path(Part::journal, host_name() + ".open").c_str(), 40), 0);
   append_event(cache, {.outcome = Outcome::miss});
   EXPECT_EQ(read_counters(cache).hits, 0);
   EXPECT_EQ(read_counters(cache).misses, 1);

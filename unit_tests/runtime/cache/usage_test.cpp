@@ -1,4 +1,6 @@
-#include "runtime/cache/usage.h"
+#include "runtime/cache/store/usage.h"
+
+#include <thread>
 
 #include "runtime/support/system.h"
 #include "unit_tests/support/in_folder.h"
@@ -11,10 +13,10 @@ class Usages : public InFolder, public testing::WithParamInterface<uint64_t> {};
 TEST_P(Usages, FollowFilesThatComeGoAndAreReplaced) {
   const CacheFolder cache(path("cache"));
   ASSERT_EQ(cache.prepare(), "");
-  const auto entry = [&](uint64_t number) { return cache.path_of_key("entries", fmt::format("{:064x}", number)); };
+  const auto entry = [&](uint64_t number) { return cache.path(Part::entries, fmt::format("{:064x}", number)); };
   const uint64_t count = GetParam();
   for (uint64_t i = 0; i < count; ++i) write(entry(i), "12345");
-  sleep_microseconds(milliseconds(60));
+  std::this_thread::sleep_for(60ms);
   EXPECT_EQ(measure_usage(cache).bytes, 5 * count);
   EXPECT_EQ(measure_usage(cache).entries, count);
 

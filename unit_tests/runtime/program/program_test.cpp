@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "runtime/cache/store.h"
+#include "runtime/cache/store/store.h"
 #include "unit_tests/support/fake_driver.h"
 #include "unit_tests/support/in_folder.h"
 
@@ -19,7 +19,7 @@ class ProgramOnFakeDriver : public InFolder {
     OwnedProgram handle;
     Program program;
 
-    cl_int build(const char* options = "") { return program.build(Step::build, {.options = options}); }
+    cl_int build(const char* options = "") { return program.build(Step::build, {.options = options}).code; }
     cl_build_status status(cl_device_id device) const {
       cl_build_status value = 1;
       program.build_info(device, {CL_PROGRAM_BUILD_STATUS, sizeof value, &value, nullptr});
@@ -67,9 +67,9 @@ TEST_F(ProgramOnFakeDriver, WrongArgumentsGetTheDriversCodeAndChangeNothing) {
   make().build();
   Made made = make();
   made.build();
-  EXPECT_EQ(made.program.build(Step::build, {1, nullptr, ""}), CL_INVALID_VALUE);
-  EXPECT_EQ(made.program.build(Step::build, {0, nullptr, "", nullptr, this}), CL_INVALID_VALUE);
-  EXPECT_EQ(made.program.build(Step::build, {1, &driver_.foreign_device, ""}), CL_INVALID_DEVICE);
+  EXPECT_EQ(made.program.build(Step::build, {1, nullptr, ""}).code, CL_INVALID_VALUE);
+  EXPECT_EQ(made.program.build(Step::build, {0, nullptr, "", nullptr, this}).code, CL_INVALID_VALUE);
+  EXPECT_EQ(made.program.build(Step::build, {1, &driver_.foreign_device, ""}).code, CL_INVALID_DEVICE);
   EXPECT_EQ(made.status(driver_.devices[0]), CL_BUILD_SUCCESS);
 }
 
@@ -81,7 +81,7 @@ TEST_F(ProgramOnFakeDriver, AHeaderThatChangesDuringTheCompileStoresNothing) {
     return CL_SUCCESS;
   });
   EXPECT_EQ(make("#include \"v.h\"").build(), CL_SUCCESS);
-  EXPECT_THAT(stored_files(runtime_.cache.folder(), "entries"), IsEmpty());
+  EXPECT_THAT(stored_files(runtime_.cache.folder(), Part::entries), IsEmpty());
 }
 
 TEST_F(ProgramOnFakeDriver, AnUnknownDriverIsPassedThroughUnlessAsked) {
@@ -105,22 +105,8 @@ TEST_F(Threading, WhileABuildRunsItsDevicesAreInProgressAndAnotherIsRefused) {
     }).get();
     return CL_BUILD_PROGRAM_FAILURE;
   });
-  EXPECT_EQ(made.program.build(Step::build, {1, driver_.devices.data(), ""}), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_EQ(made.program.build(Step::build, {1, driver_.devices.data(), ""}).code, CL_BUILD_PROGRAM_FAILURE);
   EXPECT_EQ(made.status(driver_.devices[0]), CL_BUILD_ERROR);
-}
-
-TEST_F(Threading, AFailureThatOnlyTheCallbackTellsIsNotStoredAndTheCallbackMayBuildAgain) {
-  driver_.asynchronous = true;
-  EXPECT_CALL(driver_, compile("-DBAD")).WillOnce(Return(CL_BUILD_PROGRAM_FAILURE));
-  EXPECT_CALL(driver_, compile("-DGOOD")).WillOnce(Return(CL_SUCCESS));
-  Made made = make();
-  const auto again = [](cl_program handle, void* data) {
-    auto& self = *static_cast<Made*>(data);
-    EXPECT_EQ(handle, self.handle.get());
-    EXPECT_EQ(self.build("-DGOOD"), CL_SUCCESS);
-  };
-  EXPECT_EQ(made.program.build(Step::build, {0, nullptr, "-DBAD", again, &made}), CL_SUCCESS);
-  EXPECT_EQ(stored_files(runtime_.cache.folder(), "entries").size(), 1U);
 }
 
 TEST_F(Threading, ManyThreadsShareOneCache) {
@@ -137,7 +123,7 @@ TEST_F(Threading, ManyThreadsShareOneCache) {
   }
   EXPECT_EQ(counters().hits + counters().misses, 200);
   EXPECT_EQ(counters().errors, 0);
-  EXPECT_EQ(stored_files(runtime_.cache.folder(), "entries").size(), 5U);
+  EXPECT_EQ(stored_files(runtime_.cache.folder(), Part::entries).size(), 5U);
 }
 
 }  // namespace

@@ -1,0 +1,55 @@
+#include "runtime/build/announcing.h"
+
+#include <unistd.h>
+
+#include "runtime/build/report.h"
+
+namespace clkiln {
+namespace {
+
+void write_report(const std::string& folder, const BuildRequest& request, const BuildResult& result,
+                  const Event& event) {
+  static std::atomic<unsigned> serial;
+  try {
+    make_folders(folder);
+    replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
+                             safe_file_name(event.label.empty() ? "program" : event.label),
+                             event.time.time_since_epoch() / 1s, getpid(), serial++),
+                 build_report(event.application, request->asked_options, result));
+  } catch (const Error& error) {
+    warn(fmt::format("report_dir: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+Event event_for(const BuildRequest& request) {
+  return {.time = now(),
+          .application = request->application.empty() ? Runtime::application() : request->application,
+          .label = request->recipe.label(),
+          .device = request->devices.at(0).name,
+          .step = request->recipe.step,
+          .outcome = Outcome::miss,
+          .options = request->recipe.options};
+}
+
+void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept {
+  try {
+    if (!result.succeeded)
+      event.add_reason(result.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(result.code));
+    for (const std::string& note : request->notes) event.add_reason(note);
+    if (result.succeeded && result.recipe.makes_executable() && runtime.debugger.active())
+      runtime.debugger.notify_kernels(runtime.cl, request, result);
+    if (!runtime.settings.report_dir.empty() && report_is_due(result))
+      write_report(runtime.settings.report_dir, request, result, event);
+  } catch (const std::exception& trouble) {
+    runtime.note_trouble(trouble);
+  }
+  if (request->purpose == BuildRequest::Purpose::background) event.outcome = Outcome::background;
+  event.code = result.code;
+  event.duration = event.stopwatch.elapsed();
+  if (!request->draft) runtime.note(event);  // a draft's job has an event of its own
+  result.event = std::move(event);
+}
+
+}  // namespace clkiln

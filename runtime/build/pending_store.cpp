@@ -1,0 +1,30 @@
+#include "runtime/build/pending_store.h"
+
+#include "runtime/drivers/asking.h"
+
+namespace clkiln {
+
+PendingStore::~PendingStore() {
+  try {
+    for (const Entry& entry : entries_) runtime_.spool.mark_due(entry.key);
+  } catch (const std::bad_alloc&) {
+    return;  // the job becomes due by itself
+  }
+}
+
+void PendingStore::store_now(cl_program program) {
+  if (stored_.exchange(true)) return;
+  Strings binaries = binaries_of(runtime_.cl, program, devices_);
+  Event event{now(), entries_[0].application, entries_[0].label};
+  event.outcome = Outcome::background;
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    // The finisher may have been quicker, and its entry is the richer one.
+    if (exists(runtime_.cache.folder().path(Part::entries, entries_[i].key))) continue;
+    Entry entry = entries_[i];
+    entry.binary = std::move(binaries[i]);
+    runtime_.store(entry, recipe_, event);
+  }
+  if (event.errors > 0) runtime_.note(event);
+}
+
+}  // namespace clkiln

@@ -1,0 +1,16 @@
+// The report of a build that failed or left a log, for the layer and the offline compiler alike.
+#pragma once
+
+#include "runtime/compiler_interface/compiler_interface.h"
+
+namespace clkiln {
+
+bool report_is_due(const BuildResult& result);
+std::string build_report(std::string_view application, std::string_view asked_options, const BuildResult& result);
+/// Users' text with its lines, and nothing else that a terminal would act on.
+std::string printable_lines(std::string_view text);
+
+/// `log`, with each `name:LINE` changed to the file and line that the source's #line directives give.
+std::string with_file_names(std::string log, const Recipe& recipe, std::string_view name);
+
+}  // namespace clkiln

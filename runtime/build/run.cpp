@@ -1,0 +1,33 @@
+#include "runtime/build/run.h"
+
+#include "runtime/build/announcing.h"
+#include "runtime/build/compiling.h"
+#include "runtime/build/loading.h"
+#include "runtime/build/storing.h"
+
+namespace clkiln {
+
+BuildResult run(Runtime& runtime, const BuildRequest& request) {
+  Event event = event_for(request);
+  std::optional<BuildResult> result;
+  try {
+    const KeyedRequest keyed = with_keys(runtime, request, event);
+    if (request->stands_in && !keyed.can_stand_in()) return {};
+    std::optional<Claim> claim;  // other processes wait while we hold it
+    result = load(runtime, keyed, claim, event);
+    if (!result) {
+      result = compile(runtime, keyed, claim, event);
+      store(runtime, keyed, *result, event);
+    }
+  } catch (const std::exception& trouble) {
+    if (result) {
+      event.add_error(fmt::format("storing failed: {}", trouble.what()));
+    } else {
+      result = compile_plainly(runtime, request, trouble, event);
+    }
+  }
+  if (result->succeeded || !request->stands_in) announce(runtime, request, *result, std::move(event));
+  return std::move(*result);
+}
+
+}  // namespace clkiln

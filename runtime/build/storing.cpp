@@ -1,0 +1,154 @@
+#include "runtime/build/storing.h"
+
+#include <algorithm>
+
+#include "runtime/cache/key/bypass.h"
+#include "runtime/cache/store/kept_headers.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/support/envelope.h"
+
+namespace clkiln {
+namespace {
+
+cl_program holder_of(const BuildRequest& request, const BuildResult& result) {
+  return result.made ? result.made.get() : request->program;
+}
+
+bool inputs_are_unchanged(const KeyedRequest& keyed) {
+  try {
+    const KeyInputs after = describe(keyed.request->recipe, keyed.request.driver());
+    return after.digest() == keyed.request->recipe.digest && after.header_versions == keyed.inputs->header_versions;
+  } catch (const Bypass&) {
+    return false;
+  }
+}
+
+/// For each device, what the driver says of the code, and with `binaries` the code itself.
+std::vector<Entry> ask_for_records(const Dispatch& cl, const BuildRequest& request, const BuildResult& result,
+                                   bool binaries) {
+  const Recipe& recipe = request->recipe;
+  std::vector<Entry> records;
+  for (const Record& record : result.records) records.push_back(*record);
+  if (!records.empty()) return records;
+  Care care = care_for(request.row(), recipe);
+  care.make_kernels =
+      care.make_kernels || request->purpose != BuildRequest::Purpose::kernels;  // no application is at stake
+  cl_program program = holder_of(request, result);
+  for (const Device& device : request->devices) {
+    records.push_back(request->draft
+                          ? request->draft->entry
+                          : Entry{.options = recipe.options,
+                                  .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)});
+  }
+  const auto make_lasting = request.row().hooks.make_lasting;
+  Strings codes = binaries ? binaries_of(cl, program, ids_of(request->devices)) : Strings();
+  for (size_t i = 0; i < codes.size(); ++i)
+    records[i].binary = make_lasting != nullptr ? make_lasting(std::move(codes[i]), recipe) : std::move(codes[i]);
+  return records;
+}
+
+std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result,
+                              const Event& event, bool binaries) {
+  const BuildRequest& request = keyed.request;
+  const Recipe& recipe = request->recipe;
+  const Duration build_time = event.stopwatch.elapsed();
+  std::vector<Entry> entries = ask_for_records(cl, request, result, binaries);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    ProgramAnswers answers = std::move(entries[i].answers);
+    if (request.row().log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[i]));
+    if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
+    if (cl_program program = holder_of(request, result); program != nullptr && recipe.step == Step::link) {
+      for (const cl_uint name : {CL_PROGRAM_SOURCE, CL_PROGRAM_IL})
+        answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
+    }
+    entries[i] = {.key = keyed.keys[i],
+                  .key_inputs = keyed.inputs->on(request->devices[i]),
+                  .application = event.application,
+                  .label = event.label,
+                  .device = request->devices[i].name,
+                  .step = recipe.step,
+                  .options = recipe.options,
+                  .created_at = event.time,
+                  .build_time = build_time,
+                  .answers = std::move(answers),
+                  .binary = std::move(entries[i].binary),
+                  .input_options = recipe.input_options()};
+  }
+  return entries;
+}
+
+void spool_drafts(Runtime& runtime, const BuildRequest& request, const std::vector<Entry>& drafts) {
+  std::vector<Strings> objects(drafts.size());
+  for (size_t part = 0; part < request->inputs.size(); ++part) {
+    const Recipe& input = request->recipe.inputs[part];
+    const LinkInput& linked = request->inputs[part];
+    Strings binaries = input.step == Step::load
+                           ? input.sources.all()
+                           : binaries_of(runtime.cl, linked.really_compiled ? linked.really_compiled() : linked.code,
+                                         ids_of(request->devices));
+    for (size_t i = 0; i < drafts.size(); ++i) objects[i].push_back(std::move(binaries[i]));
+  }
+  keep_headers(runtime.cache.folder(), request->recipe);
+  for (size_t i = 0; i < drafts.size(); ++i)
+    runtime.spool.add(drafts[i].key, StoreTask{drafts[i], request->recipe, std::move(objects[i])}, request.driver());
+}
+
+void store_draft(Runtime& runtime, const KeyedRequest& keyed, const Entry& entry, Event& event) {
+  if (keyed.keys.at(0) != entry.key) return event.add_reason("not stored: its key has changed since the build");
+  const auto stored = read_record<Entry>(runtime.cache.folder().path(Part::entries, entry.key));
+  if (stored && stored->richness() >= entry.richness()) return runtime.spool.add_upload(entry.key);
+  runtime.store(entry, keyed.request->draft->recipe, event);
+}
+
+void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
+  const BuildRequest& request = keyed.request;
+  if (request->draft) return store_draft(runtime, keyed, *result.records.at(0), event);
+  const bool later = request.row().costly_binary && request->recipe.makes_executable() &&
+                     request->purpose == BuildRequest::Purpose::kernels;
+  std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event, !later);
+  if (later) return spool_drafts(runtime, request, result.drafts = std::move(entries));
+  for (const Entry& entry : entries) {
+    runtime.store(entry, request->recipe, event);
+    seek_machine_code(runtime, request, entry, event);
+  }
+}
+
+}  // namespace
+
+void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
+  const BuildRequest& request = keyed.request;
+  std::string digest = std::exchange(result.recipe.digest, {});
+  if (keyed.inputs && !result.doubt.empty()) {
+    explain_bypass("it cannot be cached", result.doubt, event);
+  } else if (keyed.inputs) {
+    const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
+    if (!request->draft)
+      runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded, runtime.spool.holds(event.key), event);
+    const bool wanted = result.succeeded && runtime.cache.stores();
+    if (wanted && !inputs_are_unchanged(keyed))
+      return event.add_reason("not stored: a header or the environment changed during the compile");
+    result.recipe.digest = std::move(digest);
+    if (wanted) store_entries(runtime, keyed, result, event);
+  }
+  if (runtime.settings.compiler == CompilerChoice::automatic && request->targets.empty())
+    runtime.back_ends.probes.request(request->devices[0]);
+}
+
+void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result) {
+  if (!result.succeeded || !result.records.empty()) return;
+  for (Entry& record : ask_for_records(runtime.cl, request, result, true))
+    result.records.push_back(std::make_shared<Entry>(std::move(record)));
+}
+
+void seek_machine_code(Runtime& runtime, const BuildRequest& request, const Entry& entry, Event& event) {
+  if (request.row().hooks.machine_code == nullptr || entry.lowered || !request->recipe.makes_executable() ||
+      !runtime.cache.stores() || runtime.spool.holds(entry.key))
+    return;
+  try {
+    runtime.spool.add(entry.key, MachineCodeTask{entry, request->recipe}, request.driver());
+  } catch (const Error& error) {
+    event.add_error(fmt::format("it gets no machine code: {}", error.what()));
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,167 @@
+#include "runtime/cache/journal/journal.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <map>
+#include <thread>
+
+#include "runtime/support/envelope.h"
+#include "runtime/support/system.h"
+
+// A host appends to HOST.open. Compaction renames that to TIME-HOST.closed, and merges closed files into "merged"
+// only after a pause, so that a writer that had the file open during the rename loses nothing.
+
+namespace clkiln {
+namespace {
+
+constexpr uint64_t segment_size = 512 << 10;
+
+struct Merged {
+  static constexpr std::string_view kind = "MERG";
+  std::vector<Event> events;
+  /// Files that are counted here, and that a crash may have left in place.
+  Strings absorbed;
+  CLKILN_FIELDS(events, absorbed)
+};
+
+Merged read_merged(const CacheFolder& cache) {
+  return read_record<Merged>(cache.path(Part::journal, "merged")).value_or(Merged{});
+}
+
+std::vector<Event> events_in(const std::string& path) {
+  std::vector<Event> events;
+  for (const std::string& payload : unseal_all(Event::kind, read_file_if_present(path).value_or(""))) {
+    events.push_back(unpack<Event>(payload));
+  }
+  return events;
+}
+
+std::vector<Event> merge(const std::vector<Event>& events) {
+  std::map<std::tuple<std::string, Outcome, std::string>, Event> groups;
+  for (const Event& event : events) {
+    const auto [found, is_new] = groups.try_emplace({event.application, event.outcome, event.cause});
+    Event& sum = found->second;
+    std::tie(sum.application, sum.outcome, sum.cause) = found->first;
+    sum.count = event.count + (is_new ? 0 : sum.count);
+    sum.errors += event.errors;
+    sum.duration += event.duration;
+    sum.recorded_duration += event.recorded_duration;
+  }
+  std::vector<Event> merged;
+  for (auto& [group, sum] : groups) merged.push_back(std::move(sum));
+  return merged;
+}
+
+/// Closed files beyond the newest few, which fit in `room`.
+Strings files_to_merge(const CacheFolder& cache, uint64_t room) {
+  Strings names = list_folder(cache.path(Part::journal));
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".closed"); });
+  uint64_t bytes = 0;
+  for (int kept = 0; !names.empty() && kept < 32; ++kept, names.pop_back()) {
+    const auto status = status_of(cache.path(Part::journal, names.back()));
+    if (status && (bytes += room_for(status->st_size)) > room) break;
+  }
+  return names;
+}
+
+/// Returns whether there were any.
+bool close_segments(const CacheFolder& cache, uint64_t largest) {
+  bool closed = false;
+  for (const std::string& name : list_folder(cache.path(Part::journal))) {
+    const std::string path = cache.path(Part::journal, name);
+    const auto status = status_of(path);
+    // Each container is a new host that never comes back.
+    if (!name.ends_with(".open") || !status ||
+        (static_cast<uint64_t>(status->st_size) <= largest && now() - modified_at(*status) < 24h))
+      continue;
+    const std::string new_name = fmt::format("{:020}-{}.closed", now().time_since_epoch().count(), name);
+    closed = std::rename(path.c_str(), cache.path(Part::journal, new_name).c_str()) == 0 || closed;
+  }
+  return closed;
+}
+
+Counters all_time_counters(const CacheFolder& cache) {
+  const Journal journal = read_journal(cache);
+  Counters counters;
+  for (const Event& event : journal.merged) counters.add(event);
+  for (const Event& event : journal.recent) counters.add(event);
+  return counters;
+}
+
+}  // namespace
+
+std::string_view name_of(Outcome outcome) {
+  constexpr std::array names{"hit", "miss", "bypass", "worker"};
+  return names[static_cast<size_t>(outcome) % names.size()];
+}
+
+void Counters::add(const Event& event) {
+  const auto count = static_cast<int64_t>(event.count);
+  errors += static_cast<int64_t>(event.errors);
+  if (event.outcome == Outcome::hit) {
+    hits += count;
+    saved_time += event.recorded_duration - event.duration;
+  } else if (event.outcome == Outcome::background) {
+    worker_time += event.duration;
+  } else {
+    (event.outcome == Outcome::miss ? misses : bypassed) += count;
+    compile_time += event.duration;
+  }
+}
+
+bool append_event(const CacheFolder& cache, const Event& event) {
+  return cache.append(Part::journal, host_name() + ".open", seal(event)) > segment_size;
+}
+
+Journal read_journal(const CacheFolder& cache) {
+  std::map<std::string, std::vector<Event>> files;
+  for (Strings names, listed;
+       (listed = list_folder(cache.path(Part::journal))) != names;) {  // until no compaction interferes
+    names = listed;
+    files.clear();
+    for (const std::string& name : names) {
+      if (matches_any("*.open *.closed", name)) files[name] = events_in(cache.path(Part::journal, name));
+    }
+  }
+  Merged merged = read_merged(cache);
+  for (const std::string& name : merged.absorbed) files.erase(name);
+  Journal journal{{}, std::move(merged.events)};
+  for (auto& [name, events] : files) std::ranges::move(events, std::back_inserter(journal.recent));
+  std::ranges::stable_sort(journal.recent, {}, &Event::time);
+  return journal;
+}
+
+void compact_journal(const CacheFolder& cache, uint64_t room) {
+  const File lock = cache.lock(name_of(Part::journal), false);
+  if (!lock) return;
+  room = std::clamp(room, 4 * block_size, 2 * segment_size);
+  const bool closed = close_segments(cache, room / 2);
+  const Strings names = files_to_merge(cache, room * 3 / 4);
+  if (names.empty()) return;
+  if (closed) std::this_thread::sleep_for(50ms);
+  Merged merged = read_merged(cache);
+  for (const std::string& name : merged.absorbed) unlink(cache.path(Part::journal, name).c_str());
+  for (const std::string& name : names)
+    std::ranges::move(events_in(cache.path(Part::journal, name)), std::back_inserter(merged.events));
+  cache.write(Part::journal, "merged", seal(Merged{merge(merged.events), names}));
+  for (const std::string& name : names) unlink(cache.path(Part::journal, name).c_str());
+}
+
+Counters read_counters(const CacheFolder& cache) {
+  Counters counters = all_time_counters(cache);
+  const Counters zero = read_record<Counters>(cache.path(Part::zero)).value_or(Counters{});
+  for (const auto count : {&Counters::hits, &Counters::misses, &Counters::bypassed, &Counters::errors}) {
+    counters.*count = std::max<int64_t>(0, counters.*count - zero.*count);
+  }
+  for (const auto time : {&Counters::compile_time, &Counters::worker_time})
+    counters.*time = std::max<Duration>(0s, counters.*time - zero.*time);
+  counters.saved_time -= zero.saved_time;
+  return counters;
+}
+
+void zero_counters(const CacheFolder& cache) { cache.write(Part::zero, "", seal(all_time_counters(cache))); }
+
+}  // namespace clkiln

@@ -1,0 +1,80 @@
+// One record for each build, appended to a file of this host's. Counters and explanations are derived from it.
+#pragma once
+
+#include "runtime/cache/folder.h"
+#include "runtime/model/recipe.h"
+
+namespace clkiln {
+
+/// `background` is no build of an application's, but work that the worker did.
+enum class Outcome : uint8_t { hit, miss, bypass, background };
+std::string_view name_of(Outcome outcome);
+
+struct Event {
+  static constexpr std::string_view kind = "EVNT";
+
+  Time time{};
+  std::string application;
+  std::string label;
+  std::string device;
+  Step step = Step::build;
+  Outcome outcome = Outcome::bypass;
+  /// A fixed phrase to count by, and the same in full.
+  std::string cause;
+  std::string reason;
+  std::string options;
+  std::string key;
+  /// The OpenCL code that the call returned.
+  int32_t code = 0;
+  /// How long the call took, and for a hit how long its entry took to build.
+  Duration duration{};
+  Duration recorded_duration{};
+  /// Troubles of our own, such as a damaged entry or a full disk.
+  uint64_t errors = 0;
+  /// Old events are merged, by application, outcome and cause.
+  uint64_t count = 1;
+  /// Not stored: it runs from when the event began.
+  Stopwatch stopwatch;
+  CLKILN_FIELDS(time, application, label, device, step, outcome, cause, reason, options, key, code, duration,
+                recorded_duration, errors, count)
+
+  void add_reason(std::string_view more) { reason += fmt::format("{}{}", reason.empty() ? "" : "; ", more); }
+  void add_error(std::string_view more) {
+    add_reason(more);
+    ++errors;
+  }
+};
+
+struct Counters {
+  static constexpr std::string_view kind = "CNTR";
+
+  int64_t hits = 0;
+  int64_t misses = 0;
+  int64_t bypassed = 0;
+  int64_t errors = 0;
+  /// For hits, the recorded build time less the measured load time.
+  Duration saved_time{};
+  Duration compile_time{};
+  Duration worker_time{};
+  CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time)
+
+  void add(const Event& event);
+};
+
+struct Journal {
+  /// Oldest first.
+  std::vector<Event> recent;
+  std::vector<Event> merged;
+};
+
+/// Waits for nobody. Returns whether the journal has grown enough to be compacted.
+bool append_event(const CacheFolder& cache, const Event& event);
+Journal read_journal(const CacheFolder& cache);
+/// Merges old events into sums, so that the recent ones take about `room`, and never more than 1 MiB.
+void compact_journal(const CacheFolder& cache, uint64_t room = UINT64_MAX);
+
+/// Since they were last zeroed.
+Counters read_counters(const CacheFolder& cache);
+void zero_counters(const CacheFolder& cache);
+
+}  // namespace clkiln

@@ -1,0 +1,131 @@
+#include "runtime/cache/key/explanation.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace clkiln {
+namespace {
+
+using About = Fact::About;
+
+/// Either side is null if the fact exists on the other side only.
+struct Change {
+  const Fact* now = nullptr;
+  const Fact* before = nullptr;
+  const Fact& any() const { return now != nullptr ? *now : *before; }
+};
+
+/// What pairs a fact with its earlier self: `-DN=3` with `-D N=2`.
+std::string subject_of(const Fact& fact) {
+  return fact.about == About::option ? replace_all(fact.value.substr(0, fact.value.find('=')), " ", "") : fact.name;
+}
+
+std::vector<Change> changes_between(const KeyInputs& now, const KeyInputs& before) {
+  std::map<std::pair<About, std::string>, std::pair<std::vector<const Fact*>, std::vector<const Fact*>>> subjects;
+  for (const Fact& fact : now.facts) subjects[{fact.about, subject_of(fact)}].first.push_back(&fact);
+  for (const Fact& fact : before.facts) subjects[{fact.about, subject_of(fact)}].second.push_back(&fact);
+  std::vector<Change> changes;
+  for (auto& [subject, sides] : subjects) {
+    auto& [ours, theirs] = sides;
+    std::erase_if(ours, [&theirs = theirs](const Fact* fact) {
+      const auto same = std::ranges::find(theirs, fact->value, &Fact::value);
+      return same != theirs.end() && (theirs.erase(same), true);
+    });
+    for (size_t i = 0; i < std::max(ours.size(), theirs.size()); ++i) {
+      changes.push_back({i < ours.size() ? ours[i] : nullptr, i < theirs.size() ? theirs[i] : nullptr});
+    }
+  }
+  return changes;
+}
+
+std::string with_state(const Change& change, const std::string& subject, std::string_view came, std::string_view went) {
+  return fmt::format("{} {}", subject, change.before == nullptr ? came : change.now == nullptr ? went : "changed");
+}
+
+Explanation put_in_words(const Change& change) {
+  const Fact& fact = change.any();
+  const bool both = change.now != nullptr && change.before != nullptr;
+  switch (fact.about) {
+    case About::step:
+      return {"another kind of build", "it is another kind of build"};
+    case About::source:
+      return {"the source changed", "the source changed"};
+    case About::constant:
+      return {"a constant changed",
+              with_state(change, "specialisation constant " + fact.name, "was set", "is not set")};
+    case About::embedded_header:
+      return {"a header changed", with_state(change, "embedded header " + fact.name, "is new", "is gone")};
+    case About::input:
+      return {"an input changed", with_state(change, "input " + fact.name + " of the link", "is new", "is gone")};
+    case About::option:
+      return {"an option changed", both ? fmt::format("option {} was {}", fact.shown, change.before->shown)
+                                        : with_state(change, "option " + fact.shown, "was added", "was removed")};
+    case About::header:
+      return {"a header changed",
+              with_state(change, fact.shown.substr(fact.shown.starts_with("./") ? 2 : 0), "is new", "is gone")};
+    case About::path:
+      return {"a path changed", fact.shown + " changed, and can reach the code"};
+    case About::variable:
+      return {"the environment changed",
+              both ? fmt::format("{}={} was {}", fact.name, fact.value, change.before->value)
+                   : with_state(change, fact.name + "=" + fact.value, "was set", "is no longer set")};
+    case About::config_file:
+      return {"the environment changed", with_state(change, fact.name, "is new", "is gone")};
+    case About::driver:
+      return {"the driver changed", both ? "the driver was updated" : "it is another driver"};
+    case About::rules:
+      return {"clkiln was updated", "clkiln was updated, and does not trust the entries of the earlier release"};
+    default:
+      return {"another device", both && fact.shown != change.before->shown
+                                    ? fmt::format("the device is {}, was {}", fact.shown, change.before->shown)
+                                    : "the device's properties changed"};
+  }
+}
+
+/// A build of the same source on the same device is nearer than any other.
+size_t distance_of(const std::vector<Change>& changes) {
+  size_t distance = 0;
+  for (const Change& change : changes) {
+    const About about = change.any().about;
+    distance += about == About::source || about == About::step ? 100'000 : about == About::device ? 1000 : 1;
+  }
+  return distance;
+}
+
+}  // namespace
+
+std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<KeyInputs>& earlier) {
+  if (earlier.empty()) return Explanation{"first build", "first build of this program"};
+  const std::string key = now.digest();
+  std::optional<std::vector<Change>> nearest;
+  for (const KeyInputs& before : earlier) {
+    if (before.digest() == key) return std::nullopt;
+    std::vector<Change> changes = changes_between(now, before);
+    if (!nearest || distance_of(changes) <= distance_of(*nearest)) nearest = std::move(changes);
+  }
+  if (nearest->empty()) return Explanation{"an option changed", "the same options or headers come in another order"};
+  const auto changed = [&](About about) {
+    return std::ranges::any_of(*nearest, [&](const Change& c) { return c.any().about == about; });
+  };
+  if (changed(About::rules))  // they shape all the other facts
+    std::erase_if(*nearest, [](const Change& change) { return change.any().about != About::rules; });
+  if (changed(About::driver)) {  // its devices' answers and its variables change with it
+    std::erase_if(*nearest, [](const Change& change) { return change.any().about == About::device; });
+  }
+  if (changed(About::source)) nearest->resize(1);  // the rest may belong to another program with a kernel of this name
+  Strings reasons;
+  std::set<std::string> said;
+  for (const Change& change : *nearest) {
+    if (std::string reason = put_in_words(change).reason; said.insert(reason).second)
+      reasons.push_back(std::move(reason));
+  }
+  constexpr size_t most = 4;
+  if (reasons.size() > most) {
+    reasons[most - 1] = fmt::format("and {} more changes", reasons.size() - most + 1);
+    reasons.resize(most);
+  }
+  return Explanation{put_in_words(nearest->front()).cause, join(reasons, "; ")};
+}
+
+}  // namespace clkiln

@@ -1,0 +1,17 @@
+// Says in plain words how one build differs from an earlier one.
+#pragma once
+
+#include "runtime/cache/key/key_inputs.h"
+
+namespace clkiln {
+
+struct Explanation {
+  /// One of a few fixed phrases, by which builds can be counted.
+  std::string cause;
+  std::string reason;
+};
+
+/// Compares `now` with the most similar of `earlier`, the later of equals. Nothing if that one is the same.
+std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<KeyInputs>& earlier);
+
+}  // namespace clkiln

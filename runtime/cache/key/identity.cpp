@@ -1,0 +1,238 @@
+#include "runtime/cache/key/identity.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/cache/folder.h"
+#include "runtime/cache/key/proof.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/libraries.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+struct RememberedHash {
+  static constexpr std::string_view kind = "HASH";
+  std::string hash;
+  CLKILN_FIELDS(hash)
+};
+
+/// Hashes of whole files, remembered for as long as none of them is touched.
+std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start) {
+  std::string versions;
+  for (const std::string& path : paths) {
+    const auto status = status_of(path);
+    if (status && Time(std::chrono::seconds(status->st_ctim.tv_sec)) > process_start)
+      fail("{} changed while the application ran", path);
+    versions += status ? version_of(*status) : "none ";
+  }
+  const CacheFolder cache(cache_dir);
+  const bool usable = cache.prepare().empty();
+  const std::string memory = cache.path(Part::drivers, digest(versions));
+  if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
+  RememberedHash result;
+  for (const std::string& path : paths) result.hash += exists(path) ? fast_file_hash(path) : "none";
+  if (usable) cache.try_write(Part::drivers, digest(versions), seal(result));
+  return result.hash;
+}
+
+/// The driver's library, and those that make up its compiler, whether they are loaded yet or not.
+std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& row, const std::string& version) {
+  std::vector<Library> libraries{driver};
+  Strings seen;
+  for (size_t i = 0; i < libraries.size(); ++i) {
+    Strings names = libraries[i].needed;
+    std::erase_if(names, [&](const std::string& name) { return !matches_any(row.linked, name); });
+    for (const std::string& name : split(i == 0 ? row.loaded_later : "", " ")) {
+      names.push_back(replace_all(name, "{version}", version));
+    }
+    for (const std::string& name : names) {
+      if (std::ranges::count(seen, name) > 0) continue;
+      seen.push_back(name);
+      std::ranges::move(find_libraries(name, libraries[i]), std::back_inserter(libraries));
+    }
+  }
+  return libraries;
+}
+
+/// Adds the paths of all that it stands for to `files`, whose content so far counts too.
+std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, Time process_start,
+                     Strings& files) {
+  const bool versioned = contains(row.loaded_later, "{version}") || !row.files_beside.empty();
+  const std::string file = versioned ? real_path(driver.path) : driver.path;
+  const std::string version = contains(name_of(file), ".so") ? file.substr(file.rfind(".so") + 3) : "";
+  std::string build;
+  Strings without_id = files;
+  for (const Library& library : compiler_libraries(driver, row, version)) {
+    build += library.build_id + " ";
+    files.push_back(library.path);
+    if (library.build_id.empty()) without_id.push_back(library.path);
+  }
+  for (const std::string& name : split(row.files_beside, " ")) {
+    without_id.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
+    files.push_back(without_id.back());
+  }
+  return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start));
+}
+
+/// Not those that differ between equal machines: the UUID, bus address, memory size and core count. Nor the profile,
+/// which the rest decide, and which crashes AMD's driver for a device that is absent.
+std::string device_answers(const Dispatch& cl, cl_device_id device, const DriverRow& row) {
+  constexpr std::array<cl_uint, 23> queries{CL_DEVICE_NAME,
+                                            CL_DEVICE_VENDOR,
+                                            CL_DEVICE_VENDOR_ID,
+                                            CL_DEVICE_TYPE,
+                                            CL_DEVICE_VERSION,
+                                            CL_DRIVER_VERSION,
+                                            CL_DEVICE_OPENCL_C_VERSION,
+                                            CL_DEVICE_EXTENSIONS,
+                                            CL_DEVICE_IL_VERSION,
+                                            CL_DEVICE_ADDRESS_BITS,
+                                            CL_DEVICE_ENDIAN_LITTLE,
+                                            CL_DEVICE_SINGLE_FP_CONFIG,
+                                            CL_DEVICE_DOUBLE_FP_CONFIG,
+                                            CL_DEVICE_HALF_FP_CONFIG,
+                                            CL_DEVICE_IMAGE_SUPPORT,
+                                            CL_DEVICE_IMAGE_PITCH_ALIGNMENT,
+                                            CL_DEVICE_MAX_WORK_GROUP_SIZE,
+                                            CL_DEVICE_MAX_PARAMETER_SIZE,
+                                            CL_DEVICE_MEM_BASE_ADDR_ALIGN,
+                                            CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
+                                            CL_DEVICE_SVM_CAPABILITIES,
+                                            CL_DEVICE_COMPILER_AVAILABLE,
+                                            CL_DEVICE_LINKER_AVAILABLE};
+  Packer facts;
+  for (const cl_uint name : queries) facts(ask(cl.clGetDeviceInfo, name, device));
+  for (const cl_uint name : row.device_queries) facts(ask(cl.clGetDeviceInfo, name, device));
+  for (const auto& feature : ask(cl.clGetDeviceInfo, CL_DEVICE_OPENCL_C_FEATURES, device).array<cl_name_version>()) {
+    facts(feature.version, before_nul({feature.name, sizeof feature.name}));  // some drivers leave junk after the NUL
+  }
+  return std::move(facts.bytes);
+}
+
+bool is_cpu(const Dispatch& cl, cl_device_id device) {
+  return (ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>() & CL_DEVICE_TYPE_CPU) != 0;
+}
+
+SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
+  const DriverRow& row = *driver.row;
+  const Strings own = paths_in(row.own_folders, driver.library, variables);
+  SearchRules rules{split(row.system_folders, " "), own.empty() ? "" : absolute_path(own[0]),
+                    paths_in(row.inner_folders, driver.library, variables), split(row.first_headers, " "),
+                    row.builtin_prefix};
+  for (std::string& folder : rules.inner_folders) folder = replace_all(folder, "{own}", rules.source_folder);
+  return rules;
+}
+
+}  // namespace
+
+DeviceIds ids_of(const Devices& devices) {
+  DeviceIds ids;
+  for (const Device& device : devices) ids.push_back(device.id);
+  return ids;
+}
+
+Identities::Identities(const Dispatch& cl, std::string cache_dir)
+    : cl_(cl), cache_dir_(std::move(cache_dir)), variables_at_start_(environment()), started_at_(now()) {}
+
+Device Identities::identify(cl_device_id device) {
+  auto driver = driver_of(device);
+  const std::string beyond_answers = is_cpu(cl_, device) ? processor_features() : build_for_gpus(*driver);
+  std::string identity = digest(device_answers(cl_, device, *driver->row) + beyond_answers);
+  return {device, std::move(driver), ask(cl_.clGetDeviceInfo, CL_DEVICE_NAME, device).text(), std::move(identity)};
+}
+
+Devices Identities::identify(const DeviceIds& devices) {
+  Devices identified;
+  for (cl_device_id device : devices) identified.push_back(identify(device));
+  return identified;
+}
+
+Device Identities::identify(const Target& target, const DriverRow& row) const {
+  Driver driver{&row, true};
+  driver.build = build_of({.build_id = CLKILN_VERSION}, *driver.row, cache_dir_, started_at_, driver.files);
+  driver.search = search_rules_of(driver, variables_at_start_);
+  driver.variables_at_start = setup_variables(*driver.row, variables_at_start_);
+  return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name, digest(pack(target))};
+}
+
+std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
+  auto* platform = ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
+  if (platform == nullptr) fail("the device has no platform");
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = drivers_.find(platform); found != drivers_.end()) return found->second;
+  }
+  auto driver = std::make_shared<Driver>();
+  // Every handle starts with its driver's dispatch table. It is only looked at here, never called.
+  const auto library =
+      library_holding(reinterpret_cast<const void*>((*reinterpret_cast<Dispatch**>(platform))->clBuildProgram));
+  try {
+    if (!library) fail("the driver's library cannot be found");
+    driver->library = absolute_path(library->path);
+    const auto version = std::strtoul(ask(cl_.clGetDeviceInfo, CL_DRIVER_VERSION, device).text().c_str(), nullptr, 10);
+    if (const DriverRow* row = find_driver_row(name_of(library->path), version)) {
+      driver->row = row;
+      driver->known = !row->untried;
+    }
+    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files);
+    if (driver->row->untried) take_proof(*driver);
+    driver->variables_at_start = setup_variables(*driver->row, variables_at_start_);
+    driver->search = search_rules_of(*driver, variables_at_start_);
+  } catch (const Error& error) {
+    driver->trouble = error.what();
+  }
+  const std::lock_guard lock(mutex_);
+  return drivers_.try_emplace(platform, driver).first->second;
+}
+
+void Identities::take_proof(Driver& driver) const {
+  driver.proof_name = digest(CLKILN_VERSION + driver.build);
+  const CacheFolder cache(cache_dir_);
+  const auto proof =
+      cache.distrust().empty() ? read_record<Proof>(cache.path(Part::proofs, driver.proof_name)) : std::nullopt;
+  if (!proof) return;
+  // Rows live as long as the process.
+  auto* row = new DriverRow(*driver.row);
+  row->variables = *new std::string(joined_options(row->variables, join(proof->variables, " ")));
+  driver.row = row;
+  driver.build = digest(driver.build + content_hash(proof->files, cache_dir_, started_at_));
+  driver.files.insert(driver.files.end(), proof->files.begin(), proof->files.end());
+  driver.known = true;
+}
+
+std::string Identities::build_for_gpus(const Driver& driver) {
+  const DriverRow& row = *driver.row;
+  if (row.gpu_libraries.empty()) return {};
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = builds_for_gpus_.find(driver.library); found != builds_for_gpus_.end()) return found->second;
+  }
+  Strings files = paths_in(row.gpu_files, driver.library, variables_at_start_);
+  std::string build;
+  try {
+    build = build_of({.build_id = driver.build}, {.loaded_later = row.gpu_libraries}, cache_dir_, started_at_, files);
+  } catch (const Error&) {
+    build =
+        fmt::format("{} {}", host_name(),
+                    started_at_.time_since_epoch().count());  // one was updated meanwhile: share nothing with others
+  }
+  build += join(code_variables({.variables = row.gpu_variables,
+                                .harmless_variables = row.gpu_driver->harmless_variables,
+                                .mixed_case_switch = row.gpu_driver->mixed_case_switch},
+                               variables_at_start_),
+                " ");
+  const std::lock_guard lock(mutex_);
+  return builds_for_gpus_.try_emplace(driver.library, build).first->second;
+}
+
+bool Identities::always_had(const Driver& driver, const std::string& variables) {
+  const std::lock_guard lock(mutex_);
+  std::optional<std::string>& so_far = variables_of_builds_.try_emplace(driver.library, variables).first->second;
+  if (so_far != variables) so_far.reset();
+  return so_far.has_value();
+}
+
+}  // namespace clkiln

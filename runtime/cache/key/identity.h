@@ -1,0 +1,75 @@
+// Who would compile: the exact build of a driver, and a device's answers that can affect code.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "runtime/cache/key/headers/discovery.h"
+#include "runtime/drivers/driver_list.h"
+#include "runtime/drivers/variables.h"
+#include "runtime/model/target.h"
+#include "runtime/support/opencl.h"
+
+namespace clkiln {
+
+struct Driver {
+  const DriverRow* row = &unknown_driver_row();
+  /// It has a row, and that is on.
+  bool known = false;
+  std::string library;
+  /// A digest of the builds of the library and of its compiler. Version strings miss updates.
+  std::string build;
+  /// The files that `build` stands for.
+  Strings files;
+  /// Why `build` could not be told, if it could not.
+  std::string trouble;
+  /// The environment as the driver found it when it started.
+  Strings variables_at_start;
+  SearchRules search;
+  /// For an untried row, the name of the file under `proofs` that turns it on.
+  std::string proof_name;
+};
+
+struct Device {
+  cl_device_id id = nullptr;
+  std::shared_ptr<const Driver> driver;
+  std::string name;
+  /// The same for equal devices in different machines.
+  std::string identity;
+};
+using Devices = std::vector<Device>;
+
+DeviceIds ids_of(const Devices& devices);
+
+/// Identifies devices, and each driver once.
+class Identities {
+ public:
+  /// Hashes of files that have no build id are remembered under `cache_dir`, if it is not empty.
+  Identities(const Dispatch& cl, std::string cache_dir);
+  Device identify(cl_device_id device);
+  Devices identify(const DeviceIds& devices);
+  /// A device that need not exist, whose driver is the compiler of `row` alone.
+  Device identify(const Target& target, const DriverRow& row) const;
+  /// Whether all builds on `driver` so far have had these `variables`.
+  bool always_had(const Driver& driver, const std::string& variables);
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  std::shared_ptr<const Driver> driver_of(cl_device_id device);
+  std::string build_for_gpus(const Driver& driver);
+  void take_proof(Driver& driver) const;
+
+  const Dispatch& cl_;
+  const std::string cache_dir_;
+  const Strings variables_at_start_;
+  const Time started_at_;
+  std::mutex mutex_;
+  std::map<cl_platform_id, std::shared_ptr<const Driver>> drivers_;
+  std::map<std::string, std::string> builds_for_gpus_;
+  /// By library. Nothing once they have differed.
+  std::map<std::string, std::optional<std::string>> variables_of_builds_;
+};
+
+}  // namespace clkiln

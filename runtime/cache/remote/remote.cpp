@@ -1,0 +1,45 @@
+#include "runtime/cache/remote/remote.h"
+
+#include "runtime/cache/store/store.h"
+#include "runtime/cache/worker_process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+
+namespace {
+
+/// With the paths as they were read: the application may have left its working folder since.
+Command remote_helper(const Settings& settings) {
+  Strings variables = worker_environment(CacheFolder(settings.cache_dir));
+  assign(variables, "CLKILN_SIGNING_KEY", settings.signing_key);
+  assign(variables, "CLKILN_TRUSTED_KEYS", join(settings.trusted_keys, ":"));
+  return {{worker_path(), "remote"}, variables};
+}
+
+}  // namespace
+
+Remote::Remote(const Settings& settings)
+    : helpers_([&settings] { return remote_helper(settings); }), patience_left_(settings.remote_timeout) {}
+
+std::optional<Entry> Remote::fetch(const std::string& key, Event& event) {
+  const Duration before = patience_left_;
+  if (before <= 0s) {
+    event.add_reason("the remote was not asked: it has failed, or used up remote_timeout");
+    return std::nullopt;
+  }
+  RemoteReply reply;
+  try {
+    Helpers::Patience patience{before, 10s};
+    reply = unpack<RemoteReply>(helpers_.ask(key, patience));
+    for (Duration left = before; !patience_left_.compare_exchange_weak(left, left - (before - patience.silence));)
+      continue;
+    if (!reply.entry.empty()) return open_entry(reply.entry, key);
+  } catch (const Error& error) {
+    reply = {"", fmt::format("it {}", error.what()), reply.entry.empty()};
+  }
+  if (reply.lasting) patience_left_ = 0s;
+  if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
+  return std::nullopt;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,119 @@
+#include "runtime/cache/store/bundle.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+
+#include <memory>
+
+#include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+
+namespace clkiln {
+namespace {
+
+constexpr int bundle_version = 1;
+const std::string first_member = "clkiln-bundle";
+const std::string last_member = "checksum";
+
+using Archive = std::unique_ptr<archive, int (*)(archive*)>;
+
+void check_archive(const Archive& file, la_ssize_t result) {
+  if (result >= 0) return;
+  const char* cause = archive_error_string(file.get());
+  fail("{}", cause != nullptr ? cause : "it is damaged");
+}
+
+/// Covers every member so far, and their order.
+void add_to_chain(std::string& chain, const std::string& name, const std::string& bytes) {
+  chain = digest(chain + name + digest(bytes));
+}
+
+/// False at the end of the archive.
+bool next_member(const Archive& file, std::string& name, std::string& bytes) {
+  archive_entry* header = nullptr;
+  const int result = archive_read_next_header(file.get(), &header);
+  if (result == ARCHIVE_EOF) return false;
+  check_archive(file, result);
+  name = archive_entry_pathname(header) != nullptr ? archive_entry_pathname(header) : "";
+  const auto size = static_cast<uint64_t>(archive_entry_size(header));
+  if (size > max_unpacked_size + envelope_header_size) fail("it is over the limit of 1 GiB for an entry");
+  bytes.clear();
+  for (std::string block(1 << 16, '\0'); bytes.size() < size;) {
+    const la_ssize_t count = archive_read_data(file.get(), block.data(), block.size());
+    check_archive(file, count);
+    if (count == 0) fail("it is cut short");
+    bytes.append(block, 0, count);
+  }
+  return true;
+}
+
+}  // namespace
+
+void check_member(const BundleMember& member) {
+  if (!is_key(member.key)) fail("it is neither an entry nor a recipe");
+  const KeyInputs key_inputs = member.part == Part::entries ? open_entry(member.bytes, member.key).key_inputs
+                                                            : unseal<StoredRecipe>(member.bytes).key_inputs;
+  if (key_inputs.digest() != member.key) fail("it belongs to another key");
+}
+
+void import_member(const CacheFolder& cache, const BundleMember& member) {
+  const auto present =
+      member.part == Part::entries ? read_record<Entry>(cache.path(Part::entries, member.key)) : std::nullopt;
+  if (!present || present->richness() < unseal<Entry>(member.bytes).richness())
+    cache.write(member.part, member.key, member.bytes);
+}
+
+void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill) {
+  const Archive file(archive_write_new(), archive_write_free);
+  check_archive(file, archive_write_set_format_ustar(file.get()));
+  check_archive(file, archive_write_add_filter_zstd(file.get()));
+  check_archive(file, archive_write_set_bytes_in_last_block(file.get(), 1));
+  check_archive(file, archive_write_open_fd(file.get(), descriptor));
+  std::string chain;
+  const auto put = [&](const std::string& name, const std::string& bytes) {
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> header(archive_entry_new(), archive_entry_free);
+    archive_entry_set_pathname(header.get(), name.c_str());
+    archive_entry_set_mode(header.get(), AE_IFREG | 0644);
+    archive_entry_set_size(header.get(), static_cast<la_int64_t>(bytes.size()));
+    check_archive(file, archive_write_header(file.get(), header.get()));
+    check_archive(file, archive_write_data(file.get(), bytes.data(), bytes.size()));
+    add_to_chain(chain, name, bytes);
+  };
+  put(first_member, fmt::format("{}\n", bundle_version));
+  fill([&](const BundleMember& member) { put(fmt::format("{}/{}", name_of(member.part), member.key), member.bytes); });
+  put(last_member, chain + "\n");
+  check_archive(file, archive_write_close(file.get()));
+}
+
+void read_bundle(const std::string& path, const MemberSink& sink) {
+  const File opened = File::must_open(path, O_RDONLY);
+  const Archive file(archive_read_new(), archive_read_free);
+  archive_read_support_format_tar(file.get());
+  archive_read_support_filter_zstd(file.get());
+  std::string name;
+  std::string bytes;
+  std::string chain;
+  try {
+    if (archive_read_open_fd(file.get(), opened.descriptor(), 1 << 16) != ARCHIVE_OK ||
+        !next_member(file, name, bytes) || name != first_member)
+      fail("it is damaged, or not a clkiln bundle");
+    if (std::atoi(bytes.c_str()) > bundle_version)
+      fail("its format version {} needs a newer clkiln", std::atoi(bytes.c_str()));
+    add_to_chain(chain, name, bytes);
+    while (next_member(file, name, bytes) && name != last_member) {
+      add_to_chain(chain, name, bytes);
+      const Part part = folder_of(name) == name_of(Part::entries) ? Part::entries : Part::recipes;
+      const BundleMember member{part, folder_of(name) == name_of(part) ? name_of(name) : "", std::move(bytes)};
+      check_member(member);
+      sink(member);
+      bytes.clear();
+    }
+    if (name != last_member || trim(bytes) != chain) fail("the bundle is cut short, or its checksum is wrong");
+  } catch (const Error& error) {
+    fail("{}: {}{}{}", path, name, name.empty() ? "" : ": ", error.what());
+  }
+}
+
+}  // namespace clkiln

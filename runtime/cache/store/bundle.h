@@ -1,0 +1,28 @@
+// A bundle: entries and recipes in one archive (docs/formats.md).
+#pragma once
+
+#include <functional>
+
+#include "runtime/cache/folder.h"
+
+namespace clkiln {
+
+struct BundleMember {
+  /// Entries or recipes.
+  Part part;
+  CacheKey key;
+  std::string bytes;
+};
+
+using MemberSink = std::function<void(const BundleMember&)>;
+
+/// `fill` gives each member to the sink that it gets.
+void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill);
+/// Gives `sink` each member, once that is checked. Throws Error, naming the file and the member, for any fault.
+void read_bundle(const std::string& path, const MemberSink& sink);
+/// Adds `member` to the cache, unless that has a richer entry already.
+void import_member(const CacheFolder& cache, const BundleMember& member);
+/// Throws Error unless `member` is whole, and is what its name says.
+void check_member(const BundleMember& member);
+
+}  // namespace clkiln

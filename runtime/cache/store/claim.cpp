@@ -1,0 +1,106 @@
+#include "runtime/cache/store/claim.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <condition_variable>
+
+#include "runtime/support/process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+constexpr Duration beat_period = 100ms;
+constexpr Duration longest_pause = 1500ms;
+
+/// Only those for whom this is the same can see each other's processes, and by the same ids.
+std::string process_space() {
+  const auto space = status_of("/proc/self/ns/pid");
+  return fmt::format("{}/{}/{}", host_name(), space ? space->st_ino : 0, geteuid());
+}
+
+bool holder_has_died(const std::string& claim) {
+  const Strings lines = split(claim, "\n");
+  return lines.size() > 2 && lines[0] == process_space() && process_identity(std::atoi(lines[1].c_str())) != lines[1];
+}
+
+std::optional<std::string> read_claim(const CacheFolder& cache, const CacheKey& key) {
+  try {
+    const std::string path = cache.path(Part::claims, key);
+    if (auto claim = read_file_if_present(path)) return claim;  // opening it gets past NFS's cache of attributes
+    cache.look_again(Part::claims, key);
+    return read_file_if_present(path);
+  } catch (const SystemError& error) {
+    if (error.number != ESTALE) throw;
+    return std::nullopt;  // its holder has just removed it
+  }
+}
+
+/// Returns true if the holder finished, and false if it was given up and its claim removed.
+bool wait_for_holder(const CacheFolder& cache, const CacheKey& key, Duration patience) {
+  std::string seen;
+  Stopwatch unchanged;
+  for (const Stopwatch all; true; std::this_thread::sleep_for(std::min<Duration>(50ms, 1ms + all.elapsed() / 50))) {
+    const auto claim = read_claim(cache, key);
+    if (!claim) return true;
+    if (std::exchange(seen, *claim) != *claim) unchanged = Stopwatch();
+    if (unchanged.elapsed() > longest_pause || all.elapsed() > patience || holder_has_died(seen)) break;
+  }
+  if (read_claim(cache, key) == seen) unlink(cache.path(Part::claims, key).c_str());
+  return false;
+}
+
+Duration time_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return duration_of(time);
+}
+
+}  // namespace
+
+Claim::Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout) : path_(cache.path(Part::claims, key)) {
+  try {
+    const Stopwatch all;
+    // After a holder that finished without an entry, all compile at once: a build that fails must not fail in turns.
+    for (int tries = 0; tries < 3 && !(file_ = cache.create(Part::claims, key, O_WRONLY | O_EXCL | O_APPEND));
+         ++tries) {
+      waited_ = true;
+      if (all.elapsed() > timeout || wait_for_holder(cache, key, timeout - all.elapsed())) break;
+    }
+    if (!file_) return;
+    file_.write(fmt::format("{}\n{}\n.", process_space(), process_identity(getpid())));
+    clockid_t thread_clock{};
+    pthread_getcpuclockid(pthread_self(), &thread_clock);
+    const BlockedSignals none_for_our_thread;
+    heart_ = std::jthread([this, thread_clock](const std::stop_token& stop) { beat(stop, thread_clock); });
+  } catch (const std::exception&) {
+    return;  // the worst that follows is a second compile
+  }
+}
+
+Claim::~Claim() {
+  heart_ = {};
+  struct stat ours {};
+  if (file_ && fstat(file_.descriptor(), &ours) == 0 && ours.st_nlink > 0) unlink(path_.c_str());
+}
+
+void Claim::beat(const std::stop_token& stop, clockid_t thread_clock) const {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  const auto used_so_far = [&] {
+    return time_on(compiler_ == Compiler::this_thread ? thread_clock : CLOCK_PROCESS_CPUTIME_ID);
+  };
+  for (Duration used = used_so_far();
+       !never.wait_for(lock, stop, beat_period, [&] { return stop.stop_requested(); });) {
+    const Duration before = std::exchange(used, used_so_far());
+    if (compiler_ != Compiler::elsewhere && used - before < 1ms) continue;
+    // Closing a descriptor is what sends its bytes to an NFS server.
+    const File copy(fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 3));
+    if (::write(copy.descriptor(), ".", 1) != 1) return;
+  }
+}
+
+}  // namespace clkiln

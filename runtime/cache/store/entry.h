@@ -1,0 +1,52 @@
+// The stored result of one step on one device (docs/formats.md).
+#pragma once
+
+#include "runtime/cache/folder.h"
+#include "runtime/cache/key/key_inputs.h"
+#include "runtime/model/answers.h"
+
+namespace clkiln {
+
+struct Entry {
+  static constexpr std::string_view kind = "ENTR";
+
+  CacheKey key;
+  KeyInputs key_inputs;
+  std::string application;
+  std::string label;
+  std::string device;
+  Step step = Step::build;
+  /// As the compiler got them; the recorded answer about options was given to these.
+  std::string options;
+  Time created_at{};
+  Duration build_time{};
+  ProgramAnswers answers;
+  /// What the driver gives for CL_PROGRAM_BINARIES.
+  std::string binary;
+  /// Where `binary` is not yet machine code: what to load in its place.
+  std::string machine_code;
+  /// The worker has made `machine_code`, or found that it cannot.
+  bool lowered = false;
+  /// Those of a link's inputs, which its log may quote.
+  std::string input_options;
+  CLKILN_FIELDS(key, key_inputs, application, label, device, step, options, created_at, build_time, answers, binary,
+                machine_code, lowered, input_options)
+
+  /// Of two entries for one key, the richer leaves less to compile.
+  size_t richness() const { return binary.size() + machine_code.size(); }
+};
+
+using Record = std::shared_ptr<const Entry>;
+
+/// What it takes to build an entry again without its application. It outlives the entry.
+struct StoredRecipe {
+  static constexpr std::string_view kind = "RECI";
+
+  Recipe recipe;
+  KeyInputs key_inputs;
+  std::string application;
+  Time created_at{};
+  CLKILN_FIELDS(recipe, key_inputs, application, created_at)
+};
+
+}  // namespace clkiln

@@ -1,0 +1,14 @@
+// Keeping the whole of a cache's folder within a size.
+#pragma once
+
+#include "runtime/cache/store/usage.h"
+
+namespace clkiln {
+
+/// Removes what was least recently used until the folder fits, and returns the entries that went. The newest entry and
+/// the newest job stay unless they alone are larger than `max_size`.
+Usage evict(const CacheFolder& cache, uint64_t max_size);
+/// Removes all that holds code or source, and returns the entries that went.
+Usage clear(const CacheFolder& cache);
+
+}  // namespace clkiln

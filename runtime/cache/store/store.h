@@ -1,0 +1,26 @@
+// Entries and recipes in a cache folder. An entry's modification time is that of its last use.
+#pragma once
+
+#include "runtime/cache/store/entry.h"
+
+namespace clkiln {
+
+/// Throws Error, saying what is wrong, unless `sealed` is a whole entry for `key`.
+Entry open_entry(std::string_view sealed, const CacheKey& key);
+/// Nothing if there is no such entry. Throws SystemError if it cannot be read, and Error if it is damaged.
+std::optional<Entry> read_entry(const CacheFolder& cache, const CacheKey& key, bool mark_used = false);
+void write_entry(const CacheFolder& cache, const Entry& entry);
+void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe);
+void remove_entry(const CacheFolder& cache, const CacheKey& key);
+
+struct StoredFile {
+  /// The file's name, which in most parts is a key.
+  std::string key;
+  uint64_t bytes = 0;
+  Time used_at{};
+  Part part = Part::entries;
+};
+/// Our files in `part`, most recently used first.
+std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part);
+
+}  // namespace clkiln

@@ -1,0 +1,60 @@
+#include "runtime/checks/known_differences.h"
+
+#include <array>
+
+#include "runtime/model/c_text.h"
+
+namespace clkiln {
+namespace {
+
+constexpr std::string_view log_line = "build 1183 ";
+
+std::string without_context_references(std::string line) {
+  return line.erase(0, line.starts_with("context references") ? npos : 0);
+}
+
+/// Drivers compile a temporary file with a random name, or call each source by its number in the process. Kept headers
+/// are laid out below a temporary folder of ours.
+std::string without_temporary_names(std::string line) {
+  if (!line.starts_with(log_line)) return line;
+  constexpr std::string_view copy = "/scratch/tmp/clkiln-";
+  Strings words = split(line, " ");
+  for (std::string& word : words) {
+    if (const size_t at = word.find(copy); at != npos)
+      word.erase(word.find('/'), word.find('/', at + copy.size()) - word.find('/'));
+    const size_t digits = word.find_first_not_of("0123456789");
+    if (contains(word, "/scratch/") || (digits > 0 && digits != npos && word[digits] == ':'))
+      word.erase(0, word.find(':'));
+  }
+  return join(words, " ");
+}
+
+std::string without_front_end_warnings(std::string line) {
+  const size_t back_end = line.starts_with(log_line) ? line.find("(): Warning: Function") : npos;
+  return back_end == npos ? line : line.erase(0, back_end);
+}
+
+constexpr std::array differences{
+    KnownDifference{"After a hit, `CL_CONTEXT_REFERENCE_COUNT` also counts the program that holds the stored code.",
+                    without_context_references},
+    KnownDifference{"A log can hold other temporary names: that of the source when it was first compiled, or that of "
+                    "a copy of kept headers.",
+                    without_temporary_names},
+    KnownDifference{"NVIDIA's driver leaves the front end's warnings out of the log when it has seen a source before, "
+                    "so a hit can show them where the bare driver would not, or lack them.",
+                    without_front_end_warnings},
+};
+
+}  // namespace
+
+std::span<const KnownDifference> known_differences() { return differences; }
+
+bool differ_only_as_known(const std::string& bare, const std::string& layered) {
+  const auto masked = [](std::string line) {
+    for (const KnownDifference& difference : differences) line = difference.mask(std::move(line));
+    return line;
+  };
+  return masked(bare) == masked(layered);
+}
+
+}  // namespace clkiln

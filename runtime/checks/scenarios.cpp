@@ -1,0 +1,253 @@
+#include "runtime/checks/scenarios.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "runtime/checks/dice.h"
+
+namespace clkiln {
+namespace {
+
+constexpr size_t processes = 3;
+
+/// What it writes shows the value of V, and those options that define a macro.
+const std::string reporting_kernel = R"(#ifndef V
+#define V 0
+#endif
+#ifndef __FAST_RELAXED_MATH__
+#define __FAST_RELAXED_MATH__ 0
+#endif
+#ifndef __OPENCL_C_VERSION__
+#define __OPENCL_C_VERSION__ 0
+#endif
+kernel void k(global int* out) { *out = V + 1000 * __FAST_RELAXED_MATH__ + 10000 * __OPENCL_C_VERSION__; }
+)";
+const std::string stringify = "#define S_(x) #x\n#define S(x) S_(x)\n";
+const std::string more_kernels = R"(#warning mind the gap
+#ifndef NAME
+#define NAME z
+#endif
+__attribute__((reqd_work_group_size(1,1,1))) kernel void NAME(global const int* restrict in, local float4* s, uint n) {}
+)";
+
+/// `@` stands for the case's folder.
+const Strings header_folders{"@/one",      "@/two",       "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math",
+                             "@/x-g-w-O0", "@/longer/one"};
+const Strings plain_options{"-DV=1",
+                            "-D V=2",
+                            "-DNAME=y",
+                            "-cl-std=CL1.2",
+                            "-cl-std=CL2.0",
+                            "-cl-std=CL3.0",
+                            "-cl-std=CLC++",
+                            "-cl-fast-relaxed-math",
+                            "-cl-kernel-arg-info",
+                            "-cl-denorms-are-zero",
+                            "-cl-opt-disable",
+                            "-cl-uniform-work-group-size",
+                            "-g",
+                            "-w",
+                            "-Werror",
+                            "-DV=\"1 + 2\"",
+                            "-cl-no-such-option"};
+
+class Scenario {
+ public:
+  explicit Scenario(uint64_t seed) : seed_(seed), dice_(seed), theme_(static_cast<Theme>(dice_.below(themes))) {}
+
+  bool has_global_variable() const { return theme_ == global; }
+
+  /// Later processes repeat the first with changes, so that they hit, or just fail to.
+  std::array<Script, processes> make() {
+    const std::string context = dice_.any_of({"1", "1", "1", "1", "2", "parts"});
+    several_devices_ = context != "1";
+    add(context == "parts" ? Strings{"sub-devices", dice_.any_of({"1", "2", "2"})} : Strings{"context", context});
+    if (dice_.chance(15)) add({"by-address"});
+    if (dice_.chance(25)) add({"callbacks"});
+    if (several_devices_ && dice_.chance(60)) add_device_list();
+    folder_ = dice_.chance(60) ? header_folders[0] : dice_.any_of(header_folders);
+    add_opening();
+    for (size_t left = dice_.below(6); left > 0; --left) add_any_call();
+    add({"queries", "p"});
+    add({"run", "p"});
+
+    std::array<Script, processes> scripts{script_, changed(script_, 25),
+                                          dice_.chance(35) ? changed(script_, 100) : Script()};
+    if (uses_headers()) scripts[0].insert(scripts[0].begin(), header_edit(folder_, 1));
+    return scripts;
+  }
+
+ private:
+  enum Theme : uint8_t { plain, kernels, header, header_test, header_by_macro, il, linking, global, themes };
+
+  bool uses_headers() const { return theme_ == header || theme_ == header_test || theme_ == header_by_macro; }
+  void add(Strings command) { script_.push_back(std::move(command)); }
+  void add_device_list() { add(split(dice_.any_of({"devices", "devices 0", "devices 1", "devices 1 0"}), " ")); }
+
+  Strings header_edit(const std::string& folder, size_t value) {
+    const std::string path = replace_all(folder, "@/", "") + "/v.h";
+    if (value == 0) return {"remove", path};
+    return {"write", path,
+            value < 3 ? fmt::format("#define V {}\n", value)
+                      : "#warning in a header\nenum { size = sizeof(__FILE__) };\n#define V size\n"};
+  }
+
+  std::string options() {
+    Strings words;
+    const std::string folder = contains(folder_, " ") || dice_.chance(10) ? '"' + folder_ + '"' : folder_;
+    if (theme_ == header_by_macro) words.push_back("-D HERE=" + folder);
+    if (theme_ == header || theme_ == header_test)
+      words.push_back(dice_.chance(10) ? "-s " + folder_ + "/k.cl" : dice_.any_of({"-I ", "-I ", "-I"}) + folder);
+    if (theme_ == global) words.emplace_back("-cl-std=CL2.0");
+    while (dice_.chance(uses_headers() ? 15 : 40)) words.push_back(dice_.any_of(plain_options));
+    return words.empty() && dice_.chance(20) ? "NULL"
+                                             : join(words, dice_.chance(95) ? " " : dice_.any_of({"  ", "\t"}));
+  }
+
+  std::string source() {
+    if (theme_ == kernels) return reporting_kernel + more_kernels;
+    if (theme_ == header) return "#include \"v.h\"\n" + reporting_kernel;
+    if (theme_ == header_test)
+      return "#define is_defined 1\n#if is_defined && __has_include(\"v.h\")\n#define V 5\n#endif\n" + reporting_kernel;
+    if (theme_ == header_by_macro) {
+      return stringify + "#include S(HERE/v.h)\n" +
+             (dice_.chance(25) ? "kernel void k(global int* out) { *out = V + sizeof(S(HERE)); }\n" : reporting_kernel);
+    }
+    if (theme_ != global) return reporting_kernel;
+    // PoCL 3 shares a variable among all programs of a process that have the same source.
+    return fmt::format("global int g = {};\nkernel void k(global int* out) {{ *out = g++; }}\n", seed_ % 1000);
+  }
+
+  void add_opening() {
+    if (theme_ == il) {
+      add({dice_.chance(80) ? "il" : "il-khr", "p"});
+      if (dice_.chance(70)) add({"constant", "p", "1", dice_.any_of({"33", "34"})});
+    } else if (theme_ == linking) {
+      add({"source", "a", "int f(void);\nkernel void k(global int* out) { *out = f(); }\n"});
+      add({"source", "b", "#include \"v.h\"\nint f(void) { return V; }\n"});
+      add({"compile", "a", options()});
+      add({"compile", "b", "", "v.h", dice_.any_of({"#define V 1\n", "#define V 2\n"})});
+      const bool library = dice_.chance(30);
+      if (library) add({"link", "l", "-create-library", "b"});
+      return add({"link", "p", dice_.any_of({"", "", "NULL", "-cl-denorms-are-zero"}), "a", library ? "l" : "b"});
+    } else {
+      add({"source", "p", source()});
+    }
+    if (dice_.chance(85)) return add({"build", "p", options()});
+    add({"compile", "p", options()});
+    std::ranges::for_each(script_, [](Strings& command) { std::ranges::replace(command, std::string("p"), "a"); });
+    add({"link", "p", "", "a"});
+  }
+
+  void add_any_call() {
+    const std::string program = dice_.chance(80) ? "p" : dice_.any_of({"a", "b", "l", "q"});
+    const std::string kernel = dice_.any_of({"k", "k", "c"});
+    switch (dice_.below(16)) {
+      case 0:
+      case 1:
+        if (uses_headers() && dice_.chance(50)) add(header_edit(folder_, dice_.below(4)));
+        if (theme_ == il && dice_.chance(50)) add({"constant", program, "1", dice_.any_of({"33", "34"})});
+        if (several_devices_ && dice_.chance(50)) add_device_list();
+        return add({"build", program, options()});
+      case 2:
+        add({"compile", program, options()});
+        return dice_.chance(50) ? add({"link", "q", "", program}) : add({"queries", program});
+      case 3:
+        add({"save", program, "saved"});
+        add({"load", "q", "saved"});
+        add({"build", "q", dice_.chance(70) ? "" : options()});
+        return add({"run", "q"});
+      case 4:
+        return add({"queries", program});
+      case 5:
+        return add({"all-kernels", program});
+      case 6:
+        return dice_.chance(70) ? add({"run", program}) : add({"run", program, "3", "2"});
+      case 7:
+      case 8:
+        add({"kernel", "k", program});
+        return add({dice_.any_of({"launch", "kernel-queries", "retain-kernel"}), "k"});
+      case 9:
+        add({"clone", "c", "k"});
+        return add({dice_.any_of({"launch", "kernel-queries"}), "c"});
+      case 10:
+        return add({dice_.any_of({"launch", "release-kernel", "release-kernel"}), kernel});
+      case 11:
+        return add({dice_.any_of({"retain", "release"}), program});
+      case 12:
+        return add(dice_.chance(50) ? Strings{"build-wrongly", program} : Strings{"context-queries"});
+      case 13:
+        return add(uses_headers() ? header_edit(folder_, dice_.below(4))
+                                  : Strings{"callbacks", dice_.any_of({"0", "1"})});
+      default:
+        if (theme_ == global) return add({"global", program, "g", "5"});
+        if (theme_ == il) return add({"constant", program, "1", "35"});
+        return theme_ == linking ? add({"link", "q", "", "a", "b"}) : add({"run", program});
+    }
+  }
+
+  Script changed(Script script, size_t percent) {
+    if (!dice_.chance(percent)) return script;
+    const auto is_build = [](const Strings& command) { return command[0] == "build" && command[1] == "p"; };
+    const auto first_build = std::ranges::find_if(script, is_build);
+    if (std::ranges::count_if(script, is_build) > 1 && dice_.chance(70)) {
+      script.erase(first_build);  // what was a rebuild is now a first build
+    } else if (uses_headers() && dice_.chance(50)) {
+      script.insert(script.begin(), header_edit(folder_, dice_.below(4)));
+    } else if (uses_headers()) {  // another checkout
+      const std::string moved = dice_.any_of(header_folders);
+      for (Strings& command : script) {
+        if (command[0] == "build" || command[0] == "compile") command[2] = replace_all(command[2], folder_, moved);
+      }
+      script.insert(script.begin(), header_edit(moved, dice_.chance(70) ? 1 : 3));
+    } else {
+      script.erase(script.begin() + dice_.below(script.size()));
+      script_ = std::move(script);
+      add_any_call();
+      add({"run", "p"});
+      return script_;
+    }
+    return script;
+  }
+
+  const uint64_t seed_;
+  Dice dice_;
+  const Theme theme_;
+  bool several_devices_ = false;
+  std::string folder_;
+  Script script_;
+};
+
+void drop_rebuilds(Script& script) {
+  std::set<std::string> built;
+  std::erase_if(script, [&](const Strings& command) {
+    if (command[0] == "load") built.erase(command[1]);
+    if (command[0] == "link") built.insert(command[1]);
+    return command[0] == "build" && !built.insert(command[1]).second;
+  });
+}
+
+}  // namespace
+
+Script random_script(uint64_t first, size_t count, const DriverRow& row) {
+  std::array<Script, processes> scripts;
+  scripts.fill({{"process"}});
+  const Strings variables = split(row.option_variables, " ");
+  if (!variables.empty() && first % 4 == 1) scripts.back()[0].push_back(variables[0] + "=-DV=9");
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    Scenario scenario(seed);
+    std::array<Script, processes> parts = scenario.make();
+    if (row.rebuild_damages_heap && scenario.has_global_variable()) std::ranges::for_each(parts, drop_rebuilds);
+    for (size_t i = 0; i < processes; ++i) {
+      if (!parts[i].empty()) scripts[i].push_back({"case", std::to_string(seed)});
+      if (!parts[i].empty() && row.lists_kernels_at_random) scripts[i].push_back({"any-order"});
+      scripts[i].insert(scripts[i].end(), parts[i].begin(), parts[i].end());
+    }
+  }
+  Script whole;
+  for (const Script& script : scripts) whole.insert(whole.end(), script.begin(), script.end());
+  return whole;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,42 @@
+// What comes out of a build.
+#pragma once
+
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/entry.h"
+#include "runtime/compiler_interface/callback_state.h"
+
+namespace clkiln {
+
+struct BuildResult {
+  /// As it was built, with its digest if it could be cached.
+  Recipe recipe;
+  Devices devices;
+  cl_int code = CL_SUCCESS;
+  /// A driver that reports through the callback returns CL_SUCCESS for a failed build too.
+  bool succeeded = false;
+  /// For each device, what this step added to the log.
+  Strings logs;
+
+  /// What a link was made from, if nobody else holds that. NVIDIA's driver may read it again.
+  std::vector<OwnedProgram> inputs;
+  /// The program that holds the code, unless that is the request's own.
+  OwnedProgram made;
+  /// `made` was loaded from binaries.
+  bool loaded = false;
+  /// For each device, the binary and the driver's answers: if `made` cannot speak for the step, or they were asked for.
+  std::vector<Record> records;
+  /// For each device, the entry that a job is still to complete.
+  std::vector<Entry> drafts;
+
+  CallbackState callback;
+  /// The driver turned the call down, and the program answers as it did before.
+  bool refused = false;
+  /// The step failed, and the program still reports the options of the one before.
+  bool kept_options = false;
+  /// Why the code may not be that of the recipe's key, if it may not.
+  std::string doubt;
+  /// How it was obtained, as the journal has it.
+  Event event;
+};
+
+}  // namespace clkiln

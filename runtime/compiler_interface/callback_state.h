@@ -1,0 +1,46 @@
+// The driver gets a callback of ours in place of the application's, which must not run before our own state is right.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "runtime/support/opencl.h"
+
+namespace clkiln {
+
+/// Whether the driver has called back. Drivers differ in that, so the application is called exactly if we were.
+/// The driver holds only a number, so a callback that comes late, or twice, touches nothing that is gone.
+class CallbackState {
+ public:
+  using DriverCall = std::function<cl_int(BuildCallback, void* user_data)>;
+
+  CallbackState() = default;
+  /// For a step that the driver has not seen.
+  explicit CallbackState(bool given) : given_(given) {}
+  CallbackState(CallbackState&& other) noexcept { *this = std::move(other); }
+  CallbackState& operator=(CallbackState&& other) noexcept;
+  ~CallbackState();
+
+  /// Makes `call`, with a callback if `wanted`. If the driver carries on in the background, waits for it.
+  /// With a `keeper`, retains the program that the driver calls back with.
+  cl_int call_and_wait(bool wanted, const DriverCall& call, const Dispatch* keeper = nullptr);
+  /// Returns whether the application is to be called now. If the driver has returned an error and is yet to call back,
+  /// that will go to `callback`, with `program` unless that is null.
+  bool hand_over(BuildCallback callback, cl_program program, void* user_data) noexcept;
+  /// What a link called back with. After a failure, it may be a program that the call does not return.
+  OwnedProgram take_program() { return std::move(program_); }
+
+  /// For fork handlers.
+  static std::mutex& mutex();
+
+ private:
+  /// With the lock held.
+  void collect();
+
+  bool given_ = false;
+  OwnedProgram program_;
+  /// Not zero while the driver may call.
+  uintptr_t number_ = 0;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,231 @@
+#include "runtime/compiler_interface/igc/host/translation.h"
+
+#include <cif/builtins/memory/buffer/buffer.h>
+#include <cif/common/cif_main.h>
+#include <cif/import/library_api.h>
+#include <dlfcn.h>
+#include <ocl_igc_interface/fcl_ocl_device_ctx.h>
+#include <ocl_igc_interface/igc_ocl_device_ctx.h>
+#include <unistd.h>
+#include <spirv-tools/libspirv.hpp>
+
+#include <map>
+
+#include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/model/byte_reader.h"
+#include "runtime/model/options.h"
+
+namespace clkiln {
+namespace {
+
+using CodeType = IGC::CodeType::CodeType_t;
+
+template <template <CIF::Version_t> class Interface>
+CIF::CIFMain* open_library(const char* name) {
+  void* library = dlopen(name, RTLD_LAZY);
+  if (library == nullptr) fail("IGC is not installed ({})", dlerror());
+  const auto create = reinterpret_cast<CIF::CreateCIFMainFunc_t>(dlsym(library, CIF::CreateCIFMainFuncName));
+  CIF::CIFMain* main = create != nullptr ? create() : nullptr;
+  if (main == nullptr || !main->IsCompatible<Interface>())
+    fail("{} is not a version of IGC that this clkiln was built for", name);
+  return main;
+}
+
+void describe_platform(IGC::PlatformTagOCL& platform, const Target& target) {
+  platform.SetProductFamily(row_of(target).product);
+  platform.SetRenderCoreFamily(row_of(target).core);
+  platform.SetDisplayCoreFamily(row_of(target).core);
+  platform.SetDeviceID(target.device_id);
+  platform.SetRevId(target.revision);
+}
+
+/// Both halves of the compiler, set up for one target.
+struct Igc {
+  explicit Igc(const Target& target) {
+    static CIF::CIFMain* const front_library = open_library<IGC::FclOclDeviceCtx>("libigdfcl.so.1");
+    static CIF::CIFMain* const back_library = open_library<IGC::IgcOclDeviceCtx>("libigc.so.1");
+    front_main = front_library;
+    back_main = back_library;
+    front = front_main->CreateInterface<IGC::FclOclDeviceCtxTagOCL>();
+    back = back_main->CreateInterface<IGC::IgcOclDeviceCtxTagOCL>();
+    if (!front || !back) fail("IGC does not start");
+    front->SetOclApiVersion(300);
+    if (front->GetUnderlyingVersion() > 4) describe_platform(*front->GetPlatformHandle(), target);
+    keep_loaded = front->CreateTranslationCtx(IGC::CodeType::oclC, IGC::CodeType::spirV);
+    const TargetRow& row = row_of(target);
+    describe_platform(*back->GetPlatformHandle(), target);
+    back->SetProfilingTimerResolution(row.timer_resolution);
+    back->GetIgcFeaturesAndWorkaroundsHandle()->SetFtrGpGpuMidThreadLevelPreempt(row.preempts_mid_thread);
+    const auto system = back->GetGTSystemInfoHandle();
+    system->SetSliceCount(1);
+    system->SetMaxSlicesSupported(1);
+    system->SetSubSliceCount(row.subslices);
+    system->SetMaxSubSlicesSupported(row.subslices);
+    system->SetMaxEuPerSubSlice(row.eus_in_subslice);
+    system->SetEUCount(row.subslices * row.eus_in_subslice);
+    system->SetThreadCount(row.subslices * row.eus_in_subslice * row.threads_in_eu);
+  }
+
+  CIF::CIFMain* front_main;
+  CIF::CIFMain* back_main;
+  CIF::RAII::UPtr_t<IGC::FclOclDeviceCtxTagOCL> front;
+  CIF::RAII::UPtr_t<IGC::IgcOclDeviceCtxTagOCL> back;
+  /// Clang is unloaded with the last of these.
+  CIF::RAII::UPtr_t<IGC::FclOclTranslationCtxTagOCL> keep_loaded;
+};
+
+/// IGC crashes or exits on SPIR-V that is not valid.
+void validate_spirv(const std::string& code) {
+  if (code.size() % sizeof(uint32_t) != 0) fail("the SPIR-V is cut short");
+  std::vector<uint32_t> words(code.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), code.data(), code.size());
+  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_5);
+  std::string complaint;
+  tools.SetMessageConsumer([&](auto, auto, auto, const char* message) { complaint += message; });
+  if (!tools.Validate(words)) fail("the SPIR-V is not valid: {}", complaint);
+}
+
+/// The ids, and the values in 64 bits each.
+std::pair<std::string, std::string> constants_of(const Recipe& recipe) {
+  std::pair<std::string, std::string> lists;
+  for (SpecializationConstant constant : recipe.constants) {
+    constant.value.resize(sizeof(uint64_t));
+    lists.first += bytes_of(constant.id);
+    lists.second += constant.value;
+  }
+  return lists;
+}
+
+class Translation {
+ public:
+  Translation(Igc& igc, const IgcRequest& request, std::string& log)
+      : igc_(igc),
+        request_(request),
+        recipe_(request.recipe),
+        log_(log),
+        options_(replace_all(recipe_.options, "/proc/self/", fmt::format("/proc/{}/", request.process))),
+        internal_(joined_options(recipe_.internal_options,
+                                 internal_options_for(request.target, recipe_.options, recipe_.step != Step::link))) {}
+
+  /// The container, or nothing.
+  std::string run() {
+    const bool executable = recipe_.makes_executable();
+    std::string code = recipe_.step == Step::link ? linked_input() : intermediate();
+    if (code.empty()) return {};
+    ElfFile file{executable                   ? intel::executable_file
+                 : recipe_.step == Step::link ? intel::library_file
+                                              : intel::objects_file};
+    if (!recipe_.options.empty()) file.sections.push_back({"BuildOptions", intel::options_section, recipe_.options});
+    if (recipe_.step == Step::link && !executable) code = back_end(code, IGC::CodeType::llvmBc);
+    if (code.empty()) return {};
+    if (!is_elf(code)) file.sections.push_back(intel::intermediate_section(code));
+    if (!executable) return write_elf(file);
+    std::string device_binary = back_end(code, IGC::CodeType::oclGenBin);
+    if (device_binary.empty() || request_.target.zebin)
+      return device_binary;  // a zebin holds its SPIR-V and options itself
+    if (!debug_data_.empty())
+      file.sections.push_back({"Intel(R) OpenCL Device Debug", intel::debug_section, debug_data_});
+    file.sections.push_back({"Intel(R) OpenCL Device Binary", intel::device_binary_section, device_binary});
+    return recipe_.step == Step::link ? intel::with_work_group_rule(write_elf(file), recipe_) : write_elf(file);
+  }
+
+ private:
+  std::string intermediate() {
+    if (recipe_.language == Language::il) return checked(recipe_.sources[0]);
+    if (recipe_.step == Step::build) return front_end(IGC::CodeType::oclC, recipe_.text() + '\0');
+    ElfFile file{intel::source_file, {{"CLMain", intel::source_section, recipe_.text() + '\0'}}};
+    for (const EmbeddedHeader& header : recipe_.headers)
+      file.sections.push_back({header.name, intel::header_section, header.text + '\0'});
+    return front_end(IGC::CodeType::elf, write_elf(file));
+  }
+
+  static std::string checked(const std::string& code) {
+    if (!is_bitcode(code)) validate_spirv(code);
+    return code;
+  }
+
+  std::string linked_input() const {
+    ElfFile file{intel::objects_file};
+    for (size_t i = 0; i < request_.objects.size(); ++i) {
+      const Recipe& input = recipe_.inputs.at(i);
+      if (auto [ids, values] = constants_of(input); !ids.empty()) {
+        file.sections.push_back({"SPIRV Specialization Constants Ids", intel::constant_ids_section, ids});
+        file.sections.push_back({"SPIRV Specialization Constants Values", intel::constant_values_section, values});
+      }
+      const std::string code = intel::intermediate_in(request_.objects[i]);
+      if (code.empty()) fail("input {} of the link holds neither SPIR-V nor bitcode", i + 1);
+      file.sections.push_back(intel::intermediate_section(input.language == Language::il ? checked(code) : code));
+    }
+    return write_elf(file);
+  }
+
+  std::string front_end(CodeType from, const std::string& input) {
+    const auto buffer = [&](const std::string& bytes) {
+      return CIF::Builtins::CreateConstBuffer(igc_.front_main, bytes.data(), bytes.size());
+    };
+    const auto context = igc_.front->CreateTranslationCtx(from, IGC::CodeType::spirV);
+    if (!context) fail("IGC's front end does not take this input");
+    return take(
+        context->Translate(buffer(input).get(), buffer(options_).get(), buffer(internal_).get(), nullptr, 0).get());
+  }
+
+  std::string back_end(const std::string& input, CodeType to) {
+    const auto buffer = [&](const std::string& bytes) {
+      return CIF::Builtins::CreateConstBuffer(igc_.back_main, bytes.data(), bytes.size());
+    };
+    const CodeType from = is_elf(input)       ? IGC::CodeType::elf
+                          : is_bitcode(input) ? IGC::CodeType::llvmBc
+                                              : IGC::CodeType::spirV;
+    const auto context = igc_.back->CreateTranslationCtx(from, to);
+    if (!context) fail("IGC does not take this input");
+    const auto [ids, values] = constants_of(recipe_);
+    return take(context
+                    ->Translate(buffer(input).get(), buffer(ids).get(), buffer(values).get(), buffer(options_).get(),
+                                buffer(internal_).get(), nullptr, 0, nullptr)
+                    .get());
+  }
+
+  std::string take(IGC::OclTranslationOutputTagOCL* output) {
+    if (output == nullptr) fail("IGC gives no result");
+    const auto content = [](CIF::Builtins::BufferLatest* buffer) {
+      return buffer == nullptr || buffer->GetSizeRaw() == 0
+                 ? ""
+                 : std::string(buffer->GetMemory<char>(), buffer->GetSizeRaw());
+    };
+    const std::string log(before_nul(content(output->GetBuildLog())));
+    log_ += (log_.empty() || log.empty() ? "" : "\n") + log;
+    debug_data_ = content(output->GetDebugData());
+    return output->Successful() ? content(output->GetOutput()) : "";
+  }
+
+  Igc& igc_;
+  const IgcRequest& request_;
+  const Recipe& recipe_;
+  std::string& log_;
+  const std::string options_;
+  const std::string internal_;
+  std::string debug_data_;
+};
+
+}  // namespace
+
+IgcReply run_igc(const IgcRequest& request) {
+  static auto& compilers = *new std::map<std::string, Igc>;
+  IgcReply reply;
+  bool started = false;
+  try {
+    // The application's own folder, even if it has been renamed or removed.
+    if (chdir(request.recipe.folder.c_str()) != 0 && chdir(fmt::format("/proc/{}/cwd", request.process).c_str()) != 0)
+      fail_errno(request.recipe.folder);
+    Igc& igc = compilers.try_emplace(pack(request.target), request.target).first->second;
+    started = true;
+    reply.binary = Translation(igc, request, reply.log).run();
+  } catch (const Error& error) {
+    if (started) reply.log += fmt::format("error: {}\n", error.what());
+    if (!started) reply.trouble = error.what();
+  }
+  return reply;
+}
+
+}  // namespace clkiln

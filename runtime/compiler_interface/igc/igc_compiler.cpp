@@ -1,0 +1,130 @@
+#include "runtime/compiler_interface/igc/igc_compiler.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/cache/worker_process.h"
+#include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/intel_gpu/row.h"
+#include "runtime/model/options.h"
+
+namespace clkiln {
+namespace {
+
+/// What the driver would answer after building `recipe` itself, where a loaded binary answers otherwise.
+void answer_as_built(ProgramAnswers& answers, const Recipe& recipe, const std::string& log, bool succeeded) {
+  const cl_program_binary_type type = !succeeded                  ? CL_PROGRAM_BINARY_TYPE_NONE
+                                      : recipe.makes_executable() ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE
+                                      : recipe.step == Step::link ? CL_PROGRAM_BINARY_TYPE_LIBRARY
+                                                                  : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
+  set_answer(answers.build, CL_PROGRAM_BUILD_STATUS,
+             Answer::of<cl_build_status>(succeeded ? CL_BUILD_SUCCESS : CL_BUILD_ERROR));
+  set_answer(answers.build, CL_PROGRAM_BINARY_TYPE, Answer::of(type));
+  set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
+  set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(log));
+  if (recipe.step == Step::link && !succeeded) set_answer(answers.info, CL_PROGRAM_SOURCE, Answer::of_text(""));
+}
+
+}  // namespace
+
+const DriverRow& IgcCompiler::row() { return intel_gpu_row; }
+
+std::string IgcCompiler::intermediate_in(std::string_view binary) { return intel::intermediate_in(binary); }
+
+IgcCompiler::IgcCompiler(const Dispatch& cl, const Settings& settings)
+    : cl_(cl), settings_(settings), helpers_([&settings] {
+        return Command{{worker_path(), "igc"}, worker_environment(CacheFolder(settings.cache_dir))};
+      }) {}
+
+IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
+  IgcRequest question{request->targets.at(device), request->recipe, {}, getpid()};
+  for (size_t i = 0; i < request->recipe.inputs.size(); ++i) {
+    const Recipe& input = request->recipe.inputs[i];
+    if (input.step == Step::load || input.language == Language::il) {
+      question.objects.push_back(input.sources[input.step == Step::load ? device : 0]);
+    } else if (i < request->inputs.size()) {  // IGC links loaded objects as well as fresh ones
+      question.objects.push_back(binaries_of(cl_, request->inputs[i].code, {request->devices[device].id}).at(0));
+    } else {
+      IgcReply part =
+          translate(BuildRequest({.recipe = input, .devices = request->devices, .targets = request->targets}), device);
+      if (part.binary.empty()) return part;
+      question.objects.push_back(std::move(part.binary));
+    }
+  }
+  IgcReply reply;
+  try {
+    Helpers::Patience patience{settings_.igc_timeout, settings_.igc_timeout};
+    reply = unpack<IgcReply>(helpers_.ask(pack(question), patience));
+  } catch (const Error& error) {
+    fail("IGC {}", error.what());
+  }
+  if (!reply.trouble.empty()) fail("{}", reply.trouble);
+  return reply;
+}
+
+BuildResult IgcCompiler::compile(const BuildRequest& request) {
+  std::vector<IgcReply> replies;
+  for (size_t i = 0; i < request->devices.size(); ++i) {
+    const bool same = i > 0 && request->devices[i].identity == request->devices[i - 1].identity;
+    replies.push_back(same ? replies.back() : translate(request, i));
+    if (replies.back().binary.empty()) return failed_step(cl_, request, replies.back().log);
+  }
+  return load(request, std::move(replies));
+}
+
+BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply> replies) const {
+  const Recipe& recipe = request->recipe;
+  BuildResult result{.recipe = recipe,
+                     .devices = request->devices,
+                     .succeeded = true,
+                     .loaded = true,
+                     .callback = CallbackState(request->notify)};
+  if (request->context != nullptr) {
+    std::vector<std::string_view> binaries;
+    for (const IgcReply& reply : replies) binaries.emplace_back(reply.binary);
+    result.made = load_binaries(cl_, request->context, ids_of(request->devices), binaries);
+    if (!result.made) fail("the driver refuses the binary that IGC made");
+    // A call to a function that nobody defines fails only here.
+    if (recipe.makes_executable() &&
+        cl_.clBuildProgram(result.made.get(), 0, nullptr, recipe.options_pointer(), nullptr, nullptr) != CL_SUCCESS) {
+      const std::string more =
+          ask(cl_.clGetProgramBuildInfo, CL_PROGRAM_BUILD_LOG, result.made.get(), request->devices[0].id).text();
+      BuildResult failed = failed_step(cl_, request, replies[0].log + (replies[0].log.empty() ? "" : "\n") + more);
+      failed.code = CL_INVALID_BINARY;
+      return failed;
+    }
+  }
+  for (size_t i = 0; i < replies.size(); ++i) {
+    ProgramAnswers answers;
+    if (result.made)
+      answers = record_answers(cl_, result.made.get(), request->devices[i].id, recipe.makes_executable(),
+                               care_for(request.row(), recipe));
+    answer_as_built(answers, recipe, replies[i].log, true);
+    result.logs.push_back(replies[i].log);
+    result.records.push_back(std::make_shared<Entry>(
+        Entry{.options = recipe.options, .answers = std::move(answers), .binary = std::move(replies[i].binary)}));
+  }
+  return result;
+}
+
+BuildResult failed_step(const Dispatch& cl, const BuildRequest& request, const std::string& log) {
+  const Step step = request->recipe.step;
+  Entry record{.options = request->recipe.options};
+  answer_as_built(record.answers, request->recipe, log, false);
+  return {.recipe = request->recipe,
+          .devices = request->devices,
+          .code = step == Step::build  ? CL_BUILD_PROGRAM_FAILURE
+                  : step == Step::link ? CL_LINK_PROGRAM_FAILURE
+                                       : CL_COMPILE_PROGRAM_FAILURE,
+          .logs = Strings(request->devices.size(), log),
+          // A program without code, so that no kernel of an earlier build can be had.
+          .made = request->context != nullptr ? create_program(cl, request->context, {}, {.sources = {" "}})
+                                              : OwnedProgram(),
+          .records = std::vector<Record>(request->devices.size(), std::make_shared<Entry>(std::move(record))),
+          .callback = CallbackState(request->notify)};
+}
+
+}  // namespace clkiln

@@ -1,0 +1,54 @@
+// The back end that hands a step to the Intel Graphics Compiler, which runs in the helper.
+#pragma once
+
+#include "runtime/compiler_interface/compiler_interface.h"
+#include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/support/helper.h"
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+struct IgcRequest {
+  Target target;
+  Recipe recipe;
+  /// For a link, the binary of each input.
+  Strings objects;
+  /// Whose descriptors an include folder under /proc/self means.
+  int32_t process = 0;
+  CLKILN_FIELDS(target, recipe, objects, process)
+};
+
+struct IgcReply {
+  /// In the driver's container. Empty if the step failed.
+  std::string binary;
+  std::string log;
+  /// Why IGC could not be asked at all, if it could not.
+  std::string trouble;
+  CLKILN_FIELDS(binary, log, trouble)
+};
+
+class IgcCompiler : public CompilerInterface {
+ public:
+  /// As `DriverRow::back_end` has it.
+  static constexpr std::string_view name = "IGC";
+  /// Describes the compiler where it runs without a driver.
+  static const DriverRow& row();
+  /// The SPIR-V or bitcode that `binary` is or holds, which IGC can take further; empty if there is none.
+  static std::string intermediate_in(std::string_view binary);
+
+  IgcCompiler(const Dispatch& cl, const Settings& settings);
+  BuildResult compile(const BuildRequest& request) override;
+
+ private:
+  IgcReply translate(const BuildRequest& request, size_t device);
+  BuildResult load(const BuildRequest& request, std::vector<IgcReply> replies) const;
+
+  const Dispatch& cl_;
+  const Settings& settings_;
+  Helpers helpers_;
+};
+
+/// A step that the driver has not seen, and that failed with `log`.
+BuildResult failed_step(const Dispatch& cl, const BuildRequest& request, const std::string& log);
+
+}  // namespace clkiln

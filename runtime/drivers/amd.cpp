@@ -1,0 +1,84 @@
+// AMD's ROCm driver.
+#include <array>
+
+#include "runtime/drivers/harmless.h"
+
+namespace clkiln {
+namespace {
+
+// Wavefront width, and the graphics IP's major and minor version.
+constexpr std::array amd_queries{0x4043U, 0x404aU, 0x404bU};
+
+constexpr std::array amd_harmless_variables{
+    Harmless{"AMD_COMGR_CACHE AMD_COMGR_CACHE_DIR AMD_COMGR_CACHE_POLICY",
+             "They place its own cache, and turn it off."},
+    Harmless{"AMD_LOG_LEVEL AMD_LOG_LEVEL_FILE AMD_LOG_LEVEL_SIZE AMD_LOG_MASK", "They turn on messages."},
+    Harmless{"ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES",
+             "They choose devices."},
+    Harmless{"HSAKMT_DEBUG_LEVEL OPENCL_USE_NC_MEMORY_POLICY",
+             "They turn on messages, and choose how memory is mapped."},
+    Harmless{"PATH COMPILER_PATH", "Clang looks for a linker in them, but the one inside comgr is used."},
+    Harmless{"OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH", "They apply to other languages."},
+    Harmless{"SOURCE_DATE_EPOCH", "It sets the clock's macros, and a source that uses those is not cached."},
+};
+constexpr std::array amd_harmless_files{
+    Harmless{"*/comgr-* */OCL[0-9]*T[0-9]*", "These are its temporary folders and files."},
+    Harmless{"*/llvm */llvm/lib/* */llvm/include*", "These headers come with comgr, whose build is in the key."},
+    Harmless{"*ld.lld */amdgcn/bitcode */.hipVersion */share/hip/version",
+             "Clang looks for a linker and device libraries, but those inside comgr are used."},
+    harmless::toolchain_search,
+};
+
+DeviceIds two_offline_devices(const Dispatch& cl, cl_platform_id platform) {
+  if (!contains(ask(cl.clGetPlatformInfo, CL_PLATFORM_EXTENSIONS, platform).text(), "cl_amd_")) return {};
+  constexpr cl_context_properties with_offline_devices = 0x403f;
+  const std::array<cl_context_properties, 5> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), with_offline_devices, 1, 0};
+  const OwnedContext context(
+      cl, cl.clCreateContextFromType(properties.data(), CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr));
+  DeviceIds devices = ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context.get()).array<cl_device_id>();
+  std::erase_if(devices, [&](cl_device_id device) {
+    return !matches_any("gfx1030 gfx1100", ask(cl.clGetDeviceInfo, CL_DEVICE_NAME, device).text());
+  });
+  return devices;
+}
+
+}  // namespace
+
+extern constexpr DriverRow amd_row{
+    .name = "AMD",
+    .library = "libamdocl*",
+    .loaded_later = "libamd_comgr.so.2 libamd_comgr.so.3",
+    .linked = "libLLVM* libclang* libamd_comgr*",
+    .config_files =
+        "$LLVM_PATH/bin/clang.cfg $LLVM_PATH/bin/amdgcn-amd-amdhsa.cfg "
+        "$LLVM_PATH/bin/amdgcn-amd-amdhsa-clang.cfg {prefix}/llvm/bin/clang.cfg "
+        "{prefix}/llvm/bin/amdgcn-amd-amdhsa.cfg {prefix}/llvm/bin/amdgcn-amd-amdhsa-clang.cfg "
+        "/usr/llvm/bin/clang.cfg /usr/llvm/bin/amdgcn-amd-amdhsa.cfg "
+        "/usr/llvm/bin/amdgcn-amd-amdhsa-clang.cfg",
+    .device_queries = amd_queries,
+    .harmless_files = amd_harmless_files,
+    // The driver takes its own settings from the whole environment at once, where the audit cannot see which.
+    .variables =
+        "AMD_* GPU_* ROC_* OCL_CODE_* OCL_SET_* DEBUG_CLR_* HSA_* LLVM_PATH ROCM_PATH HIP_PATH "
+        "HIP_DEVICE_LIB_PATH CLANG_NO_DEFAULT_CONFIG LLD_VERSION",
+    .harmless_variables = amd_harmless_variables,
+    .option_variables =
+        "AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_BUILD_OPTIONS AMD_OCL_LINK_OPTIONS* AMD_COMGR_DRIVER_OPTIONS_APPEND "
+        "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
+    .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_* OCL_STUB_PROGRAMS LLD_REPRODUCE CL_AGENT",
+    .own_cache_off = "AMD_COMGR_CACHE=0",
+    .folder_variables = "AMD_COMGR_CACHE_DIR",
+    .own_folders = "$TMPDIR/comgr/input /tmp/comgr/input",
+    .inner_folders = "{own}",
+    .objects_list_no_kernels = true,
+    .drops_other_devices = true,
+    .one_state = true,
+    .queues_builds = true,
+    .remembers_failure = true,
+    .compiles_only_if_held_once = true,
+    .debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND",
+    .hooks = {.absent_devices = two_offline_devices},
+};
+
+}  // namespace clkiln

@@ -1,0 +1,72 @@
+#include "runtime/drivers/binaries.h"
+
+#include <algorithm>
+
+#include "runtime/drivers/driver_list.h"
+#include "runtime/model/elf_file.h"
+#include "runtime/model/intermediate.h"
+
+namespace clkiln {
+namespace {
+
+const DriverHooks* hooks_for(std::string_view bytes) {
+  for (const DriverRow* row : driver_rows()) {
+    if (row->hooks.recognises != nullptr && row->hooks.recognises(bytes)) return &row->hooks;
+  }
+  return nullptr;
+}
+
+BinaryParts parts_of_elf(std::string_view bytes) {
+  BinaryParts parts;
+  for (ElfSection& section : read_elf(bytes).sections) {
+    const bool describes =
+        matches_any(".note* .comment .debug* .rel* *symtab *strtab *Options *options .dyn* *hash", section.name);
+    if (!describes && !section.bytes.empty()) parts.emplace_back(section.name, std::move(section.bytes));
+  }
+  return parts;
+}
+
+void add_parts(std::string_view bytes, const std::string& name, std::map<std::string, std::string>& parts, int depth) {
+  const DriverHooks* hooks = hooks_for(bytes);
+  const auto open = is_elf(bytes) ? parts_of_elf : hooks != nullptr ? hooks->parts : nullptr;
+  if (open == nullptr || depth == 4) {
+    parts[name] = bytes;
+    return;
+  }
+  for (const auto& [inner, content] : open(bytes)) add_parts(content, name + " " + inner, parts, depth + 1);
+}
+
+}  // namespace
+
+bool is_driver_binary(std::string_view bytes) {
+  return is_elf(bytes) || is_bitcode(bytes) || hooks_for(bytes) != nullptr;
+}
+
+std::optional<ProgramInfo> decode_binary(std::string_view bytes) {
+  for (const DriverRow* row : driver_rows()) {
+    if (auto program = row->hooks.decode != nullptr ? row->hooks.decode(bytes) : std::nullopt) return program;
+  }
+  return std::nullopt;
+}
+
+KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers) {
+  KernelInfos kernels;
+  if (auto program = decode_binary(binary)) {
+    kernels = std::move(program->kernels);
+  } else {
+    std::ranges::transform(answers.kernels, std::back_inserter(kernels), kernel_info_from);
+  }
+  for (const std::string& line : split(answers.log(), "\n")) {
+    for (KernelInfo& kernel : kernels)
+      kernel.spills |= contains(line, " spilled ") && contains(line, "kernel " + kernel.name + " ");
+  }
+  return kernels;
+}
+
+std::map<std::string, std::string> comparable_parts(std::string_view binary) {
+  std::map<std::string, std::string> parts;
+  add_parts(binary, "binary", parts, 0);
+  return parts;
+}
+
+}  // namespace clkiln

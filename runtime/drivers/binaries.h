@@ -1,0 +1,20 @@
+// What can be told from a binary of any driver, with the hooks of the one that recognises it.
+#pragma once
+
+#include "runtime/drivers/driver_row.h"
+
+namespace clkiln {
+
+/// Whether `bytes` start as the binary of some known driver does.
+bool is_driver_binary(std::string_view bytes);
+
+/// Nothing unless a driver's hook can read the kernels in `bytes`.
+std::optional<ProgramInfo> decode_binary(std::string_view bytes);
+/// Decodes `binary` if that can be done, and otherwise uses the driver's answers. Spills come from the log too.
+KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers);
+
+/// The pieces of a driver's binary that hold code or constants, by name. It leaves out those that only describe them,
+/// such as options, symbols and debug data. A binary of no known format is one piece.
+std::map<std::string, std::string> comparable_parts(std::string_view binary);
+
+}  // namespace clkiln

@@ -1,0 +1,57 @@
+// What takes code, and not just data, for one driver. Each hook may be null.
+#pragma once
+
+#include <map>
+
+#include "runtime/model/kernel_info.h"
+#include "runtime/model/recipe.h"
+
+namespace clkiln {
+
+/// The name and the bytes of each.
+using BinaryParts = std::vector<std::pair<std::string, std::string>>;
+
+/// A hook cannot do its work now, but may on another day.
+class NotNow : public Error {
+ public:
+  using Error::Error;
+};
+
+struct DriverHooks {
+  // The driver's binary format. Plain ELF files need none of these.
+
+  bool (*recognises)(std::string_view bytes) = nullptr;
+  /// The pieces that hold code or constants, of a binary that it recognises.
+  BinaryParts (*parts)(std::string_view binary) = nullptr;
+  /// Nothing for the binary of another driver. Throws Error for one that is damaged.
+  std::optional<ProgramInfo> (*decode)(std::string_view bytes) = nullptr;
+  /// For each kernel by name.
+  std::map<std::string, DebugData> (*debug_data)(std::string_view binary) = nullptr;
+  /// What `explain` and `doctor` are to say of a binary, if anything.
+  std::string (*remark)(std::string_view binary) = nullptr;
+
+  // Finishing an entry.
+
+  /// Mends a binary whose loading would give another program than `recipe` did.
+  std::string (*make_lasting)(std::string binary, const Recipe& recipe) = nullptr;
+  /// Whether launches have left code in the driver's own cache that `binary` lacks.
+  bool (*has_launch_code)(std::string_view binary, const std::string& own_cache) = nullptr;
+  /// `newest` with the code that the launches of `launched` have left. The result grows from `launched` itself where
+  /// the two do not fit together, and is empty if there is no such code.
+  std::string (*add_launch_code)(std::string_view launched, std::string_view newest,
+                                 const std::string& own_cache) = nullptr;
+  /// What to load in place of a binary that the driver would have to compile further. Throws Error where that might
+  /// differ from the driver's own code.
+  std::string (*machine_code)(const Dispatch& cl, cl_device_id device, std::string_view binary,
+                              const Recipe& recipe) = nullptr;
+
+  // Loading.
+
+  /// `binary` such that the driver's own cache gets `log` along with the code. Empty if it stays as it is.
+  std::string (*with_log)(std::string_view binary, const std::string& log) = nullptr;
+
+  /// Devices to run the checks on, if `platform` is this driver's and can compile for absent ones.
+  DeviceIds (*absent_devices)(const Dispatch& cl, cl_platform_id platform) = nullptr;
+};
+
+}  // namespace clkiln

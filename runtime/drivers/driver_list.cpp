@@ -1,0 +1,29 @@
+#include "runtime/drivers/driver_list.h"
+
+#include <algorithm>
+#include <array>
+
+namespace clkiln {
+
+// A new driver is added here. Where two rows fit, the first wins.
+extern const DriverRow pocl_row, early_rusticl_row, rusticl_row, intel_gpu_row, intel_level_zero_row, intel_cpu_row,
+    nvidia_row, amd_row, clvk_row, mali_row, adreno_row, powervr_row;
+constexpr std::array all_rows{&pocl_row,      &early_rusticl_row, &rusticl_row, &intel_gpu_row, &intel_level_zero_row,
+                              &intel_cpu_row, &nvidia_row,        &amd_row,     &clvk_row,      &mali_row,
+                              &adreno_row,    &powervr_row};
+
+std::span<const DriverRow* const> driver_rows() { return all_rows; }
+
+const DriverRow* find_driver_row(std::string_view library_name, unsigned major_version) {
+  const auto* row = std::ranges::find_if(all_rows, [&](const DriverRow* r) {
+    return matches_any(r->library, library_name) && (r->below_version == 0 || major_version < r->below_version);
+  });
+  return row == all_rows.end() ? nullptr : *row;
+}
+
+const DriverRow& unknown_driver_row() {
+  static constexpr DriverRow unknown = cautious({.name = "unknown", .library = "*", .linked = "libLLVM* libclang*"});
+  return unknown;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,105 @@
+#include "runtime/drivers/intel_gpu/container.h"
+
+#include <algorithm>
+
+#include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/model/byte_reader.h"
+#include "runtime/model/options.h"
+
+namespace clkiln::intel {
+namespace {
+
+std::string options_in(const ElfFile& file) {
+  const ElfSection* options = file.find(options_section);
+  if (options == nullptr) options = file.find(".misc.buildOptions");
+  return options != nullptr ? std::string(before_nul(options->bytes)) : "";
+}
+
+}  // namespace
+
+ElfSection intermediate_section(std::string code) {
+  const bool spirv = is_spirv(code);
+  return {spirv ? "SPIRV Object" : "Intel(R) OpenCL LLVM Object", spirv ? spirv_section : bitcode_section,
+          std::move(code)};
+}
+
+std::string intermediate_in(std::string_view binary) {
+  if (is_spirv(binary) || is_bitcode(binary)) return std::string(binary);
+  for (ElfSection& section : is_elf(binary) ? read_elf(binary).sections : std::vector<ElfSection>()) {
+    if (section.type == spirv_section || section.type == bitcode_section) return std::move(section.bytes);
+  }
+  return {};
+}
+
+std::string device_binary_in(std::string_view binary) {
+  if (!is_elf(binary)) return std::string(is_patch_tokens(binary) ? binary : "");
+  const ElfFile file = read_elf(binary);
+  if (const ElfSection* code = file.find(device_binary_section)) return code->bytes;
+  return std::string(file.find(".ze_info") != nullptr ? binary : "");
+}
+
+std::string options_of(std::string_view binary) { return is_elf(binary) ? options_in(read_elf(binary)) : ""; }
+
+Strings targets_of(std::string_view device_binary) {
+  constexpr std::string_view product_note("\1\0\0\0IntelGT\0", 12);
+  const size_t note = is_elf(device_binary) ? device_binary.find(product_note) : std::string_view::npos;
+  const uint32_t product =
+      note == std::string_view::npos ? 0 : value_at<uint32_t>(device_binary, note + product_note.size());
+  const uint32_t core = is_patch_tokens(device_binary) ? value_at<ProgramHeader>(device_binary, 0).core : 0;
+  Strings names;
+  for (const TargetRow& row : target_table()) {
+    if (row.core == core || row.product == product) names.emplace_back(row.name);
+  }
+  return names;
+}
+
+KernelInfos decode_kernels(std::string_view binary) {
+  const std::string code = device_binary_in(binary);
+  if (code.empty()) fail("it holds no code for an Intel GPU");
+  return is_elf(code) ? decode_zebin(code) : decode_patch_tokens(code);
+}
+
+KernelInfo kernel_named(std::string name) {
+  KernelInfo kernel{std::move(name)};
+  if (kernel.name == "Intel_Symbol_Table_Void_Program") kernel.origin = KernelInfo::Origin::helper;
+  if (kernel.name.starts_with("__") && contains(kernel.name, "_block_invoke"))
+    kernel.origin = KernelInfo::Origin::block;
+  return kernel;
+}
+
+std::map<std::string, DebugData> debug_data_in(std::string_view binary) {
+  std::map<std::string, DebugData> kernels;
+  const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
+  const ElfSection* section = file.find(debug_section);
+  if (section == nullptr) return kernels;
+  ByteReader reader(section->bytes);
+  for (uint32_t left = reader.take<std::array<uint32_t, 7>>().back(); left > 0; --left) {
+    const auto [name_size, elf_size, other_size] = reader.take<std::array<uint32_t, 3>>();
+    const std::string name = reader.take_text((uint64_t{name_size} + 3) / 4 * 4);
+    kernels[name].dwarf_elf = reader.take(elf_size);
+    kernels[name].gen_data = reader.take(other_size);
+  }
+  return kernels;
+}
+
+bool allows_non_uniform_work_groups(const Recipe& recipe) {
+  if (recipe.step == Step::link) return std::ranges::all_of(recipe.inputs, allows_non_uniform_work_groups);
+  // The driver reads an object's options only when it builds that object, which a link does not do.
+  return recipe.step != Step::load && allows_non_uniform(recipe.options);
+}
+
+std::string with_work_group_rule(std::string binary, const Recipe& link) {
+  if (!is_elf(binary)) return binary;
+  ElfFile file = read_elf(binary);
+
+  const bool allowed = allows_non_uniform_work_groups(link);
+  if (allowed == allows_non_uniform(options_in(file))) return binary;
+  if (file.type != executable_file) fail("the driver's binary would lose its rule for non-uniform work-groups");
+  const std::string options =
+      allowed ? "-cl-std=CL2.0" : joined_options(options_in(file), "-cl-uniform-work-group-size");
+  std::erase_if(file.sections, [](const ElfSection& section) { return section.type == options_section; });
+  file.sections.push_back({"BuildOptions", options_section, options});
+  return write_elf(file);
+}
+
+}  // namespace clkiln::intel

@@ -1,0 +1,12 @@
+// Turns PTX into machine code with NVIDIA's installed driver. Building this needs nothing of CUDA, and only the worker
+// calls it.
+#pragma once
+
+#include "runtime/drivers/driver_hooks.h"
+
+namespace clkiln {
+
+/// Throws NotNow for a GPU in exclusive mode, which takes one process at a time, and that is to be the application.
+std::string assemble_ptx(const Dispatch& cl, cl_device_id device, std::string_view ptx, const Recipe& recipe);
+
+}  // namespace clkiln

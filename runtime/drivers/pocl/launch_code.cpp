@@ -1,0 +1,47 @@
+#include "runtime/drivers/pocl/launch_code.h"
+
+#include <algorithm>
+
+#include "runtime/drivers/pocl/binary.h"
+#include "runtime/support/files.h"
+
+namespace clkiln {
+namespace {
+
+/// Adds to `binary` the paths of the code under `driver_cache` that it lacks, and with `read`, the code. Returns
+/// whether there is any.
+bool find_launch_code(PoclBinary& binary, const std::string& driver_cache, bool read) {
+  const std::string root = driver_cache + "/" + binary.folder;
+  bool found = false;
+  for (PoclBinary::Kernel& kernel : binary.kernels) {
+    // Every kernel has its generic code, which shows how the other shapes are named: /KERNEL/SHAPE/KERNEL.so. Where
+    // PoCL 7.2 loads code without a linker, it is KERNEL.so.o.
+    const auto model = std::ranges::find_if(
+        kernel.paths, [](std::string_view path) { return matches_any("*.so *.so.o", path) && !contains(path, ".."); });
+    if (model == kernel.paths.end()) continue;
+    const std::string shapes = folder_of(folder_of(*model));
+    const std::string file = name_of(model->substr(0, model->rfind(".so") + 3));
+    for (const std::string& shape : list_folder(root + shapes)) {
+      std::string path = fmt::format("{}/{}/{}", shapes, shape, file);
+      if (std::ranges::count(kernel.paths, path) + std::ranges::count(kernel.paths, path + ".o") > 0) continue;
+      if (!exists(root + path) && !exists(root + (path += ".o"))) continue;
+      kernel.added.push_back({path, read ? read_file(root + path) : ""});
+      found = true;
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+bool has_launch_code(std::string_view binary, const std::string& own_cache) {
+  PoclBinary parsed(binary);
+  return find_launch_code(parsed, own_cache, false);
+}
+
+std::string add_launch_code(std::string_view launched, std::string_view newest, const std::string& own_cache) {
+  PoclBinary binary(PoclBinary(newest).folder == PoclBinary(launched).folder ? newest : launched);
+  return find_launch_code(binary, own_cache, true) ? binary.write() : "";
+}
+
+}  // namespace clkiln

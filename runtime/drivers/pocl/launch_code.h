@@ -1,0 +1,12 @@
+// PoCL compiles again for each new shape of launch, also after a hit, and a loaded program never gives that code back.
+// So we look for it in PoCL's own cache, and add it to the binary. See DriverHooks.
+#pragma once
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+bool has_launch_code(std::string_view binary, const std::string& own_cache);
+std::string add_launch_code(std::string_view launched, std::string_view newest, const std::string& own_cache);
+
+}  // namespace clkiln

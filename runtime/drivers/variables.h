@@ -1,0 +1,19 @@
+// Which of the environment's variables matter to a driver, by its row.
+#pragma once
+
+#include "runtime/drivers/driver_row.h"
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+/// The `NAME=value` strings among `variables` that can change this driver's code, sorted.
+Strings code_variables(const DriverRow& row, const Strings& variables);
+/// Those that another process needs in order to be set up the same way.
+Strings setup_variables(const DriverRow& row, const Strings& variables);
+/// Whether the key holds this variable, or it is listed as harmless, in a process with `variables`.
+bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables);
+
+/// The paths in one of a row's lists, for the driver at `library`. Those whose variable is not set are left out.
+Strings paths_in(std::string_view list, const std::string& library, const Strings& variables);
+
+}  // namespace clkiln

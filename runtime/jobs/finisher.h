@@ -1,0 +1,16 @@
+// The two ways in which the spool is worked off: in the background, and for someone who waits.
+#pragma once
+
+#include "runtime/jobs/scheduler.h"
+
+namespace clkiln {
+
+/// Runs jobs one at a time as they become due, uploads to `remote`, keeps the cache up, and returns when nothing is
+/// left.
+void finish(const Settings& settings, const std::string& remote);
+
+/// Brings the cache to rest with `scheduler`. Returns false if `timeout` ran out first. Throws Error if an entry did
+/// not reach its remote.
+bool flush(const Settings& settings, Scheduler& scheduler, std::optional<Duration> timeout = std::nullopt);
+
+}  // namespace clkiln

@@ -1,0 +1,101 @@
+#include "runtime/jobs/job.h"
+
+#include <unistd.h>
+
+#include "runtime/jobs/job_environment.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+constexpr std::string_view job_kind = "JOB ";
+constexpr uint16_t job_version = 2;
+
+/// Version 1 had one record for all tasks, and no destination.
+struct JobOfVersion1 {
+  enum class Kind : uint8_t { store, probe, add_launch_code, add_machine_code };
+
+  Entry entry;
+  Recipe recipe;
+  Environment environment;
+  Origin origin;
+  Strings objects;
+  Kind kind = Kind::store;
+  std::string driver_cache;
+  CLKILN_FIELDS(entry, recipe, environment.driver_library, environment.variables_at_start, environment.variables,
+                origin.host, origin.process, origin.process_identity, objects, kind, driver_cache)
+
+  Task task() const {
+    if (kind == Kind::probe) return ProbeTask{entry.key_inputs.value_of(Fact::About::device)};
+    if (kind == Kind::add_launch_code) return LaunchCodeTask{entry, driver_cache};
+    if (kind == Kind::add_machine_code) return MachineCodeTask{entry, recipe};
+    return StoreTask{entry, recipe, objects};
+  }
+};
+
+const Entry* entry_of(const Task& task) {
+  if (const auto* store = std::get_if<StoreTask>(&task)) return &store->draft;
+  if (const auto* launches = std::get_if<LaunchCodeTask>(&task)) return &launches->entry;
+  const auto* lowering = std::get_if<MachineCodeTask>(&task);
+  return lowering != nullptr ? &lowering->entry : nullptr;
+}
+
+Priority priority_of(const Task& task) {
+  if (std::holds_alternative<UploadTask>(task) || std::holds_alternative<ProbeTask>(task)) return Priority::brief;
+  const bool improves = std::holds_alternative<LaunchCodeTask>(task) || std::holds_alternative<MachineCodeTask>(task);
+  return improves ? Priority::improvement : Priority::entry;
+}
+
+}  // namespace
+
+Event Job::event() const {
+  Event event{.time = now(), .application = "clkiln", .outcome = Outcome::background, .key = key};
+  if (const Entry* entry = entry_of(task)) {
+    std::tie(event.application, event.label, event.device, event.step) =
+        std::tie(entry->application, entry->label, entry->device, entry->step);
+  }
+  return event;
+}
+
+size_t Job::weight() const {
+  if (const auto* warm = std::get_if<WarmTask>(&task)) return pack(warm->stored.recipe).size();
+  const Entry* entry = entry_of(task);
+  return entry != nullptr ? entry->answers.kernels.size() : 0;
+}
+
+Job make_job(CacheKey key, Task task, Environment environment, Destination destination) {
+  const Priority priority = priority_of(task);
+  return {std::move(key),         std::move(task), std::move(environment),
+          std::move(destination), priority,        {host_name(), getpid(), process_identity(getpid())}};
+}
+
+Environment environment_of(const Driver& driver) {
+  Environment result{driver.library, driver.variables_at_start, setup_variables(*driver.row, environment())};
+  for (const std::string& name : folder_variables(result))  // the worker has another working folder
+    assign(result.variables, name, absolute_path(value_in(result.variables, name)));
+  return result;
+}
+
+Destination destination_of(const Settings& settings) {
+  if (!settings.uploads()) return {};
+  const std::string remote = without_secrets(settings.remote);
+  const std::string authorities = variable("SSL_CERT_FILE");
+  return {remote, remote != settings.remote || (remote.starts_with("http") && !settings.remote_token.empty()),
+          settings.signing_key, authorities.empty() ? "" : absolute_path(authorities), settings.remote_expiry};
+}
+
+std::string seal_job(const Job& job) { return seal(job_kind, pack(job), job_version); }
+
+Job open_job(std::string_view sealed) {
+  std::string room;
+  const std::string_view payload = unseal(job_kind, sealed, room, job_version);
+  if (sealed_version(sealed) == job_version) return unpack<Job>(payload);
+  const auto old = unpack<JobOfVersion1>(payload);
+  Job job = make_job(old.entry.key, old.task(), old.environment, {});
+  job.origin = old.origin;
+  return job;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,137 @@
+// Work that no OpenCL call waits for. A job carries all that decides its result, so that it does not matter who runs
+// it.
+#pragma once
+
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/entry.h"
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+/// Builds again where the binary was too costly to ask for in the application, and stores the entry.
+struct StoreTask {
+  /// All but the binary.
+  Entry draft;
+  Recipe recipe;
+  /// For a link, the very objects that were linked. Compiling them again would give others, with other random names.
+  Strings objects;
+  CLKILN_FIELDS(draft, recipe, objects)
+};
+
+/// Adds to an entry the code that its launches have left in the driver's own cache.
+struct LaunchCodeTask {
+  Entry entry;
+  std::string driver_cache;
+  CLKILN_FIELDS(entry, driver_cache)
+};
+
+/// Adds machine code to an entry whose binary is not that yet.
+struct MachineCodeTask {
+  Entry entry;
+  Recipe recipe;
+  CLKILN_FIELDS(entry, recipe)
+};
+
+/// Finds out whether IGC can compile for a device in place of its driver.
+struct ProbeTask {
+  std::string device_identity;
+  CLKILN_FIELDS(device_identity)
+};
+
+/// Signs an entry, and sends it to the job's destination.
+struct UploadTask {
+  CLKILN_FIELDS()
+};
+
+/// Builds a recorded recipe on each installed device.
+struct WarmTask {
+  StoredRecipe stored;
+  CLKILN_FIELDS(stored)
+};
+
+/// Compiles an entry again, and compares the two.
+struct RebuildTask {
+  CLKILN_FIELDS()
+};
+
+using Task = std::variant<StoreTask, LaunchCodeTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask>;
+
+/// How the worker's process is to be set up.
+struct Environment {
+  /// The one driver that it is to see. Without one it inherits the scheduler's environment, and `variables` are added.
+  std::string driver_library;
+  /// As they were when the driver started, and at the build.
+  Strings variables_at_start;
+  Strings variables;
+  CLKILN_FIELDS(driver_library, variables_at_start, variables)
+};
+
+/// Where the entries of a job are uploaded. No password or token is ever part of it, since jobs are files in the cache.
+struct Destination {
+  /// Without secrets. Empty for nowhere.
+  std::string remote;
+  /// Only a process whose own settings name this remote can upload there.
+  bool needs_secret = false;
+  /// The paths of files.
+  std::string signing_key;
+  std::string authorities;
+  Duration expiry{};
+  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry)
+};
+
+/// Higher ones start first.
+enum class Priority : uint8_t { improvement, entry, brief };
+
+/// The process that made a job.
+struct Origin {
+  std::string host;
+  int32_t process = 0;
+  std::string process_identity;
+  CLKILN_FIELDS(host, process, process_identity)
+};
+
+struct Job {
+  /// Of the entry that it is about, or of a probe's result.
+  CacheKey key;
+  Task task;
+  Environment environment;
+  Destination destination;
+  Priority priority = Priority::entry;
+  Origin origin;
+  CLKILN_FIELDS(key, task, environment, destination, priority, origin)
+
+  /// The event under which the journal is to have its work.
+  Event event() const;
+  /// A guess at how long it takes, next to others of its kind.
+  size_t weight() const;
+};
+
+/// What became of a job.
+struct JobReport {
+  enum class Result : uint8_t {
+    done,
+    failed,
+    skipped,
+    /// Of a RebuildTask.
+    differs,
+    /// It stays in the spool, for another machine or another day.
+    left,
+    /// A folder of its environment was deleted while it ran, so it is to run once more.
+    again
+  };
+  Result result = Result::done;
+  std::string note;
+  CLKILN_FIELDS(result, note)
+};
+
+/// A job of this process's, with the usual priority of its task.
+Job make_job(CacheKey key, Task task, Environment environment, Destination destination);
+/// This process as it is set up for `driver` now.
+Environment environment_of(const Driver& driver);
+Destination destination_of(const Settings& settings);
+
+std::string seal_job(const Job& job);
+/// Opens each released version. Throws Error if `sealed` is damaged or newer.
+Job open_job(std::string_view sealed);
+
+}  // namespace clkiln

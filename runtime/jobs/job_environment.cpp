@@ -1,0 +1,72 @@
+#include "runtime/jobs/job_environment.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "runtime/cache/worker_process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+const DriverRow& row_for(const Environment& environment) {
+  const DriverRow* row = find_driver_row(name_of(environment.driver_library));
+  return row != nullptr ? *row : unknown_driver_row();
+}
+
+}  // namespace
+
+Strings variables_for(const Environment& environment, const Strings& inherited) {
+  if (environment.driver_library.empty()) {
+    Strings variables = inherited;
+    assign_all(variables, environment.variables);
+    return variables;
+  }
+  // Those that change code are as they were when the driver started, and the rest as they were at the build.
+  Strings variables = environment.variables;
+  for (const std::string& entry : code_variables(row_for(environment), variables)) std::erase(variables, entry);
+  std::ranges::copy(code_variables(row_for(environment), environment.variables_at_start),
+                    std::back_inserter(variables));
+  std::ranges::copy_if(inherited, std::back_inserter(variables), [](const std::string& entry) {
+    return matches_any("CLKILN_CACHE_DIR *SAN_OPTIONS", variable_name(entry));
+  });
+  select_driver(variables, environment.driver_library);
+  return variables;
+}
+
+void enter_variables_of_build(const Environment& wanted) {
+  for (const std::string& entry : code_variables(row_for(wanted), environment()))
+    unsetenv(std::string(variable_name(entry)).c_str());
+  for (const std::string& entry : code_variables(row_for(wanted), wanted.variables)) {
+    const std::string name(variable_name(entry));
+    setenv(name.c_str(), value_in({entry}, name).c_str(), 1);
+  }
+}
+
+Strings folder_variables(const Environment& environment) {
+  if (environment.driver_library.empty()) return {};
+  Strings names = split(joined_options("TMPDIR HOME XDG_CACHE_HOME", row_for(environment).folder_variables), " ");
+  std::erase_if(names, [&](const std::string& name) { return value_in(environment.variables, name).empty(); });
+  return names;
+}
+
+size_t missing_folders(const Environment& environment) {
+  return std::ranges::count_if(folder_variables(environment),
+                               [&](const std::string& name) { return !exists(value_in(environment.variables, name)); });
+}
+
+PinnedFolders::PinnedFolders(const Environment& environment) {
+  const Strings names = folder_variables(environment);
+  if (!names.empty()) unsetenv("TMPDIR");  // the substitute must not lie in a folder of the job's
+  Strings values;
+  for (const std::string& name : names) {
+    File folder = File::open(value_in(environment.variables, name), O_RDONLY | O_DIRECTORY);
+    if (!folder && !substitute_) substitute_.emplace();
+    values.push_back(folder ? fmt::format("/proc/self/fd/{}", folder.descriptor()) : substitute_->path());
+    if (folder) fcntl(held_.emplace_back(std::move(folder)).descriptor(), F_SETFD, 0);  // a driver may start a linker
+  }
+  for (size_t i = 0; i < names.size(); ++i) setenv(names[i].c_str(), values[i].c_str(), 1);
+}
+
+}  // namespace clkiln

@@ -1,0 +1,30 @@
+// Setting up a worker's process as the job's application was set up.
+#pragma once
+
+#include "runtime/jobs/job.h"
+
+namespace clkiln {
+
+/// The variables to start the worker with. `inherited` are those of a worker that has no job.
+Strings variables_for(const Environment& environment, const Strings& inherited);
+/// In the worker, once the driver has started: the application may have changed variables between that and the build.
+void enter_variables_of_build(const Environment& environment);
+
+/// The names of the variables in `environment` that name a folder into which the driver writes.
+Strings folder_variables(const Environment& environment);
+/// How many of those folders do not exist.
+size_t missing_folders(const Environment& environment);
+
+/// A batch job may delete its folders at any moment, and a driver would make them again. While this lives, the
+/// process's variables name each one by a descriptor, in which nothing can be made once it is deleted, and name a
+/// temporary folder in place of one that is gone already.
+class PinnedFolders {
+ public:
+  explicit PinnedFolders(const Environment& environment);
+
+ private:
+  std::vector<File> held_;
+  std::optional<TemporaryFolder> substitute_;
+};
+
+}  // namespace clkiln

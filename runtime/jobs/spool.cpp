@@ -1,0 +1,73 @@
+#include "runtime/jobs/spool.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "runtime/cache/worker_process.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/process.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+namespace {
+
+/// It is counted from the time of the job's file, so moving that back ends it.
+constexpr Duration quiet_period = 30s;
+
+}  // namespace
+
+std::string Spool::file_name(const CacheKey& key) const {
+  return destination_.remote.empty() ? key : digest(key + destination_.remote);
+}
+
+void Spool::add(const CacheKey& key, Task task, const Driver& driver) const {
+  cache_.write(Part::spool, file_name(key),
+               seal_job(make_job(key, std::move(task), environment_of(driver), destination_)));
+  wake_finisher();
+}
+
+void Spool::add_upload(const CacheKey& key) const {
+  if (destination_.remote.empty()) return;
+  Environment environment;
+  assign(environment.variables, "SSL_CERT_FILE", destination_.authorities);
+  cache_.write(Part::uploads, file_name(key), seal_job(make_job(key, UploadTask(), environment, destination_)));
+  wake_finisher();
+}
+
+bool Spool::holds(const CacheKey& key) const {
+  const auto status = status_of(cache_.path(Part::spool, file_name(key)));
+  return status && status->st_uid == geteuid();
+}
+
+void Spool::mark_due(const CacheKey& key) const {
+  std::error_code finished_already;
+  std::filesystem::last_write_time(cache_.path(Part::spool, file_name(key)),
+                                   std::chrono::file_clock::now() - quiet_period - 1s, finished_already);
+}
+
+File Spool::lock_of_finisher() const {
+  const std::string whose = digest(fmt::format("{} {}", geteuid(), destination_.remote)).substr(0, 16);
+  return cache_.lock(fmt::format("finisher-{}-{}", host_name(), whose), false);
+}
+
+void Spool::wake_finisher() const {
+  const File lock = wakes_finisher_ ? lock_of_finisher() : File();
+  if (!lock) return;
+  flock(lock.descriptor(), LOCK_UN);  // closing is not enough if another thread has just forked
+  start_detached({{worker_path(), "finish", destination_.remote}, worker_environment(cache_)});
+}
+
+bool is_due(const Job& job, Time modified) {
+  const bool waits = std::holds_alternative<StoreTask>(job.task) || std::holds_alternative<MachineCodeTask>(job.task);
+  return !waits || now() - modified > quiet_period ||
+         (job.origin.host == host_name() && process_identity(job.origin.process) != job.origin.process_identity);
+}
+
+void retire_job(const std::string& path, const struct stat& status) {
+  const auto present = status_of(path);
+  if (present && present->st_ino == status.st_ino) unlink(path.c_str());
+}
+
+}  // namespace clkiln

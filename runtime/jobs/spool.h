@@ -1,0 +1,42 @@
+// The jobs that wait in a cache's folder, as the process that makes them sees them.
+#pragma once
+
+#include "runtime/jobs/job.h"
+
+namespace clkiln {
+
+class Spool {
+ public:
+  /// Without `wakes_finisher`, a scheduler is at work already, and will find the new jobs.
+  Spool(CacheFolder cache, Destination destination, bool wakes_finisher)
+      : cache_(std::move(cache)), destination_(std::move(destination)), wakes_finisher_(wakes_finisher) {}
+
+  /// Replaces any other job for this key and destination, and wakes the finisher.
+  void add(const CacheKey& key, Task task, const Driver& driver) const;
+  /// Does nothing if there is no destination.
+  void add_upload(const CacheKey& key) const;
+  /// Whether this user has a job for `key` waiting.
+  bool holds(const CacheKey& key) const;
+  /// The application has released the program, so it will launch no further kernels from it.
+  void mark_due(const CacheKey& key) const;
+
+  /// Starts the finisher, unless it is running. Each host, user and destination has its own, which inherits the secrets
+  /// for that destination.
+  void wake_finisher() const;
+  /// The lock that the finisher holds while it lives. A closed File if it is running.
+  File lock_of_finisher() const;
+
+ private:
+  std::string file_name(const CacheKey& key) const;
+
+  const CacheFolder cache_;
+  const Destination destination_;
+  const bool wakes_finisher_;
+};
+
+/// Whether the application has had its chance to launch the kernels. `modified` is the time of the job's file.
+bool is_due(const Job& job, Time modified);
+/// Removes a job, unless an application has replaced its file since `status` was taken.
+void retire_job(const std::string& path, const struct stat& status);
+
+}  // namespace clkiln

@@ -1,0 +1,37 @@
+// OpenCL for our own programs. The loader is opened at run time, so that they start on a machine that has none.
+#pragma once
+
+#include "runtime/support/opencl.h"
+
+// The functions that our own programs call.
+// clang-format off
+#define CLKILN_LOADER_FUNCTIONS(F) \
+  F(clGetPlatformIDs) F(clGetPlatformInfo) F(clGetExtensionFunctionAddressForPlatform) \
+  F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) \
+  F(clGetContextInfo) F(clReleaseContext) F(clCreateProgramWithSource) \
+  F(clCreateProgramWithIL) F(clCreateProgramWithBinary) F(clSetProgramSpecializationConstant) \
+  F(clRetainProgram) F(clReleaseProgram) F(clBuildProgram) \
+  F(clCompileProgram) F(clLinkProgram) F(clGetProgramInfo) \
+  F(clGetProgramBuildInfo) F(clCreateKernel) F(clCreateKernelsInProgram) \
+  F(clReleaseKernel) F(clGetKernelInfo) F(clGetKernelArgInfo) \
+  F(clGetKernelWorkGroupInfo) F(clCreateContextFromType) F(clCreateSubDevices) \
+  F(clCloneKernel) F(clRetainKernel) F(clSetKernelArg) \
+  F(clGetKernelSubGroupInfo) F(clCreateCommandQueue) F(clReleaseCommandQueue) \
+  F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueNDRangeKernel) \
+  F(clEnqueueReadBuffer)
+// clang-format on
+
+namespace clkiln {
+
+/// The loader's functions. The layer stays out of this process from then on. Throws Error if there is no loader.
+const Dispatch& open_loader();
+/// As an application has it.
+const Dispatch& open_loader_with_layers();
+
+std::vector<cl_platform_id> all_platforms(const Dispatch& cl);
+DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform);
+/// The platform's devices. If it has none but can compile for absent ones, two of those.
+DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform);
+DeviceIds all_devices(const Dispatch& cl);
+
+}  // namespace clkiln

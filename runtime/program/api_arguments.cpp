@@ -1,0 +1,65 @@
+#include "runtime/program/api_arguments.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+namespace clkiln {
+namespace {
+
+template <typename Element>
+bool is_list(const Element* elements, cl_uint count) {
+  return (elements == nullptr) == (count == 0) && std::count(elements, elements + count, nullptr) == 0;
+}
+
+}  // namespace
+
+bool ApiArguments::repeats_a_device() const { return std::set(devices, devices + device_count).size() < device_count; }
+
+cl_int call_driver(const Dispatch& cl, cl_program program, Step step, const ApiArguments& arguments) {
+  const ApiArguments& a = arguments;
+  if (step == Step::build)
+    return cl.clBuildProgram(program, a.device_count, a.devices, a.options, a.callback, a.user_data);
+  return cl.clCompileProgram(program, a.device_count, a.devices, a.options, a.header_count, a.headers, a.header_names,
+                             a.callback, a.user_data);
+}
+
+std::optional<DeviceIds> devices_for(const ApiArguments& arguments, const ProgramState& state) {
+  if (!is_list(arguments.devices, arguments.device_count) || !is_list(arguments.headers, arguments.header_count) ||
+      !is_list(arguments.header_names, arguments.header_count) ||
+      (arguments.callback == nullptr && arguments.user_data != nullptr) || state.slots().empty()) {
+    return std::nullopt;
+  }
+  DeviceIds devices;
+  for (cl_device_id named : std::span(arguments.devices, arguments.device_count)) {
+    const auto* slot = state.slot_of(named);
+    if (slot == nullptr) return std::nullopt;
+    if (std::ranges::count(devices, slot->device) == 0) devices.push_back(slot->device);
+  }
+  for (size_t i = 0; arguments.device_count == 0 && i < state.slots().size(); ++i)
+    devices.push_back(state.slots()[i].device);
+  return devices;
+}
+
+BuildRequest::Fields fields_for(Runtime& runtime, Recipe recipe, const ApiArguments& arguments, cl_context context,
+                                const DeviceIds& devices, const DeviceIds& available) {
+  recipe.null_options = arguments.options == nullptr;
+  recipe.options = arguments.asked_options();
+  recipe.folder = working_folder();
+  recipe.some_devices = devices.size() < available.size();
+  recipe.starts_elsewhere = arguments.device_count > 0 && arguments.devices[0] != available.at(0);
+  for (cl_uint i = 0; i < arguments.header_count; ++i) {
+    std::string text = ask(runtime.cl.clGetProgramInfo, CL_PROGRAM_SOURCE, arguments.headers[i]).bytes;
+    if (text.ends_with('\0')) text.pop_back();
+    recipe.headers.push_back({arguments.header_names[i], std::move(text)});
+  }
+  return {.recipe = std::move(recipe),
+          .context = context,
+          .devices = runtime.identities.identify(devices),
+          .named = {arguments.devices, arguments.devices + arguments.device_count},
+          .headers = {arguments.headers, arguments.headers + arguments.header_count},
+          .notify = arguments.callback != nullptr,
+          .obstacle = arguments.repeats_a_device() ? "the call names a device twice" : ""};
+}
+
+}  // namespace clkiln

@@ -1,0 +1,21 @@
+// What the worker can be started as, besides the finisher and the checks.
+#pragma once
+
+#include "runtime/jobs/job.h"
+
+namespace clkiln {
+
+/// Carries out the job in the file at `path`, tells the journal, and removes the file unless the job is left.
+JobReport run_job(const Settings& settings, const std::string& path);
+
+/// Compiles with IGC for one application.
+[[noreturn]] void serve_igc();
+/// Probes a device for an application that is waiting.
+[[noreturn]] void serve_probe(const Settings& settings);
+/// Fetches entries for one application.
+[[noreturn]] void serve_remote(const Settings& settings);
+
+/// Builds `source`, which has a kernel k, for one of all devices, under whatever layers are set.
+int build_as_application(size_t index, const std::string& source);
+
+}  // namespace clkiln

@@ -1,0 +1,87 @@
+// Builds one recorded recipe on each installed device, without its application.
+
+#include <algorithm>
+
+#include "runtime/build/replay.h"
+#include "runtime/build/run.h"
+#include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/key_options.h"
+#include "runtime/machine/loader.h"
+#include "runtime/support/hash.h"
+#include "runtime/worker/tasks.h"
+
+namespace clkiln {
+namespace {
+
+/// A recipe may come from anywhere. What is left of it after this can only be compiled.
+void make_harmless(Recipe& recipe) {
+  if (recipe.step > Step::link || recipe.language > Language::il)
+    throw Bypass("it takes a binary, which belongs to one driver");
+  check_options_are_modelled(recipe.options);
+  for (const Option& option : parse_options(recipe.options)) {
+    // A driver that does not know quotes would take what follows a space for another option.
+    const Strings words = split(option.plain(), " \t\r\n\f\v");
+    if (std::any_of(words.begin() + 1, words.end(), [](const std::string& word) { return matches_any("-* @*", word); }))
+      throw Bypass(fmt::format("option {} may hide another", option.text));
+  }
+  if (!without_options(recipe.internal_options, joined_options(gtpin_option, "-cl-kernel-debug-enable")).empty())
+    throw Bypass("it has internal options that clkiln does not add");
+  recipe.salt = recipe.internal_options.empty() ? "" : safe_file_name(recipe.salt);
+  recipe.igc_only = recipe.starts_elsewhere = false;
+  std::ranges::for_each(recipe.inputs, make_harmless);
+}
+
+void check_headers(const StoredRecipe& stored) {
+  // The names of places differ from release to release, so the files are read by their paths.
+  for (const Fact& fact : stored.key_inputs.facts) {
+    const FoundHeader header{fact.name, fact.shown, fact.value};
+    if (fact.about != Fact::About::header || header.is_installed()) continue;
+    const auto status = status_of(header.path);
+    if (!status) throw Bypass(fmt::format("header {} is gone", header.path));
+    if (!S_ISREG(status->st_mode) || digest(read_file(header.path)) != header.digest())
+      throw Bypass(fmt::format("header {} has changed", header.path));
+  }
+}
+
+}  // namespace
+
+Recipe build_recorded(Runtime& runtime, Recipe recipe, const std::string& application, const Device& device) {
+  for (Recipe& input : recipe.inputs) {
+    if (input.step != Step::load) input = build_recorded(runtime, input, application, device);
+  }
+  enter_folder_of(recipe);
+  const OwnedContext context = make_context(runtime.cl, {device.id});
+  const BuildResult result = run(runtime, BuildRequest({.recipe = std::move(recipe),
+                                                        .context = context.get(),
+                                                        .devices = {device},
+                                                        .purpose = BuildRequest::Purpose::background,
+                                                        .application = application}));
+  if (!result.succeeded) fail("{} on {}", describe_code(result.code), device.name);
+  if (result.recipe.digest.empty()) fail("it cannot be cached on {}", device.name);
+  return result.recipe;
+}
+
+JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
+  Recipe recipe = task.stored.recipe;
+  try {
+    make_harmless(recipe);
+    enter_folder_of(recipe);
+    check_headers(task.stored);
+  } catch (const Bypass& reason) {
+    return {JobReport::Result::skipped, reason.what()};
+  }
+  Runtime runtime(open_loader(), assignment.settings, assignment.job.destination);
+  Strings troubles;
+  bool built = false;
+  for (const Device& device : runtime.identities.identify(all_devices(runtime.cl))) {
+    try {
+      build_recorded(runtime, recipe, task.stored.application, device);
+      built = true;
+    } catch (const Error& error) {
+      troubles.emplace_back(error.what());
+    }
+  }
+  return {built ? JobReport::Result::done : JobReport::Result::failed, join(troubles, "; ")};
+}
+
+}  // namespace clkiln

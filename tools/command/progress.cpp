@@ -1,0 +1,19 @@
+#include "tools/command/progress.h"
+
+#include <unistd.h>
+
+#include "runtime/support/files.h"
+
+namespace clkiln {
+
+std::function<void(size_t, size_t)> progress_bar(std::string title) {
+  return [title = std::move(title)](size_t done, size_t total) {
+    constexpr size_t width = 30;
+    if (total == 0 || isatty(STDERR_FILENO) == 0) return;
+    write_standard_error(done == total ? "\r\x1b[K"
+                                       : fmt::format("\rclkiln: {} [{:<{}}] {}/{}", title,
+                                                     std::string(width * done / total, '#'), width, done, total));
+  };
+}
+
+}  // namespace clkiln
