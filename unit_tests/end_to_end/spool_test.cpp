@@ -1,0 +1,154 @@
+// Jobs, from the application that spools them to the scheduler that works them off.
+#include <fcntl.h>
+
+#include "runtime/cache/store/store.h"
+#include "runtime/jobs/scheduler.h"
+#include "runtime/support/envelope.h"
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+class Spooling : public Machine {
+ protected:
+  static Strings writing(int value) { return application({{"result", writes_v, fmt::format("-DV={}", value)}}); }
+  /// Runs an application while no finisher can start, and returns the file of its job.
+  std::string spool(int value, const Strings& variables = {}) {
+    if (!lock_) lock_ = keep_finisher_out();
+    const Strings before = list_folder(cache().path(Part::spool));
+    expect_result(execute(writing(value), joined({"OPENCL_LAYERS=" + layer_file}, variables)), value);
+    Strings added;
+    std::ranges::set_difference(list_folder(cache().path(Part::spool)), before, std::back_inserter(added));
+    return cache().path(Part::spool, added.at(0));
+  }
+  static void edit(const std::string& path, const std::function<void(Job&)>& change) {
+    Job job = open_job(read_file(path));
+    change(job);
+    replace_file(path, seal_job(job));
+  }
+  uint64_t room_on_disk() {
+    uint64_t room = 0;
+    for (const std::string& size : split(execute({"find", "cache", "-printf", "%s "}).output, " "))
+      room += room_for(std::stoull(size));
+    return room;
+  }
+
+  File lock_;
+};
+
+TEST_F(Spooling, AJobThatCrashesIsCountedOneThatIsDamagedGoesAndOneForAnotherDeviceStays) {
+  write(spool(1), "KILNJOB and no more");
+  const std::string foreign = spool(2);
+  edit(foreign, [](Job& job) { std::get<StoreTask>(job.task).draft.key_inputs.facts.back().value = "another"; });
+  edit(spool(3),
+       [](Job& job) { job.environment.variables.emplace_back("LD_PRELOAD=" BUILD_FOLDER "/lib/libaborting.so"); });
+  spool(4);
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_THAT(list_folder(cache().path(Part::spool)), ElementsAre(name_of(foreign)));
+  EXPECT_EQ(counters().errors, 1);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the worker ended with status 134"));
+  EXPECT_EQ(layered(writing(4)).compiles, 0U);
+}
+
+TEST_F(Spooling, TheHighestPriorityStartsFirst) {
+  ASSERT_EQ(cache().prepare(), "");
+  Scheduler scheduler({.cache_dir = cache().root(), .max_size = 1 << 30}, 1);
+  std::vector<Priority> order;
+  for (const Priority priority : {Priority::entry, Priority::brief, Priority::improvement}) {
+    Job job = make_job(std::string(64, 'a'), RebuildTask(), {}, {});
+    job.priority = priority;
+    scheduler.add(job, [&order, priority](const JobReport& report) {
+      EXPECT_EQ(report.note, "it has no recipe");
+      order.push_back(priority);
+    });
+  }
+  EXPECT_TRUE(scheduler.run());
+  EXPECT_THAT(order, ElementsAre(Priority::brief, Priority::entry, Priority::improvement));
+}
+
+TEST_F(Spooling, AFlushThatRunsOutOfTimeFailsAndLosesNothing) {
+  const std::string job = spool(1);
+  {
+    const File held = File::must_open(job, O_RDWR);
+    ASSERT_TRUE(held.lock(true));
+    const Ran ran = clkiln({"flush", "--timeout", "0.2"});
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_THAT(ran.errors, HasSubstr("still pending"));
+  }
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_EQ(layered(writing(1)).compiles, 0U);
+}
+
+TEST_F(Spooling, AFolderThatTheApplicationsJobHasDeletedStaysDeleted) {
+  int value = 0;
+  for (const std::string name : {"POCL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"}) {
+    make_folders("scratch/own");
+    spool(++value, {name + "=" + path("scratch/own"), "TMPDIR=" + path("scratch")});
+    remove_tree("scratch");
+    EXPECT_EQ(clkiln({"flush"}).status, 0);
+    EXPECT_FALSE(exists("scratch")) << name;
+    EXPECT_EQ(stored_files(cache(), Part::entries).size(), value) << name;
+  }
+  EXPECT_EQ(counters().errors, 0);
+}
+
+TEST_F(Spooling, NorDoesOneComeBackThatIsDeletedWhileTheWorkerRuns) {
+  make_folders("own");
+  spool(1, {"POCL_CACHE_DIR=" + path("own")});
+  const std::string script =
+      "rm -r own/*; \"$0\" flush & until [ -n \"$(ls own)\" ]; do :; done; until rm -rf own; do :; done; wait $!";
+  EXPECT_EQ(execute({"sh", "-c", script, clkiln_path}).status, 0);
+  EXPECT_FALSE(exists("own"));
+  EXPECT_EQ(counters().errors, 0);
+  EXPECT_EQ(layered(writing(1)).compiles, 0U);
+}
+
+TEST_F(Spooling, TheWholeFolderStaysWithinItsLimitWhileAJobIsStillWaiting) {
+  constexpr uint64_t limit = 200 << 10;
+  variables_.emplace_back("CLKILN_MAX_SIZE=200K");
+  // This process lives on, so its job is not due and the finisher has to stay.
+  edit(spool(1), [](Job& job) { job.origin = make_job("", UploadTask(), {}, {}).origin; });
+  lock_ = {};
+  const std::string padding = "\n/*" + std::string(20'000, 'x') + "*/";
+  Script script;
+  for (int i = 0; i < 12; ++i) {
+    write(fmt::format("{}/v.h", i), fmt::format("#define V {}{}", i, padding));
+    script.push_back({"result", includes_v + padding + std::string(i, ' '), fmt::format("-I {}", i)});
+  }
+  const Strings debugging =
+      joined({"OPENCL_LAYERS=" + layer_file, "CLKILN_DEBUG=on", "CLKILN_DEBUG_OPTIMIZED=on"}, rusticl().variables);
+  expect_result(execute(application(script), debugging), 11);
+  for (int waits = 0; waits < 200 && room_on_disk() > limit; ++waits) usleep(50'000);
+  EXPECT_LE(room_on_disk(), limit);
+  EXPECT_THAT(list_folder(cache().path(Part::spool)), testing::SizeIs(1));
+  execute(application({script.back()}), debugging);
+  EXPECT_EQ(counters().hits, 1);
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_LE(room_on_disk(), limit);
+}
+
+TEST_F(Spooling, AJobOfTheFirstReleaseGivesAnEntryUnderTodaysKey) {
+  const std::string path = spool(1);
+  const Job today = open_job(read_file(path));
+  Job old = open_job(read_file(SOURCE_FOLDER "/unit_tests/fixtures/1-spool/job"));
+  auto& task = std::get<StoreTask>(old.task);
+  EXPECT_EQ(task.recipe.options, "-DV=7");
+  EXPECT_THAT(old.environment.driver_library, HasSubstr("libpocl"));
+  EXPECT_EQ(old.origin.host, "host");
+  EXPECT_EQ(old.destination.remote, "");
+
+  // The same bytes, but for this machine's device and driver.
+  task.draft.key_inputs.facts.back() = std::get<StoreTask>(today.task).draft.key_inputs.facts.back();
+  Packer version_1;
+  version_1(task.draft, task.recipe, today.environment.driver_library, today.environment.variables_at_start,
+            today.environment.variables, today.origin.host, today.origin.process, today.origin.process_identity);
+  remove_tree(path);
+  write(cache().path(Part::spool, old.key), seal("JOB ", version_1.bytes));
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_THAT(list_folder(cache().path(Part::spool)), IsEmpty());
+  EXPECT_EQ(layered(writing(7)).compiles, 0U);
+  EXPECT_EQ(counters().errors, 0);
+}
+
+}  // namespace
+}  // namespace clkiln
