@@ -1,0 +1,54 @@
+// The rules of docs/architecture.md about what may know of what.
+#include <filesystem>
+
+#include "runtime/cache/layout.h"
+#include "unit_tests/support/in_folder.h"
+
+namespace clkiln {
+namespace {
+
+/// From the lowest to the highest.
+const Strings folders_in_order{"runtime/support/",  "runtime/model/",   "runtime/drivers/",
+                               "runtime/cache/",    "runtime/jobs/",    "runtime/compiler_interface/",
+                               "runtime/debugger/", "runtime/build/",   "runtime/program/",
+                               "runtime/machine/",  "runtime/offline/", "runtime/worker/",
+                               "runtime/checks/",   "layer/",           "tools/"};
+
+size_t level_of(const std::string& path) {
+  return std::ranges::find_if(folders_in_order, [&](const std::string& folder) { return path.starts_with(folder); }) -
+         folders_in_order.begin();
+}
+
+/// The path and text of each source file of the product.
+std::map<std::string, std::string> product_sources() {
+  std::map<std::string, std::string> files;
+  for (const char* top : {"/runtime", "/layer", "/tools"}) {
+    for (const auto& file : std::filesystem::recursive_directory_iterator(SOURCE_FOLDER + std::string(top))) {
+      if (matches_any("*.h *.cpp", file.path().string()))
+        files[file.path().lexically_relative(SOURCE_FOLDER)] = read_file(file.path());
+    }
+  }
+  EXPECT_GT(files.size(), 100U);
+  return files;
+}
+
+TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyIgcsBackEndUsesOneDriversFolder) {
+  for (const auto& [path, text] : product_sources()) {
+    EXPECT_LT(level_of(path), folders_in_order.size()) << path;
+    for (const std::string& line : split(text, "\n")) {
+      if (!matches_any("runtime/* layer/* tools/*", line.starts_with("#include \"") ? line.substr(10) : "")) continue;
+      EXPECT_LE(level_of(line.substr(10)), level_of(path)) << path << ": " << line;
+      const bool of_one_driver = contains(line, "runtime/drivers/") && std::ranges::count(line, '/') > 2;
+      EXPECT_TRUE(!of_one_driver || matches_any("runtime/drivers/* runtime/compiler_interface/igc/*", path))
+          << path << ": " << line;
+    }
+  }
+}
+
+TEST(Structure, TheFormatsPageHasEachPartOfTheCache) {
+  const std::string page = read_file(SOURCE_FOLDER "/docs/formats.md");
+  for (const PartRow& row : layout) EXPECT_TRUE(contains(page, fmt::format("`{}", row.name))) << row.name;
+}
+
+}  // namespace
+}  // namespace clkiln
