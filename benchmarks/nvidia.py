@@ -44,7 +44,7 @@ def kernel_row(name: str) -> list[str]:
         return float(milliseconds)
 
     bare, hit = alternate(3, lambda: timed(False), lambda: timed(True))
-    code = "PTX" if "stays PTX" in bench.run([CLKILN, "explain"], cache=cache).output else "machine code"
+    code = "PTX" if "no machine code" in bench.run([CLKILN, "explain"], cache=cache).output else "machine code"
     return [name, code, f"{bare:.3f}", f"{hit:.3f}", f"{hit / bare:.3f}", "yes" if len(results) == 1 else "NO"]
 
 

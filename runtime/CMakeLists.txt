@@ -25,11 +25,11 @@ endfunction()
 # What the layer links. It holds no network code and no compiler.
 add_folders(clkiln_base FOLDERS support model drivers USES ${SODIUM_ARCHIVE} ${XXHASH_ARCHIVE} ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
 target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} PRIVATE ${TOML_HEADERS})
-add_folders(clkiln_cache FOLDERS cache jobs EXCEPT "/servers/|/bundle.cpp" USES clkiln_base)
+add_folders(clkiln_cache FOLDERS cache jobs EXCEPT "/servers/|/(bundle|transfer).cpp" USES clkiln_base)
 add_folders(clkiln_runtime FOLDERS compiler_interface debugger build program EXCEPT /host/ USES clkiln_cache)
 
 # What only our own programs link. Bundles are apart, because libarchive would slow each start of the worker.
-add_library(clkiln_bundle STATIC cache/store/bundle.cpp)
+add_library(clkiln_bundle STATIC cache/store/bundle.cpp cache/store/transfer.cpp)
 target_link_libraries(clkiln_bundle PUBLIC clkiln_cache LibArchive::LibArchive)
 add_folders(clkiln_offline FOLDERS machine offline USES clkiln_runtime Boost::iostreams)
 add_folders(clkiln_checks FOLDERS checks USES clkiln_offline)

@@ -1,5 +1,6 @@
 // Any trouble of ours ends in the plain driver call. Each allocation that a call makes fails in turn, which puts a
 // failure into every step of it.
+#include "runtime/support/system.h"
 #include "unit_tests/support/layer_on_fake_driver.h"
 
 namespace {
@@ -31,6 +32,7 @@ class Trouble : public LayerOnFakeDriver, public testing::WithParamInterface<boo
   /// `call` takes a step with a callback on a program that `prepare` has made, and returns the program with the code.
   void fail_each_allocation(const std::function<void(cl_program)>& prepare, const Call& call) {
     const CacheFolder& cache = layer->runtime.cache.folder();
+    for (const std::string& entry : environment()) set_variable(std::string(variable_name(entry)), "");
     const auto take = [&](const std::string& options, int failing) {
       const OwnedProgram subject(*cl_, create());
       prepare(subject.get());
@@ -48,6 +50,7 @@ class Trouble : public LayerOnFakeDriver, public testing::WithParamInterface<boo
     };
     for (int failing = 1; !HasFailure(); ++failing) {
       const std::string options = fmt::format("-cl-fast-relaxed-math -DN={}", GetParam() ? 0 : failing);
+      remove_tree(cache.path(Part::history));  // which would add allocations of the same kind each time
       if (GetParam()) take(options, 0);
       if (!take(options, failing)) break;
       take(options, 0);  // nothing wrong was stored

@@ -15,7 +15,8 @@ Record look_up(Runtime& runtime, const BuildRequest& request, const CacheKey& ke
     if (claim.emplace(cache.folder(), key, runtime.settings.claim_timeout).waited())
       event.add_reason("waited for another process that was building it");
     cache.folder().look_again(Part::entries, key);
-    if (event.errors == 0 && exists(cache.folder().path(Part::entries, key))) entry = cache.find(key, event);
+    if ((event.errors == 0 || claim->waited()) && exists(cache.folder().path(Part::entries, key)))
+      entry = cache.find(key, event);
   }
   if (!entry) entry = cache.fetch(key, request->recipe, event);
   return entry ? std::make_shared<Entry>(std::move(*entry)) : nullptr;

@@ -41,7 +41,11 @@ std::optional<Job> read_job(const std::string& path, const struct stat& status) 
 }  // namespace
 
 Scheduler::Scheduler(const Settings& settings, unsigned width)
-    : cache_(settings.cache_dir), max_size_(settings.max_size), width_(width), variables_(worker_environment(cache_)) {}
+    : cache_(settings.cache_dir),
+      max_size_(settings.mode != Mode::readonly && access(cache_.root().c_str(), W_OK) == 0 ? settings.max_size
+                                                                                            : UINT64_MAX),
+      width_(width),
+      variables_(worker_environment(cache_)) {}
 
 void Scheduler::add(const Job& job, Done done) {
   if (!folder_) folder_.emplace();

@@ -50,6 +50,7 @@ class Scheduler {
   JobReport report_of_crash(const Queued& queued, int status) const;
 
   const CacheFolder cache_;
+  /// No limit, for a cache that is not ours to change.
   const uint64_t max_size_;
   const unsigned width_;
   const Strings variables_;

@@ -47,7 +47,7 @@ JobReport run_job(const Settings& settings, const std::string& path) {
   // The builds of `warm` have events of their own.
   if (!job.environment.driver_library.empty() && report.result != Result::left)
     event.duration = event.stopwatch.elapsed();
-  if (event.duration > 0s || event.errors > 0) append_event(cache, event);
+  if (event.duration > 0s || !event.reason.empty()) append_event(cache, event);
   if (report.result != Result::left) retire_job(path, file.status());
   return report;
 }

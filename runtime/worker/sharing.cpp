@@ -30,9 +30,6 @@ void serve_remote(const Settings& settings) {
 JobReport carry_out(const UploadTask& /*task*/, const Assignment& assignment) {
   const CacheKey& key = assignment.job.key;
   const Destination& destination = assignment.job.destination;
-  // Whatever we sign is trusted elsewhere, so it is checked first.
-  const auto entry = read_record<Entry>(CacheFolder(assignment.settings.cache_dir).path(Part::entries, key));
-  if (!entry || entry->key != key) return {JobReport::Result::skipped};
   // Our own settings lend their secrets only to the very remote that they are for.
   const bool is_ours = without_secrets(assignment.settings.remote) == destination.remote;
   if (!is_ours && destination.needs_secret)
@@ -41,6 +38,11 @@ JobReport carry_out(const UploadTask& /*task*/, const Assignment& assignment) {
   settings.remote_expiry = destination.expiry;
   if (settings.signing_key.empty() || exists(destination.signing_key)) settings.signing_key = destination.signing_key;
   try {
+    const CacheFolder cache(assignment.settings.cache_dir);
+    cache.look_again(Part::entries, key);
+    // Whatever we sign is trusted elsewhere, so it is checked first.
+    const std::optional<Entry> entry = read_entry(cache, key);
+    if (!entry) return assignment.event.add_reason("not uploaded: its entry was evicted first"), JobReport();
     open_remote_store(settings)->put(key, KeyRing(settings.signing_key, {}).sign(key, seal(*entry)));
     return {};
   } catch (const Error& error) {

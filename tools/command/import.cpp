@@ -1,21 +1,7 @@
-#include <sys/stat.h>
-
-#include "runtime/cache/store/bundle.h"
-#include "runtime/cache/upkeep.h"
+#include "runtime/cache/store/transfer.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
-namespace {
-
-void open_to_all(const std::string& path, bool with_content) {
-  const auto status = status_of(path);
-  if (!status) return;
-  if (chmod(path.c_str(), S_ISDIR(status->st_mode) ? 0755 : 0644) != 0) fail_errno(path);
-  if (!with_content) return;
-  for (const std::string& name : list_folder(path)) open_to_all(path + "/" + name, true);
-}
-
-}  // namespace
 
 Work import_command(CLI::App& app) {
   struct Options {
@@ -28,18 +14,9 @@ Work import_command(CLI::App& app) {
       ->required();
   app.add_flag("--shared", given->shared, "Make the cache readable by all, to serve in readonly_dirs");
   return [given](const Settings& settings, const Strings&) {
-    std::map<Part, size_t> counts;
-    read_bundle(given->path,
-                [&](const BundleMember& member) { ++counts[member.part]; });  // nothing changes unless all is sound
-    if (given->shared) umask(022);
-    const CacheFolder cache = open_cache(settings);
-    read_bundle(given->path, [&](const BundleMember& member) { import_member(cache, member); });
-    keep_up(cache, settings.max_size);
-    if (given->shared) {
-      open_to_all(cache.root(), false);
-      for (const Part part : {Part::entries, Part::recipes}) open_to_all(cache.path(part), true);
-    }
-    fmt::print("{} entries and {} recipes imported\n", counts[Part::entries], counts[Part::recipes]);
+    const auto [entries, recipes] =
+        import_bundle(CacheFolder(settings.cache_dir), given->path, settings.max_size, given->shared);
+    fmt::print("{} entries and {} recipes imported\n", entries, recipes);
     return 0;
   };
 }

@@ -1,9 +1,8 @@
 #include <unistd.h>
 
-#include "runtime/cache/store/bundle.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/cache/store/transfer.h"
 #include "runtime/jobs/scheduler.h"
-#include "runtime/support/envelope.h"
 #include "runtime/support/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"
@@ -52,26 +51,17 @@ Work verify_command(CLI::App& app) {
   return [given](const Settings& settings, const Strings&) {
     const CacheFolder cache = open_cache(settings);
     size_t damaged = 0;
-    const auto check_all = [&](Part part) {
-      const std::vector<StoredFile> files = stored_files(cache, part);
-      for (const StoredFile& file : files) {
-        const std::string path = cache.path(part, file.key);
-        try {
-          const auto bytes = read_file_if_present(path, max_unpacked_size + envelope_header_size);
-          if (bytes) check_member({part, file.key, *bytes});
-        } catch (const Error& error) {
-          ++damaged;
-          fmt::print("{}: {}{}\n", printable(path), printable(error.what()),
-                     given->remove && unlink(path.c_str()) == 0 ? "; removed" : "");
-        }
-      }
-      return files.size();
-    };
-    const size_t entries = check_all(Part::entries);
-    const size_t recipes = check_all(Part::recipes);
+    bool all_removed = given->remove;
+    const auto [entries, recipes] = check_cache(cache, [&](const std::string& path, const Error& error) {
+      ++damaged;
+      const bool is_unread = dynamic_cast<const SystemError*>(&error) != nullptr;
+      const bool removed = given->remove && !is_unread && unlink(path.c_str()) == 0;
+      all_removed = all_removed && removed;
+      fmt::print("{}: {}{}\n", printable(path), printable(error.what()), removed ? "; removed" : "");
+    });
     fmt::print("{} entries and {} recipes checked, {} damaged\n", entries, recipes, damaged);
     const size_t differing = given->rebuild ? rebuild_all(settings, cache, given->remove) : 0;
-    return (damaged == 0 || given->remove) && differing == 0 ? 0 : 1;
+    return (damaged == 0 || all_removed) && differing == 0 ? 0 : 1;
   };
 }
 

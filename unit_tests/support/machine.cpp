@@ -165,10 +165,10 @@ Ran Machine::expect_same(const Script& script) {
   return ran;
 }
 
-void Machine::expect_result(const Ran& ran, int value, const std::string& options) {
+void Machine::expect_result(const Ran& ran, int value) {
   std::string expected = fmt::format("result {}\n", value);
   if (!driver().runs_kernels) {
-    expected = bare(application({{"result", writes_v, fmt::format("-DV={} {}", value, options)}})).output;
+    expected = bare(application({{"result", writes_v, fmt::format("-DV={}", value)}})).output;
     ASSERT_THAT(expected, HasSubstr("\ncode "));
   }
   EXPECT_THAT(ran.output, HasSubstr(expected)) << ran.errors;

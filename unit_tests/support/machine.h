@@ -109,8 +109,8 @@ class Machine : public InFolder {
   /// The same for a script that has the driver compile each time, and as far as the bare driver survives it.
   Ran expect_same(const Script& script);
   /// Expects the line that a launch prints. Where the driver runs no kernel, it expects the machine code that the bare
-  /// driver makes for a kernel that writes `value`, built with `options`.
-  void expect_result(const Ran& ran, int value, const std::string& options = "");
+  /// driver makes for a kernel that writes `value`.
+  void expect_result(const Ran& ran, int value);
 
   static Strings application(const Script& script);
   CacheFolder cache() const { return CacheFolder(path("cache")); }

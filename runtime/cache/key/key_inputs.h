@@ -56,10 +56,10 @@ struct KeyInputs {
 /// Throws Bypass if that cannot be done completely.
 KeyInputs describe(const Recipe& recipe, const Driver& driver);
 
-/// The first of `devices` for which an entry with this `key inputs` was built, by the same build of its driver.
+/// The first of `devices` for which an entry with these `key_inputs` was built, by the same build of its driver.
 std::optional<Device> device_of(const KeyInputs& key_inputs, const Devices& devices);
 
-/// Whether `key inputs` was made by today's rules. No lookup reaches an entry that was not.
+/// Whether `key_inputs` were made by today's rules. No lookup reaches an entry that was not.
 bool follows_todays_rules(const KeyInputs& key_inputs);
 
 }  // namespace clkiln

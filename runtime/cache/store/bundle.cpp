@@ -58,13 +58,6 @@ void check_member(const BundleMember& member) {
   if (key_inputs.digest() != member.key) fail("it belongs to another key");
 }
 
-void import_member(const CacheFolder& cache, const BundleMember& member) {
-  const auto present =
-      member.part == Part::entries ? read_record<Entry>(cache.path(Part::entries, member.key)) : std::nullopt;
-  if (!present || present->richness() < unseal<Entry>(member.bytes).richness())
-    cache.write(member.part, member.key, member.bytes);
-}
-
 void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill) {
   const Archive file(archive_write_new(), archive_write_free);
   check_archive(file, archive_write_set_format_ustar(file.get()));

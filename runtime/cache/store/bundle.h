@@ -20,8 +20,6 @@ using MemberSink = std::function<void(const BundleMember&)>;
 void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill);
 /// Gives `sink` each member, once that is checked. Throws Error, naming the file and the member, for any fault.
 void read_bundle(const std::string& path, const MemberSink& sink);
-/// Adds `member` to the cache, unless that has a richer entry already.
-void import_member(const CacheFolder& cache, const BundleMember& member);
 /// Throws Error unless `member` is whole, and is what its name says.
 void check_member(const BundleMember& member);
 

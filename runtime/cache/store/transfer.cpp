@@ -1,0 +1,100 @@
+#include "runtime/cache/store/transfer.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "runtime/cache/store/store.h"
+#include "runtime/cache/upkeep.h"
+#include "runtime/support/envelope.h"
+
+namespace clkiln {
+namespace {
+
+/// Returns how many it gave to `sink`.
+size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filter, const MemberSink& sink) {
+  size_t count = 0;
+  for (const StoredFile& file : stored_files(cache, part)) {
+    const auto entry = status_of(cache.path(Part::entries, file.key));  // a recipe is as recent as its entry's last use
+    if ((entry ? modified_at(*entry) : file.used_at) < filter.since) continue;
+    const std::string path = cache.path(part, file.key);
+    BundleMember member{part, file.key};
+    try {
+      member.bytes = File::must_open(path, O_RDONLY).read_all(max_unpacked_size + envelope_header_size);
+      check_member(member);
+    } catch (const Error& error) {
+      warn(fmt::format("{} is left out: {}", path, error.what()));
+      continue;
+    }
+    const auto application = [&] {
+      return part == Part::entries ? unseal<Entry>(member.bytes).application
+                                   : unseal<StoredRecipe>(member.bytes).application;
+    };
+    if (!filter.application.empty() && fnmatch(filter.application.c_str(), application().c_str(), 0) != 0) continue;
+    sink(member);
+    ++count;
+  }
+  return count;
+}
+
+void import_member(const CacheFolder& cache, const BundleMember& member) {
+  const auto present =
+      member.part == Part::entries ? read_record<Entry>(cache.path(Part::entries, member.key)) : std::nullopt;
+  if (!present || present->richness() < unseal<Entry>(member.bytes).richness())
+    cache.write(member.part, member.key, member.bytes);
+}
+
+void open_to_all(const std::string& path, bool with_content) {
+  const auto status = status_of(path);
+  if (!status) return;
+  if (chmod(path.c_str(), S_ISDIR(status->st_mode) ? 0755 : 0644) != 0) fail_errno(path);
+  if (!with_content) return;
+  for (const std::string& name : list_folder(path)) open_to_all(path + "/" + name, true);
+}
+
+}  // namespace
+
+Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter) {
+  if (const auto status = status_of(path); status && !S_ISREG(status->st_mode)) fail("{}: not a regular file", path);
+  Tally tally;
+  replace_file_by(real_path(path), [&](const File& file) {
+    write_bundle(file.descriptor(), [&](const MemberSink& sink) {
+      tally = {export_part(cache, Part::entries, filter, sink), export_part(cache, Part::recipes, filter, sink)};
+    });
+  });
+  return tally;
+}
+
+Tally import_bundle(const CacheFolder& cache, const std::string& path, uint64_t max_size, bool readable_by_all) {
+  Tally tally;
+  read_bundle(path,
+              [&](const BundleMember& member) { ++(member.part == Part::entries ? tally.entries : tally.recipes); });
+  if (readable_by_all) umask(022);
+  if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);
+  read_bundle(path, [&](const BundleMember& member) { import_member(cache, member); });
+  keep_up(cache, max_size);
+  if (!readable_by_all) return tally;
+  open_to_all(cache.root(), false);
+  for (const Part part : {Part::entries, Part::recipes}) open_to_all(cache.path(part), true);
+  return tally;
+}
+
+Tally check_cache(const CacheFolder& cache, const std::function<void(const std::string&, const Error&)>& faulty) {
+  const auto check_all = [&](Part part) {
+    const std::vector<StoredFile> files = stored_files(cache, part);
+    for (const StoredFile& file : files) {
+      const std::string path = cache.path(part, file.key);
+      try {
+        const auto bytes = read_file_if_present(path, max_unpacked_size + envelope_header_size);
+        if (bytes) check_member({part, file.key, *bytes});
+      } catch (const SystemError& error) {
+        if (error.number != ESTALE) faulty(path, error);
+      } catch (const Error& error) {
+        faulty(path, error);
+      }
+    }
+    return files.size();
+  };
+  return {check_all(Part::entries), check_all(Part::recipes)};
+}
+
+}  // namespace clkiln

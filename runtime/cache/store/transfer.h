@@ -1,0 +1,28 @@
+// All the entries and recipes of a cache: into a bundle, out of one, and checked where they are.
+#pragma once
+
+#include "runtime/cache/store/bundle.h"
+
+namespace clkiln {
+
+struct Tally {
+  size_t entries = 0;
+  size_t recipes = 0;
+};
+
+struct ExportFilter {
+  /// A shell pattern.
+  std::string application;
+  /// Of the last use.
+  Time since{};
+};
+
+/// Warns of each file that is damaged, and leaves it out.
+Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter);
+/// Checks the whole bundle before it changes anything. With `readable_by_all`, the cache can serve in readonly_dirs.
+Tally import_bundle(const CacheFolder& cache, const std::string& path, uint64_t max_size, bool readable_by_all);
+
+/// Calls `faulty` for each file that is damaged, or with a SystemError for one that cannot be read.
+Tally check_cache(const CacheFolder& cache, const std::function<void(const std::string& path, const Error&)>& faulty);
+
+}  // namespace clkiln
