@@ -42,8 +42,12 @@ std::vector<Entry> ask_for_records(const Dispatch& cl, const BuildRequest& reque
   }
   const auto make_lasting = request.row().hooks.make_lasting;
   Strings codes = binaries ? binaries_of(cl, program, ids_of(request->devices)) : Strings();
-  for (size_t i = 0; i < codes.size(); ++i)
-    records[i].binary = make_lasting != nullptr ? make_lasting(std::move(codes[i]), recipe) : std::move(codes[i]);
+  try {
+    for (size_t i = 0; i < codes.size(); ++i)
+      records[i].binary = make_lasting != nullptr ? make_lasting(std::move(codes[i]), recipe) : std::move(codes[i]);
+  } catch (const Error& reason) {
+    throw Bypass(reason.what());
+  }
   return records;
 }
 
@@ -128,7 +132,11 @@ void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Eve
     if (wanted && !inputs_are_unchanged(keyed))
       return event.add_reason("not stored: a header or the environment changed during the compile");
     result.recipe.digest = std::move(digest);
-    if (wanted) store_entries(runtime, keyed, result, event);
+    try {
+      if (wanted) store_entries(runtime, keyed, result, event);
+    } catch (const Bypass& reason) {
+      explain_bypass("it cannot be cached", reason.what(), event);
+    }
   }
   if (runtime.settings.compiler == CompilerChoice::automatic && request->targets.empty())
     runtime.back_ends.probes.request(request->devices[0]);

@@ -32,7 +32,7 @@ struct DriverHooks {
 
   // Finishing an entry.
 
-  /// Mends a binary whose loading would give another program than `recipe` did.
+  /// Mends a binary whose loading would give another program than `recipe` did. Throws Error if it cannot.
   std::string (*make_lasting)(std::string binary, const Recipe& recipe) = nullptr;
   /// Whether launches have left code in the driver's own cache that `binary` lacks.
   bool (*has_launch_code)(std::string_view binary, const std::string& own_cache) = nullptr;

@@ -123,6 +123,8 @@ struct DriverRow {
   bool first_device_speaks = false;
   /// A device that was never built for has a binary too, which holds the IL of one that was.
   bool lists_binary_for_all = false;
+  /// Which device speaks for a kernel depends on the order of the builds, which a twin of several does not keep.
+  bool kernels_follow_last_build = false;
   /// A build waits for one that is in progress, instead of being refused.
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.

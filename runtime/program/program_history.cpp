@@ -27,6 +27,7 @@ bool ProgramHistory::allows_twin(const BuildRequest& request) const {
   const auto was_built = [&](const Device& device) { return is_among({device}, built_for_); };
   if (!row.one_state && std::ranges::any_of(request->devices, was_built) && !is_among(built_for_, request->devices))
     return false;
+  if (row.kernels_follow_last_build && !is_among(built_for_, request->devices)) return false;
   const std::string& options = request->recipe.options;
   if (without_options(options, row.options_logged_once) != options) return false;
   if (row.keeps_non_uniform && allows_non_uniform(last_.recipe->options) && !allows_non_uniform(options)) return false;

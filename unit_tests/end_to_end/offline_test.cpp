@@ -21,7 +21,8 @@ class WithBuild : public Base {
     EXPECT_EQ(ran.status, 0) << join(arguments, " ") << ": " << ran.errors;
   }
   void expect_binary_gives(const std::string& file, int value) {
-    this->expect_result(this->bare(this->application({{"load", "p", file}, {"build", "p", ""}, {"run", "p"}})), value);
+    this->expect_result_of_other_shape(
+        this->bare(this->application({{"load", "p", file}, {"build", "p", ""}, {"run", "p"}})), value);
   }
 };
 using Offline = WithBuild<OnEachDriver>;

@@ -27,7 +27,7 @@ TEST_P(Parity, EveryQueryAnswersTheSame) {
                                  {"run", "p"}});
   }
   const Ran ran = expect_parity(script);
-  expect_result(ran, 7);
+  expect_result_of_other_shape(ran, 7);
   EXPECT_THAT(ran.output, HasSubstr("mind the gap"));
 }
 
@@ -110,7 +110,7 @@ TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
                       {"compile", "p", "-DV=2"}, {"queries", "p"},        {"launch", "k"}};
-  expect_result(expect_same(script), 1);
+  expect_result_of_other_shape(expect_same(script), 1);
   EXPECT_EQ(counters().hits, 1);
 }
 
@@ -172,8 +172,8 @@ Script linked_with(int value) {
 }
 
 TEST_P(Parity, CompilesLibrariesAndLinksHit) {
-  expect_result(expect_parity(linked_with(1)), 1);
-  expect_result(expect_parity(linked_with(2)), 2);  // at first only the caller hits
+  expect_result_of_other_shape(expect_parity(linked_with(1)), 1);
+  expect_result_of_other_shape(expect_parity(linked_with(2)), 2);  // at first only the caller hits
 }
 
 TEST_P(Parity, AFailedLinkFailsEachTime) {
@@ -192,12 +192,12 @@ TEST_P(Parity, ALinkTakesObjectsThatCameAsBinaries) {
       bare(application({{"source", "b", callee}, {"compile", "b", "", "v.h", "#define V 3"}, {"save", "b", "b.obj"}}))
           .status,
       0);
-  expect_result(expect_parity(Script{{"source", "a", caller},
-                                     {"compile", "a", ""},
-                                     {"load", "b", "b.obj"},
-                                     {"link", "p", "", "a", "b"},
-                                     {"run", "p"}}),
-                3);
+  expect_result_of_other_shape(expect_parity(Script{{"source", "a", caller},
+                                                    {"compile", "a", ""},
+                                                    {"load", "b", "b.obj"},
+                                                    {"link", "p", "", "a", "b"},
+                                                    {"run", "p"}}),
+                               3);
 }
 
 TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
@@ -216,17 +216,19 @@ TEST_P(Parity, NonUniformWorkGroupsSurviveBuildsAndLinks) {
   const std::string helper = "int unused(void) { return 1; }";
   const bool knows_3 = !contains(bare(application({{"result", writes_7, "-cl-std=CL3.0"}})).output, "build error");
   const std::string version = knows_3 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
-  expect_parity(Script{{"source", "p", writes_7},
-                       {"build", "p", version},
-                       {"run", "p", "3", "2"},
-                       {"source", "a", writes_7},
-                       {"compile", "a", version},
-                       {"link", "q", "", "a"},
-                       {"run", "q", "3", "2"},
-                       {"source", "b", helper},
-                       {"compile", "b", ""},
-                       {"link", "r", "", "a", "b"},
-                       {"run", "r", "3", "2"}});
+  const Ran ran = expect_same(Script{{"source", "p", writes_7},
+                                     {"build", "p", version},
+                                     {"run", "p", "3", "2"},
+                                     {"source", "a", writes_7},
+                                     {"compile", "a", version},
+                                     {"link", "q", "", "a"},
+                                     {"run", "q", "3", "2"},
+                                     {"source", "b", helper},
+                                     {"compile", "b", ""},
+                                     {"link", "r", "", "a", "b"},
+                                     {"run", "r", "3", "2"}});
+  EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "would lose its rule"));
+  EXPECT_EQ(counters().errors, 0);
 }
 
 TEST_P(Parity, OptionsThatActAtRunTimeSurvive) {
@@ -239,7 +241,7 @@ TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
   std::ranges::copy(driver().two_devices, std::back_inserter(variables_));
   const Script second_only{{"source", "p", writes_v}, {"devices", "1"}, {"build", "p", "-DV=2"},
                            {"queries", "p"},          {"run", "p"},     {"save", "p", "p.bin"}};
-  expect_result(expect_parity(second_only), 2);
+  expect_result_of_other_shape(expect_parity(second_only), 2);
   Script script = second_only;
   script.insert(script.end(), {{"devices", "0"},
                                {"build", "p", "-DV=1"},
@@ -252,7 +254,12 @@ TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
                                {"devices", "1"},
                                {"all-kernels", "p"},
                                {"run", "p"}});
-  expect_result(expect_parity(script), 3);
+  const Ran ran = expect_same(script);
+  expect_result_of_other_shape(ran, 3);
+  // Only a newer driver of Intel's, which runs nothing here, is left to build a second device itself.
+  if (driver().runs_kernels || driver().name != "Environment") {
+    EXPECT_EQ(ran.compiles, 0U);
+  }
 }
 
 TEST_P(Parity, SubDevicesHit) {
@@ -315,7 +322,7 @@ TEST_P(Parity, IlHits) {
                                        {"compile", "a", ""},
                                        {"link", "r", "", "a"},
                                        {"run", "r"}});
-  expect_result(ran, 7);
+  expect_result_of_other_shape(ran, 7);
   EXPECT_EQ(counters().misses, 3);
 }
 
@@ -324,7 +331,7 @@ TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
   for (const int value : {33, 34}) {
     const Ran ran = expect_same(
         Script{{"il", "p"}, {"constant", "p", "1", std::to_string(value)}, {"build", "p", ""}, {"run", "p"}});
-    expect_result(ran, value);
+    expect_result_of_other_shape(ran, value);
     EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "forget specialisation constants"));
   }
 }

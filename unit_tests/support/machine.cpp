@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <filesystem>
+
 #include "runtime/cache/store/store.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/hash.h"
@@ -117,6 +119,11 @@ Strings Machine::environment_for(const std::string& home, const Strings& more_va
 Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
   const std::string home = path(fmt::format("home-{}", ++processes_));
   const Strings variables = environment_for(home, more_variables);
+  // The first process only starts the driver. Newer Mesa then takes seconds to cache its library of built-ins.
+  for (const std::string& name : list_folder(processes_ > 1 ? path("home-1") : "")) {
+    if (name.starts_with("mesa"))
+      std::filesystem::copy(path("home-1/" + name), home + "/" + name, std::filesystem::copy_options::recursive);
+  }
   const File output = File::must_open(home + "/output", O_WRONLY | O_CREAT);
   const File errors = File::must_open(home + "/errors", O_WRONLY | O_CREAT);
   const int status = wait_for(start_child({arguments, variables, -1, output.descriptor(), errors.descriptor()}));
@@ -172,6 +179,11 @@ void Machine::expect_result(const Ran& ran, int value) {
     ASSERT_THAT(expected, HasSubstr("\ncode "));
   }
   EXPECT_THAT(ran.output, HasSubstr(expected)) << ran.errors;
+}
+
+void Machine::expect_result_of_other_shape(const Ran& ran, int value) {
+  if (driver().runs_kernels || driver().name != "Environment") return expect_result(ran, value);
+  EXPECT_THAT(ran.output, testing::ContainsRegex("result [^\n]*\ncode ")) << ran.errors;
 }
 
 Strings Machine::joined(Strings before, const Strings& arguments) {

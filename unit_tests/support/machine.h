@@ -1,5 +1,5 @@
-// A fixture for tests on real drivers. Each process gets a new home folder, so that the driver's own cache is empty,
-// while the working folder and clkiln's cache live on.
+// A fixture for tests on real drivers. Each process gets a new home folder, so that the driver's own cache holds no
+// kernel, while the working folder and clkiln's cache live on.
 #pragma once
 
 #include "runtime/cache/journal/journal.h"
@@ -111,6 +111,9 @@ class Machine : public InFolder {
   /// Expects the line that a launch prints. Where the driver runs no kernel, it expects the machine code that the bare
   /// driver makes for a kernel that writes `value`.
   void expect_result(const Ran& ran, int value);
+  /// For a kernel that was linked, came as IL, has others beside it or is for a second device. Of the drivers that run
+  /// none, only Debian's Intel driver then still makes that very code, so on the others any code will do.
+  void expect_result_of_other_shape(const Ran& ran, int value);
 
   static Strings application(const Script& script);
   CacheFolder cache() const { return CacheFolder(path("cache")); }

@@ -70,6 +70,7 @@ extern constexpr DriverRow intel_gpu_row = [] {
   row.stale_own_cache = true;
   row.objects_give_empty_list = row.one_option_string = row.first_device_speaks = row.lists_binary_for_all = true;
   row.log_grows = row.keeps_non_uniform = row.rebuild_damages_heap = true;
+  row.kernels_follow_last_build = true;
   row.back_end = "IGC";
   row.internal_options = gtpin_option;
   row.source_file_option = "-s";
@@ -79,6 +80,13 @@ extern constexpr DriverRow intel_gpu_row = [] {
                .decode = decode_intel_binary,
                .debug_data = intel::debug_data_in,
                .make_lasting = with_rule_of_link};
+  return row;
+}();
+
+extern constexpr DriverRow early_intel_gpu_row = [] {
+  DriverRow row = intel_gpu_row;
+  row.below_version = 23;
+  row.kernels_follow_last_build = false;
   return row;
 }();
 
