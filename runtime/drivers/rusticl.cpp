@@ -42,6 +42,7 @@ extern constexpr DriverRow rusticl_row{
     .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
     .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
     .folder_variables = "MESA_SHADER_CACHE_DIR MESA_GLSL_CACHE_DIR",
+    .source_name_in_logs = "input.cl",
     .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
     .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
     .first_headers = "opencl-c-base.h opencl-c.h",

@@ -1,8 +1,8 @@
 #include <csignal>
 
 #include "runtime/cache/store/store.h"
-#include "unit_tests/support/machine.h"
 #include "runtime/cache/store/usage.h"
+#include "unit_tests/support/machine.h"
 
 namespace clkiln {
 namespace {

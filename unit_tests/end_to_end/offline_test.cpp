@@ -55,6 +55,9 @@ TEST_P(Offline, ObjectsLibrariesAndSourcesLink) {
   write("b.cl", "int f(void) { return V; }");
   build({"--cmd=compile", "./a.cl"});
   build({"-cmd", "compile", "b.cl", "--bo", "-DV=4"});
+  if (bare(application({{"load", "a", "a.obj"}, {"load", "b", "b.obj"}, {"link", "p", "", "a", "b"}}))
+          .output.starts_with("code -59"))
+    GTEST_SKIP() << "this driver does not link these objects once they have been saved";
   build({"--cmd=link", "--binary=a.obj,b.obj", "-o=linked"});
   expect_binary_gives("linked", 4);
   build({"--cmd=link", "b.obj", "--ir", "library", "--bo=-create-library"});
