@@ -127,25 +127,29 @@ void add_configured_folders(const std::string& path, Strings& folders, int depth
   }
 }
 
+/// Those of `paths` that exist, each file or folder once.
+Strings distinct(Strings paths) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto status = status_of(path);
+    return !status || !seen.insert({status->st_dev, status->st_ino}).second;
+  });
+  return paths;
+}
+
+Strings files_called(const std::string& name, Strings folders) {
+  for (std::string& folder : folders) folder += "/" + name;
+  return distinct(std::move(folders));
+}
+
 const Strings& system_folders() {
   static const Strings& folders = *new Strings([] {
     Strings all;
     add_configured_folders("/etc/ld.so.conf", all);
     all.insert(all.end(), {"/usr/lib/" CLKILN_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib", "/lib64", "/lib"});
-    return all;
+    return distinct(all);
   }());
   return folders;
-}
-
-/// The different files called `name` in `folders`.
-Strings files_called(const std::string& name, const Strings& folders) {
-  Strings paths;
-  std::set<std::pair<dev_t, ino_t>> seen;
-  for (const std::string& folder : folders) {
-    const auto status = status_of(folder + "/" + name);
-    if (status && seen.insert({status->st_dev, status->st_ino}).second) paths.push_back(folder + "/" + name);
-  }
-  return paths;
 }
 
 /// Where it has a library but has not loaded it, this call fails without a message.
