@@ -69,13 +69,23 @@ class LineSoFar {
       part_ = Part::operand;
     }
     if (c == '<' || c == '>') angle_is_open_ = c == '<';
-    recent_ = recent_.substr(recent_.size() > 6 ? 1 : 0) + c;
-    mentions_a_file_ = mentions_a_file_ || recent_ == "include" || recent_.ends_with("embed");
+    recent_ = recent_ << 8 | static_cast<unsigned char>(c);
+    mentions_a_file_ = mentions_a_file_ || ends_with("include") || ends_with("embed");
+  }
+
+  template <size_t Size>
+  bool ends_with(const char (&word)[Size]) const {
+    static_assert(Size <= sizeof recent_);
+    uint64_t wanted = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i + 1 < Size; ++i) wanted = wanted << 8 | static_cast<unsigned char>(word[i]);
+    return (recent_ & ((uint64_t{1} << 8 * (Size - 1)) - 1)) == wanted;
   }
 
   Part part_ = Part::indent;
   std::string name_;
-  std::string recent_;
+  /// The last eight characters.
+  uint64_t recent_ = 0;
   bool angle_is_open_ = false;
   bool mentions_a_file_ = false;
 };
@@ -117,7 +127,7 @@ class CommentRemover {
     if (const std::string& name = line_.directive(); !name.empty()) {
       if (line_.in_header_name()) throw Bypass("has a comment marker inside a header's name");
       // These read their line as it is where they are active, and as code where they are skipped.
-      if (matches_any("error warning pragma", name) && contains(comment, "\n") && contains(comment, "#")) {
+      if (contains(comment, "\n") && contains(comment, "#") && matches_any("error warning pragma", name)) {
         throw Bypass(fmt::format("has a comment that starts on a #{} line", name));
       }
     }
