@@ -28,7 +28,7 @@ struct JobOfVersion1 {
                 origin.host, origin.process, origin.process_identity, objects, kind, driver_cache)
 
   Task task() const {
-    if (kind == Kind::probe) return ProbeTask{entry.key_inputs.value_of(Fact::About::device)};
+    if (kind == Kind::probe) return ProbeTask();
     if (kind == Kind::add_launch_code) return LaunchCodeTask{entry, driver_cache};
     if (kind == Kind::add_machine_code) return MachineCodeTask{entry, recipe};
     return StoreTask{entry, recipe, objects};

@@ -34,6 +34,7 @@ struct MachineCodeTask {
 
 /// Finds out whether IGC can compile for a device in place of its driver.
 struct ProbeTask {
+  /// Empty in a job of version 1, whose device cannot be told. The next miss asks for a new probe.
   std::string device_identity;
   CLKILN_FIELDS(device_identity)
 };

@@ -43,6 +43,21 @@ void complete_draft(Runtime& runtime, const StoreTask& task, const Job& job, con
   std::tie(event.reason, event.errors) = std::tie(result.event.reason, result.event.errors);
 }
 
+/// No lookup reaches the key that an earlier release gave a draft, and its answers may be those of a rebuilt program.
+/// That release also identified devices in another way.
+void build_old_draft_anew(Runtime& runtime, const StoreTask& task, const Job& job, Event& event) {
+  const Devices devices = runtime.identities.identify(all_devices(runtime.cl));
+  const auto device = std::ranges::find(devices, task.draft.device, &Device::name);
+  enter_variables_of_build(job.environment);
+  try {
+    if (device == devices.end()) fail("there is no device {} here", task.draft.device);
+    build_recorded(runtime, task.recipe, task.draft.application, *device);
+    event.stopwatch = {};  // the build has an event of its own
+  } catch (const Error& reason) {
+    event.add_reason(fmt::format("not stored: {}", reason.what()));
+  }
+}
+
 /// A hit answers work-group queries from the record, so the code must be able to do what that promises.
 void check_against_record(const Dispatch& cl, const Device& device, const std::string& code,
                           const MachineCodeTask& task) {
@@ -67,20 +82,14 @@ void check_against_record(const Dispatch& cl, const Device& device, const std::s
 
 JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   Runtime runtime(open_loader(), assignment.plain_settings(), assignment.job.destination);
+  if (!follows_todays_rules(task.draft.key_inputs)) {
+    build_old_draft_anew(runtime, task, assignment.job, assignment.event);
+    return {};
+  }
   const std::optional<Device> device = find_device(runtime, task.draft.key_inputs.value_of(Fact::About::device));
   if (!device) return {JobReport::Result::left};
   enter_variables_of_build(assignment.job.environment);
-  if (follows_todays_rules(task.draft.key_inputs)) {
-    complete_draft(runtime, task, assignment.job, *device, assignment.event);
-    return {};
-  }
-  // No lookup reaches the key that an earlier release gave it, and its answers may be those of a rebuilt program.
-  try {
-    build_recorded(runtime, task.recipe, task.draft.application, *device);
-    assignment.event.stopwatch = {};
-  } catch (const Error& reason) {
-    assignment.event.add_reason(fmt::format("not stored: {}", reason.what()));
-  }
+  complete_draft(runtime, task, assignment.job, *device, assignment.event);
   return {};
 }
 
@@ -99,6 +108,7 @@ JobReport carry_out(const LaunchCodeTask& task, const Assignment& assignment) {
 }
 
 JobReport carry_out(const MachineCodeTask& task, const Assignment& assignment) {
+  if (!follows_todays_rules(task.entry.key_inputs)) return {JobReport::Result::skipped};  // it is never served
   Runtime runtime(open_loader(), assignment.plain_settings(), assignment.job.destination);
   const std::optional<Device> device = find_device(runtime, task.entry.key_inputs.value_of(Fact::About::device));
   if (!device) return {JobReport::Result::left};

@@ -21,6 +21,7 @@ void serve_probe(const Settings& settings) {
 }
 
 JobReport carry_out(const ProbeTask& task, const Assignment& assignment) {
+  if (task.device_identity.empty()) return {JobReport::Result::skipped};
   Runtime runtime(open_loader(), assignment.plain_settings(), assignment.job.destination);
   const std::optional<Device> device = find_device(runtime, task.device_identity);
   if (!device) return {JobReport::Result::left};

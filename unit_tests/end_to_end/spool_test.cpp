@@ -137,8 +137,8 @@ TEST_F(Spooling, AJobOfTheFirstReleaseGivesAnEntryUnderTodaysKey) {
   EXPECT_EQ(old.origin.host, "host");
   EXPECT_EQ(old.destination.remote, "");
 
-  // The same bytes, but for this machine's device and driver.
-  task.draft.key_inputs.facts.back() = std::get<StoreTask>(today.task).draft.key_inputs.facts.back();
+  // The same bytes, but for the name of this machine's device, and its driver.
+  task.draft.device = std::get<StoreTask>(today.task).draft.device;
   Packer version_1;
   version_1(task.draft, task.recipe, today.environment.driver_library, today.environment.variables_at_start,
             today.environment.variables, today.origin.host, today.origin.process, today.origin.process_identity);
