@@ -22,10 +22,13 @@ std::string without_temporary_names(std::string text) {
   return text;
 }
 
-/// A probe takes seconds, so the tests that only need its result share it, for as long as the worker is the same.
-CacheFolder shared_probes() {
-  CacheFolder folder(BUILD_FOLDER "/test-probes/" +
-                     digest(version_of(status_of(BUILD_FOLDER "/libexec/clkiln-worker").value())));
+/// For what is slow to find out and the same in many tests. It lasts while the worker and the packages stay the same.
+CacheFolder shared_by_tests() {
+  std::string versions;
+  for (const char* file : {BUILD_FOLDER "/libexec/clkiln-worker", "/var/lib/dpkg/status"}) {
+    if (const auto status = status_of(file)) versions += version_of(*status);
+  }
+  CacheFolder folder(BUILD_FOLDER "/shared-by-tests/" + digest(versions));
   EXPECT_EQ(folder.prepare(), "");
   return folder;
 }
@@ -94,11 +97,11 @@ void Machine::SetUp() {
   variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
   variables_.emplace_back("CLKILN_COMPILER=" + driver().compiler);
   NEEDS(execute(application({})).status == 0, driver().name);
-  if (driver().compiler == "igc") copy_probes(shared_probes(), cache());
+  if (driver().compiler == "igc") copy_probes(shared_by_tests(), cache());
 }
 
 void Machine::TearDown() {
-  if (driver().compiler == "igc" && !HasFailure()) copy_probes(cache(), shared_probes());
+  if (driver().compiler == "igc" && !HasFailure()) copy_probes(cache(), shared_by_tests());
 }
 
 Strings Machine::environment_for(const std::string& home, const Strings& more_variables) const {
@@ -175,7 +178,12 @@ Ran Machine::expect_same(const Script& script) {
 void Machine::expect_result(const Ran& ran, int value) {
   std::string expected = fmt::format("result {}\n", value);
   if (!driver().runs_kernels) {
-    expected = bare(application({{"result", writes_v, fmt::format("-DV={}", value)}})).output;
+    Strings setup = variables_;
+    std::erase_if(setup, [](const std::string& entry) { return entry.starts_with("CLKILN_"); });
+    const std::string file = fmt::format("{}/{}-{}", shared_by_tests().root(), digest(join(setup, " ")), value);
+    const auto known = driver().name != "Environment" ? read_file_if_present(file) : std::nullopt;
+    expected = known ? *known : bare(application({{"result", writes_v, fmt::format("-DV={}", value)}})).output;
+    if (!known && contains(expected, "\ncode ")) replace_file(file, expected);
     ASSERT_THAT(expected, HasSubstr("\ncode "));
   }
   EXPECT_THAT(ran.output, HasSubstr(expected)) << ran.errors;
