@@ -68,6 +68,14 @@ void drop_afterthoughts(Strings& records, const std::string& log, const DriverRo
                 records.end());
 }
 
+/// Where Clang takes a CUDA toolkit to be.
+std::string toolkit_in_path() {
+  for (const std::string& folder : split(variable("PATH"), ":")) {
+    if (exists(folder + "/ptxas")) return folder_of(folder_of(real_path(folder + "/ptxas")));
+  }
+  return "/usr/local/cuda";
+}
+
 /// Paths, and the folders on the way to them.
 class Paths {
  public:
@@ -182,7 +190,8 @@ class Auditor {
     const std::string prefix = folder_of(folder_of(real_path(device_.driver->library)));
     const auto has_it = [&](const Harmless& list) {
       return std::ranges::any_of(split(list.names, " "), [&](const std::string& pattern) {
-        return fnmatch(replace_all(pattern, "{prefix}", prefix).c_str(), plain.c_str(), 0) == 0;
+        const std::string filled = replace_all(replace_all(pattern, "{prefix}", prefix), "{cuda}", toolkit_);
+        return fnmatch(filled.c_str(), plain.c_str(), 0) == 0;
       });
     };
     return std::ranges::any_of(row().harmless_files, has_it) || std::ranges::any_of(harmless::files_of_all, has_it);
@@ -213,6 +222,7 @@ class Auditor {
 
   const std::string folder_;
   const std::string report_;
+  const std::string toolkit_ = toolkit_in_path();
   const Dispatch* cl_ = nullptr;
   OwnedContext context_;
   Device device_;

@@ -1,6 +1,6 @@
 // What several drivers read that stays out of the key, and why. Each row adds its own, and the audit lets nothing else
 // pass. Variables are listed by their whole names. Files are shell patterns for paths without links, in which `~` is
-// the home folder and `{prefix}` is two folders above the driver's library.
+// the home folder, `{prefix}` is two folders above the driver's library, and `{cuda}` two above a ptxas in PATH.
 #pragma once
 
 #include <array>
@@ -36,7 +36,9 @@ inline constexpr Harmless topology{
     "They describe the machine's cores and memory, which decide how kernels are scheduled."};
 inline constexpr Harmless toolchain_search{
     "/usr /usr/lib* /usr/bin /lib* /opt /opt/rh* /opt/rocm* /usr/local/cuda* /etc/*-release /etc/debian_version "
-    "/etc/env.d/gcc /usr/*-linux-gnu* */ld */*-ld */ptxas */libgcc_s.so.1 {prefix}/bin* {prefix}/lib*",
-    "Clang looks for a linker and the system's libraries, with which it wraps code that is already made."};
+    "/etc/env.d/gcc /usr/*-linux-gnu* */ld */*-ld */ptxas */libgcc_s.so.1 {prefix}/bin* {prefix}/lib* "
+    "{cuda} {cuda}/bin {cuda}/include {cuda}/include/cuda.h {cuda}/lib {cuda}/lib64 {cuda}/nvvm* {cuda}/version.txt",
+    "Clang looks for every toolchain that it knows. Only a linker and the system's libraries are used, to wrap code "
+    "that is already made."};
 
 }  // namespace clkiln::harmless

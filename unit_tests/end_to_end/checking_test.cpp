@@ -65,6 +65,18 @@ class Checking : public Machine {
   }
 };
 
+TEST_F(Checking, TheAuditLetsClangLookForACudaToolkitAnywhere) {
+  write("toolkit/bin/ptxas", "#!/bin/sh\n");
+  ASSERT_EQ(chmod("toolkit/bin/ptxas", 0755), 0);
+  write("toolkit/include/cuda.h", "#define CUDA_VERSION 11000\n");
+  write("toolkit/nvvm/libdevice/libdevice.10.bc", "");
+  write("toolkit/lib64/libcudart.so", "");
+  assign_all(variables_, pocl().variables);
+  assign(variables_, "PATH", path("toolkit/bin") + ":/usr/bin:/bin");
+  const Ran ran = clkiln({"audit", "--seed", "84", "-n", "1"});  // this case reaches the linker
+  EXPECT_THAT(ran.output, AllOf(HasSubstr("1 compiled"), HasSubstr("; 0 findings")));
+}
+
 TEST_F(Checking, TheAuditReportsWhatARowLacks) {
   const Ran known = clkiln({"audit", "-n", "10"});
   EXPECT_EQ(known.status, 0) << known.output;
