@@ -1,6 +1,7 @@
 find_path(OPENCL_HEADERS CL/cl_layer.h REQUIRED)
 find_path(FMT_HEADERS fmt/format.h REQUIRED)
 find_path(TOML_HEADERS toml++/toml.h REQUIRED)
+find_path(MSGPACK_HEADERS msgpack.hpp REQUIRED)
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
 # The layer is a guest in other programs, so it brings no shared library with it.
 find_library(SODIUM_ARCHIVE libsodium.a REQUIRED)
@@ -24,7 +25,7 @@ endfunction()
 
 # What the layer links. It holds no network code and no compiler.
 add_folders(clkiln_base FOLDERS support model drivers USES ${SODIUM_ARCHIVE} ${XXHASH_ARCHIVE} ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
-target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} PRIVATE ${TOML_HEADERS})
+target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} PRIVATE ${TOML_HEADERS} ${MSGPACK_HEADERS})
 set_source_files_properties(drivers/driver_list.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it declares all rows again
 add_folders(clkiln_cache FOLDERS cache jobs EXCEPT "/servers/|/(bundle|transfer).cpp" USES clkiln_base)
 add_folders(clkiln_runtime FOLDERS compiler_interface debugger build program EXCEPT /host/ USES clkiln_cache)
@@ -44,7 +45,7 @@ target_link_options(clkiln-recorder PRIVATE -fno-sanitize=all)
 set_target_properties(clkiln-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 
 add_folders(clkiln_roles FOLDERS worker cache/remote/servers compiler_interface/igc/host
-            EXCEPT "/(redis_store|translation|without_igc).cpp" USES clkiln_offline)
+            EXCEPT "/(redis_store|translation|igc_library|observation|without_igc).cpp" USES clkiln_offline)
 target_include_directories(clkiln_roles SYSTEM PRIVATE ${CURL_HEADERS})
 find_library(HIREDIS NAMES libhiredis.a hiredis)
 if(HIREDIS)
@@ -58,7 +59,8 @@ endif()
 find_path(IGC_HEADERS ocl_igc_interface/fcl_ocl_device_ctx.h PATH_SUFFIXES igc)
 find_library(SPIRV_TOOLS SPIRV-Tools)
 if(IGC_HEADERS AND SPIRV_TOOLS)
-  target_sources(clkiln_roles PRIVATE compiler_interface/igc/host/translation.cpp)
+  target_sources(clkiln_roles PRIVATE compiler_interface/igc/host/translation.cpp
+                 compiler_interface/igc/host/igc_library.cpp compiler_interface/igc/host/observation.cpp)
   target_include_directories(clkiln_roles SYSTEM PRIVATE ${IGC_HEADERS} ${IGC_HEADERS}/cif
                              ${IGC_HEADERS}/ocl_igc_shared/executable_format)
   target_link_libraries(clkiln_roles PRIVATE ${SPIRV_TOOLS})

@@ -28,7 +28,8 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& req
   try {
     if (!bypass) {
       KeyInputs inputs = describe(request->recipe, request.driver());
-      if (runtime.identities.always_had(request.driver(), inputs.lasting_variables)) return inputs;
+      if (request.driver().elsewhere || runtime.identities.always_had(request.driver(), inputs.lasting_variables))
+        return inputs;
       bypass = {"the environment changed", "the driver's settings changed between two builds of this process"};
     }
   } catch (const Error& error) {

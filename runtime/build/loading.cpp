@@ -2,6 +2,7 @@
 
 #include "runtime/build/storing.h"
 #include "runtime/build/twin.h"
+#include "runtime/drivers/asking.h"
 
 namespace clkiln {
 namespace {
@@ -20,6 +21,16 @@ Record look_up(Runtime& runtime, const BuildRequest& request, const CacheKey& ke
   }
   if (!entry) entry = cache.fetch(key, request->recipe, event);
   return entry ? std::make_shared<Entry>(std::move(*entry)) : nullptr;
+}
+
+/// An entry that was made without its device holds no answers about kernels. Where that is done, a loaded binary gives
+/// the same ones as a built source.
+Record with_all_answers(const Dispatch& cl, const BuildRequest& request, cl_program twin, const TwinPart& part) {
+  if (twin == nullptr || !part.record->answers.info.empty()) return part.record;
+  auto entry = std::make_shared<Entry>(*part.record);
+  entry->answers = record_answers(cl, twin, part.device, part.executable, care_for(request.row(), request->recipe));
+  for (const Answer& answer : part.record->answers.build) set_answer(entry->answers.build, answer.name, answer);
+  return entry;
 }
 
 void discard_all(Runtime& runtime, const KeyedRequest& keyed) {
@@ -58,7 +69,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
   }
   const auto remark = request.row().hooks.remark;
   for (const TwinPart& part : parts) {
-    const Entry& entry = *result.records.emplace_back(part.record);
+    const Entry& entry = *result.records.emplace_back(with_all_answers(runtime.cl, request, result.made.get(), part));
     result.logs.push_back(relocated_log(entry.answers.log(), joined_options(entry.options, entry.input_options),
                                         joined_options(recipe.options, recipe.input_options())));
     seek_machine_code(runtime, request, entry, event);

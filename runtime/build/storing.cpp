@@ -65,6 +65,7 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
       for (const cl_uint name : {CL_PROGRAM_SOURCE, CL_PROGRAM_IL})
         answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
     }
+    if (request.driver().elsewhere) answers = {.build = std::move(answers.build)};  // only that device knows the rest
     entries[i] = {.key = keyed.keys[i],
                   .key_inputs = keyed.inputs->on(request->devices[i]),
                   .application = event.application,

@@ -12,6 +12,7 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/checks/examination.h"
 #include "runtime/compiler_interface/igc/igc_compiler.h"
+#include "runtime/machine/absent_devices.h"
 #include "runtime/machine/device_choice.h"
 #include "runtime/machine/layer_environment.h"
 #include "runtime/machine/loader.h"
@@ -121,20 +122,31 @@ class Doctor {
   }
 
   void check_igc() {
-    const Dispatch none{};
-    const BuildRequest request({.recipe = {.sources = {"kernel void k() {}"}, .folder = "/"},
-                                .devices = {{}},
-                                .targets = {target_named("tgllp")}});
     std::string trouble;
     try {
-      const BuildResult result = IgcCompiler(none, settings_).compile(request);
-      if (result.succeeded) return say("ok", "IGC", "it compiles");
+      const std::vector<Target> targets = targets_named(settings_, "tgllp");
+      const BuildResult result =
+          IgcCompiler(no_loader(), settings_)
+              .compile(BuildRequest(
+                  {.recipe = {.sources = {"kernel void k() {}"}, .folder = "/"}, .devices = {{}}, .targets = targets}));
+      if (result.succeeded)
+        return say("ok", "IGC", fmt::format("version {} compiles for --target", targets[0].compiler_version));
       trouble = result.logs.at(0);
     } catch (const Error& error) {
       trouble = error.what();
     }
-    broken("IGC", trouble, "only --target, and debugging on Intel GPUs, need it: install libigc1 and libigdfcl1",
-           settings_.compiler == CompilerChoice::igc);
+    say("note", "IGC", std::string(trim(trouble)), "only --target needs this, for Intel's GPUs");
+  }
+
+  void check_back_end(const Device& device) {
+    const bool insists = settings_.compiler == CompilerChoice::igc;
+    if (device.driver->row->back_end.empty() || settings_.compiler == CompilerChoice::driver) return;
+    Runtime runtime(open_loader(), settings_);
+    const ProbeResult probed = runtime.back_ends.probes.await(device);
+    if (probed.objection.empty()) return say("ok", "IGC", "it makes the driver's code for " + device.name);
+    broken("IGC", device.name + ": " + probed.objection,
+           insists ? "set compiler to auto" : "the driver compiles in its place",
+           insists && probed.target.name.empty());
   }
 
   void check_devices() {
@@ -148,6 +160,7 @@ class Doctor {
       const std::string name =
           fmt::format("{} ({})", devices[i].device.name, driver.known ? std::string(driver.row->name) : driver.library);
       if (driver.row->untried) continue;  // the examination is its trial
+      check_back_end(devices[i].device);
       if (!driver.known && !settings_.unknown_drivers)
         say("note", "device", name + " has a driver that clkiln does not know, and passes through",
             "set unknown_drivers to cache on it");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/key_options.h"
 #include "runtime/support/system.h"
 
@@ -30,7 +31,7 @@ std::string beyond_the_probe(const BuildRequest& request) {
     return "the driver reads the first -cl-std, and its compiler the last";
   if (readings_of_options(request->recipe.options).size() > 1) return "the options can be split in more than one way";
   const Driver& driver = request.driver();
-  const Strings variables = code_variables(*driver.row, environment());
+  const Strings variables = code_variables(*driver.row, driver.variables_now());
   if (variables != code_variables(*driver.row, driver.variables_at_start))
     return "the driver's variables changed after it started";
   for (const std::string& entry : variables) {
@@ -66,11 +67,18 @@ bool BackEnds::choice_shapes_key(const BuildRequest& request) const {
 
 BackEnd BackEnds::choose_back_end(const BuildRequest& request) {
   constexpr const char* by_igc = "compiled by IGC";
-  if (!request->targets.empty()) return {&igc_, by_igc, request->targets, true};
+  if (!request->targets.empty()) {
+    const bool as_driver = request.driver().elsewhere;
+    if (const std::string objection = as_driver ? beyond_the_probe(request) : ""; !objection.empty())
+      throw Bypass(objection);
+    return {&igc_, by_igc, request->targets, !as_driver || !request->recipe.internal_options.empty()};
+  }
   const bool insist = setting_ == CompilerChoice::igc;
   if (setting_ == CompilerChoice::driver || !is_for_a_compiler(request) ||
       (!insist && request.row().back_end != IgcCompiler::name))
     return {&driver_};
+  if (request.row().back_end != IgcCompiler::name)
+    return {nullptr, fmt::format("compiler is igc, but {} is not an Intel GPU", request->devices[0].name)};
   std::string objection = beyond_the_probe(request);
   std::vector<Target> targets;
   for (const Device& device : request->devices) {

@@ -39,7 +39,7 @@ void add_parts(std::string_view bytes, const std::string& name, std::map<std::st
 }  // namespace
 
 bool is_driver_binary(std::string_view bytes) {
-  return is_elf(bytes) || is_bitcode(bytes) || hooks_for(bytes) != nullptr;
+  return is_elf(bytes) || is_bitcode(bytes) || hooks_for(bytes) != nullptr || !members_of(bytes).empty();
 }
 
 std::optional<ProgramInfo> decode_binary(std::string_view bytes) {
@@ -47,6 +47,14 @@ std::optional<ProgramInfo> decode_binary(std::string_view bytes) {
     if (auto program = row->hooks.decode != nullptr ? row->hooks.decode(bytes) : std::nullopt) return program;
   }
   return std::nullopt;
+}
+
+BinaryParts members_of(std::string_view bytes) {
+  for (const DriverRow* row : driver_rows()) {
+    if (auto members = row->hooks.members != nullptr ? row->hooks.members(bytes) : BinaryParts(); !members.empty())
+      return members;
+  }
+  return {};
 }
 
 KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers) {

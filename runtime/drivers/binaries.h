@@ -1,6 +1,7 @@
 // What can be told from a binary of any driver, with the hooks of the one that recognises it.
 #pragma once
 
+#include "runtime/drivers/driver_hooks.h"
 #include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
@@ -16,5 +17,8 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers);
 /// The pieces of a driver's binary that hold code or constants, by name. It leaves out those that only describe them,
 /// such as options, symbols and debug data. A binary of no known format is one piece.
 std::map<std::string, std::string> comparable_parts(std::string_view binary);
+
+/// The name and binary of each device in a driver's archive for several; none for anything else.
+BinaryParts members_of(std::string_view bytes);
 
 }  // namespace clkiln

@@ -23,6 +23,8 @@ struct DriverHooks {
   bool (*recognises)(std::string_view bytes) = nullptr;
   /// The pieces that hold code or constants, of a binary that it recognises.
   BinaryParts (*parts)(std::string_view binary) = nullptr;
+  /// The binaries in an archive for several devices; none for anything else. Throws Error for one that is damaged.
+  BinaryParts (*members)(std::string_view bytes) = nullptr;
   /// Nothing for the binary of another driver. Throws Error for one that is damaged.
   std::optional<ProgramInfo> (*decode)(std::string_view bytes) = nullptr;
   /// For each kernel by name.
@@ -50,7 +52,7 @@ struct DriverHooks {
   /// `binary` such that the driver's own cache gets `log` along with the code. Empty if it stays as it is.
   std::string (*with_log)(std::string_view binary, const std::string& log) = nullptr;
 
-  /// Devices to run the checks on, if `platform` is this driver's and can compile for absent ones.
+  /// The devices that `platform` can compile for without their being there, if it is this driver's.
   DeviceIds (*absent_devices)(const Dispatch& cl, cl_platform_id platform) = nullptr;
 };
 

@@ -164,6 +164,11 @@ struct DriverRow {
   std::string_view back_end = {};
   /// Patterns for the options that the driver's compiler takes only as internal ones.
   std::string_view internal_options = {};
+  /// If it compiles for devices that are not there: patterns for their names, two that the checks run on, and the
+  /// package that has the driver.
+  std::string_view absent_names = {};
+  std::string_view absent_to_check = {};
+  std::string_view package = {};
 
   DriverHooks hooks = {};
 };

@@ -4,6 +4,7 @@
 
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/probe_result.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {
@@ -44,10 +45,12 @@ struct UploadTask {
   CLKILN_FIELDS()
 };
 
-/// Builds a recorded recipe on each installed device.
+/// Builds a recorded recipe on each installed device, or for each of some absent ones.
 struct WarmTask {
   StoredRecipe stored;
-  CLKILN_FIELDS(stored)
+  /// One without a description is known by its target alone.
+  std::vector<ProbeResult> absent;
+  CLKILN_FIELDS(stored, absent)
 };
 
 /// Compiles an entry again, and compares the two.

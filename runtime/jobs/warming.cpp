@@ -11,7 +11,7 @@ void WarmingJobs::add(StoredRecipe stored) {
   bare.digest = bare.salt = bare.unused = "";
   bare.files.clear();
   const std::string name = digest(pack(bare) + stored.key_inputs.digest(Fact::About::header));
-  if (seen_.insert(name).second) jobs.push_back(make_job(name, WarmTask{std::move(stored)}, {}, destination_));
+  if (seen_.insert(name).second) jobs.push_back(make_job(name, WarmTask{std::move(stored), absent_}, {}, destination_));
 }
 
 void WarmingJobs::add_all_of(const CacheFolder& cache) {

@@ -10,7 +10,8 @@ namespace clkiln {
 /// One job for each recipe, however many devices and drivers have built it.
 class WarmingJobs {
  public:
-  explicit WarmingJobs(Destination destination) : destination_(std::move(destination)) {}
+  WarmingJobs(Destination destination, std::vector<ProbeResult> absent)
+      : destination_(std::move(destination)), absent_(std::move(absent)) {}
   void add(StoredRecipe stored);
   void add_all_of(const CacheFolder& cache);
 
@@ -18,6 +19,7 @@ class WarmingJobs {
 
  private:
   const Destination destination_;
+  const std::vector<ProbeResult> absent_;
   std::set<std::string> seen_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #include "runtime/drivers/driver_list.h"
 #include "runtime/support/own_variables.h"
 
@@ -25,6 +27,11 @@ const Dispatch& open_loader() {
   return open_loader_with_layers();
 }
 
+const Dispatch& no_loader() {
+  static const Dispatch none{};
+  return none;
+}
+
 const Dispatch& open_loader_with_layers() {
   static const Dispatch cl = load();
   return cl;
@@ -46,11 +53,25 @@ DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform) {
   return devices;
 }
 
-DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform) {
-  DeviceIds devices = devices_of(cl, platform);
+DeviceIds absent_devices_of(const Dispatch& cl, cl_platform_id platform) {
+  DeviceIds devices;
   for (const DriverRow* row : driver_rows()) {
     if (devices.empty() && row->hooks.absent_devices != nullptr) devices = row->hooks.absent_devices(cl, platform);
   }
+  std::erase_if(devices, [present = devices_of(cl, platform)](cl_device_id device) {
+    return std::ranges::count(present, device) > 0;
+  });
+  return devices;
+}
+
+DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform) {
+  if (DeviceIds present = devices_of(cl, platform); !present.empty()) return present;
+  DeviceIds devices = absent_devices_of(cl, platform);
+  std::erase_if(devices, [&](cl_device_id device) {
+    const std::string name = ask(cl.clGetDeviceInfo, CL_DEVICE_NAME, device).text();
+    return std::ranges::none_of(driver_rows(),
+                                [&](const DriverRow* row) { return matches_any(row->absent_to_check, name); });
+  });
   return devices;
 }
 

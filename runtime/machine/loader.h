@@ -25,11 +25,15 @@ namespace clkiln {
 
 /// The loader's functions. The layer stays out of this process from then on. Throws Error if there is no loader.
 const Dispatch& open_loader();
+/// For work that needs no driver.
+const Dispatch& no_loader();
 /// As an application has it.
 const Dispatch& open_loader_with_layers();
 
 std::vector<cl_platform_id> all_platforms(const Dispatch& cl);
 DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform);
+/// Those that it can compile for though they are not there.
+DeviceIds absent_devices_of(const Dispatch& cl, cl_platform_id platform);
 /// The platform's devices. If it has none but can compile for absent ones, two of those.
 DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform);
 DeviceIds all_devices(const Dispatch& cl);

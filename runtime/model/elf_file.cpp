@@ -18,7 +18,7 @@ ElfFile read_class(std::string_view bytes) {
     return section.sh_type == SHT_NOBITS ? "" : slice(bytes, section.sh_offset, section.sh_size);
   };
   const std::string_view names = content_of(section_at(header.e_shstrndx));
-  ElfFile file{header.e_type, {}};
+  ElfFile file{header.e_type, {}, header.e_machine};
   size_t total = 0;
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const Section section = section_at(index);
@@ -79,6 +79,47 @@ std::string write_elf(const ElfFile& file) {
   for (const ElfSection& section : file.sections) add(section.name, section.type, section.bytes);
   add(".shstrtab", SHT_STRTAB, names);
   return bytes_of(header) + table + content;
+}
+
+std::string with_section(std::string bytes, const ElfSection& section) {
+  if (value_at<char>(bytes, EI_CLASS) != ELFCLASS64) fail("it is not a 64-bit ELF file");
+  auto header = value_at<Elf64_Ehdr>(bytes, 0);
+  std::vector<Elf64_Shdr> table;
+  while (table.size() < header.e_shnum)
+    table.push_back(value_at<Elf64_Shdr>(bytes, header.e_shoff + table.size() * sizeof(Elf64_Shdr)));
+  if (header.e_shstrndx >= table.size()) fail("its sections have no names");
+  const auto append = [&](Elf64_Shdr& row, std::string_view content) {
+    std::tie(row.sh_offset, row.sh_size) = std::pair(bytes.size(), content.size());
+    bytes += content;
+  };
+  const std::string names(slice(bytes, table[header.e_shstrndx].sh_offset, table[header.e_shstrndx].sh_size));
+  auto row = std::ranges::find_if(
+      table, [&](const Elf64_Shdr& one) { return one.sh_name < names.size() && section.name == &names[one.sh_name]; });
+  if (row == table.end()) {
+    append(table[header.e_shstrndx], names + section.name + '\0');
+    row = table.insert(row, {.sh_name = static_cast<Elf64_Word>(names.size()), .sh_type = section.type});
+  }
+  append(*row, section.bytes);
+  bytes.resize((bytes.size() + 7) / 8 * 8);
+  header.e_shoff = bytes.size();
+  header.e_shnum = table.size();
+  for (const Elf64_Shdr& one : table) bytes += bytes_of(one);
+  return bytes.replace(0, sizeof header, bytes_of(header));
+}
+
+std::vector<ElfNote> read_notes(const ElfSection& section) {
+  std::vector<ElfNote> notes;
+  for (ByteReader reader(section.bytes); !reader.done();) {
+    const auto padded = [&](uint64_t size) {
+      const std::string_view taken = reader.take(size);
+      reader.take(std::min<uint64_t>(-size % 4, reader.rest().size()));
+      return std::string(taken);
+    };
+    const auto header = reader.take<Elf64_Nhdr>();
+    const std::string owner = padded(header.n_namesz);
+    notes.push_back({std::string(before_nul(owner)), header.n_type, padded(header.n_descsz)});
+  }
+  return notes;
 }
 
 }  // namespace clkiln

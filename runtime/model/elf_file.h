@@ -16,6 +16,7 @@ struct ElfFile {
   uint16_t type = 0;
   /// Without the null section and the table of names.
   std::vector<ElfSection> sections;
+  uint16_t machine = 0;
 
   const ElfSection* find(uint32_t section_type) const;
   const ElfSection* find(std::string_view name) const;
@@ -25,5 +26,14 @@ bool is_elf(std::string_view bytes);
 /// Throws Error unless `bytes` are a whole little-endian ELF file.
 ElfFile read_elf(std::string_view bytes);
 std::string write_elf(const ElfFile& file);
+/// A 64-bit file with `section` added, or in place of the one of its name. Nothing else moves.
+std::string with_section(std::string bytes, const ElfSection& section);
+
+struct ElfNote {
+  std::string owner;
+  uint32_t type = 0;
+  std::string bytes;
+};
+std::vector<ElfNote> read_notes(const ElfSection& section);
 
 }  // namespace clkiln

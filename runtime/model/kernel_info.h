@@ -34,6 +34,10 @@ struct KernelInfo {
   std::vector<ArgumentInfo> arguments;
   Count simd_width;
   Count registers;
+  Count scalar_registers;
+  /// What did not fit into registers, in the unit that the compiler reports.
+  Count spill_bytes;
+  Count spilled_registers;
   Count scratch_bytes;
   Count private_bytes;
   Count local_bytes;

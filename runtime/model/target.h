@@ -1,18 +1,39 @@
 #pragma once
 
+#include <array>
+
 #include "runtime/support/packing.h"
 
 namespace clkiln {
 
-/// What a compiler must be told about a GPU, which need not be there, in order to compile for it without its driver.
+inline constexpr std::array language_options{"-cl-std=CL1.1", "", "-cl-std=CL2.0", "-cl-std=CL3.0"};
+
+struct HardwareFact {
+  std::string name;
+  uint64_t value = 0;
+  CLKILN_FIELDS(name, value)
+};
+
+/// What a compiler must be told about a GPU, which need not be there.
 struct Target {
   std::string name;
-  uint32_t device_id = 0;
-  uint32_t revision = 0;
-  std::string extensions;
-  std::string features;
+  /// The number that ends the file names of the compiler's libraries. Zero if a driver compiles for it.
+  uint32_t compiler_version = 0;
+  std::vector<HardwareFact> hardware;
+  /// For a build with each of `language_options`.
+  Strings internal_options;
+  /// The output is to be a zebin, even if that is not the default.
   bool zebin = false;
-  CLKILN_FIELDS(name, device_id, revision, extensions, features, zebin)
+  CLKILN_FIELDS(name, compiler_version, hardware, internal_options, zebin)
+
+  bool needs_driver() const { return compiler_version == 0; }
+  /// Zero if it is not known.
+  uint64_t fact(std::string_view wanted) const {
+    for (const HardwareFact& one : hardware) {
+      if (one.name == wanted) return one.value;
+    }
+    return 0;
+  }
 };
 
 }  // namespace clkiln

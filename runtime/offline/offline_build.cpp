@@ -7,6 +7,7 @@
 #include "runtime/build/run.h"
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/headers/discovery.h"
+#include "runtime/machine/absent_devices.h"
 #include "runtime/machine/loader.h"
 
 namespace clkiln {
@@ -20,9 +21,9 @@ Recipe from_intermediate(const Recipe& binary) {
 
 }  // namespace
 
-Runtime offline_runtime(const Settings& settings, bool needs_driver) {
-  static const Dispatch no_driver{};
-  return {needs_driver ? open_loader() : no_driver, settings};
+Runtime offline_runtime(const Settings& settings, const std::vector<Target>& targets) {
+  return {targets.empty() || std::ranges::any_of(targets, &Target::needs_driver) ? open_loader() : no_loader(),
+          settings};
 }
 
 OfflineBuild::OfflineBuild(Runtime& runtime, const OptionText& options, Devices devices)
@@ -34,8 +35,9 @@ OfflineBuild::OfflineBuild(Runtime& runtime, const OptionText& options, Devices 
 OfflineBuild::OfflineBuild(Runtime& runtime, const OptionText& options, const Target& target)
     : runtime_(runtime),
       options_(options),
-      devices_{runtime.identities.identify(target, IgcCompiler::row())},
-      targets_{target} {}
+      devices_{device_for(runtime, target)},
+      target_(target),
+      context_(target.needs_driver() ? make_context(runtime.cl, ids_of(devices_)) : OwnedContext()) {}
 
 BuildResult OfflineBuild::build(Step step, const std::vector<InputFile>& inputs) {
   std::vector<Recipe> units = units_of(inputs);
@@ -105,12 +107,13 @@ BuildResult OfflineBuild::link(std::vector<Recipe> units) {
 
 BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) {
   recipe.folder = working_folder();
-  const BuildRequest request = rewritten(runtime_, BuildRequest({.recipe = std::move(recipe),
-                                                                 .context = context_.get(),
-                                                                 .devices = devices_,
-                                                                 .inputs = std::move(inputs),
-                                                                 .targets = targets_,
-                                                                 .purpose = BuildRequest::Purpose::binaries}));
+  const BuildRequest request =
+      rewritten(runtime_, BuildRequest({.recipe = std::move(recipe),
+                                        .context = context_.get(),
+                                        .devices = devices_,
+                                        .inputs = std::move(inputs),
+                                        .targets = context_ ? std::vector<Target>() : std::vector{target_},
+                                        .purpose = BuildRequest::Purpose::binaries}));
   note_headers(request->recipe);
   BuildResult result = run(runtime_, request);
   for (size_t i = 0; i < result.logs.size(); ++i) {

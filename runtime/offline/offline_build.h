@@ -12,11 +12,13 @@ namespace clkiln {
 class OfflineBuild {
  public:
   OfflineBuild(Runtime& runtime, const OptionText& options, Devices devices);
-  /// For a GPU that need not be there. The runtime needs no driver.
+  /// For a GPU that need not be there.
   OfflineBuild(Runtime& runtime, const OptionText& options, const Target& target);
 
   /// The result of the last step that ran. If that succeeded, its records hold the binaries. It has no program.
   BuildResult build(Step step, const std::vector<InputFile>& inputs);
+  /// Without a name if the build is for devices.
+  const Target& target() const { return target_; }
 
   /// Of every step, under each device's name.
   std::string log;
@@ -35,11 +37,11 @@ class OfflineBuild {
   Runtime& runtime_;
   const OptionText& options_;
   Devices devices_;
-  std::vector<Target> targets_;
+  Target target_;
   OwnedContext context_;
 };
 
-/// With `needs_driver` false, no OpenCL library is loaded.
-Runtime offline_runtime(const Settings& settings, bool needs_driver);
+/// For installed devices, or else for `targets`. No OpenCL library is loaded unless one is needed.
+Runtime offline_runtime(const Settings& settings, const std::vector<Target>& targets);
 
 }  // namespace clkiln

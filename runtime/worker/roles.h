@@ -10,6 +10,8 @@ JobReport run_job(const Settings& settings, const std::string& path);
 
 /// Compiles with IGC for one application.
 [[noreturn]] void serve_igc();
+/// Asks ocloc about its targets.
+[[noreturn]] void serve_ocloc();
 /// Probes a device for an application that is waiting.
 [[noreturn]] void serve_probe(const Settings& settings);
 /// Fetches entries for one application.

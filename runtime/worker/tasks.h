@@ -30,8 +30,9 @@ JobReport carry_out(const RebuildTask& task, const Assignment& assignment);
 std::optional<Device> find_device(Runtime& runtime, const std::string& identity);
 
 /// Builds a recorded `recipe`, after its inputs, with the headers that are there now. Throws Error unless that succeeds
-/// and is cached.
-Recipe build_recorded(Runtime& runtime, Recipe recipe, const std::string& application, const Device& device);
+/// and is cached. With a target, IGC compiles.
+Recipe build_recorded(Runtime& runtime, Recipe recipe, const std::string& application, const Device& device,
+                      const std::vector<Target>& targets = {});
 
 /// Stores `task.entry` with machine code for `device`, or notes why it has none.
 void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Device& device, Event& event);

@@ -1,4 +1,4 @@
-// Builds one recorded recipe on each installed device, without its application.
+// Builds one recorded recipe on each installed device or for absent ones, without its application.
 
 #include <algorithm>
 
@@ -6,6 +6,7 @@
 #include "runtime/build/run.h"
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/key_options.h"
+#include "runtime/machine/absent_devices.h"
 #include "runtime/machine/loader.h"
 #include "runtime/support/hash.h"
 #include "runtime/worker/tasks.h"
@@ -45,15 +46,17 @@ void check_headers(const StoredRecipe& stored) {
 
 }  // namespace
 
-Recipe build_recorded(Runtime& runtime, Recipe recipe, const std::string& application, const Device& device) {
+Recipe build_recorded(Runtime& runtime, Recipe recipe, const std::string& application, const Device& device,
+                      const std::vector<Target>& targets) {
   for (Recipe& input : recipe.inputs) {
-    if (input.step != Step::load) input = build_recorded(runtime, input, application, device);
+    if (input.step != Step::load) input = build_recorded(runtime, input, application, device, targets);
   }
   enter_folder_of(recipe);
-  const OwnedContext context = make_context(runtime.cl, {device.id});
+  const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
   const BuildResult result = run(runtime, BuildRequest({.recipe = std::move(recipe),
                                                         .context = context.get(),
                                                         .devices = {device},
+                                                        .targets = targets,
                                                         .purpose = BuildRequest::Purpose::background,
                                                         .application = application}));
   if (!result.succeeded) fail("{} on {}", describe_code(result.code), device.name);
@@ -70,18 +73,29 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
   } catch (const Bypass& reason) {
     return {JobReport::Result::skipped, reason.what()};
   }
-  Runtime runtime(open_loader(), assignment.settings, assignment.job.destination);
+  const bool needs_driver =
+      task.absent.empty() || std::ranges::any_of(task.absent, &Target::needs_driver, &ProbeResult::target);
+  Runtime runtime(needs_driver ? open_loader() : no_loader(), assignment.settings, assignment.job.destination);
+  JobReport::Result result = JobReport::Result::skipped;
   Strings troubles;
-  bool built = false;
-  for (const Device& device : runtime.identities.identify(all_devices(runtime.cl))) {
+  const auto build_on = [&](const Device& device, const std::vector<Target>& targets) {
     try {
-      build_recorded(runtime, recipe, task.stored.application, device);
-      built = true;
+      build_recorded(runtime, recipe, task.stored.application, device, targets);
+      result = JobReport::Result::done;
+    } catch (const Bypass& reason) {
+      troubles.emplace_back(reason.what());
     } catch (const Error& error) {
       troubles.emplace_back(error.what());
+      if (result == JobReport::Result::skipped) result = JobReport::Result::failed;
     }
+  };
+  for (const Device& device : task.absent.empty() ? runtime.identities.identify(all_devices(runtime.cl)) : Devices())
+    build_on(device, {});
+  for (const ProbeResult& absent : task.absent) {
+    build_on(absent.device.identity.empty() ? device_for(runtime, absent.target) : device_as_probed(runtime, absent),
+             absent.target.needs_driver() ? std::vector<Target>() : std::vector{absent.target});
   }
-  return {built ? JobReport::Result::done : JobReport::Result::failed, join(troubles, "; ")};
+  return {result, join(troubles, "; ")};
 }
 
 }  // namespace clkiln

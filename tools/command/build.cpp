@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <future>
+#include <semaphore>
 
+#include "runtime/machine/absent_devices.h"
 #include "runtime/machine/device_choice.h"
 #include "runtime/support/system.h"
 #include "tools/command/offline/outputs.h"
@@ -38,8 +40,11 @@ void check_usage(const BuildOptions& r) {
   refuse_if(r.files.empty(), "build needs an input file");
   refuse_if(!r.command.empty() && !matches_any("build compile link", r.command),
             "--cmd must be build, compile or link");
-  refuse_if(!r.format.empty() && !matches_any("binary zebin qoclpb header", r.format),
-            "--format must be binary, zebin, qoclpb or header");
+  refuse_if(!r.format.empty() && !matches_any("binary zebin archive qoclpb header", r.format),
+            "--format must be binary, zebin, archive, qoclpb or header");
+  refuse_if(r.format == "archive" && (r.targets.empty() || r.step() == Step::compile),
+            "--format=archive needs --target, and holds no objects");
+  refuse_if(!r.targets.empty() && split(r.targets, ", ").empty(), "--target names no target");
   refuse_if(!r.targets.empty() && (!r.device.empty() || r.all_devices || !r.march.empty()),
             "--target conflicts with --device, --all-devices and --march");
   refuse_if(!r.container.empty() && (!r.output.empty() || (!r.format.empty() && r.format != "qoclpb")),
@@ -67,17 +72,14 @@ int list_devices(const Settings& settings) {
     warn(error.what());
   }
   print_table(rows);
-  std::string names;
-  for (const TargetRow& row : target_table()) names += fmt::format(" {}", row.name);
-  fmt::print("\ntargets:{}\n", names);
+  fmt::print("\ntargets: {}\n", join(all_target_names(settings), " "));
   return 0;
 }
 
-std::deque<OfflineBuild> builds_for(const BuildOptions& r, Runtime& runtime, const OptionText& options) {
+std::deque<OfflineBuild> builds_for(const BuildOptions& r, Runtime& runtime, const OptionText& options,
+                                    std::vector<Target> targets) {
   std::deque<OfflineBuild> builds;
-  std::vector<Target> targets;
-  for (const std::string& name : split(r.targets, ",")) targets.push_back(target_named(name));
-  if (r.targets.empty()) {
+  if (targets.empty()) {
     std::vector<Candidate> devices = installed_devices(runtime.cl, runtime.identities);
     const Candidate chosen =
         choose_device(devices, r.device.empty() && !r.march.empty() ? "cpu" : r.device, !r.march.empty());
@@ -95,9 +97,10 @@ std::deque<OfflineBuild> builds_for(const BuildOptions& r, Runtime& runtime, con
   }
   for (Target& target : targets) {
     target.zebin = r.format == "zebin";
+    if (target.zebin && target.needs_driver())
+      fail("--format=zebin is only for Intel's GPUs, which {} is not", target.name);
     builds.emplace_back(runtime, options, target);
   }
-  if (builds.empty()) throw UsageError("--target names no target");
   return builds;
 }
 
@@ -123,11 +126,13 @@ std::map<std::string, std::string> outputs_of(const BuildOptions& r, const Dispa
   const std::string stem = path.substr(0, extension_at(path));
   if (r.is_container()) return {{path, as_platform_container(cl, binaries)}};
   if (r.format == "header") return {{path, as_header(r.array.empty() ? name_of(stem) : r.array, binaries)}};
-  if (binaries.size() == 1) return {{path, binaries[0].second->binary}};
+  if (r.format == "archive") return {{path, as_archive(binaries)}};
+  if (binaries.size() == 1) return {{path, binaries[0].bytes}};
   std::map<std::string, std::string> files;
   for (size_t i = 0; i < binaries.size(); ++i)
-    files[fmt::format("{}.{}{}", stem, distinct_name(binaries, i), path.substr(stem.size()))] =
-        binaries[i].second->binary;
+    files[fmt::format("{}.{}{}", stem, distinct_name(binaries, i), path.substr(stem.size()))] = binaries[i].bytes;
+  if (r.step() != Step::compile && std::ranges::none_of(binaries, &Target::needs_driver, &DeviceBinary::target))
+    files[path] = as_archive(binaries);
   return files;
 }
 
@@ -153,12 +158,17 @@ int build_files(const BuildOptions& r, const Settings& settings, const Strings& 
   options.add(more_options);
   for (const std::string& entry : variables_for_processor(r.march)) putenv(strdup(entry.c_str()));
 
-  Runtime runtime = offline_runtime(settings, r.targets.empty());
-  std::deque<OfflineBuild> builds = builds_for(r, runtime, options);
+  const std::vector<Target> targets = targets_named(settings, r.targets);
+  Runtime runtime = offline_runtime(settings, targets);
+  std::deque<OfflineBuild> builds = builds_for(r, runtime, options, targets);
+  std::counting_semaphore<> cores(allowed_cores());
   std::vector<std::future<BuildResult>> running;
   for (OfflineBuild& build : builds) {
-    running.push_back(std::async(builds.size() > 1 ? std::launch::async : std::launch::deferred,
-                                 [&] { return build.build(r.step(), inputs); }));
+    running.push_back(std::async(builds.size() > 1 ? std::launch::async : std::launch::deferred, [&] {
+      cores.acquire();
+      const std::shared_ptr<void> release(nullptr, [&](void*) { cores.release(); });
+      return build.build(r.step(), inputs);
+    }));
   }
   Binaries binaries;
   std::string report;
@@ -169,7 +179,8 @@ int build_files(const BuildOptions& r, const Settings& settings, const Strings& 
     if (r.verbose) show_setup(runtime.cl, builds[i], result);
     write_standard_error(builds[i].log);
     failed = failed || !result.succeeded;
-    for (size_t n = 0; n < result.records.size(); ++n) binaries.emplace_back(result.devices[n], result.records[n]);
+    for (size_t n = 0; n < result.records.size(); ++n)
+      binaries.push_back({result.devices[n], builds[i].target(), result.records[n]->binary});
     report += builds[i].report;
     prerequisites.merge(builds[i].headers);
   }
@@ -204,11 +215,11 @@ Work build_command(CLI::App& app) {
                  "cpu, gpu, fpga_fast_emu, or a part of a device's or platform's name (the first)");
   app.add_flag("--all-devices", r->all_devices, "Build for every device of that platform");
   app.add_flag("--list", r->list, "Show the devices and targets");
-  app.add_option("--target", r->targets, "Intel GPUs to compile for through IGC, such as tgllp,dg2");
+  app.add_option("--target", r->targets, "Intel's or AMD's GPUs to compile for, such as dg2,bmg or gfx1100");
   app.add_option("--march", r->march, "The processor to compile for, with Intel's CPU runtime");
   app.add_option("-o,--output", r->output, "The file to write");
   app.add_option("--output-file", r->container, "The same, with --format=qoclpb --all-devices");
-  app.add_option("--format", r->format, "binary, zebin, qoclpb or header (binary)");
+  app.add_option("--format", r->format, "binary, zebin, archive, qoclpb or header (binary)");
   app.add_option("--name", r->array, "The array's name in a header (the file's)");
   app.add_option("--depfile", r->depfile, "Write a rule for make or ninja here");
   app.add_option("--log", r->log, "Write the report here, if the build fails or leaves a log");

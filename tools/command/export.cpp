@@ -1,27 +1,54 @@
+#include "runtime/build/runtime.h"
 #include "runtime/cache/store/transfer.h"
+#include "runtime/machine/device_choice.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
+namespace {
+
+void describe_devices(const Settings& settings) {
+  if (settings.mode == Mode::off || settings.mode == Mode::readonly) fail("mode: it lets nothing be stored");
+  Runtime runtime(open_loader(), settings);
+  bool any = false;
+  for (const Candidate& candidate : installed_devices(runtime.cl, runtime.identities, devices_to_check)) {
+    if (!can_be_probed(candidate.device)) continue;
+    const ProbeResult probed = runtime.back_ends.probes.await(candidate.device);
+    any = any || probed.objection.empty();
+    if (probed.objection.empty())
+      fmt::print("{} is the target {}\n", printable(candidate.device.name), probed.target.name);
+    else
+      warn(fmt::format("{} cannot be compiled for elsewhere: {}", candidate.device.name, probed.objection));
+  }
+  if (!any) fail("there is no GPU of Intel's or AMD's here that can be described");
+}
+
+}  // namespace
 
 Work export_command(CLI::App& app) {
   struct Options {
     std::string path;
     std::string application;
     std::string age;
+    bool devices_only = false;
   };
   const auto given = std::make_shared<Options>();
   app.add_option("file", given->path, "The bundle to write")->required();
   app.add_option("--application", given->application, "Only what this application built; a shell pattern");
   app.add_option("--max-age", given->age, "Only what was used within this time, such as 7d");
+  app.add_flag("--devices-only", given->devices_only,
+               "Describe this machine's GPUs for `warm --target`, and export nothing else");
   return [given](const Settings& settings, const Strings&) {
-    ExportFilter filter{given->application};
+    ExportFilter filter{.application = given->application, .devices_only = given->devices_only};
     try {
       if (!given->age.empty()) filter.since = now() - parse_duration(given->age);
     } catch (const Error& error) {
       throw UsageError(fmt::format("--max-age {}: {}", given->age, error.what()));
     }
-    const auto [entries, recipes] = export_bundle(open_cache(settings), given->path, filter);
-    fmt::print("{} entries and {} recipes exported\n", entries, recipes);
+    const CacheFolder cache = open_cache(settings);
+    if (given->devices_only) describe_devices(settings);
+    const Tally tally = export_bundle(cache, given->path, filter);
+    if (!given->devices_only) fmt::print("{} exported\n", tally.text());
+    if (tally.devices > 0) fmt::print("{} descriptions of devices exported\n", tally.devices);
     return 0;
   };
 }

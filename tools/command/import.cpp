@@ -14,9 +14,9 @@ Work import_command(CLI::App& app) {
       ->required();
   app.add_flag("--shared", given->shared, "Make the cache readable by all, to serve in readonly_dirs");
   return [given](const Settings& settings, const Strings&) {
-    const auto [entries, recipes] =
-        import_bundle(CacheFolder(settings.cache_dir), given->path, settings.max_size, given->shared);
-    fmt::print("{} entries and {} recipes imported\n", entries, recipes);
+    const Tally tally = import_bundle(CacheFolder(settings.cache_dir), given->path, settings.max_size, given->shared);
+    fmt::print("{} imported\n", tally.text());
+    if (tally.devices > 0) fmt::print("{} descriptions of devices imported\n", tally.devices);
     return 0;
   };
 }

@@ -1,5 +1,6 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
+#include "runtime/machine/absent_devices.h"
 #include "runtime/machine/device_choice.h"
 #include "runtime/model/platform_container.h"
 #include "runtime/offline/offline_build.h"
@@ -38,13 +39,15 @@ ProgramInfo of_bytes(const Settings& settings, const HowToBuild& how, const std:
   if (input.kind == InputFile::Kind::source) options.add_include_folder(folder_of(path));
   options.add(how.options);
   if (input.kind == InputFile::Kind::source) options.add({"-cl-kernel-arg-info"});
-  Runtime runtime = offline_runtime(settings, how.target.empty());
+  const std::vector<Target> targets = targets_named(settings, how.target);
+  if (targets.size() > 1) fail("--target {} stands for several GPUs; name one", how.target);
+  Runtime runtime = offline_runtime(settings, targets);
   OfflineBuild build =
-      how.target.empty()
+      targets.empty()
           ? OfflineBuild(
                 runtime, options,
                 Devices{choose_device(installed_devices(runtime.cl, runtime.identities), how.device, false).device})
-          : OfflineBuild(runtime, options, target_named(how.target));
+          : OfflineBuild(runtime, options, targets[0]);
   const BuildResult result = build.build(Step::build, {input});
   write_standard_error(build.log);
   if (!result.succeeded) fail("it does not build");
@@ -56,8 +59,10 @@ std::vector<ProgramInfo> inspect(const Settings& settings, const HowToBuild& how
   if (!exists(path)) return {of_entry(entry_by_key(settings, path))};
   std::string bytes = map_input(path);
   if (bytes.starts_with("KILN")) return {of_entry(unseal<Entry>(bytes))};
-  if (!is_platform_container(bytes)) return {of_bytes(settings, how, path, std::move(bytes))};
   std::vector<ProgramInfo> programs;
+  for (const auto& member : members_of(bytes)) programs.push_back(of_bytes(settings, how, path, member.second));
+  if (!programs.empty()) return programs;
+  if (!is_platform_container(bytes)) return {of_bytes(settings, how, path, std::move(bytes))};
   for (const auto& part : read_platform_container(bytes).devices) {
     programs.emplace_back();
     try {
@@ -83,7 +88,7 @@ Work inspect_command(CLI::App& app) {
   app.add_option("file", given->path, "A source, a binary, a container, an entry, or the start of a key")->required();
   app.add_flag("--json", given->json, "Print JSON");
   app.add_option("--device", given->device, "The device to build a source for");
-  app.add_option("--target", given->target, "The Intel GPU to build a source for");
+  app.add_option("--target", given->target, "The absent GPU to build a source for");
   app.footer("Build options follow: clkiln inspect FILE -- OPTIONS...");
   return [given](const Settings& settings, const Strings& options) {
     const std::string& path = given->path;

@@ -52,14 +52,14 @@ Work verify_command(CLI::App& app) {
     const CacheFolder cache = open_cache(settings);
     size_t damaged = 0;
     bool all_removed = given->remove;
-    const auto [entries, recipes] = check_cache(cache, [&](const std::string& path, const Error& error) {
+    const Tally tally = check_cache(cache, [&](const std::string& path, const Error& error) {
       ++damaged;
       const bool is_unread = dynamic_cast<const SystemError*>(&error) != nullptr;
       const bool removed = given->remove && !is_unread && unlink(path.c_str()) == 0;
       all_removed = all_removed && removed;
       fmt::print("{}: {}{}\n", printable(path), printable(error.what()), removed ? "; removed" : "");
     });
-    fmt::print("{} entries and {} recipes checked, {} damaged\n", entries, recipes, damaged);
+    fmt::print("{} entries and {} recipes checked, {} damaged\n", tally.entries, tally.recipes, damaged);
     const size_t differing = given->rebuild ? rebuild_all(settings, cache, given->remove) : 0;
     return (damaged == 0 || all_removed) && differing == 0 ? 0 : 1;
   };

@@ -1,6 +1,8 @@
 #include "runtime/cache/store/bundle.h"
+#include "runtime/cache/store/store.h"
 #include "runtime/jobs/finisher.h"
 #include "runtime/jobs/warming.h"
+#include "runtime/machine/absent_devices.h"
 #include "runtime/machine/loader.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -13,6 +15,8 @@ namespace {
 
 struct WarmOptions {
   std::string bundle;
+  std::string targets;
+  Strings descriptions;
   double jobs = allowed_cores();
   bool if_changed = false;
 };
@@ -26,16 +30,35 @@ std::string installed_drivers(const Settings& settings) {
   return text;
 }
 
+void add_descriptions(std::vector<ProbeResult>& all, const std::string& bundle) {
+  read_bundle(bundle, [&](const BundleMember& member) {
+    if (member.part == Part::probes) all.push_back(unseal<ProbeResult>(member.bytes));
+  });
+}
+
+std::vector<ProbeResult> absent_devices(const WarmOptions& given, const Settings& settings, const CacheFolder& cache) {
+  if (given.targets.empty()) return {};
+  std::vector<ProbeResult> described;
+  for (const std::string& path : given.descriptions) add_descriptions(described, path);
+  if (!given.bundle.empty()) add_descriptions(described, given.bundle);
+  for (const StoredFile& file : stored_files(cache, Part::probes)) {
+    if (auto probed = read_record<ProbeResult>(cache.path(Part::probes, file.key))) described.push_back(*probed);
+  }
+  return devices_to_warm(settings, given.targets, described);
+}
+
 int warm(const WarmOptions& given, const Settings& settings) {
   using Result = JobReport::Result;
   if (given.jobs < 1) throw UsageError("-j must be at least 1");
   if (settings.mode == Mode::off || settings.mode == Mode::readonly) fail("mode: it lets nothing be stored");
   const CacheFolder cache = open_cache(settings);
   Scheduler scheduler(settings, static_cast<unsigned>(given.jobs));
-  const std::string drivers = installed_drivers(settings);
+  const std::vector<ProbeResult> absent = absent_devices(given, settings, cache);
+  std::string drivers = absent.empty() ? installed_drivers(settings) : "";
+  for (const ProbeResult& one : absent) drivers += digest(pack(one)) + "\n";
   if (given.if_changed && exists(cache.path(Part::warmed, digest(drivers)))) return 0;
 
-  WarmingJobs warming(destination_of(settings));
+  WarmingJobs warming(destination_of(settings), absent);
   if (given.bundle.empty()) {
     warming.add_all_of(cache);
   } else {
@@ -74,6 +97,11 @@ Work warm_command(CLI::App& app) {
   app.add_option("-j,--jobs", given->jobs, "How many builds at once (the allowed cores)")
       ->check(not_negative)
       ->type_name("N");
+  auto* targets =
+      app.add_option("--target", given->targets, "Build for these absent GPUs instead, such as bmg or gfx1100");
+  app.add_option("--devices", given->descriptions, "A bundle that describes them, from `export --devices-only`")
+      ->allow_extra_args(false)
+      ->needs(targets);
   app.add_flag("--if-changed", given->if_changed, "Do nothing unless a driver has changed since the last time");
   return [given](const Settings& settings, const Strings&) { return warm(*given, settings); };
 }

@@ -21,6 +21,7 @@ void report_on_job(const Settings& settings, const std::string& path) {
 
 int take_role(const Strings& arguments) {
   if (arguments == Strings{"igc"}) serve_igc();
+  if (arguments == Strings{"ocloc"}) serve_ocloc();
   if (arguments.size() == 3 && arguments[0] == "try")
     return build_as_application(std::stoul(arguments[1]), arguments[2]);
   prepare_hashing();

@@ -168,17 +168,17 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
   };
   ASSERT_THAT(binaries, Not(IsEmpty()));
   size_t compared = 0;
-  for (const TargetRow& row : target_table()) {
-    if (!all && !matches_any("skl dg2", row.name)) continue;
-    if (!stand_in_for(row.name)) continue;
+  for (const std::string& name : intel::early_target_names()) {
+    if (!all && !matches_any("skl dg2", name)) continue;
+    if (!stand_in_for(name)) continue;
     ++compared;
     const Strings theirs = code(bare(application(script)));
     const Ran ran = insisting(script);
     EXPECT_EQ(ran.compiles, 0U);
-    EXPECT_TRUE(code(ran) == theirs) << row.name;
+    EXPECT_TRUE(code(ran) == theirs) << name;
     const auto built = std::ranges::count_if(theirs, intel::is_patch_tokens);
-    EXPECT_GT(built, 0) << row.name;
-    fmt::print("{}: {} of {} programs built, and compared\n", row.name, built, binaries.size());
+    EXPECT_GT(built, 0) << name;
+    fmt::print("{}: {} of {} programs built, and compared\n", name, built, binaries.size());
   }
   const std::vector<StoredFile> probes = stored_files(cache(), Part::probes);
   EXPECT_EQ(probes.size(), compared);

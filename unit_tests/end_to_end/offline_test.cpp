@@ -154,8 +154,7 @@ TEST_F(OfflineOnPocl, TheCMakeFunctionRebuildsWhenAHeaderChanges) {
 
 TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
   const std::string source = SOURCE_FOLDER "/benchmarks/kernel.cl";
-  Strings names;
-  for (const TargetRow& row : target_table()) names.emplace_back(row.name);
+  const Strings names = intel::early_target_names();
   ASSERT_EQ(clkiln({"build", source, "--target=" + join(names, ","), "-o", "k.bin"}, {"OCL_ICD_VENDORS=none"}).status,
             0);
   for (const std::string& name : names) {

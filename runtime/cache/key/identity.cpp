@@ -128,6 +128,8 @@ SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
 
 }  // namespace
 
+Strings Driver::variables_now() const { return elsewhere ? variables_at_start : environment(); }
+
 DeviceIds ids_of(const Devices& devices) {
   DeviceIds ids;
   for (const Device& device : devices) ids.push_back(device.id);
@@ -152,10 +154,16 @@ Devices Identities::identify(const DeviceIds& devices) {
 
 Device Identities::identify(const Target& target, const DriverRow& row) const {
   Driver driver{&row, true};
-  driver.build = build_of({.build_id = CLKILN_VERSION}, *driver.row, cache_dir_, started_at_, driver.files);
+  Strings libraries = split(row.loaded_later, " ");
+  std::erase_if(libraries,
+                [&](const std::string& name) { return !name.ends_with(fmt::format(".{}", target.compiler_version)); });
+  const std::string names = join(libraries, " ");
+  driver.build = build_of({.build_id = "none"}, {.loaded_later = names, .linked = row.linked}, cache_dir_, started_at_,
+                          driver.files);
   driver.search = search_rules_of(driver, variables_at_start_);
   driver.variables_at_start = setup_variables(*driver.row, variables_at_start_);
-  return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name, digest(pack(target))};
+  return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name,
+          digest(CLKILN_VERSION + pack(target))};
 }
 
 std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {

@@ -30,6 +30,11 @@ struct Driver {
   SearchRules search;
   /// For an untried row, the name of the file under `proofs` that turns it on.
   std::string proof_name;
+  /// It is on another machine, for which we make entries.
+  bool elsewhere = false;
+
+  /// Its process's environment.
+  Strings variables_now() const;
 };
 
 struct Device {

@@ -87,7 +87,7 @@ std::string add_environment(KeyInputs& key_inputs, const Driver& driver) {
     }
   };
   // A driver reads some variables when it starts and others at each build.
-  const Strings variables = environment();
+  const Strings variables = driver.variables_now();
   const Strings now = code_variables(row, variables);
   const Strings at_start = code_variables(row, driver.variables_at_start);
   add(now, "");

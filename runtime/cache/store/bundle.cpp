@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -13,7 +14,7 @@
 namespace clkiln {
 namespace {
 
-constexpr int bundle_version = 1;
+constexpr int bundle_version = 2;
 const std::string first_member = "clkiln-bundle";
 const std::string last_member = "checksum";
 
@@ -52,7 +53,8 @@ bool next_member(const Archive& file, std::string& name, std::string& bytes) {
 }  // namespace
 
 void check_member(const BundleMember& member) {
-  if (!is_key(member.key)) fail("it is neither an entry nor a recipe");
+  if (!is_key(member.key)) fail("it is nothing that a bundle may hold");
+  if (member.part == Part::probes) return void(unseal<ProbeResult>(member.bytes));
   const KeyInputs key_inputs = member.part == Part::entries ? open_entry(member.bytes, member.key).key_inputs
                                                             : unseal<StoredRecipe>(member.bytes).key_inputs;
   if (key_inputs.digest() != member.key) fail("it belongs to another key");
@@ -97,8 +99,10 @@ void read_bundle(const std::string& path, const MemberSink& sink) {
     add_to_chain(chain, name, bytes);
     while (next_member(file, name, bytes) && name != last_member) {
       add_to_chain(chain, name, bytes);
-      const Part part = folder_of(name) == name_of(Part::entries) ? Part::entries : Part::recipes;
-      const BundleMember member{part, folder_of(name) == name_of(part) ? name_of(name) : "", std::move(bytes)};
+      BundleMember member{.bytes = std::move(bytes)};
+      for (const Part part : bundled_parts) {
+        if (folder_of(name) == name_of(part)) std::tie(member.part, member.key) = std::pair(part, name_of(name));
+      }
       check_member(member);
       sink(member);
       bytes.clear();

@@ -1,4 +1,4 @@
-// A bundle: entries and recipes in one archive (docs/formats.md).
+// A bundle: entries, recipes and descriptions of devices in one archive (docs/formats.md).
 #pragma once
 
 #include <functional>
@@ -7,8 +7,9 @@
 
 namespace clkiln {
 
+inline constexpr std::array bundled_parts{Part::entries, Part::recipes, Part::probes};
+
 struct BundleMember {
-  /// Entries or recipes.
   Part part;
   CacheKey key;
   std::string bytes;

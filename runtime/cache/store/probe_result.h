@@ -4,14 +4,28 @@
 
 namespace clkiln {
 
-/// Whether our call of IGC makes what a driver makes. A probe finds out once for each build of both.
+/// The part of a key that only a device and its driver can give.
+struct DeviceDescription {
+  std::string name;
+  std::string identity;
+  std::string driver_build;
+  /// Those that the key holds.
+  Strings variables;
+  /// The build of what compiled for the device in its place.
+  std::string compiler_build;
+  CLKILN_FIELDS(name, identity, driver_build, variables, compiler_build)
+};
+
+/// Whether compiling for a target makes what a device's driver makes. A probe finds out once for each build of both.
+/// With this, a machine without the device can make its entries.
 struct ProbeResult {
-  static constexpr std::string_view kind = "VERD";
+  static constexpr std::string_view kind = "PROB";
   /// Empty if the two are equal.
   std::string objection;
-  /// Without a name if IGC cannot compile for the device at all.
+  /// Without a name if nothing but the device itself can be compiled for.
   Target target;
-  CLKILN_FIELDS(objection, target)
+  DeviceDescription device;
+  CLKILN_FIELDS(objection, target, device)
 };
 
 }  // namespace clkiln

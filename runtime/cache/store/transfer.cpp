@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/upkeep.h"
 #include "runtime/support/envelope.h"
@@ -36,6 +37,15 @@ size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filt
   return count;
 }
 
+size_t export_devices(const CacheFolder& cache, const MemberSink& sink) {
+  size_t count = 0;
+  for (const StoredFile& file : stored_files(cache, Part::probes)) {
+    const auto probed = read_record<ProbeResult>(cache.path(Part::probes, file.key));
+    if (probed && !probed->target.name.empty()) sink({Part::probes, file.key, seal(*probed)}), ++count;
+  }
+  return count;
+}
+
 void import_member(const CacheFolder& cache, const BundleMember& member) {
   const auto present =
       member.part == Part::entries ? read_record<Entry>(cache.path(Part::entries, member.key)) : std::nullopt;
@@ -53,12 +63,16 @@ void open_to_all(const std::string& path, bool with_content) {
 
 }  // namespace
 
+std::string Tally::text() const { return fmt::format("{} entries and {} recipes", entries, recipes); }
+
 Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter) {
   if (const auto status = status_of(path); status && !S_ISREG(status->st_mode)) fail("{}: not a regular file", path);
   Tally tally;
   replace_file_by(real_path(path), [&](const File& file) {
     write_bundle(file.descriptor(), [&](const MemberSink& sink) {
-      tally = {export_part(cache, Part::entries, filter, sink), export_part(cache, Part::recipes, filter, sink)};
+      if (!filter.devices_only)
+        tally = {export_part(cache, Part::entries, filter, sink), export_part(cache, Part::recipes, filter, sink)};
+      tally.devices = export_devices(cache, sink);
     });
   });
   return tally;
@@ -66,8 +80,9 @@ Tally export_bundle(const CacheFolder& cache, const std::string& path, const Exp
 
 Tally import_bundle(const CacheFolder& cache, const std::string& path, uint64_t max_size, bool readable_by_all) {
   Tally tally;
-  read_bundle(path,
-              [&](const BundleMember& member) { ++(member.part == Part::entries ? tally.entries : tally.recipes); });
+  read_bundle(path, [&](const BundleMember& member) {
+    ++(member.part == Part::entries ? tally.entries : member.part == Part::recipes ? tally.recipes : tally.devices);
+  });
   if (readable_by_all) umask(022);
   if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);
   read_bundle(path, [&](const BundleMember& member) { import_member(cache, member); });

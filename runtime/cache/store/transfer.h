@@ -8,6 +8,10 @@ namespace clkiln {
 struct Tally {
   size_t entries = 0;
   size_t recipes = 0;
+  size_t devices = 0;
+
+  /// Such as "2 entries and 3 recipes".
+  std::string text() const;
 };
 
 struct ExportFilter {
@@ -15,6 +19,7 @@ struct ExportFilter {
   std::string application;
   /// Of the last use.
   Time since{};
+  bool devices_only = false;
 };
 
 /// Warns of each file that is damaged, and leaves it out.

@@ -28,16 +28,31 @@ void answer_as_built(ProgramAnswers& answers, const Recipe& recipe, const std::s
   if (recipe.step == Step::link && !succeeded) set_answer(answers.info, CL_PROGRAM_SOURCE, Answer::of_text(""));
 }
 
+std::function<Command()> helper_command(const Settings& settings) {
+  return [&settings] { return Command{{worker_path(), "igc"}, worker_environment(CacheFolder(settings.cache_dir))}; };
+}
+
 }  // namespace
 
 const DriverRow& IgcCompiler::row() { return intel_gpu_row; }
 
 std::string IgcCompiler::intermediate_in(std::string_view binary) { return intel::intermediate_in(binary); }
 
+void IgcCompiler::check_is_plain(const Target& target) {
+  if (!target.needs_driver() && target.internal_options.size() != language_options.size())
+    fail("its description is damaged");
+  for (const std::string& word : split(join(target.internal_options, " "), " ")) {
+    if (word.find_first_of("/\"'\\\t\r\n") != std::string::npos ||
+        !matches_any("-cl-* -ze-* -ocl-version=* -m32 -m64 -fpreserve-vec3-type -D__IMAGE_SUPPORT__=1", word))
+      fail("its driver gives the compiler {}, which is not taken from another machine", printable(word));
+  }
+}
+
 IgcCompiler::IgcCompiler(const Dispatch& cl, const Settings& settings)
-    : cl_(cl), settings_(settings), helpers_([&settings] {
-        return Command{{worker_path(), "igc"}, worker_environment(CacheFolder(settings.cache_dir))};
-      }) {}
+    : cl_(cl),
+      settings_(settings),
+      helpers_(helper_command(settings)),
+      helpers_of_version_1_(helper_command(settings)) {}
 
 IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
   IgcRequest question{request->targets.at(device), request->recipe, {}, getpid()};
@@ -57,7 +72,8 @@ IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
   IgcReply reply;
   try {
     Helpers::Patience patience{settings_.igc_timeout, settings_.igc_timeout};
-    reply = unpack<IgcReply>(helpers_.ask(pack(question), patience));
+    reply = unpack<IgcReply>(
+        (question.target.compiler_version == 1 ? helpers_of_version_1_ : helpers_).ask(pack(question), patience));
   } catch (const Error& error) {
     fail("IGC {}", error.what());
   }

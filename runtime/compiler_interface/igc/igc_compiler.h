@@ -31,10 +31,14 @@ class IgcCompiler : public CompilerInterface {
  public:
   /// As `DriverRow::back_end` has it.
   static constexpr std::string_view name = "IGC";
+  /// A pattern for the variables that it reads itself.
+  static constexpr std::string_view variables = "IGC_*";
   /// Describes the compiler where it runs without a driver.
   static const DriverRow& row();
   /// The SPIR-V or bitcode that `binary` is or holds, which IGC can take further; empty if there is none.
   static std::string intermediate_in(std::string_view binary);
+  /// A target may come from anywhere. Throws Error if its options could do more than select code.
+  static void check_is_plain(const Target& target);
 
   IgcCompiler(const Dispatch& cl, const Settings& settings);
   BuildResult compile(const BuildRequest& request) override;
@@ -45,7 +49,9 @@ class IgcCompiler : public CompilerInterface {
 
   const Dispatch& cl_;
   const Settings& settings_;
+  /// Two versions of IGC do not share a process.
   Helpers helpers_;
+  Helpers helpers_of_version_1_;
 };
 
 /// A step that the driver has not seen, and that failed with `log`.

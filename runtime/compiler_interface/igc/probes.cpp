@@ -9,15 +9,20 @@
 namespace clkiln {
 
 CacheKey probe_key(const Device& device) {
-  // The driver's build covers IGC's. Ours counts too, since the table of targets grows.
+  // The driver's build covers IGC's. Ours counts too, since a later release may call IGC better.
   const Driver& driver = *device.driver;
   Packer facts;
-  facts(CLKILN_VERSION, driver.build, device.identity, code_variables(*driver.row, driver.variables_at_start));
+  facts(CLKILN_VERSION, ProbeResult::kind, driver.build, device.identity,
+        code_variables(*driver.row, driver.variables_at_start));
   return digest(facts.bytes);
 }
 
+bool can_be_probed(const Device& device) {
+  return device.driver->row->back_end == IgcCompiler::name || !device.driver->row->absent_names.empty();
+}
+
 std::optional<ProbeResult> Probes::known(const Device& device) const {
-  if (device.driver->row->back_end != IgcCompiler::name) return ProbeResult{device.name + " is not an Intel GPU"};
+  if (!can_be_probed(device)) return ProbeResult{device.name + " is not an Intel GPU"};
   if (!device.driver->trouble.empty()) return ProbeResult{device.driver->trouble};
   const CacheKey key = probe_key(device);
   if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && awaited_.contains(key)) return awaited_.at(key);
@@ -43,7 +48,8 @@ ProbeResult Probes::await(const Device& device) {
 }
 
 void Probes::request(const Device& device) {
-  if (cache_.stores() && !known(device) && !spool_.holds(probe_key(device)))
+  if (device.driver->row->back_end == IgcCompiler::name && cache_.stores() && !known(device) &&
+      !spool_.holds(probe_key(device)))
     spool_.add(probe_key(device), ProbeTask{device.identity}, *device.driver);
 }
 

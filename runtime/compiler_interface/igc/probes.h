@@ -13,6 +13,8 @@ namespace clkiln {
 
 /// The name under which the result for `device` is kept.
 CacheKey probe_key(const Device& device);
+/// Whether there is any way to compile for it without it.
+bool can_be_probed(const Device& device);
 
 class Probes {
  public:
@@ -22,7 +24,7 @@ class Probes {
   std::optional<ProbeResult> known(const Device& device) const;
   /// Runs the probe if need be.
   ProbeResult await(const Device& device);
-  /// Leaves the probe to the finisher.
+  /// Leaves the probe to the finisher, if IGC might then compile for the device.
   void request(const Device& device);
 
  private:

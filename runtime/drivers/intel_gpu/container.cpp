@@ -9,9 +9,12 @@
 namespace clkiln::intel {
 namespace {
 
+constexpr const char* zebin_options = ".misc.buildOptions";
+constexpr uint32_t zebin_misc_section = 0xff000014;
+
 std::string options_in(const ElfFile& file) {
   const ElfSection* options = file.find(options_section);
-  if (options == nullptr) options = file.find(".misc.buildOptions");
+  if (options == nullptr) options = file.find(zebin_options);
   return options != nullptr ? std::string(before_nul(options->bytes)) : "";
 }
 
@@ -40,17 +43,17 @@ std::string device_binary_in(std::string_view binary) {
 
 std::string options_of(std::string_view binary) { return is_elf(binary) ? options_in(read_elf(binary)) : ""; }
 
-Strings targets_of(std::string_view device_binary) {
-  constexpr std::string_view product_note("\1\0\0\0IntelGT\0", 12);
-  const size_t note = is_elf(device_binary) ? device_binary.find(product_note) : std::string_view::npos;
-  const uint32_t product =
-      note == std::string_view::npos ? 0 : value_at<uint32_t>(device_binary, note + product_note.size());
-  const uint32_t core = is_patch_tokens(device_binary) ? value_at<ProgramHeader>(device_binary, 0).core : 0;
-  Strings names;
-  for (const TargetRow& row : target_table()) {
-    if (row.core == core || row.product == product) names.emplace_back(row.name);
-  }
-  return names;
+std::string target_of(std::string_view device_binary) {
+  if (is_patch_tokens(device_binary))
+    return join(products_with_core(value_at<ProgramHeader>(device_binary, 0).core), " or ");
+  enum NoteType : uint32_t { product = 1, ip_version = 6 };
+  const ElfFile file = read_elf(device_binary);
+  const ElfSection* section = file.find(".note.intelgt.compat");
+  std::map<uint32_t, uint32_t> numbers;
+  for (const ElfNote& note : section != nullptr ? read_notes(*section) : std::vector<ElfNote>())
+    numbers[note.type] = note.bytes.size() == sizeof(uint32_t) ? value_at<uint32_t>(note.bytes, 0) : 0;
+  return joined_options(product_name(numbers[product]),
+                        numbers[ip_version] != 0 ? ip_version_text(numbers[ip_version]) : "");
 }
 
 KernelInfos decode_kernels(std::string_view binary) {
@@ -71,6 +74,9 @@ std::map<std::string, DebugData> debug_data_in(std::string_view binary) {
   std::map<std::string, DebugData> kernels;
   const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
   const ElfSection* section = file.find(debug_section);
+  // A zebin is itself the ELF file with DWARF, for all its kernels.
+  for (const KernelInfo& kernel : file.find(".debug_info") != nullptr ? decode_zebin(binary) : KernelInfos())
+    kernels[kernel.name].dwarf_elf = binary;
   if (section == nullptr) return kernels;
   ByteReader reader(section->bytes);
   for (uint32_t left = reader.take<std::array<uint32_t, 7>>().back(); left > 0; --left) {
@@ -91,12 +97,12 @@ bool allows_non_uniform_work_groups(const Recipe& recipe) {
 std::string with_work_group_rule(std::string binary, const Recipe& link) {
   if (!is_elf(binary)) return binary;
   ElfFile file = read_elf(binary);
-
   const bool allowed = allows_non_uniform_work_groups(link);
   if (allowed == allows_non_uniform(options_in(file))) return binary;
-  if (file.type != executable_file) fail("the driver's binary would lose its rule for non-uniform work-groups");
   const std::string options =
       allowed ? "-cl-std=CL2.0" : joined_options(options_in(file), "-cl-uniform-work-group-size");
+  if (file.type != executable_file)
+    return with_section(std::move(binary), {zebin_options, zebin_misc_section, options});
   std::erase_if(file.sections, [](const ElfSection& section) { return section.type == options_section; });
   file.sections.push_back({"BuildOptions", options_section, options});
   return write_elf(file);

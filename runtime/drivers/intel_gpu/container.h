@@ -57,8 +57,8 @@ std::string intermediate_in(std::string_view binary);
 std::string device_binary_in(std::string_view binary);
 /// The options that a container or a zebin records.
 std::string options_of(std::string_view binary);
-/// The names of the targets that a device binary can be for. Patch tokens tell only the core.
-Strings targets_of(std::string_view device_binary);
+/// What a device binary is for. Patch tokens tell only the core, and so may name several targets.
+std::string target_of(std::string_view device_binary);
 
 /// From patch tokens or a zebin, bare or in the container. Throws Error for anything else, or anything cut short.
 KernelInfos decode_kernels(std::string_view binary);
@@ -67,7 +67,7 @@ KernelInfos decode_zebin(std::string_view binary);
 /// A kernel of this name, with its origin, which shows only there.
 KernelInfo kernel_named(std::string name);
 
-/// For each kernel by name, of a container that was built with `-g`.
+/// For each kernel by name, of a container or zebin that was built with `-g`.
 std::map<std::string, DebugData> debug_data_in(std::string_view binary);
 
 /// A link allows non-uniform work-groups only if every input does.

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "runtime/drivers/harmless.h"
+#include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/row.h"
 
@@ -49,10 +50,14 @@ BinaryParts patch_token_parts(std::string_view bytes) {
   return parts;
 }
 
+BinaryParts members_of_archive(std::string_view bytes) {
+  return intel::is_archive(bytes) ? intel::read_archive(bytes) : BinaryParts();
+}
+
 std::optional<ProgramInfo> decode_intel_binary(std::string_view bytes) {
   const std::string code = intel::device_binary_in(bytes);
   if (code.empty()) return std::nullopt;
-  return ProgramInfo{join(intel::targets_of(code), " or "), intel::options_of(bytes), intel::decode_kernels(bytes)};
+  return ProgramInfo{intel::target_of(code), intel::options_of(bytes), intel::decode_kernels(bytes)};
 }
 
 std::string with_rule_of_link(std::string binary, const Recipe& recipe) {
@@ -77,6 +82,7 @@ extern constexpr DriverRow intel_gpu_row = [] {
   row.links_take_debug_options = true;
   row.hooks = {.recognises = intel::is_patch_tokens,
                .parts = patch_token_parts,
+               .members = members_of_archive,
                .decode = decode_intel_binary,
                .debug_data = intel::debug_data_in,
                .make_lasting = with_rule_of_link};

@@ -6,40 +6,70 @@
 #include "runtime/model/options.h"
 #include "runtime/support/text.h"
 
-namespace clkiln {
+namespace clkiln::intel {
 namespace {
 
+/// Lists are separated by spaces.
+struct EarlyTarget {
+  std::string_view name;
+  uint32_t device_id;
+  uint32_t product;
+  uint32_t core;
+  uint32_t revision;
+  uint32_t subslices;
+  uint32_t eus_in_subslice;
+  uint32_t threads_in_eu;
+  bool preempts_mid_thread;
+  std::string_view internal_options;
+  /// Names of groups of extensions and features, beyond those that all have.
+  std::string_view abilities;
+};
+
 #define CLKILN_COMMON "-cl-intel-has-buffer-offset-arg -D__IMAGE_SUPPORT__=1 -fpreserve-vec3-type"
-constexpr std::string_view emulate_division = "-cl-intel-force-emu-sp-int32divrem";
 
 // clang-format off
-constexpr std::array targets{
-    TargetRow{"bdw", "1602 16*", 16, 11, 0, 3, 8, 7, 80, false, "-D__IMAGE_SUPPORT__=1 -fpreserve-vec3-type", "",
-              "fp64 subgroups cl2 images cl2-images pipes"},
-    TargetRow{"skl", "1902 19*", 18, 12, 9, 3, 8, 7, 83.333F, true, CLKILN_COMMON, "",
-              "fp64 subgroups cl2 images cl2-images pipes motion cl2-motion"},
-    TargetRow{"bxt", "9906 9907 9908 0a84 1a84 1a85 5a84 5a85", 22, 12, 0, 3, 6, 6, 52.083F, true,
-              "-m32 " CLKILN_COMMON, "", "fp64 images motion"},
-    TargetRow{"icllp", "ff05 8a5*", 26, 15, 0, 8, 8, 7, 83.333F, true, CLKILN_COMMON, "",
-              "subgroups cl2 images cl2-images pipes motion cl2-motion local-blocks"},
-    TargetRow{"tgllp", "ff20 9a4* 9a59 9a6* 9a7*", 29, 18, 0, 6, 16, 7, 83.333F, false, CLKILN_COMMON, emulate_division,
-              "cl2 images cl2-images local-blocks"},
-    TargetRow{"dg1", "4905 4906 4907 4908", 1210, 18, 0, 6, 16, 7, 83.333F, false, CLKILN_COMMON, emulate_division,
-              "cl2 images cl2-images local-blocks"},
-    TargetRow{"adlp", "46a0 46a* 46b* 46c* 462*", 32, 18, 0, 8, 16, 7, 83.333F, false, CLKILN_COMMON, "",
-              "cl2 images cl2-images local-blocks"},
-    TargetRow{"xe_hp_sdv", "0201 020* 0210", 1250, 0xc05, 4, 4, 5, 8, 83.333F, false, CLKILN_COMMON, "",
-              "fp64 cl2 images cl2-images local-blocks matrices"},
-    TargetRow{"dg2", "4f80 4f8* 569* 56a* 56b* 56c*", 1270, 0xc07, 0, 4, 5, 8, 83.333F, false,
-              CLKILN_COMMON " -cl-store-cache-default=7 -cl-load-cache-default=4", "",
-              "cl2 images cl2-images local-blocks matrices properties"},
-    TargetRow{"pvc", "0bd5 0bd*", 1271, 0xc08, 7, 4, 5, 8, 83.333F, false,
-              "-cl-intel-greater-than-4GB-buffer-required -cl-intel-has-buffer-offset-arg -fpreserve-vec3-type "
-              "-cl-store-cache-default=2 -cl-load-cache-default=4", "",
-              "fp64 subgroups cl2 local-blocks matrices properties named-barriers"},
+constexpr std::array early_targets{
+    EarlyTarget{"bdw", 0x1602, 16, 11, 0, 3, 8, 7, false, "-D__IMAGE_SUPPORT__=1 -fpreserve-vec3-type",
+                "fp64 subgroups cl2 images cl2-images pipes"},
+    EarlyTarget{"skl", 0x1902, 18, 12, 9, 3, 8, 7, true, CLKILN_COMMON,
+                "fp64 subgroups cl2 images cl2-images pipes motion cl2-motion"},
+    EarlyTarget{"bxt", 0x9906, 22, 12, 0, 3, 6, 6, true, "-m32 " CLKILN_COMMON, "fp64 images motion"},
+    EarlyTarget{"icllp", 0xff05, 26, 15, 0, 8, 8, 7, true, CLKILN_COMMON,
+                "subgroups cl2 images cl2-images pipes motion cl2-motion local-blocks"},
+    EarlyTarget{"tgllp", 0xff20, 29, 18, 0, 6, 16, 7, false, CLKILN_COMMON,
+                "cl2 images cl2-images local-blocks"},
+    EarlyTarget{"dg1", 0x4905, 1210, 18, 0, 6, 16, 7, false, CLKILN_COMMON,
+                "cl2 images cl2-images local-blocks"},
+    EarlyTarget{"adlp", 0x46a0, 32, 18, 0, 8, 16, 7, false, CLKILN_COMMON, "cl2 images cl2-images local-blocks"},
+    EarlyTarget{"xe_hp_sdv", 0x0201, 1250, 0xc05, 4, 4, 5, 8, false, CLKILN_COMMON,
+                "fp64 cl2 images cl2-images local-blocks matrices"},
+    EarlyTarget{"dg2", 0x4f80, 1270, 0xc07, 0, 4, 5, 8, false,
+                CLKILN_COMMON " -cl-store-cache-default=7 -cl-load-cache-default=4",
+                "cl2 images cl2-images local-blocks matrices properties"},
+    EarlyTarget{"pvc", 0x0bd5, 1271, 0xc08, 7, 4, 5, 8, false,
+                "-cl-intel-greater-than-4GB-buffer-required -cl-intel-has-buffer-offset-arg -fpreserve-vec3-type "
+                "-cl-store-cache-default=2 -cl-load-cache-default=4",
+                "fp64 subgroups cl2 local-blocks matrices properties named-barriers"},
 };
 // clang-format on
 #undef CLKILN_COMMON
+
+constexpr std::array<std::pair<uint32_t, std::string_view>, 16> other_products{{{19, "kbl"},
+                                                                                {20, "cfl"},
+                                                                                {23, "glk"},
+                                                                                {27, "lkf"},
+                                                                                {28, "ehl"},
+                                                                                {30, "rkl"},
+                                                                                {31, "adls"},
+                                                                                {33, "adln"},
+                                                                                {1272, "mtl"},
+                                                                                {1273, "arl"},
+                                                                                {1274, "bmg"},
+                                                                                {1275, "lnl"},
+                                                                                {1300, "ptl"},
+                                                                                {1340, "nvls"},
+                                                                                {1360, "nvlp"},
+                                                                                {1380, "cri"}}};
 
 struct Ability {
   std::string_view name;
@@ -85,48 +115,90 @@ constexpr std::array abilities{
     Ability{"named-barriers", "cl_khr_subgroup_named_barrier cl_intel_subgroup_extended_block_read"},
 };
 
-const TargetRow& row_named(std::string_view name) {
-  Strings names;
-  for (const TargetRow& row : targets) {
-    if (row.name == name) return row;
-    names.emplace_back(row.name);
+/// The first revisions of two GPUs divide wrongly.
+std::string_view workaround_for(uint64_t product, uint64_t revision) {
+  return revision == 0 && matches_any("tgllp dg1", product_name(product)) ? "-cl-intel-force-emu-sp-int32divrem" : "";
+}
+
+Strings internal_options_of(const EarlyTarget& row) {
+  std::string extensions;
+  std::string features;
+  for (const Ability& ability : abilities) {
+    if (ability.name != "all" && !matches_any(row.abilities, ability.name)) continue;
+    extensions = joined_options(extensions, ability.extensions);
+    for (const std::string& feature : split(ability.features, " ")) features += " __opencl_c_" + feature;
   }
-  fail("there is no target {}; there are {}", name, join(names, ", "));
+  Strings lists;
+  for (const std::string& more : Strings{"", "", " cl_khr_3d_image_writes", features}) {
+    lists.push_back(fmt::format("-ocl-version=300 {} -cl-ext=-all,+{} ",
+                                joined_options(row.internal_options, workaround_for(row.product, row.revision)),
+                                join(split(extensions + more, " "), ",+")));
+  }
+  return lists;
 }
 
 }  // namespace
 
-const TargetRow& row_of(const Target& target) { return row_named(target.name); }
-
-std::string internal_options_for(const Target& target, std::string_view options, bool with_extensions) {
-  const TargetRow& row = row_of(target);
-  std::string text = joined_options("-ocl-version=300", row.internal_options);
-  if (target.revision == 0) text = joined_options(text, row.internal_options_at_revision_0);
-  if (target.zebin) text += " -cl-intel-allow-zebin";
-  if (!with_extensions) return text;
-  const int major = language_version(options) / 10;
-  const std::string more = major == 2 ? "cl_khr_3d_image_writes" : major > 2 ? target.features : "";
-  return fmt::format("{} -cl-ext=-all,+{} ", text, join(split(target.extensions + " " + more, " "), ",+"));
+Strings early_target_names() {
+  Strings names;
+  for (const EarlyTarget& row : early_targets) names.emplace_back(row.name);
+  return names;
 }
 
-std::span<const TargetRow> target_table() { return targets; }
+std::optional<Target> early_target(std::string_view name) {
+  const auto* row = std::ranges::find(early_targets, name, &EarlyTarget::name);
+  if (row == early_targets.end()) return std::nullopt;
+  const uint64_t eus = uint64_t{row->subslices} * row->eus_in_subslice;
+  return Target{.name = std::string(name),
+                .compiler_version = 1,
+                .hardware = {{"ProductFamily", row->product},
+                             {"RenderCoreFamily", row->core},
+                             {"DisplayCoreFamily", row->core},
+                             {"DeviceID", row->device_id},
+                             {"RevId", row->revision},
+                             {"SliceCount", 1},
+                             {"MaxSlicesSupported", 1},
+                             {"SubSliceCount", row->subslices},
+                             {"MaxSubSlicesSupported", row->subslices},
+                             {"MaxEuPerSubSlice", row->eus_in_subslice},
+                             {"EUCount", eus},
+                             {"ThreadCount", eus * row->threads_in_eu},
+                             {"FtrGpGpuMidThreadLevelPreempt", row->preempts_mid_thread ? 1U : 0U}},
+                .internal_options = internal_options_of(*row)};
+}
 
-Target target_named(std::string_view name) {
-  const TargetRow& row = row_named(name);
-  Target target{std::string(name), static_cast<uint32_t>(std::stoul(std::string(row.device_ids), nullptr, 16)),
-                row.revision};
-  for (const Ability& ability : abilities) {
-    if (ability.name != "all" && !matches_any(row.abilities, ability.name)) continue;
-    target.extensions = joined_options(target.extensions, ability.extensions);
-    for (const std::string& feature : split(ability.features, " ")) target.features += " __opencl_c_" + feature;
+std::string product_name(uint64_t product) {
+  const auto* row = std::ranges::find(early_targets, product, &EarlyTarget::product);
+  if (row != early_targets.end()) return std::string(row->name);
+  for (const auto& [number, name] : other_products) {
+    if (number == product) return std::string(name);
   }
-  return target;
+  return {};
 }
 
-const TargetRow* target_with_id(uint32_t device_id) {
-  const std::string id = fmt::format("{:04x}", device_id);
-  const auto* row = std::ranges::find_if(targets, [&](const TargetRow& r) { return matches_any(r.device_ids, id); });
-  return row == targets.end() ? nullptr : row;
+Strings products_with_core(uint32_t core) {
+  Strings names;
+  for (const EarlyTarget& row : early_targets) {
+    if (row.core == core) names.emplace_back(row.name);
+  }
+  return names;
 }
 
-}  // namespace clkiln
+std::string ip_version_text(uint64_t ip_version) {
+  return fmt::format("{}.{}.{}", ip_version >> 22, ip_version >> 14 & 0xff, ip_version & 0x3f);
+}
+
+std::string internal_options_for(const Target& target, const Recipe& recipe) {
+  // Only a build loses an extension at version 1.1.
+  const int version = language_version(recipe.options);
+  const int index = version < 12 && recipe.step == Step::build ? 0 : std::clamp(version / 10, 1, 3);
+  std::string text = target.internal_options.at(index);
+  if (target.zebin) text = without_options(text, "-cl-intel-disable-zebin") + " -cl-intel-allow-zebin";
+  return recipe.step == Step::link ? without_options(text, "-cl-ext=*") : text;
+}
+
+std::string options_that_ocloc_lacks(const Target& target) {
+  return joined_options("-fpreserve-vec3-type", workaround_for(target.fact("ProductFamily"), target.fact("RevId")));
+}
+
+}  // namespace clkiln::intel

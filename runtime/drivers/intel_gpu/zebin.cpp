@@ -61,6 +61,7 @@ KernelInfo kernel_from(const InfoNode& node, const ElfFile& file) {
   kernel.barriers = environment["barrier_count"].number();
   kernel.local_bytes = environment["slm_size"].number();
   kernel.spills = environment["spill_size"].number() > 0;
+  if (kernel.spills) kernel.spill_bytes = environment["spill_size"].number();
   kernel.scratch_bytes = kernel.private_bytes = 0;
   for (const InfoNode& buffer : node["per_thread_memory_buffers"].children) {
     *(buffer["type"].value == "scratch" ? kernel.scratch_bytes : kernel.private_bytes) += buffer["size"].number();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/compiler_interface/igc/target_search.h"
 #include "runtime/model/c_text.h"
 #include "runtime/model/platform_container.h"
 
@@ -29,32 +30,40 @@ std::string platform_name_of(const Dispatch& cl, const Device& device) {
 }
 
 std::string as_platform_container(const Dispatch& cl, const Binaries& binaries) {
-  const Device& first = binaries.at(0).first;
+  const Device& first = binaries.at(0).device;
   PlatformContainer container{"FULL_PROFILE", "OpenCL 3.0", platform_name_of(cl, first), "Intel(R) Corporation", {}};
   if (first.id != nullptr) {
     container.profile = platform_text(cl, first, CL_PLATFORM_PROFILE);
     container.version = platform_text(cl, first, CL_PLATFORM_VERSION);
     container.vendor = platform_text(cl, first, CL_PLATFORM_VENDOR);
   }
-  for (const auto& [device, record] : binaries) {
+  for (const auto& [device, target, bytes] : binaries) {
     if (device.id == nullptr) {
-      container.devices.push_back({device.name, container.vendor,
-                                   has_option(row_of(target_named(device.name)).internal_options, "-m32") ? 32U : 64U,
-                                   record->binary});
+      container.devices.push_back(
+          {device.name, container.vendor, has_option(target.internal_options.at(0), "-m32") ? 32U : 64U, bytes});
     } else {
       container.devices.push_back({device.name, ask(cl.clGetDeviceInfo, CL_DEVICE_VENDOR, device.id).text(),
-                                   ask(cl.clGetDeviceInfo, CL_DEVICE_ADDRESS_BITS, device.id).as<cl_uint>(),
-                                   record->binary});
+                                   ask(cl.clGetDeviceInfo, CL_DEVICE_ADDRESS_BITS, device.id).as<cl_uint>(), bytes});
     }
   }
   return write_platform_container(container);
+}
+
+std::string as_archive(const Binaries& binaries) {
+  std::vector<std::pair<Target, std::string>> members;
+  for (const DeviceBinary& binary : binaries) {
+    if (binary.target.needs_driver())
+      fail("--format=archive is only for Intel's GPUs, which {} is not", binary.device.name);
+    members.emplace_back(binary.target, binary.bytes);
+  }
+  return archive_of(members);
 }
 
 std::string as_header(const std::string& name, const Binaries& binaries) {
   std::string text = "/* Made by clkiln build. */\n#pragma once\n#include <stddef.h>\n";
   for (size_t i = 0; i < binaries.size(); ++i) {
     const std::string array = identifier_for(binaries.size() > 1 ? name + "_" + distinct_name(binaries, i) : name);
-    const std::string& binary = binaries[i].second->binary;
+    const std::string& binary = binaries[i].bytes;
     text += fmt::format("\nstatic const size_t {0}_size = {1};\nstatic const unsigned char {0}[] = {{", array,
                         binary.size());
     for (size_t at = 0; at < binary.size(); ++at)
@@ -75,8 +84,8 @@ std::string as_depfile(const Strings& outputs, const std::set<std::string>& prer
 }
 
 std::string distinct_name(const Binaries& binaries, size_t index) {
-  const Device& device = binaries[index].first;
-  return device.id == nullptr ? device.name : std::to_string(index);
+  const std::string& name = binaries[index].target.name;
+  return name.empty() ? std::to_string(index) : name;
 }
 
 }  // namespace clkiln

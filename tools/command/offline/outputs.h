@@ -5,13 +5,20 @@
 
 namespace clkiln {
 
-/// Each device with its record.
-using Binaries = std::vector<std::pair<Device, Record>>;
+struct DeviceBinary {
+  Device device;
+  /// Without a name for a device that is installed.
+  Target target;
+  std::string bytes;
+};
+using Binaries = std::vector<DeviceBinary>;
 
 /// A target has no platform, and is shown under this name.
 std::string platform_name_of(const Dispatch& cl, const Device& device);
 
 std::string as_platform_container(const Dispatch& cl, const Binaries& binaries);
+/// The archive in which Intel's GPU driver finds its own binary.
+std::string as_archive(const Binaries& binaries);
 /// A C array for each binary. With several, each name ends in its device's.
 std::string as_header(const std::string& name, const Binaries& binaries);
 /// A rule for make and ninja.

@@ -55,7 +55,7 @@ TEST_F(BackEndChoice, InsistingGivesAnotherKeyWhereTheCodeMayDifferAndFailsWhere
   probe_finds("", "dg2");
   EXPECT_THAT(choice(CompilerChoice::igc), StartsWith("IGC: "));
   EXPECT_THAT(choice(CompilerChoice::igc, {.recipe = {.options = "-cl-odd"}}), StartsWith("IGC alone: "));
-  EXPECT_THAT(choice(CompilerChoice::driver, {.targets = {target_named("dg2")}}), StartsWith("IGC alone: "));
+  EXPECT_THAT(choice(CompilerChoice::driver, {.targets = {Target{"dg2", 1}}}), StartsWith("IGC alone: "));
   EXPECT_THAT(choice(CompilerChoice::igc, {.devices = {device_on("libpocl.so")}}),
               AllOf(StartsWith("nobody: "), HasSubstr("not an Intel GPU")));
   probe_finds("it is not in the table", "");

@@ -2,93 +2,100 @@
 
 #include <unistd.h>
 
-#include <set>
+#include <algorithm>
 
 #include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/compiler_interface/igc/host/observation.h"
 #include "runtime/compiler_interface/igc/host/translation.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
-#include "runtime/model/byte_reader.h"
 
 namespace clkiln {
 namespace {
 
-constexpr cl_uint device_id_query = 0x4251;
-
-/// Uses what the internal options and the description of the hardware act on.
-constexpr std::string_view probe_kernels = R"(
+/// Uses what the description of the hardware acts on.
+constexpr const char* probe_source = R"(
 kernel void arithmetic(global int* a, global const float3* v, global long* l, int n) {
   local int tile[64];
   int table[300];
   const size_t i = get_global_id(0);
   for (int j = 0; j < n; ++j) table[j % 300] = a[j] / n;
-  tile[i % 64] = table[a[i] % 300] + (int)sin(v[i].z / v[i].x);
+  tile[i % 64] = table[a[i] % 300] + (int)(v[i].z / v[i].x) + __OPENCL_VERSION__;
   barrier(CLK_LOCAL_MEM_FENCE);
   l[i] = l[i] * n + atomic_add(a, tile[n]);
 }
-#ifdef __IMAGE_SUPPORT__
-kernel void picture(read_only image2d_t from, global float4* to) { *to = read_imagef(from, (int2)(1, 2)); }
-#endif
 )";
 
-/// A source whose code and log show the value of each macro that either side may predefine.
-std::string probe_source(const Target& target) {
-  Strings words = split(
-      "__OPENCL_VERSION__ __OPENCL_C_VERSION__ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ __EMBEDDED_PROFILE__ "
-      "__FAST_RELAXED_MATH__ __SPIR64__ __SPIR32__ __clang_major__ FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF "
-      "__opencl_c_device_enqueue " +
-          target.extensions + " " + target.features,
-      " ");
-  for (const TargetRow& row : target_table()) {
-    const Target other = target_named(row.name);
-    std::ranges::copy(split(other.extensions + " " + other.features, " "), std::back_inserter(words));
-  }
-  std::string source = "#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\nconstant char macros[] =\n";
-  for (const std::string& word : std::set(words.begin(), words.end()))
-    source += fmt::format("  VALUE({}) \" \"\n", word);
-  return source + ";\nkernel void shows_macros(global char* c) { *c = macros[*c]; }\n" + std::string(probe_kernels);
-}
+constexpr const char* unknown_way = "the driver calls IGC in a way that clkiln does not know";
 
-/// Throws Error if the driver's binary shows a device that is not in the table.
-void learn_from_binary(Target& target, const std::string& code) {
-  if (!intel::is_patch_tokens(code)) fail("the driver makes zebins, which have not been matched");
-  const auto header = value_at<intel::ProgramHeader>(code, 0);
-  target.revision = header.revision;
-  // A driver that stands in for a device gives it no id.
-  const TargetRow* row = target_with_id(target.device_id);
-  for (const TargetRow& other : target_table()) row = target.device_id == 0 && other.core == header.core ? &other : row;
-  if (row == nullptr || row->core != header.core)
-    fail("device {:04x} is not in the table of targets", target.device_id);
-  target.name = row->name;
-}
+class Probe {
+ public:
+  Probe(const Dispatch& cl, const Device& device)
+      : cl_(cl),
+        device_(device),
+        context_(make_context(cl, {device.id})),
+        version_(igc_version_of(device.driver->library)) {}
+
+  /// Gives `result` a target once IGC has compiled for it. Throws Error with any objection.
+  void run(ProbeResult& result) const {
+    std::string theirs;
+    Target target{"", version_, observe(recipe_with(""), &theirs).hardware};
+    if (theirs.empty()) fail("the driver does not build the probe");
+    if (target.hardware.empty()) throw Error(unknown_way);
+    target.name = intel::product_name(target.fact("ProductFamily"));
+    if (target.name.empty()) target.name = intel::ip_version_text(target.fact("RenderBlockID"));
+    for (const char* options : language_options)
+      target.internal_options.push_back(observe(recipe_with(options)).internal_options);
+
+    const IgcReply ours = run_igc({target, recipe_with(""), {}, getpid()});
+    if (ours.binary.empty()) fail("{}", trim(ours.trouble + replace_all(ours.log, "error: ", "")));
+    result.target = target;
+    if (intel::device_binary_in(ours.binary) != intel::device_binary_in(theirs))
+      fail("IGC and the driver make different code");
+    for (const Step step : {Step::build, Step::compile}) {
+      for (const char* options :
+           {"-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0 -w", "-cl-std=CL3.0 -cl-opt-disable"})
+        compare_options(target, recipe_with(options, step));
+    }
+  }
+
+ private:
+  static Recipe recipe_with(const char* options, Step step = Step::build) {
+    return {.step = step, .sources = {probe_source}, .options = options, .folder = "/"};
+  }
+
+  /// Without `binary`, the step ends as soon as it reaches IGC.
+  ObservedBuild observe(const Recipe& recipe, std::string* binary = nullptr) const {
+    const std::vector<ObservedBuild> seen =
+        observe_igc(version_, binary != nullptr ? Compiles::go_on : Compiles::fail_at_once, [&] {
+          const BuildResult result = DriverCompiler(cl_).compile(BuildRequest({recipe, context_.get(), {device_}}));
+          if (result.succeeded && binary != nullptr) *binary = binaries_of(cl_, result.made.get(), {device_.id}).at(0);
+        });
+    if (seen.size() != 1) throw Error(unknown_way);
+    return seen[0];
+  }
+
+  void compare_options(const Target& target, const Recipe& recipe) const {
+    const ObservedBuild seen = observe(recipe);
+    if (trim(seen.options) != recipe.options || seen.internal_options != intel::internal_options_for(target, recipe))
+      fail("the driver gives IGC other options for a {} with \"{}\"", name_of(recipe.step), recipe.options);
+  }
+
+  const Dispatch& cl_;
+  const Device& device_;
+  const OwnedContext context_;
+  const uint32_t version_;
+};
 
 }  // namespace
 
-ProbeResult probe(const Dispatch& cl, const Device& device) {
+ProbeResult probe_igc(const Dispatch& cl, const Device& device) {
   ProbeResult result;
-  Target& target = result.target;
-  target.device_id = ask(cl.clGetDeviceInfo, device_id_query, device.id).as<cl_uint>();
-  target.extensions = ask(cl.clGetDeviceInfo, CL_DEVICE_EXTENSIONS, device.id).text();
-  for (const auto& feature : ask(cl.clGetDeviceInfo, CL_DEVICE_OPENCL_C_FEATURES, device.id).array<cl_name_version>()) {
-    target.features += fmt::format(" {}", before_nul({feature.name, sizeof feature.name}));
-  }
   try {
-    if (chdir("/") != 0) fail_errno("/");
-    const OwnedContext context = make_context(cl, {device.id});
-    for (const char* options : {"", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0"}) {
-      const Recipe recipe{.sources = {probe_source(target)}, .options = options, .folder = "/"};
-      const BuildResult theirs = DriverCompiler(cl).compile(BuildRequest({recipe, context.get(), {device}}));
-      const std::string code =
-          theirs.succeeded ? intel::device_binary_in(binaries_of(cl, theirs.made.get(), {device.id}).at(0)) : "";
-      const bool first = target.name.empty();
-      if (first && code.empty()) fail("the driver does not build the probe");
-      if (first) learn_from_binary(target, code);
-      const IgcReply ours = run_igc({target, recipe, {}, getpid()});
-      if (first && ours.binary.empty()) return {std::string(trim(ours.trouble + replace_all(ours.log, "error: ", "")))};
-      if (intel::device_binary_in(ours.binary) != code)
-        fail("IGC and the driver make different code with the options \"{}\"", options);
-    }
+    if (std::ranges::any_of(split(device.driver->row->config_files, " "), exists))
+      result.objection = "the driver has a config file";
+    Probe(cl, device).run(result);
   } catch (const Error& error) {
     result.objection = error.what();
   }

@@ -1,4 +1,4 @@
-// Compares our call of IGC with the driver's own, on the same sources.
+// Learns how a driver calls IGC for a device, and compares our call with that.
 #pragma once
 
 #include "runtime/cache/key/identity.h"
@@ -6,6 +6,6 @@
 
 namespace clkiln {
 
-ProbeResult probe(const Dispatch& cl, const Device& device);
+ProbeResult probe_igc(const Dispatch& cl, const Device& device);
 
 }  // namespace clkiln

@@ -1,16 +1,12 @@
 #include "runtime/compiler_interface/igc/host/translation.h"
 
 #include <cif/builtins/memory/buffer/buffer.h>
-#include <cif/common/cif_main.h>
-#include <cif/import/library_api.h>
-#include <dlfcn.h>
-#include <ocl_igc_interface/fcl_ocl_device_ctx.h>
-#include <ocl_igc_interface/igc_ocl_device_ctx.h>
 #include <unistd.h>
 #include <spirv-tools/libspirv.hpp>
 
 #include <map>
 
+#include "runtime/compiler_interface/igc/host/igc_library.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/byte_reader.h"
@@ -21,54 +17,19 @@ namespace {
 
 using CodeType = IGC::CodeType::CodeType_t;
 
-template <template <CIF::Version_t> class Interface>
-CIF::CIFMain* open_library(const char* name) {
-  void* library = dlopen(name, RTLD_LAZY);
-  if (library == nullptr) fail("IGC is not installed ({})", dlerror());
-  const auto create = reinterpret_cast<CIF::CreateCIFMainFunc_t>(dlsym(library, CIF::CreateCIFMainFuncName));
-  CIF::CIFMain* main = create != nullptr ? create() : nullptr;
-  if (main == nullptr || !main->IsCompatible<Interface>())
-    fail("{} is not a version of IGC that this clkiln was built for", name);
-  return main;
-}
-
-void describe_platform(IGC::PlatformTagOCL& platform, const Target& target) {
-  platform.SetProductFamily(row_of(target).product);
-  platform.SetRenderCoreFamily(row_of(target).core);
-  platform.SetDisplayCoreFamily(row_of(target).core);
-  platform.SetDeviceID(target.device_id);
-  platform.SetRevId(target.revision);
-}
-
 /// Both halves of the compiler, set up for one target.
 struct Igc {
-  explicit Igc(const Target& target) {
-    static CIF::CIFMain* const front_library = open_library<IGC::FclOclDeviceCtx>("libigdfcl.so.1");
-    static CIF::CIFMain* const back_library = open_library<IGC::IgcOclDeviceCtx>("libigc.so.1");
-    front_main = front_library;
-    back_main = back_library;
-    front = front_main->CreateInterface<IGC::FclOclDeviceCtxTagOCL>();
-    back = back_main->CreateInterface<IGC::IgcOclDeviceCtxTagOCL>();
+  explicit Igc(const Target& target)
+      : library(IgcLibrary::open(target.compiler_version)),
+        front(library.front->CreateInterface<IGC::FclOclDeviceCtxTagOCL>()),
+        back(library.back->CreateInterface<IGC::IgcOclDeviceCtxTagOCL>()) {
     if (!front || !back) fail("IGC does not start");
     front->SetOclApiVersion(300);
-    if (front->GetUnderlyingVersion() > 4) describe_platform(*front->GetPlatformHandle(), target);
+    library.write_hardware(target, *front, *back);
     keep_loaded = front->CreateTranslationCtx(IGC::CodeType::oclC, IGC::CodeType::spirV);
-    const TargetRow& row = row_of(target);
-    describe_platform(*back->GetPlatformHandle(), target);
-    back->SetProfilingTimerResolution(row.timer_resolution);
-    back->GetIgcFeaturesAndWorkaroundsHandle()->SetFtrGpGpuMidThreadLevelPreempt(row.preempts_mid_thread);
-    const auto system = back->GetGTSystemInfoHandle();
-    system->SetSliceCount(1);
-    system->SetMaxSlicesSupported(1);
-    system->SetSubSliceCount(row.subslices);
-    system->SetMaxSubSlicesSupported(row.subslices);
-    system->SetMaxEuPerSubSlice(row.eus_in_subslice);
-    system->SetEUCount(row.subslices * row.eus_in_subslice);
-    system->SetThreadCount(row.subslices * row.eus_in_subslice * row.threads_in_eu);
   }
 
-  CIF::CIFMain* front_main;
-  CIF::CIFMain* back_main;
+  const IgcLibrary& library;
   CIF::RAII::UPtr_t<IGC::FclOclDeviceCtxTagOCL> front;
   CIF::RAII::UPtr_t<IGC::IgcOclDeviceCtxTagOCL> back;
   /// Clang is unloaded with the last of these.
@@ -105,8 +66,7 @@ class Translation {
         recipe_(request.recipe),
         log_(log),
         options_(replace_all(recipe_.options, "/proc/self/", fmt::format("/proc/{}/", request.process))),
-        internal_(joined_options(recipe_.internal_options,
-                                 internal_options_for(request.target, recipe_.options, recipe_.step != Step::link))) {}
+        internal_(joined_options(recipe_.internal_options, intel::internal_options_for(request.target, recipe_))) {}
 
   /// The container, or nothing.
   std::string run() {
@@ -122,12 +82,13 @@ class Translation {
     if (!is_elf(code)) file.sections.push_back(intel::intermediate_section(code));
     if (!executable) return write_elf(file);
     std::string device_binary = back_end(code, IGC::CodeType::oclGenBin);
-    if (device_binary.empty() || request_.target.zebin)
-      return device_binary;  // a zebin holds its SPIR-V and options itself
+    if (device_binary.empty()) return {};
     if (!debug_data_.empty())
       file.sections.push_back({"Intel(R) OpenCL Device Debug", intel::debug_section, debug_data_});
     file.sections.push_back({"Intel(R) OpenCL Device Binary", intel::device_binary_section, device_binary});
-    return recipe_.step == Step::link ? intel::with_work_group_rule(write_elf(file), recipe_) : write_elf(file);
+    // A zebin holds its SPIR-V, options and debug data itself.
+    std::string binary = is_elf(device_binary) ? std::move(device_binary) : write_elf(file);
+    return recipe_.step == Step::link ? intel::with_work_group_rule(std::move(binary), recipe_) : binary;
   }
 
  private:
@@ -162,7 +123,7 @@ class Translation {
 
   std::string front_end(CodeType from, const std::string& input) {
     const auto buffer = [&](const std::string& bytes) {
-      return CIF::Builtins::CreateConstBuffer(igc_.front_main, bytes.data(), bytes.size());
+      return CIF::Builtins::CreateConstBuffer(igc_.library.front, bytes.data(), bytes.size());
     };
     const auto context = igc_.front->CreateTranslationCtx(from, IGC::CodeType::spirV);
     if (!context) fail("IGC's front end does not take this input");
@@ -172,7 +133,7 @@ class Translation {
 
   std::string back_end(const std::string& input, CodeType to) {
     const auto buffer = [&](const std::string& bytes) {
-      return CIF::Builtins::CreateConstBuffer(igc_.back_main, bytes.data(), bytes.size());
+      return CIF::Builtins::CreateConstBuffer(igc_.library.back, bytes.data(), bytes.size());
     };
     const CodeType from = is_elf(input)       ? IGC::CodeType::elf
                           : is_bitcode(input) ? IGC::CodeType::llvmBc

@@ -1,6 +1,7 @@
 // AMD's ROCm driver.
 #include <array>
 
+#include "runtime/drivers/amd/code_object.h"
 #include "runtime/drivers/harmless.h"
 
 namespace clkiln {
@@ -29,18 +30,14 @@ constexpr std::array amd_harmless_files{
     harmless::toolchain_search,
 };
 
-DeviceIds two_offline_devices(const Dispatch& cl, cl_platform_id platform) {
+DeviceIds offline_devices(const Dispatch& cl, cl_platform_id platform) {
   if (!contains(ask(cl.clGetPlatformInfo, CL_PLATFORM_EXTENSIONS, platform).text(), "cl_amd_")) return {};
   constexpr cl_context_properties with_offline_devices = 0x403f;
   const std::array<cl_context_properties, 5> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), with_offline_devices, 1, 0};
   const OwnedContext context(
       cl, cl.clCreateContextFromType(properties.data(), CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr));
-  DeviceIds devices = ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context.get()).array<cl_device_id>();
-  std::erase_if(devices, [&](cl_device_id device) {
-    return !matches_any("gfx1030 gfx1100", ask(cl.clGetDeviceInfo, CL_DEVICE_NAME, device).text());
-  });
-  return devices;
+  return ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context.get()).array<cl_device_id>();
 }
 
 }  // namespace
@@ -78,7 +75,10 @@ extern constexpr DriverRow amd_row{
     .remembers_failure = true,
     .compiles_only_if_held_once = true,
     .debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND",
-    .hooks = {.absent_devices = two_offline_devices},
+    .absent_names = "gfx*",
+    .absent_to_check = "gfx1030 gfx1100",
+    .package = "rocm-opencl-icd",
+    .hooks = {.decode = amd::decode_code_object, .absent_devices = offline_devices},
 };
 
 }  // namespace clkiln
