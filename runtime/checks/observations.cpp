@@ -4,8 +4,10 @@
 #include <array>
 
 #include "runtime/drivers/asking.h"
+#include "runtime/drivers/driver_list.h"
 #include "runtime/model/elf_file.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
@@ -106,7 +108,11 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   const cl_int code = cl.clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr);
   if (code != CL_SUCCESS) return fmt::format("launch error {}\n", code);
   cl.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr);
-  return with_code(fmt::format("result {}\n", value), ask(cl.clGetKernelInfo, kernel_code_query, kernel).bytes);
+  const std::string machine_code = ask(cl.clGetKernelInfo, kernel_code_query, kernel).bytes;
+  const bool is_noise = !machine_code.empty() && std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
+    return !variable(std::string(row->stand_in_switch)).empty();
+  });
+  return with_code(is_noise ? "result none\n" : fmt::format("result {}\n", value), machine_code);
 }
 
 }  // namespace clkiln

@@ -64,6 +64,8 @@ struct DriverRow {
   std::string_view dump_variables = {};
   /// While this one is set, any variable with a name in mixed case may be a setting of the driver's.
   std::string_view mixed_case_switch = {};
+  /// While this one is set, the driver stands in for a GPU: it accepts launches, and what they write is noise.
+  std::string_view stand_in_switch = {};
   /// The assignments that turn the driver's own cache off.
   std::string_view own_cache_off = {};
   /// These name folders in which the driver keeps its own files.

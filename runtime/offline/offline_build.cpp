@@ -19,6 +19,15 @@ Recipe from_intermediate(const Recipe& binary) {
   return {.language = Language::il, .sources = {code}, .options = binary.options};
 }
 
+/// Each source's folder is given with -I, which AMD's driver also hands to a later stage that then warns of it.
+std::string without_unused_folders(std::string log) {
+  for (size_t at = 0; (at = log.find("argument unused during compilation: '-I ")) != std::string::npos;) {
+    const size_t start = log.rfind('\n', at) + 1;
+    log.erase(start, std::min(log.find('\n', at), log.size() - 1) + 1 - start);
+  }
+  return log;
+}
+
 }  // namespace
 
 Runtime offline_runtime(const Settings& settings, const std::vector<Target>& targets) {
@@ -117,8 +126,8 @@ BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) 
   note_headers(request->recipe);
   BuildResult result = run(runtime_, request);
   for (size_t i = 0; i < result.logs.size(); ++i) {
-    result.logs[i] =
-        with_file_names(options_.readable(result.logs[i]), result.recipe, request.row().source_name_in_logs);
+    result.logs[i] = with_file_names(options_.readable(without_unused_folders(result.logs[i])), result.recipe,
+                                     request.row().source_name_in_logs);
     if (trim(result.logs[i]).empty() && result.succeeded) continue;
     const std::string outcome = result.succeeded ? "log of the" : describe_code(result.code) + " in the";
     log += printable_lines(

@@ -1,5 +1,5 @@
 // Changing an application's builds from outside, and looking into them.
-#include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/model/kernel_info.h"
 #include "unit_tests/support/machine.h"
 
@@ -116,12 +116,23 @@ TEST_F(IntelDebugging, TheBuiltInDebuggerKeepsSourceAndDwarfAlsoForALink) {
               ElementsAre(stem + ".cl", stem + ".k.elf", testing::EndsWith(".k.elf")));
 }
 
-TEST_F(IntelDebugging, TheGtpinOptionChangesTheIsa) {
-  const Script script{{"file", "p", SOURCE_FOLDER "/benchmarks/kernel.cl"}, {"build", "p", ""}, {"save", "p", "p.bin"}};
-  layered(script);
-  const std::string plain = intel::decode_kernels(read_file("p.bin")).at(0).isa;
-  EXPECT_EQ(layered(script, {"CLKILN_ADD_OPTIONS=-cl-intel-gtpin-rera"}).compiles, 0U);
-  EXPECT_TRUE(intel::decode_kernels(read_file("p.bin")).at(0).isa != plain);
+TEST_F(IntelDebugging, TheGtpinOptionsHaveTheEffectThatTheyHaveOnTheDriver) {
+  const auto script_with = [](const std::string& options) {
+    return Script{
+        {"file", "p", SOURCE_FOLDER "/benchmarks/kernel.cl"}, {"build", "p", options}, {"save", "p", "p.bin"}};
+  };
+  const auto parts_with = [&](const std::string& options) {
+    bare(application(script_with(options)));
+    return comparable_parts(read_file("p.bin"));
+  };
+  const auto plain = parts_with("");
+  for (const std::string options : {"-cl-intel-gtpin-rera", "-ze-gtpin-grf-info -ze-gtpin-scratch-area-size 64"}) {
+    if (!is_recent() && options.starts_with("-ze")) continue;
+    const auto theirs = parts_with(options);
+    EXPECT_TRUE(theirs != plain || (is_recent() && options.ends_with("rera"))) << options;  // which has lost its effect
+    EXPECT_EQ(layered(script_with(""), {"CLKILN_COMPILER=igc", "CLKILN_ADD_OPTIONS=" + options}).compiles, 0U);
+    EXPECT_TRUE(comparable_parts(read_file("p.bin")) == theirs) << options;
+  }
 }
 
 TEST_P(Reports, OnlyAFailureOrALogIsReportedOnHitsToo) {

@@ -1,8 +1,7 @@
 // Intel GPUs: our call of IGC against the driver's, and what IGC's troubles do to an application.
-#include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/kernel_info.h"
 #include "runtime/support/envelope.h"
 #include "unit_tests/support/machine.h"
@@ -31,14 +30,37 @@ TEST_F(Igc, TheDriverCompilesUntilTheProbeHasAnsweredAndForOptionsThatAreNotMatc
   EXPECT_EQ(counters().hits, 1) << "equal back ends share their entries";
 }
 
-TEST_F(Igc, ADriverThatMakesOtherCodeKeepsItsBuilds) {
+TEST_F(Igc, ASettingThatChangesTheDriversCallOfIgcChangesOursToo) {
+  const std::string source = "kernel void k(global int* out) { out[get_global_id(0)] = 1; }";
+  const auto code = [&] { return comparable_parts(read_file("p.bin")); };
+  bare(application(saving(source)));
+  const auto usual = code();
   variables_.emplace_back("DisableStatelessToStatefulOptimization=1");
-  layered(Script{{"result", writes_v, "-DV=1"}});
+  bare(application(saving(source)));
+  const auto theirs = code();
+  EXPECT_TRUE(theirs != usual);
+  EXPECT_EQ(insisting(saving(source)).compiles, 0U);
+  EXPECT_TRUE(code() == theirs);
+}
+
+TEST_F(Igc, ADriverThatChangesTheOptionsKeepsItsBuilds) {
+  if (std::ranges::count(families(), "bmg") == 0) GTEST_SKIP() << "only Intel's driver 26 has such a setting";
+  variables_.emplace_back("ForceAutoGrfCompilationMode=1");
+  EXPECT_THAT(clkiln({"export", "--devices-only", "bundle"}).errors, HasSubstr("IGC"));
   EXPECT_EQ(layered(Script{{"result", writes_v, "-DV=2"}}).compiles, 1U);
-  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("different code"));
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the driver compiled, since"));
+}
+
+TEST_F(Igc, ALibraryThatIsNotIgcIsNamedWithItsPackages) {
+  for (const char* name : {"lib/libigc.so.1", "lib/libigc.so.2"}) write(name, read_file(counting_layer));
+  write("k.cl", writes_7);
+  const Ran ran = clkiln({"build", "k.cl", "--target", families().at(0)}, {"LD_LIBRARY_PATH=" + path("lib")});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.errors, HasSubstr("install libigc"));
 }
 
 TEST_F(Igc, InsistingWhereItCannotWorkSaysWhy) {
+  if (is_recent()) GTEST_SKIP() << "this needs PoCL";
   const Ran ran = insisting(saving(writes_7), pocl().variables);
   EXPECT_THAT(ran.errors, HasSubstr("is not an Intel GPU"));
   EXPECT_THAT(ran.output, AllOf(StartsWith("code -11"), HasSubstr("is not an Intel GPU")));
@@ -99,7 +121,9 @@ TEST_F(Igc, ASubGroupSizeThatTheTargetLacksIsABuildError) {
   };
   EXPECT_THAT(insisting(with(12)).output, AllOf(StartsWith("code -11"), HasSubstr("sub group size")));
   EXPECT_THAT(insisting(with(8)).output, StartsWith("code 0"));
-  EXPECT_THAT(insisting(with(8), {"ProductFamilyOverride=pvc"}).output, StartsWith("code -11"));
+  if (std::ranges::count(families(), "pvc") == 0) return;
+  stand_in_for("pvc");
+  EXPECT_THAT(insisting(with(8)).output, StartsWith("code -11"));
 }
 
 TEST_F(Igc, AnUndefinedFunctionFailsAsItDoesBare) {
@@ -119,11 +143,11 @@ kernel void k(global const int* restrict in, write_only image2d_t picture, uint 
   barrier(CLK_LOCAL_MEM_FENCE);
   write_imagei(picture, (int2)(0), tile[n]);
 })";
-  for (const std::string format : {"", "-cl-intel-allow-zebin"}) {
+  for (const std::string& format : is_recent() ? Strings{""} : Strings{"", "-cl-intel-allow-zebin"}) {
     execute(application({{"source", "p", source}, {"build", "p", "-cl-kernel-arg-info"}, {"save", "p", "p.bin"}}),
             {"InjectInternalBuildOptions=" + format});
     const std::string binary = read_file("p.bin");
-    EXPECT_EQ(is_elf(intel::device_binary_in(binary)), !format.empty());
+    EXPECT_EQ(is_elf(intel::device_binary_in(binary)), is_recent() || !format.empty());
     const KernelInfo kernel = intel::decode_kernels(binary).at(0);
     EXPECT_EQ(kernel.name, "k");
     EXPECT_THAT(kernel.required_work_group_size, ElementsAre(16, 2, 1));
@@ -143,12 +167,45 @@ kernel void k(global const int* restrict in, write_only image2d_t picture, uint 
   }
 }
 
-// TEST_ALL_TARGETS=1 compares every program of the three applications on every target, which takes minutes.
+TEST_F(Igc, AZebinTellsOfWalkOrdersBlocksAndSpills) {
+  const auto kernels_for = [&](const Strings& arguments) {
+    const Ran ran = clkiln(joined({"build", "--format=zebin", "-o", "k.bin"}, arguments));
+    EXPECT_EQ(ran.status, 0) << ran.errors;
+    return intel::decode_kernels(read_file("k.bin"));
+  };
+  write("spills.cl", spilling_kernel);
+  const KernelInfo spilling = kernels_for({"spills.cl"}).at(0);
+  EXPECT_EQ(spilling.spills, is_recent());  // before, only the log told
+  EXPECT_GT(spilling.scratch_bytes, 0U);
+
+  // Since 2023, IGC puts its own order in place of the one asked for.
+  EXPECT_EQ(kernels_for({SOURCE_FOLDER "/unit_tests/fixtures/bitcode/walk-order.bc"}).at(0).walk_order,
+            (is_recent() ? KernelInfo::Triple{0, 1, 2} : KernelInfo::Triple{1, 0, 2}));
+
+  write("blocks.cl",
+        is_recent() ? "kernel void k(global int* out) { int (^f)(int) = ^(int x) { return x + *out; }; *out = f(2); }"
+                    : "kernel void k(global int* out) {\n  enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ "
+                      "*out = 1; });\n}");
+  write("more.cl", "kernel void k_dispatch_9(global int* out) { *out = 1; }");
+  if (!is_recent()) stand_in_for("skl");  // no later IGC can enqueue a block
+  std::map<std::string, bool> is_block;
+  for (const KernelInfo& kernel : kernels_for({"blocks.cl", "more.cl", "--", "-cl-std=CL2.0", "-cl-kernel-arg-info"}))
+    is_block[kernel.name] = kernel.origin == KernelInfo::Origin::block;
+  std::map<std::string, bool> expected{{"k", false}, {"k_dispatch_9", false}};
+  if (!is_recent()) expected["k_dispatch_0"] = true;
+  EXPECT_EQ(is_block, expected);
+}
+
+// The programs are those of clFFT, or of the bundle TEST_PROGRAMS. TEST_ALL_TARGETS=1 compares them on every family.
 TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
   const bool all = !variable("TEST_ALL_TARGETS").empty();
-  for (const Strings& command :
-       all ? std::vector{ffmpeg_filters, clfft_client, {"clblast_test_xaxpy"}} : std::vector<Strings>{clfft_client})
-    layered(command, pocl().variables);
+  if (is_recent()) {
+    NEEDS(clkiln({"import", variable("TEST_PROGRAMS")}).status == 0, "TEST_PROGRAMS, which scripts/test-drivers makes");
+  } else {
+    for (const Strings& command :
+         all ? std::vector{ffmpeg_filters, clfft_client, {"clblast_test_xaxpy"}} : std::vector<Strings>{clfft_client})
+      layered(command, pocl().variables);
+  }
   Script script;
   Strings binaries;
   for (const StoredFile& file : stored_files(cache(), Part::recipes)) {
@@ -168,22 +225,21 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
   };
   ASSERT_THAT(binaries, Not(IsEmpty()));
   size_t compared = 0;
-  for (const std::string& name : intel::early_target_names()) {
-    if (!all && !matches_any("skl dg2", name)) continue;
-    if (!stand_in_for(name)) continue;
+  for (const std::string& name : families()) {
+    if (!all && !matches_any("skl dg2 bmg", name)) continue;
+    stand_in_for(name);
     ++compared;
     const Strings theirs = code(bare(application(script)));
-    const Ran ran = insisting(script);
+    ASSERT_EQ(clkiln({"export", "--devices-only", "probed"}).status, 0) << name;
+    const Ran ran = layered(script);
     EXPECT_EQ(ran.compiles, 0U);
     EXPECT_TRUE(code(ran) == theirs) << name;
-    const auto built = std::ranges::count_if(theirs, intel::is_patch_tokens);
+    EXPECT_THAT(clkiln({"explain", "-n", "1"}).output, HasSubstr("compiled by IGC")) << name;
+    const auto built = std::ranges::count_if(theirs, is_driver_binary);
     EXPECT_GT(built, 0) << name;
     fmt::print("{}: {} of {} programs built, and compared\n", name, built, binaries.size());
   }
-  const std::vector<StoredFile> probes = stored_files(cache(), Part::probes);
-  EXPECT_EQ(probes.size(), compared);
-  for (const StoredFile& file : probes)
-    EXPECT_EQ(unseal<ProbeResult>(read_file(cache().path(Part::probes, file.key))).objection, "");
+  EXPECT_GT(compared, 0U);
 }
 
 }  // namespace

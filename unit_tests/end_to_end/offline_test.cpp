@@ -1,7 +1,5 @@
 // clkiln build and clkiln inspect. What they write is loaded by a separate program, on the bare driver.
 #include "runtime/cache/store/store.h"
-#include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/byte_reader.h"
 #include "unit_tests/support/machine.h"
 
@@ -11,13 +9,12 @@ namespace {
 template <typename Base>
 class WithBuild : public Base {
  protected:
-  void SetUp() override {
-    Base::SetUp();
-    if (!this->driver().lists_devices) GTEST_SKIP() << "clkiln build takes only devices that the driver lists";
+  Strings build_command(const Strings& arguments) const {
+    return this->joined(this->driver().lists_devices ? Strings{"build"} : Strings{"build", "--target=gfx1030"},
+                        arguments);
   }
-  void build(Strings arguments) {
-    arguments.insert(arguments.begin(), "build");
-    const Ran ran = this->clkiln(arguments);
+  void build(const Strings& arguments) {
+    const Ran ran = this->clkiln(build_command(arguments));
     EXPECT_EQ(ran.status, 0) << join(arguments, " ") << ": " << ran.errors;
   }
   void expect_binary_gives(const std::string& file, int value) {
@@ -28,7 +25,6 @@ class WithBuild : public Base {
 using Offline = WithBuild<OnEachDriver>;
 ON_EACH_DRIVER(Offline);
 using OfflineOnPocl = WithBuild<Machine>;
-using OfflineTargets = WithBuild<OnIntelGpu>;
 
 TEST_P(Offline, SourcesAsPeopleSaveThemMakeOneProgram) {
   write("my kernels/a.cl", "\xef\xbb\xbf#include \"v.h\"\r\n// no last newline \\");
@@ -43,7 +39,7 @@ TEST_P(Offline, SourcesAsPeopleSaveThemMakeOneProgram) {
 
   write("b.cl", "\n\nwrong");
   const std::string before = read_file("aot-output.bin");
-  const Ran failed = clkiln({"build", "my kernels/a.cl", "b.cl", "--log", "log"});
+  const Ran failed = clkiln(build_command({"my kernels/a.cl", "b.cl", "--log", "log"}));
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.errors, HasSubstr("b.cl:3:"));
   EXPECT_THAT(read_file("log"), HasSubstr("    3 | wrong"));
@@ -149,33 +145,6 @@ TEST_F(OfflineOnPocl, TheCMakeFunctionRebuildsWhenAHeaderChanges) {
     write("my project/value.h", "#define VALUE " + value);
     const Ran made = execute({"cmake", "--build", "out"});
     EXPECT_EQ(execute({"out/embed"}).output, value + "\n") << made.errors;
-  }
-}
-
-TEST_F(OfflineTargets, EachTargetGetsTheDriversOwnCodeWithoutADriver) {
-  const std::string source = SOURCE_FOLDER "/benchmarks/kernel.cl";
-  const Strings names = intel::early_target_names();
-  ASSERT_EQ(clkiln({"build", source, "--target=" + join(names, ","), "-o", "k.bin"}, {"OCL_ICD_VENDORS=none"}).status,
-            0);
-  for (const std::string& name : names) {
-    if (!stand_in_for(name)) continue;
-    const std::string ours = fmt::format("k.{}.bin", name);
-    const Ran ran = execute(application(
-        {{"file", "p", source}, {"build", "p", ""}, {"save", "p", "theirs"}, {"load", "q", ours}, {"build", "q", ""}}));
-    EXPECT_EQ(ran.output, "code 0\nbinaries some\ncode 0\n") << name;
-    EXPECT_TRUE(intel::device_binary_in(read_file(ours)) == intel::device_binary_in(read_file("theirs"))) << name;
-    EXPECT_TRUE(is_spirv(intel::intermediate_in(read_file(ours))));
-  }
-}
-
-TEST_F(OfflineTargets, InspectCallsOutSpillsAndNamesAZebinsTarget) {
-  write("k.cl", spilling_kernel);
-  EXPECT_THAT(clkiln({"inspect", "k.cl", "--target=tgllp"}).output, HasSubstr("SPILLS"));
-  for (const std::string format : {"binary", "zebin"}) {
-    build({"k.cl", "--format=" + format});
-    EXPECT_THAT(clkiln({"inspect", "k.bin"}).output,
-                AllOf(HasSubstr("tgllp"), HasSubstr("simd width"), HasSubstr("SPILLS")))
-        << format;
   }
 }
 

@@ -4,6 +4,8 @@
 #include "runtime/cache/key/headers/discovery.h"
 #include "runtime/cache/remote/keys.h"
 #include "runtime/cache/store/bundle.h"
+#include "runtime/drivers/amd/code_object.h"
+#include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/jobs/job.h"
@@ -48,9 +50,12 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
       {"intel",
        [](Bytes b) {
          intel::debug_data_in(b);
-         intel::targets_of(intel::device_binary_in(b));
+         intel::target_of(intel::device_binary_in(b));
          intel::decode_kernels(b);
+         intel::with_work_group_rule(std::string(b), {.step = Step::link});
        }},
+      {"archive", [](Bytes b) { intel::read_archive(b); }},
+      {"amd", [](Bytes b) { amd::decode_code_object(b); }},
       {"pocl",
        [](Bytes b) {
          if (PoclBinary(b).write() != b) throw std::logic_error("it is not written back as it was read");

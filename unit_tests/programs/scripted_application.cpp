@@ -99,6 +99,11 @@ int play(const Strings& words) {
   const Dispatch& cl = open_loader_with_layers();
   const std::vector<cl_platform_id> platforms = all_platforms(cl);
   DeviceIds devices = platforms.empty() ? DeviceIds() : devices_to_check(cl, platforms[0]);
+  if (const std::string name = variable("TEST_ABSENT_DEVICE"); !name.empty()) {
+    devices = absent_devices_of(cl, platforms.at(0));
+    std::erase_if(devices,
+                  [&](cl_device_id device) { return ask(cl.clGetDeviceInfo, CL_DEVICE_NAME, device).text() != name; });
+  }
   if (devices.empty()) return std::puts("no device"), 77;
   if (devices_of(cl, platforms[0]).empty() && variable("TEST_TWO_DEVICES").empty()) devices.resize(1);
   player = new Player(cl, devices);

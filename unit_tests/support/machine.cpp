@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/process.h"
@@ -83,13 +84,29 @@ TestDriver usual_driver() {
 }
 
 std::vector<TestDriver> test_drivers() {
-  if (variable("TEST_DRIVER") == "environment") return {usual_driver()};
-  TestDriver own = intel_gpu();
+  const bool chosen = variable("TEST_DRIVER") == "environment";
+  if (chosen && variable("TEST_INTEL_FAMILIES").empty()) return {usual_driver()};
+  TestDriver own = chosen ? usual_driver() : intel_gpu();
   own.compiler = "driver";
-  TestDriver igc = intel_gpu();
-  igc.name = "Igc";
+  TestDriver igc = own;
+  igc.name = chosen ? "EnvironmentIgc" : "Igc";
   igc.compiler = "igc";
-  return {pocl(), rusticl(), own, igc};
+  return chosen ? std::vector{own, igc} : std::vector{pocl(), rusticl(), own, igc};
+}
+
+TestDriver OnIntelGpu::driver() const { return is_recent() ? usual_driver() : intel_gpu(); }
+
+Strings OnIntelGpu::families() {
+  Strings names = is_recent() ? split(variable("TEST_INTEL_FAMILIES"), " ") : intel::early_target_names();
+  std::erase(names, "xe_hp_sdv");  // as which the driver often crashes
+  return names;
+}
+
+void OnIntelGpu::stand_in_for(const std::string& family) {
+  variables_.push_back("ProductFamilyOverride=" + family);
+  if (!variable("HardwareInfoOverride").empty())
+    variables_.emplace_back(matches_any("tgllp dg1", family) ? "HardwareInfoOverride=1x6x16"
+                                                             : "HardwareInfoOverride=1x4x8");
 }
 
 void Machine::SetUp() {
@@ -181,7 +198,7 @@ void Machine::expect_result(const Ran& ran, int value) {
     Strings setup = variables_;
     std::erase_if(setup, [](const std::string& entry) { return entry.starts_with("CLKILN_"); });
     const std::string file = fmt::format("{}/{}-{}", shared_by_tests().root(), digest(join(setup, " ")), value);
-    const auto known = driver().name != "Environment" ? read_file_if_present(file) : std::nullopt;
+    const auto known = !driver().name.starts_with("Environment") ? read_file_if_present(file) : std::nullopt;
     expected = known ? *known : bare(application({{"result", writes_v, fmt::format("-DV={}", value)}})).output;
     if (!known && contains(expected, "\ncode ")) replace_file(file, expected);
     ASSERT_THAT(expected, HasSubstr("\ncode "));
@@ -190,7 +207,7 @@ void Machine::expect_result(const Ran& ran, int value) {
 }
 
 void Machine::expect_result_of_other_shape(const Ran& ran, int value) {
-  if (driver().runs_kernels || driver().name != "Environment") return expect_result(ran, value);
+  if (driver().runs_kernels || !driver().name.starts_with("Environment")) return expect_result(ran, value);
   EXPECT_THAT(ran.output, testing::ContainsRegex("result [^\n]*\ncode ")) << ran.errors;
 }
 

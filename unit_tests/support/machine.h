@@ -26,7 +26,7 @@ const TestDriver& rusticl();
 const TestDriver& intel_gpu();
 /// With TEST_DRIVER=environment the one that the environment selects, and otherwise PoCL.
 TestDriver usual_driver();
-/// These three and the last again through IGC, or with TEST_DRIVER=environment, the one that the environment selects.
+/// These three, or with TEST_DRIVER=environment the one that the environment selects. Intel's comes again, through IGC.
 std::vector<TestDriver> test_drivers();
 
 struct Ran {
@@ -139,12 +139,12 @@ class OnEachDriver : public Machine, public testing::WithParamInterface<TestDriv
 
 class OnIntelGpu : public Machine {
  protected:
-  TestDriver driver() const override { return intel_gpu(); }
-  /// False for xe_hp_sdv, as which the driver often crashes.
-  bool stand_in_for(std::string_view target) {
-    variables_.push_back(fmt::format("ProductFamilyOverride={}", target));
-    return target != "xe_hp_sdv";
-  }
+  TestDriver driver() const override;
+  /// Whether the driver is one of those since 2023.
+  static bool is_recent() { return !variable("TEST_INTEL_FAMILIES").empty(); }
+  /// The GPUs that the driver can stand in for.
+  static Strings families();
+  void stand_in_for(const std::string& family);
 };
 
 /// Skips the test unless `present`, or with TEST_NEEDS_ALL fails it.

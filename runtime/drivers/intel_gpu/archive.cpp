@@ -11,8 +11,7 @@ std::string member_name(const Target& target) {
   // Under a product's name it also serves that product's other chips, where the driver finds them compatible.
   const std::string product = product_name(target.fact("ProductFamily"));
   const uint64_t ip_version = target.fact("RenderBlockID");
-  return fmt::format("{}.{}", has_option(target.internal_options.at(0), "-m32") ? 32 : 64,
-                     target.name == product || ip_version == 0 ? product : ip_version_text(ip_version));
+  return "64." + (target.name == product || ip_version == 0 ? product : ip_version_text(ip_version));
 }
 
 std::string write_archive(const BinaryParts& members) {

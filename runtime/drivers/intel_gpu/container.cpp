@@ -18,6 +18,19 @@ std::string options_in(const ElfFile& file) {
   return options != nullptr ? std::string(before_nul(options->bytes)) : "";
 }
 
+/// IGC names a block after the kernel that enqueues it, and its arguments after what it captures.
+void mark_enqueued_blocks(KernelInfos& kernels) {
+  for (KernelInfo& kernel : kernels) {
+    const size_t at = kernel.name.rfind("_dispatch_");
+    const auto is_captured = [](const ArgumentInfo& argument) {
+      return argument.name.starts_with("capture") || argument.address_space == "local";
+    };
+    if (at != std::string::npos && std::ranges::count(kernels, kernel.name.substr(0, at), &KernelInfo::name) > 0 &&
+        std::ranges::all_of(kernel.arguments, is_captured))
+      kernel.origin = KernelInfo::Origin::block;
+  }
+}
+
 }  // namespace
 
 ElfSection intermediate_section(std::string code) {
@@ -59,7 +72,9 @@ std::string target_of(std::string_view device_binary) {
 KernelInfos decode_kernels(std::string_view binary) {
   const std::string code = device_binary_in(binary);
   if (code.empty()) fail("it holds no code for an Intel GPU");
-  return is_elf(code) ? decode_zebin(code) : decode_patch_tokens(code);
+  KernelInfos kernels = is_elf(code) ? decode_zebin(code) : decode_patch_tokens(code);
+  mark_enqueued_blocks(kernels);
+  return kernels;
 }
 
 KernelInfo kernel_named(std::string name) {

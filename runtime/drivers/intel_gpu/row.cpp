@@ -37,6 +37,7 @@ constexpr DriverRow intel_compiler{
         "IGC_ExtraOCLInternalOptions",
     .dump_variables = "IGC_ShaderDump* IGC_Dump* IGC_ShaderOverride",
     .mixed_case_switch = "NEOReadDebugKeys",
+    .stand_in_switch = "SetCommandStreamReceiver",
     .own_cache_off = "NEO_CACHE_PERSISTENT=0",
     .folder_variables = "NEO_CACHE_DIR cl_cache_dir",
     .message_that_hides_errors = "Unrecognized build options",

@@ -189,8 +189,9 @@ std::string ip_version_text(uint64_t ip_version) {
 }
 
 std::string internal_options_for(const Target& target, const Recipe& recipe) {
-  // Only a build loses an extension at version 1.1.
-  const int version = language_version(recipe.options);
+  // The driver goes by the first -cl-std, though the compiler takes the last. Only a build loses an extension at 1.1.
+  const size_t first = std::min(recipe.options.find("-cl-std=CL"), recipe.options.size());
+  const int version = language_version(recipe.options.substr(first, recipe.options.find(' ', first) - first));
   const int index = version < 12 && recipe.step == Step::build ? 0 : std::clamp(version / 10, 1, 3);
   std::string text = target.internal_options.at(index);
   if (target.zebin) text = without_options(text, "-cl-intel-disable-zebin") + " -cl-intel-allow-zebin";
@@ -198,7 +199,10 @@ std::string internal_options_for(const Target& target, const Recipe& recipe) {
 }
 
 std::string options_that_ocloc_lacks(const Target& target) {
-  return joined_options("-fpreserve-vec3-type", workaround_for(target.fact("ProductFamily"), target.fact("RevId")));
+  const uint64_t product = target.fact("ProductFamily");
+  const bool narrow = matches_any("bxt glk lkf ehl", product_name(product));
+  return joined_options(narrow ? "-m32 -fpreserve-vec3-type" : "-fpreserve-vec3-type",
+                        workaround_for(product, target.fact("RevId")));
 }
 
 }  // namespace clkiln::intel

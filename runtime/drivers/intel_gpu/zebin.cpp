@@ -53,6 +53,8 @@ KernelInfo kernel_from(const InfoNode& node, const ElfFile& file) {
   kernel.vector_type_hint = node["user_attributes"]["vec_type_hint"].value;
   kernel.required_work_group_size = numbers_in(environment["required_work_group_size"].value);
   kernel.walk_order = numbers_in(environment["work_group_walk_order_dimensions"].value);
+  if (kernel.walk_order.empty())
+    kernel.walk_order = numbers_in(node["user_attributes"]["intel_reqd_workgroup_walk_order"].value);
   for (const uint64_t size : numbers_in(environment["required_sub_group_size"].value + " " +
                                         node["user_attributes"]["intel_reqd_sub_group_size"].value))
     kernel.required_sub_group_size = size;

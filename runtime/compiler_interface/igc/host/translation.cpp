@@ -58,6 +58,13 @@ std::pair<std::string, std::string> constants_of(const Recipe& recipe) {
   return lists;
 }
 
+std::string options_for(const IgcRequest& request) {
+  const std::string options =
+      replace_all(request.recipe.options, "/proc/self/", fmt::format("/proc/{}/", request.process));
+  // Early releases of IGC look for this one among the internal options, and later ones among these.
+  return joined_options(options, has_option(request.recipe.internal_options, gtpin_option) ? gtpin_option : "");
+}
+
 class Translation {
  public:
   Translation(Igc& igc, const IgcRequest& request, std::string& log)
@@ -65,7 +72,7 @@ class Translation {
         request_(request),
         recipe_(request.recipe),
         log_(log),
-        options_(replace_all(recipe_.options, "/proc/self/", fmt::format("/proc/{}/", request.process))),
+        options_(options_for(request)),
         internal_(joined_options(recipe_.internal_options, intel::internal_options_for(request.target, recipe_))) {}
 
   /// The container, or nothing.
