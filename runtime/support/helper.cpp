@@ -61,7 +61,7 @@ class Wire {
         left = std::min(patience_->silence - silence.elapsed(), patience_->in_all - stopwatch_.elapsed());
       if (left <= 0s) {
         patience_->silence = 0s;
-        fail("did not answer in {}", readable_time(stopwatch_.elapsed()));
+        throw OutOfPatience("did not answer in " + readable_time(stopwatch_.elapsed()));
       }
       if (poll(&wanted, 1, std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(left, 1h)).count()) > 0)
         break;

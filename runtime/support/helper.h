@@ -11,6 +11,11 @@
 
 namespace clkiln {
 
+class OutOfPatience : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A helper answers one request at a time, and lives as long as we do. Threads that ask at once each get their own.
 class Helpers {
  public:

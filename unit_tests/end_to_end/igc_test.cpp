@@ -77,15 +77,17 @@ TEST_F(Igc, BadSpirvFailsOneBuildOnly) {
 
 TEST_F(Igc, ACrashOrAHangFailsOneBuildOnly) {
   ASSERT_EQ(mkfifo("never.h", 0600), 0);
+  layered(Script{{"result", writes_v, "-DV=1"}});
   for (const auto& [source, complaint] : {std::pair{"#pragma clang __debug overflow_stack\n", "IGC "},
                                           {"#include \"never.h\"\n", "IGC did not answer"}}) {
-    const Ran ran = insisting({{"source", "p", source},
-                               {"build", "p", "-I ."},
-                               {"queries", "p"},
-                               {"source", "q", writes_7},
-                               {"build", "q", ""}},
-                              {"CLKILN_IGC_TIMEOUT=5s"});
+    const Ran ran = layered(Script{{"source", "p", source},
+                                   {"build", "p", "-I ."},
+                                   {"queries", "p"},
+                                   {"source", "q", writes_7},
+                                   {"build", "q", ""}},
+                            {"CLKILN_IGC_TIMEOUT=4s", "CLKILN_MODE=refresh"});
     EXPECT_THAT(ran.output, AllOf(StartsWith("code -11"), HasSubstr(complaint), testing::EndsWith("code 0\n")));
+    EXPECT_EQ(ran.compiles, 0U);
   }
   write("broken.bc", "BC\xc0\xde" + std::string(60, 'x'));
   EXPECT_THAT(insisting({{"il", "p", "broken.bc"}, {"build", "p", ""}}).output, StartsWith("code -11"));

@@ -75,6 +75,9 @@ IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
     reply = unpack<IgcReply>(
         (question.target.compiler_version == 1 ? helpers_of_version_1_ : helpers_).ask(pack(question), patience));
   } catch (const Error& error) {
+    // The driver has the same compiler, so it would take the application with it.
+    if (dynamic_cast<const OutOfPatience*>(&error) != nullptr || contains(error.what(), igc_crash_words))
+      return {.log = fmt::format("error: IGC {}\n", error.what())};
     fail("IGC {}", error.what());
   }
   if (!reply.trouble.empty()) fail("{}", reply.trouble);

@@ -27,6 +27,9 @@ struct IgcReply {
   CLKILN_FIELDS(binary, log, trouble)
 };
 
+/// The helper's last words, if it was IGC that ended it.
+inline constexpr std::string_view igc_crash_words = "IGC failed on this program";
+
 class IgcCompiler : public CompilerInterface {
  public:
   /// As `DriverRow::back_end` has it.

@@ -4,6 +4,8 @@
 #include <unistd.h>
 #include <spirv-tools/libspirv.hpp>
 
+#include <array>
+#include <csignal>
 #include <map>
 
 #include "runtime/compiler_interface/igc/host/igc_library.h"
@@ -176,6 +178,19 @@ class Translation {
   std::string debug_data_;
 };
 
+/// From now on a crash, or a call of `exit`, says that it was IGC's. A helper that is killed says nothing.
+void blame_crashes_on_igc() {
+  constexpr auto say_so = [] { write_standard_error(igc_crash_words); };
+  static std::array<char, 1 << 16> room;  // for when the stack has overflowed
+  const stack_t stack{room.data(), 0, room.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int /*signal*/) { write_standard_error(igc_crash_words), _exit(1); };
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
+  [[maybe_unused]] static const int once = std::atexit(say_so);
+}
+
 }  // namespace
 
 IgcReply run_igc(const IgcRequest& request) {
@@ -188,6 +203,7 @@ IgcReply run_igc(const IgcRequest& request) {
       fail_errno(request.recipe.folder);
     Igc& igc = compilers.try_emplace(pack(request.target), request.target).first->second;
     started = true;
+    blame_crashes_on_igc();
     reply.binary = Translation(igc, request, reply.log).run();
   } catch (const Error& error) {
     if (started) reply.log += fmt::format("error: {}\n", error.what());
