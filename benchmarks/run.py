@@ -1,8 +1,10 @@
 #!/usr/bin/env -S python3 -B
 """Runs the benchmarks and prints their tables. Build first, with scripts/test."""
 import argparse
+import os
 from typing import Callable
 
+import ahead
 import applications
 import builds
 import fleet
@@ -21,6 +23,9 @@ def main() -> None:
         "builds": lambda: builds.report(drivers, options.rounds),
         "applications": lambda: applications.report(options.application or list(applications.APPLICATIONS),
                                                     drivers[0], options.chart),
+        "ahead": lambda: ahead.report(options.application or [ahead.SIX_KERNELS, "ffmpeg", "OpenCV", "CLBlast", "hashcat", "darktable"],
+                                      options.driver or ["pocl"], options.rounds, len(os.sched_getaffinity(0))),
+        "plans": lambda: ahead.report_other_plans(drivers[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),
         "overhead": lambda: overhead.report(drivers, options.rounds),
         "growth": lambda: growth.report(options.rounds),
@@ -32,7 +37,7 @@ def main() -> None:
     }
     parser.add_argument("parts", nargs="*", help="any of: " + ", ".join(parts))
     parser.add_argument("--driver", action="append", choices=harness.DRIVERS)
-    parser.add_argument("--application", action="append", choices=applications.APPLICATIONS)
+    parser.add_argument("--application", action="append", choices=[*applications.APPLICATIONS, ahead.SIX_KERNELS])
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--chart", help="draw the applications' times into this SVG file")
     options = parser.parse_args()

@@ -26,13 +26,15 @@ bool attached = false;
 template <void (std::mutex::*Act)()>
 void on_all_locks() {
   for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
-                            &layer->runtime.watches.mutex, &CallbackState::mutex()})
+                            &layer->runtime.watches.mutex, &layer->runtime.trail.mutex(), &CallbackState::mutex()})
     (mutex->*Act)();
 }
 
 /// The library is never unloaded, so this runs when the process exits, after the application's own exit handlers.
 [[gnu::destructor]] void at_the_end() {
-  if (layer != nullptr) layer->runtime.watches.look_at_all();
+  if (layer == nullptr) return;
+  layer->runtime.watches.look_at_all();
+  layer->runtime.trail.end();
 }
 
 void start(cl_uint entries, const Dispatch& below) {

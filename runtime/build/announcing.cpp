@@ -23,14 +23,15 @@ void write_report(const std::string& folder, const BuildRequest& request, const 
 
 }  // namespace
 
-Event event_for(const BuildRequest& request) {
+Event event_for(Runtime& runtime, const BuildRequest& request) {
   return {.time = now(),
           .application = request->application.empty() ? Runtime::application() : request->application,
           .label = request->recipe.label(),
           .device = request->devices.at(0).name,
           .step = request->recipe.step,
           .outcome = Outcome::miss,
-          .options = request->recipe.options};
+          .options = request->recipe.options,
+          .run = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.name() : request->ahead_of};
 }
 
 void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept {
@@ -48,6 +49,8 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
   if (request->purpose == BuildRequest::Purpose::background) event.outcome = Outcome::background;
   event.code = result.code;
   event.duration = event.stopwatch.elapsed();
+  // A guess that has made no entry is only time spent.
+  if (!request->ahead_of.empty() && event.cause != built_ahead_cause && event.errors == 0) event.reason.clear();
   if (!request->draft) runtime.note(event);  // a draft's job has an event of its own
   result.event = std::move(event);
 }

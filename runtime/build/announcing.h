@@ -6,7 +6,7 @@
 namespace clkiln {
 
 /// That of a miss, until a later step says otherwise.
-Event event_for(const BuildRequest& request);
+Event event_for(Runtime& runtime, const BuildRequest& request);
 
 /// Completes `event`, and gives it to `result`.
 void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept;

@@ -1,25 +1,44 @@
 #include "runtime/build/loading.h"
 
+#include <thread>
+
 #include "runtime/build/storing.h"
 #include "runtime/build/twin.h"
+#include "runtime/cache/key/bypass.h"
 #include "runtime/drivers/asking.h"
 
 namespace clkiln {
 namespace {
 
+/// Where a binary costs more than a build, a job stores the entry just after its builder has let go of the claim.
+void wait_for_store_job(Runtime& runtime, const CacheKey& key, Duration patience) {
+  const CacheFolder& folder = runtime.cache.folder();
+  for (const Stopwatch waited;
+       waited.elapsed() < patience && !exists(folder.path(Part::entries, key)) && runtime.spool.holds(key);) {
+    std::this_thread::sleep_for(5ms);
+    folder.look_again(Part::entries, key);
+  }
+}
+
+std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request, const CacheKey& key,
+                                   std::optional<Claim>& claim, Event& event) {
+  const CacheFolder& folder = runtime.cache.folder();
+  const bool waited = claim.emplace(folder, key, request->yields ? 0s : runtime.settings.claim_timeout).waited();
+  if (request->yields && (waited || runtime.spool.holds(key))) throw Bypass("another process is building it");
+  folder.look_again(Part::entries, key);
+  if (waited && request.row().costly_binary) wait_for_store_job(runtime, key, 1500ms + event.stopwatch.elapsed());
+  if (waited) event.add_reason("waited for another process that was building it");
+  return (event.errors == 0 || waited) && exists(folder.path(Part::entries, key)) ? runtime.cache.find(key, event)
+                                                                                  : std::nullopt;
+}
+
 Record look_up(Runtime& runtime, const BuildRequest& request, const CacheKey& key, std::optional<Claim>& claim,
                Event& event) {
   BuildCache& cache = runtime.cache;
+  const CacheKey first_key = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.first_key_or(key) : "";
   std::optional<Entry> entry = cache.find(key, event);
-  // Where a binary costs more than a build, nobody waits for one.
-  if (!entry && !claim && !request.row().costly_binary && cache.stores()) {
-    if (claim.emplace(cache.folder(), key, runtime.settings.claim_timeout).waited())
-      event.add_reason("waited for another process that was building it");
-    cache.folder().look_again(Part::entries, key);
-    if ((event.errors == 0 || claim->waited()) && exists(cache.folder().path(Part::entries, key)))
-      entry = cache.find(key, event);
-  }
-  if (!entry) entry = cache.fetch(key, request->recipe, event);
+  if (!entry && !claim && cache.stores()) entry = claim_or_wait(runtime, request, key, claim, event);
+  if (!entry) entry = cache.fetch(key, first_key, request->recipe, event);
   return entry ? std::make_shared<Entry>(std::move(*entry)) : nullptr;
 }
 
@@ -61,7 +80,8 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
                      .succeeded = true,
                      .loaded = true,
                      .callback = CallbackState(request->notify)};
-  if (request->context != nullptr && !(result.made = load_twin(runtime.cl, request.row(), request->context, parts))) {
+  if (request->context != nullptr && request->ahead_of.empty() &&
+      !(result.made = load_twin(runtime.cl, request.row(), request->context, parts))) {
     event.cause = "a damaged entry";
     event.add_error("the driver refused the stored binary");
     discard_all(runtime, keyed);
@@ -76,7 +96,10 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     if (const std::string note = remark != nullptr ? remark(entry.binary) : ""; !note.empty()) event.add_reason(note);
   }
   event.outcome = Outcome::hit;
-  event.cause.clear();
+  event.cause = request->ahead_of.empty() && !event.run.empty() && parts[0].record->ahead_of == event.run
+                    ? built_ahead_cause
+                    : "";
+  if (!event.cause.empty()) event.add_reason("it was built ahead");
   event.recorded_duration = parts[0].record->build_time;
   return result;
 }

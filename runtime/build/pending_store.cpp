@@ -18,11 +18,10 @@ void PendingStore::store_now(cl_program program) {
   Event event{now(), entries_[0].application, entries_[0].label};
   event.outcome = Outcome::background;
   for (size_t i = 0; i < entries_.size(); ++i) {
-    // The finisher may have been quicker, and its entry is the richer one.
-    if (exists(runtime_.cache.folder().path(Part::entries, entries_[i].key))) continue;
     Entry entry = entries_[i];
     entry.binary = std::move(binaries[i]);
-    runtime_.store(entry, recipe_, event);
+    const std::optional<Entry> stored = runtime_.cache.find(entry.key, event);
+    if (!stored || stored->richness() < entry.richness()) runtime_.store(entry, recipe_, event);
   }
   if (event.errors > 0) runtime_.note(event);
 }

@@ -3,21 +3,24 @@
 #include "runtime/build/announcing.h"
 #include "runtime/build/compiling.h"
 #include "runtime/build/loading.h"
+#include "runtime/build/sharing_out.h"
 #include "runtime/build/storing.h"
 
 namespace clkiln {
 
 BuildResult run(Runtime& runtime, const BuildRequest& request) {
-  Event event = event_for(request);
+  Event event = event_for(runtime, request);
   std::optional<BuildResult> result;
   try {
     const KeyedRequest keyed = with_keys(runtime, request, event);
     if (request->stands_in && !keyed.can_stand_in()) return {};
     std::optional<Claim> claim;  // other processes wait while we hold it
     result = load(runtime, keyed, claim, event);
+    leave_trail(runtime, keyed, result.has_value());
     if (!result) {
-      result = compile(runtime, keyed, claim, event);
-      store(runtime, keyed, *result, event);
+      const SideBuilds::Turn turn(runtime.side_builds);
+      result = build_beside_others(runtime, keyed, turn, claim, event);
+      if (!result) store(runtime, keyed, result.emplace(compile(runtime, keyed, claim, event)), event);
     }
   } catch (const std::exception& trouble) {
     if (result) {

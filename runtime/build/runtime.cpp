@@ -10,8 +10,10 @@ Runtime::Runtime(const Dispatch& driver, Settings chosen, const std::optional<De
       identities(cl, settings.cache_dir),
       cache(settings, !of_job),
       spool(cache.folder(), of_job ? *of_job : destination_of(settings), !of_job),
+      trail(settings, spool),
       back_ends(cl, settings, cache, spool),
-      debugger(settings, cache) {}
+      debugger(settings, cache),
+      side_builds(cache.folder(), spool.destination()) {}
 
 const std::string& Runtime::application() {
   static const std::string& name = *new std::string(application_name());

@@ -4,6 +4,8 @@
 #include "runtime/build/launch_watch.h"
 #include "runtime/compiler_interface/choice.h"
 #include "runtime/debugger/source_level_debugger.h"
+#include "runtime/jobs/side_builds.h"
+#include "runtime/jobs/trail.h"
 
 namespace clkiln {
 
@@ -26,9 +28,11 @@ struct Runtime {
   Identities identities;
   BuildCache cache;
   const Spool spool;
+  Trail trail;
   BackEnds back_ends;
   SourceLevelDebugger debugger;
   LaunchWatches watches;
+  SideBuilds side_builds;
   /// The first extension function that the application asked for and that we do not know. It is never freed.
   std::atomic<const std::string*> unknown_function = nullptr;
 };

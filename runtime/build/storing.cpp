@@ -5,6 +5,7 @@
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
@@ -41,6 +42,13 @@ std::vector<Entry> ask_for_records(const Dispatch& cl, const BuildRequest& reque
                                   .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)});
   }
   const auto make_lasting = request.row().hooks.make_lasting;
+  const auto lean_binary = request.row().hooks.lean_binary;
+  if (lean_binary != nullptr && recipe.makes_executable() && (request->lean || !request->launch_shapes.empty())) {
+    Entry& record = records.at(0);
+    record.binary = lean_binary(cl, program, request->devices[0].id, request->launch_shapes, !request->lean);
+    record.lean = is_lean(record.binary);
+    if (!record.binary.empty()) return records;
+  }
   Strings codes = binaries ? binaries_of(cl, program, ids_of(request->devices)) : Strings();
   try {
     for (size_t i = 0; i < codes.size(); ++i)
@@ -77,7 +85,9 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
                   .build_time = build_time,
                   .answers = std::move(answers),
                   .binary = std::move(entries[i].binary),
-                  .input_options = recipe.input_options()};
+                  .input_options = recipe.input_options(),
+                  .lean = entries[i].lean,
+                  .ahead_of = request->ahead_of};
   }
   return entries;
 }
@@ -100,7 +110,7 @@ void spool_drafts(Runtime& runtime, const BuildRequest& request, const std::vect
 
 void store_draft(Runtime& runtime, const KeyedRequest& keyed, const Entry& entry, Event& event) {
   if (keyed.keys.at(0) != entry.key) return event.add_reason("not stored: its key has changed since the build");
-  const auto stored = read_record<Entry>(runtime.cache.folder().path(Part::entries, entry.key));
+  const std::optional<Entry> stored = runtime.cache.find(entry.key, event);
   if (stored && stored->richness() >= entry.richness()) return runtime.spool.add_upload(entry.key);
   runtime.store(entry, keyed.request->draft->recipe, event);
 }
@@ -116,6 +126,7 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
     runtime.store(entry, request->recipe, event);
     seek_machine_code(runtime, request, entry, event);
   }
+  if (!request->ahead_of.empty() && event.errors == 0) event.reason = event.cause = built_ahead_cause;
 }
 
 }  // namespace
@@ -127,7 +138,7 @@ void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Eve
     explain_bypass("it cannot be cached", result.doubt, event);
   } else if (keyed.inputs) {
     const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
-    if (!request->draft)
+    if (!request->draft && request->ahead_of.empty())
       runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded, runtime.spool.holds(event.key), event);
     const bool wanted = result.succeeded && runtime.cache.stores();
     if (wanted && !inputs_are_unchanged(keyed))

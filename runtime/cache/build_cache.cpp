@@ -46,8 +46,9 @@ void BuildCache::discard(const CacheKey& key) {
   if (stores()) remove_entry(folder_, key);
 }
 
-std::optional<Entry> BuildCache::fetch(const CacheKey& key, const Recipe& recipe, Event& event) {
-  std::optional<Entry> entry = settings_.remote.empty() ? std::nullopt : remote_.fetch(key, event);
+std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, const Recipe& recipe,
+                                       Event& event) {
+  std::optional<Entry> entry = settings_.remote.empty() ? std::nullopt : remote_.fetch(key, event, first_key);
   if (entry) event.add_reason("from the remote");
   if (entry && stores()) store(*entry, recipe, event);
   return entry;

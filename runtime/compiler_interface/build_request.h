@@ -63,6 +63,13 @@ class BuildRequest {
     std::string obstacle;
     /// The result is stored as this entry, and only if it is richer than the one that is there.
     std::shared_ptr<const Draft> draft;
+    /// On a driver that compiles for each launch: the entry needs only the code of launches so far, and of these.
+    bool lean = false;
+    Strings launch_shapes;
+    /// It is a guess for the run of this name.
+    std::string ahead_of;
+    /// It throws Bypass instead of waiting for another process that is building the same.
+    bool yields = false;
 
     /// The options before they were rewritten.
     std::string asked_options;

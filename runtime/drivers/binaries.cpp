@@ -57,6 +57,16 @@ BinaryParts members_of(std::string_view bytes) {
   return {};
 }
 
+Strings launch_shapes_in(std::string_view binary) {
+  const DriverHooks* hooks = hooks_for(binary);
+  return hooks != nullptr && hooks->launch_shapes != nullptr ? hooks->launch_shapes(binary) : Strings();
+}
+
+bool is_lean(std::string_view binary) {
+  const DriverHooks* hooks = hooks_for(binary);
+  return hooks != nullptr && hooks->is_lean != nullptr && hooks->is_lean(binary);
+}
+
 KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers) {
   KernelInfos kernels;
   if (auto program = decode_binary(binary)) {

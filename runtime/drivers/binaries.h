@@ -20,5 +20,8 @@ std::map<std::string, std::string> comparable_parts(std::string_view binary);
 
 /// The name and binary of each device in a driver's archive for several; none for anything else.
 BinaryParts members_of(std::string_view bytes);
+/// See the hooks of these names.
+Strings launch_shapes_in(std::string_view binary);
+bool is_lean(std::string_view binary);
 
 }  // namespace clkiln

@@ -36,6 +36,16 @@ struct DriverHooks {
 
   /// Mends a binary whose loading would give another program than `recipe` did. Throws Error if it cannot.
   std::string (*make_lasting)(std::string binary, const Recipe& recipe) = nullptr;
+  /// In the worker: the binary of an executable, with the code for `shapes` and for launches so far, and only
+  /// `with_generic` the code for any launch. Empty where that cannot be done.
+  std::string (*lean_binary)(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
+                             bool with_generic) = nullptr;
+  bool (*is_lean)(std::string_view binary) = nullptr;
+  /// A lean binary as the driver would have given it. Throws Error if that fails.
+  std::string (*full_binary)(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
+                             const char* options) = nullptr;
+  /// The launches that a binary has code for, as `lean_binary` takes them.
+  Strings (*launch_shapes)(std::string_view binary) = nullptr;
   /// Whether launches have left code in the driver's own cache that `binary` lacks.
   bool (*has_launch_code)(std::string_view binary, const std::string& own_cache) = nullptr;
   /// `newest` with the code that the launches of `launched` have left. The result grows from `launched` itself where
@@ -46,6 +56,9 @@ struct DriverHooks {
   /// differ from the driver's own code.
   std::string (*machine_code)(const Dispatch& cl, cl_device_id device, std::string_view binary,
                               const Recipe& recipe) = nullptr;
+
+  /// Whether a worker may make a context on `device` while an application uses it.
+  bool (*has_room)(const Dispatch& cl, cl_device_id device) = nullptr;
 
   // Loading.
 

@@ -95,6 +95,10 @@ struct DriverRow {
   bool costly_binary = false;
   /// The thread that asks for a build may only wait, while others compile.
   bool compiles_on_own_threads = false;
+  /// It holds one lock around its compiler, so threads that build at once take turns.
+  bool compiles_in_turn = false;
+  /// What a context takes of the device's memory, if that is much.
+  uint64_t context_bytes = 0;
   /// An apostrophe in the options starts a quotation, which may swallow all that follows.
   bool apostrophes_quote = false;
   /// The driver's own cache can miss an edit to a header.

@@ -1,41 +1,74 @@
 #include "runtime/jobs/finisher.h"
 
-#include <sys/resource.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
-#include <thread>
+#include <algorithm>
+#include <array>
 
 #include "runtime/cache/upkeep.h"
+#include "runtime/jobs/runs.h"
 #include "runtime/jobs/spool.h"
+#include "runtime/support/resources.h"
 
 namespace clkiln {
+
+namespace {
+
+/// Can be read once a job or a step has come. Other hosts' writes do not show, nor does the end of a process.
+class FolderWatch {
+ public:
+  explicit FolderWatch(const CacheFolder& cache) : cache_(cache), events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+
+  /// Forgets what has come so far.
+  int descriptor() const {
+    std::array<char, 4096> block{};
+    while (events_ && read(events_.descriptor(), block.data(), block.size()) > 0) continue;
+    inotify_add_watch(events_.descriptor(), cache_.root().c_str(), IN_CREATE);
+    for (const Part part : {Part::spool, Part::uploads, Part::runs})
+      inotify_add_watch(events_.descriptor(), cache_.path(part).c_str(), IN_MOVED_TO | IN_MODIFY | IN_ATTRIB);
+    return events_.descriptor();
+  }
+
+ private:
+  const CacheFolder& cache_;
+  const File events_;
+};
+
+}  // namespace
 
 void finish(const Settings& settings, const std::string& remote) {
   const CacheFolder cache(settings.cache_dir);
   if (!cache.distrust().empty() || chdir("/") != 0) return;
-  setpriority(PRIO_PROCESS, 0, 10);
   const Spool spool(cache, {remote}, false);
-  Scheduler scheduler(settings, 1);
+  Scheduler scheduler(settings, std::max(1U, guesses_that_fit(available_resources()) / 2), true);
+  Runs runs(settings, scheduler, remote);
+  const FolderWatch watch(cache);
+  const auto look = [&] {
+    const bool waiting = scheduler.add_due_jobs(remote);
+    bool followed = runs.follow();
+    if (!scheduler.has_jobs() && runs.settle()) followed = runs.follow(), scheduler.add_due_jobs(remote);
+    return waiting || followed || scheduler.has_jobs();
+  };
   // Whoever spools a job while the lock is held starts no finisher, so look once more after letting go of it.
   do {
     const File lock = spool.lock_of_finisher();
     if (!lock) break;
-    for (bool more = true; more; std::this_thread::sleep_for(more ? 250ms : 0ms)) {
-      more = scheduler.add_due_jobs(remote);
-      scheduler.run();
-    }
+    for (int events = watch.descriptor(); look(); events = watch.descriptor()) scheduler.advance(250ms, events);
     measure_usage(cache);  // so that `stats` finds little that is new
     keep_up(cache, settings.max_size);
-  } while (scheduler.add_due_jobs(remote) || scheduler.has_jobs() || cache.gauge() > settings.max_size);
+  } while (look() || cache.gauge() > settings.max_size);
 }
 
 bool flush(const Settings& settings, Scheduler& scheduler, std::optional<Duration> timeout) {
   const CacheFolder cache(settings.cache_dir);
   // The layer has spooled nothing in a folder that it cannot use.
-  if (!cache.distrust().empty() || settings.mode == Mode::readonly || access(cache.root().c_str(), W_OK) != 0)
-    return true;
+  if (!cache.distrust().empty() || !may_change_cache(settings)) return true;
+  Runs runs(settings, scheduler, std::nullopt);
+  runs.follow();
   scheduler.add_spool();
-  if (!scheduler.run(timeout)) {
+  const bool finished = scheduler.run(timeout) && (!runs.settle() || (scheduler.add_spool(), scheduler.run(timeout)));
+  if (!finished) {
     Spool(cache, destination_of(settings), true).wake_finisher();
     return false;
   }

@@ -5,7 +5,7 @@
 
 namespace clkiln {
 
-/// Runs jobs one at a time as they become due, uploads to `remote`, keeps the cache up, and returns when nothing is
+/// Runs jobs as they become due, builds ahead, uploads to `remote`, keeps the cache up, and returns when nothing is
 /// left.
 void finish(const Settings& settings, const std::string& remote);
 

@@ -50,6 +50,10 @@ Priority priority_of(const Task& task) {
 
 }  // namespace
 
+Origin Origin::of_this_process() { return {host_name(), getpid(), clkiln::process_identity(getpid())}; }
+
+bool Origin::has_ended() const { return host == host_name() && clkiln::process_identity(process) != process_identity; }
+
 Event Job::event() const {
   Event event{.time = now(), .application = "clkiln", .outcome = Outcome::background, .key = key};
   if (const Entry* entry = entry_of(task)) {
@@ -68,7 +72,7 @@ size_t Job::weight() const {
 Job make_job(CacheKey key, Task task, Environment environment, Destination destination) {
   const Priority priority = priority_of(task);
   return {std::move(key),         std::move(task), std::move(environment),
-          std::move(destination), priority,        {host_name(), getpid(), process_identity(getpid())}};
+          std::move(destination), priority,        Origin::of_this_process()};
 }
 
 Environment environment_of(const Driver& driver) {

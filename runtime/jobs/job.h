@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/cache/journal/journal.h"
-#include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/support/settings.h"
 
@@ -21,6 +21,8 @@ struct StoreTask {
 
 /// Adds to an entry the code that its launches have left in the driver's own cache.
 struct LaunchCodeTask {
+  /// The one whose kernels were launched. Without a binary, it stands for the stored one, and the launches are still to
+  /// come.
   Entry entry;
   std::string driver_cache;
   CLKILN_FIELDS(entry, driver_cache)
@@ -40,9 +42,10 @@ struct ProbeTask {
   CLKILN_FIELDS(device_identity)
 };
 
-/// Signs an entry, and sends it to the job's destination.
+/// Signs an entry or a plan, and sends it to the job's destination.
 struct UploadTask {
-  CLKILN_FIELDS()
+  bool is_plan = false;
+  CLKILN_FIELDS(is_plan)
 };
 
 /// Builds a recorded recipe on each installed device, or for each of some absent ones.
@@ -58,7 +61,19 @@ struct RebuildTask {
   CLKILN_FIELDS()
 };
 
-using Task = std::variant<StoreTask, LaunchCodeTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask>;
+/// Builds for an application that is running, unless the entry is there or someone else is at it.
+struct AheadTask {
+  PlanStep step;
+  /// The identity of each.
+  Strings devices;
+  std::string application;
+  /// The run that may ask for it. Empty if a thread has asked already, and waits.
+  std::string run;
+  CLKILN_FIELDS(step, devices, application, run)
+};
+
+using Task =
+    std::variant<StoreTask, LaunchCodeTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask, AheadTask>;
 
 /// How the worker's process is to be set up.
 struct Environment {
@@ -92,6 +107,10 @@ struct Origin {
   int32_t process = 0;
   std::string process_identity;
   CLKILN_FIELDS(host, process, process_identity)
+
+  static Origin of_this_process();
+  /// As far as this host can tell.
+  bool has_ended() const;
 };
 
 struct Job {
@@ -121,11 +140,26 @@ struct JobReport {
     /// It stays in the spool, for another machine or another day.
     left,
     /// A folder of its environment was deleted while it ran, so it is to run once more.
-    again
+    again,
+    /// It would take from its application what that may need, so it waits for the application's end.
+    later
   };
   Result result = Result::done;
   std::string note;
-  CLKILN_FIELDS(result, note)
+  /// Of an AheadTask, for each entry that it made: the key and the program's name.
+  Strings keys;
+  Strings labels;
+  CLKILN_FIELDS(result, note, keys, labels)
+};
+
+/// What a worker is asked to do: the job in a file of the spool, or else the one that comes with it.
+struct JobOrder {
+  /// It is to run only when others leave a core free.
+  bool yields = false;
+  std::string path;
+  uint64_t file_id = 0;
+  Job job;
+  CLKILN_FIELDS(yields, path, file_id, job)
 };
 
 /// A job of this process's, with the usual priority of its task.

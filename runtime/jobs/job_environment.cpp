@@ -8,14 +8,11 @@
 #include "runtime/support/system.h"
 
 namespace clkiln {
-namespace {
 
-const DriverRow& row_for(const Environment& environment) {
+const DriverRow& driver_row_of(const Environment& environment) {
   const DriverRow* row = find_driver_row(name_of(environment.driver_library));
   return row != nullptr ? *row : unknown_driver_row();
 }
-
-}  // namespace
 
 Strings variables_for(const Environment& environment, const Strings& inherited) {
   if (environment.driver_library.empty()) {
@@ -25,20 +22,20 @@ Strings variables_for(const Environment& environment, const Strings& inherited) 
   }
   // Those that change code are as they were when the driver started, and the rest as they were at the build.
   Strings variables = environment.variables;
-  for (const std::string& entry : code_variables(row_for(environment), variables)) std::erase(variables, entry);
-  std::ranges::copy(code_variables(row_for(environment), environment.variables_at_start),
+  for (const std::string& entry : code_variables(driver_row_of(environment), variables)) std::erase(variables, entry);
+  std::ranges::copy(code_variables(driver_row_of(environment), environment.variables_at_start),
                     std::back_inserter(variables));
   std::ranges::copy_if(inherited, std::back_inserter(variables), [](const std::string& entry) {
-    return matches_any("CLKILN_CACHE_DIR *SAN_OPTIONS", variable_name(entry));
+    return matches_any("CLKILN_* SSL_CERT_FILE *SAN_OPTIONS", variable_name(entry));
   });
   select_driver(variables, environment.driver_library);
   return variables;
 }
 
 void enter_variables_of_build(const Environment& wanted) {
-  for (const std::string& entry : code_variables(row_for(wanted), environment()))
+  for (const std::string& entry : code_variables(driver_row_of(wanted), environment()))
     unsetenv(std::string(variable_name(entry)).c_str());
-  for (const std::string& entry : code_variables(row_for(wanted), wanted.variables)) {
+  for (const std::string& entry : code_variables(driver_row_of(wanted), wanted.variables)) {
     const std::string name(variable_name(entry));
     setenv(name.c_str(), value_in({entry}, name).c_str(), 1);
   }
@@ -46,9 +43,22 @@ void enter_variables_of_build(const Environment& wanted) {
 
 Strings folder_variables(const Environment& environment) {
   if (environment.driver_library.empty()) return {};
-  Strings names = split(joined_options("TMPDIR HOME XDG_CACHE_HOME", row_for(environment).folder_variables), " ");
+  Strings names = split(joined_options("TMPDIR HOME XDG_CACHE_HOME", driver_row_of(environment).folder_variables), " ");
   std::erase_if(names, [&](const std::string& name) { return value_in(environment.variables, name).empty(); });
   return names;
+}
+
+Command worker_for(const Environment& environment, const Strings& inherited) {
+  return {{worker_path(), "jobs"}, variables_for(environment, inherited)};
+}
+
+std::string kind_of_worker(const Environment& environment, const Destination& destination) {
+  std::string kind = pack(environment) + pack(destination);
+  for (const std::string& name : folder_variables(environment)) {
+    const auto status = status_of(value_in(environment.variables, name));
+    kind += fmt::format(" {}", status ? status->st_ino : 0);
+  }
+  return kind;
 }
 
 size_t missing_folders(const Environment& environment) {

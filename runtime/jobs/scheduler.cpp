@@ -32,89 +32,128 @@ std::optional<Job> read_job(const std::string& path, const struct stat& status) 
     return open_job(read_file(path));
   } catch (const SystemError&) {
     return std::nullopt;
-  } catch (const Error& error) {
-    if (!contains(error.what(), "newer clkiln")) retire_job(path, status);
+  } catch (const NewerFormat&) {
+    return std::nullopt;
+  } catch (const Error&) {
+    retire_job(path, status);
     return std::nullopt;
   }
 }
 
 }  // namespace
 
-Scheduler::Scheduler(const Settings& settings, unsigned width)
+bool may_change_cache(const Settings& settings) {
+  return settings.mode != Mode::readonly && access(settings.cache_dir.c_str(), W_OK) == 0;
+}
+
+Scheduler::Scheduler(const Settings& settings, unsigned width, bool yields)
     : cache_(settings.cache_dir),
-      max_size_(settings.mode != Mode::readonly && access(cache_.root().c_str(), W_OK) == 0 ? settings.max_size
-                                                                                            : UINT64_MAX),
+      max_size_(may_change_cache(settings) ? settings.max_size : UINT64_MAX),
       width_(width),
+      yields_(yields),
       variables_(worker_environment(cache_)) {}
 
 void Scheduler::add(const Job& job, Done done) {
-  if (!folder_) folder_.emplace();
-  const std::string path = folder_->path() + "/" + temporary_name();
-  replace_file(path, seal_job(job));
-  queue_.push_back({job, path, {}, std::move(done)});
+  queue_.push_back({job, "", {}, std::move(done)});
+  sorted_ = false;
 }
 
 void Scheduler::add_spool() {
   serves_spool_ = true;
-  add_files(Part::spool, false);
-  add_files(Part::uploads, false);  // second, since a job spools its upload before it goes
+  add_files(Part::spool);
+  add_files(Part::uploads);  // second, since a job spools its upload before it goes
 }
 
 bool Scheduler::add_due_jobs(const std::string& remote) {
   serves_spool_ = true;
   only_remote_ = remote;
-  const size_t waiting = add_files(Part::spool, true);
-  add_files(Part::uploads, true);
+  const size_t waiting = add_files(Part::spool);
+  add_files(Part::uploads);
   return waiting > 0;
 }
 
-size_t Scheduler::add_files(Part part, bool only_due) {
+size_t Scheduler::add_files(Part part) {
   size_t waiting = 0;
-  for (const StoredFile& file : stored_files(cache_, part)) {
-    const std::string path = cache_.path(part, file.key);
-    const auto status = status_of(path);
+  for (const std::string& name : list_folder(cache_.path(part))) {
+    const std::string path = cache_.path(part, name);
+    const auto status = is_key(name) ? status_of(path) : std::nullopt;
     // Another user's job would run with our rights, and without that user's files.
     if (!status || status->st_uid != geteuid() || taken_.contains({path, status->st_ino})) continue;
     std::optional<Job> job = read_job(path, *status);
     if (!job || (is_upload(*job) && only_remote_ && job->destination.remote != *only_remote_)) continue;
-    const bool due = is_due(*job, modified_at(*status));
-    if (!due && job->origin.host != host_name()) continue;
-    waiting += !due && only_due ? 1 : 0;
-    if (!due && only_due) continue;
+    if (job->origin.host != host_name() && !is_upload(*job) && !has_had_its_chance(*job, modified_at(*status)))
+      continue;
+    const bool postponed = postponed_.contains({path, status->st_ino}) && !job->origin.has_ended();
+    if (postponed || (only_remote_ && !is_due(*job, modified_at(*status)))) {
+      ++waiting;
+      continue;
+    }
     taken_.insert({path, status->st_ino});
     queue_.push_back({std::move(*job), path, *status});
+    sorted_ = false;
   }
   return waiting;
 }
 
-bool Scheduler::run(std::optional<Duration> timeout) {
-  const Stopwatch stopwatch;
-  for (size_t sorted = 0; true;) {
-    if (queue_.size() != sorted)
-      std::ranges::stable_sort(queue_, {}, [](const Queued& one) { return std::pair(one.job.priority, one.weight); });
-    for (; pool_.running() < width_ && !queue_.empty(); queue_.pop_back()) start(std::move(queue_.back()));
-    on_progress(done_, done_ + pool_.running() + queue_.size());
-    // An entry must not be evicted before its upload has had its turn.
-    if (running_uploads_ == 0 && (queue_.empty() || !is_upload(queue_.back().job)) && cache_.gauge() > max_size_)
-      keep_up(cache_, max_size_);
-    if (pool_.running() == 0) return true;
-    if (timeout && stopwatch.elapsed() > *timeout) return false;
-    sorted = queue_.size();
-    pool_.wait(std::min<Duration>(timeout.value_or(1h), 100ms));
-  }
+void Scheduler::start_guess(const Job& job, const std::string& run, const Done& done) {
+  const auto ticket = std::make_shared<HelperPool::Ticket>();
+  *ticket =
+      start({job, "", {}, [this, ticket, done](const JobReport& report) { guesses_.erase(*ticket), done(report); }});
+  guesses_[*ticket] = run;
 }
 
-void Scheduler::start(Queued queued) {
-  // A server that is down costs each try its whole timeout.
-  if (is_upload(queued.job) && failed_uploads_.contains(queued.job.destination.remote)) return;
-  running_uploads_ += is_upload(queued.job) ? 1 : 0;
-  const Command command{{worker_path(), "job", queued.path}, variables_for(queued.job.environment, variables_)};
-  const size_t missing = missing_folders(queued.job.environment);
-  pool_.start(command, [this, queued = std::move(queued), missing](int status, const std::string& output) {
-    ended(queued, status == 0                                         ? unpack<JobReport>(output)
-                  : missing_folders(queued.job.environment) > missing ? JobReport{Result::again}
-                                                                      : report_of_crash(queued, status));
-  });
+void Scheduler::cancel_guesses(const std::string& run) {
+  std::erase_if(guesses_, [&](const auto& guess) { return guess.second == run && (pool_.cancel(guess.first), true); });
+}
+
+bool Scheduler::may_start(const Queued& queued) const {
+  return pool_.busy() - guesses_.size() < width_ && (guesses_.empty() || queued.job.priority != Priority::improvement);
+}
+
+void Scheduler::advance(Duration patience, int also) {
+  if (!std::exchange(sorted_, true))
+    std::ranges::stable_sort(queue_, {}, [](const Queued& one) { return std::pair(one.job.priority, one.weight); });
+  for (; !queue_.empty() && may_start(queue_.back()); queue_.pop_back()) {
+    // A server that is down costs each try its whole timeout.
+    const Job& job = queue_.back().job;
+    if (!is_upload(job) || !failed_uploads_.contains(job.destination.remote)) start(std::move(queue_.back()));
+  }
+  on_progress(done_, done_ + pool_.busy() + queue_.size());
+  // An entry must not be evicted before its upload has had its turn.
+  if (running_uploads_ == 0 && (queue_.empty() || !is_upload(queue_.back().job)) && cache_.gauge() > max_size_)
+    keep_up(cache_, max_size_);
+  if (pool_.busy() > 0 || also >= 0 || only_remote_) pool_.wait(patience, also);
+}
+
+bool Scheduler::run(std::optional<Duration> timeout) {
+  const Stopwatch stopwatch;
+  while (has_jobs()) {
+    advance(std::min<Duration>(timeout.value_or(1h), 100ms));
+    if (timeout && stopwatch.elapsed() > *timeout && has_jobs()) return false;
+  }
+  advance(0s);
+  return true;
+}
+
+HelperPool::Ticket Scheduler::start(Queued queued) {
+  const Job& job = queued.job;
+  running_uploads_ += is_upload(job) ? 1 : 0;
+  // A probe changes its process.
+  const bool alone = std::holds_alternative<ProbeTask>(job.task);
+  const std::string kind = alone ? job.key : kind_of_worker(job.environment, job.destination);
+  const Command command = worker_for(job.environment, variables_);
+  const std::string order = pack(queued.path.empty() ? JobOrder{.yields = yields_, .job = job}
+                                                     : JobOrder{yields_, queued.path, queued.status.st_ino});
+  const size_t missing = missing_folders(job.environment);
+  const auto done = [this, queued = std::move(queued), missing, alone](const HelperPool::Answer& answer) {
+    const JobReport report = answer.reply ? unpack<JobReport>(*answer.reply)
+                             : missing_folders(queued.job.environment) > missing
+                                 ? JobReport{Result::again}
+                                 : report_of_crash(queued, answer.status);
+    ended(queued, report);
+    return !alone && report.result != Result::again && report.result != Result::later;
+  };
+  return pool_.ask(kind, command, order, done, width_ + guesses_.size() + 1);
 }
 
 JobReport Scheduler::report_of_crash(const Queued& queued, int status) const {
@@ -132,15 +171,24 @@ JobReport Scheduler::report_of_crash(const Queued& queued, int status) const {
   return {Result::failed, note};
 }
 
+void Scheduler::add_successors(const Queued& queued) {
+  const auto status = queued.path.empty() ? std::nullopt : status_of(queued.path);
+  if (status && status->st_ino != queued.status.st_ino) add_files(Part::spool);
+}
+
 void Scheduler::ended(Queued queued, const JobReport& report) {
-  if (report.result == Result::again) return queue_.push_back(std::move(queued));
+  sorted_ = false;
+  if (report.result == Result::again && !std::holds_alternative<AheadTask>(queued.job.task))
+    return queue_.push_back(std::move(queued));
   ++done_;
   if (report.result != Result::left) taken_.erase({queued.path, queued.status.st_ino});
+  if (report.result == Result::later) postponed_.insert({queued.path, queued.status.st_ino});
   if (is_upload(queued.job)) {
     --running_uploads_;
     if (report.result == Result::left) failed_uploads_.try_emplace(queued.job.destination.remote, report.note);
   } else if (serves_spool_) {
-    add_files(Part::uploads, false);
+    if (!only_remote_) add_successors(queued);
+    add_files(Part::uploads);
   }
   if (queued.done) queued.done(report);
 }

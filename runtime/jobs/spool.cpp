@@ -28,11 +28,17 @@ void Spool::add(const CacheKey& key, Task task, const Driver& driver) const {
   wake_finisher();
 }
 
-void Spool::add_upload(const CacheKey& key) const {
+void Spool::follow_with(const Job& job, Task task) const {
+  Job next = make_job(job.key, std::move(task), job.environment, destination_);
+  next.origin = job.origin;
+  cache_.write(Part::spool, file_name(job.key), seal_job(next));
+}
+
+void Spool::add_upload(const CacheKey& key, UploadTask task) const {
   if (destination_.remote.empty()) return;
   Environment environment;
   assign(environment.variables, "SSL_CERT_FILE", destination_.authorities);
-  cache_.write(Part::uploads, file_name(key), seal_job(make_job(key, UploadTask(), environment, destination_)));
+  cache_.write(Part::uploads, file_name(key), seal_job(make_job(key, task, environment, destination_)));
   wake_finisher();
 }
 
@@ -59,10 +65,13 @@ void Spool::wake_finisher() const {
   start_detached({{worker_path(), "finish", destination_.remote}, worker_environment(cache_)});
 }
 
+bool has_had_its_chance(const Job& job, Time modified) {
+  return now() - modified > quiet_period || job.origin.has_ended();
+}
+
 bool is_due(const Job& job, Time modified) {
-  const bool waits = std::holds_alternative<StoreTask>(job.task) || std::holds_alternative<MachineCodeTask>(job.task);
-  return !waits || now() - modified > quiet_period ||
-         (job.origin.host == host_name() && process_identity(job.origin.process) != job.origin.process_identity);
+  const auto* launches = std::get_if<LaunchCodeTask>(&job.task);
+  return launches == nullptr || !launches->entry.binary.empty() || has_had_its_chance(job, modified);
 }
 
 void retire_job(const std::string& path, const struct stat& status) {

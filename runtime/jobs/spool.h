@@ -13,8 +13,10 @@ class Spool {
 
   /// Replaces any other job for this key and destination, and wakes the finisher.
   void add(const CacheKey& key, Task task, const Driver& driver) const;
+  /// Puts `task` in the place of `job`, for the same application.
+  void follow_with(const Job& job, Task task) const;
   /// Does nothing if there is no destination.
-  void add_upload(const CacheKey& key) const;
+  void add_upload(const CacheKey& key, UploadTask task = {}) const;
   /// Whether this user has a job for `key` waiting.
   bool holds(const CacheKey& key) const;
   /// The application has released the program, so it will launch no further kernels from it.
@@ -25,6 +27,7 @@ class Spool {
   void wake_finisher() const;
   /// The lock that the finisher holds while it lives. A closed File if it is running.
   File lock_of_finisher() const;
+  const Destination& destination() const { return destination_; }
 
  private:
   std::string file_name(const CacheKey& key) const;
@@ -35,6 +38,8 @@ class Spool {
 };
 
 /// Whether the application has had its chance to launch the kernels. `modified` is the time of the job's file.
+bool has_had_its_chance(const Job& job, Time modified);
+/// Only the collecting of launch code waits for that.
 bool is_due(const Job& job, Time modified);
 /// Removes a job, unless an application has replaced its file since `status` was taken.
 void retire_job(const std::string& path, const struct stat& status);

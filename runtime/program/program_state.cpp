@@ -36,7 +36,7 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
     answers = record.answers.build;
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
                options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
-    if (result.event.outcome == Outcome::hit && result.logs[index] != record.answers.log())
+    if (!record.key.empty() && result.logs[index] != record.answers.log())
       set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
   }
   if (result.kept_options) {
@@ -81,6 +81,7 @@ ProgramState ProgramState::at_home(std::shared_ptr<const OwnedProgram> relinked)
   next.relinked_ = std::move(relinked);
   for (Slot slot : slots_) {
     slot.record = nullptr;
+    slot.full = nullptr;
     // These two can show how the real program caught up.
     std::erase_if(slot.answers, [](const Answer& answer) {
       return answer.name != CL_PROGRAM_BUILD_OPTIONS && answer.name != CL_PROGRAM_BUILD_LOG;
@@ -117,8 +118,7 @@ ProgramState ProgramState::after(Runtime& runtime, BuildResult& result, const st
                                         : std::make_shared<PendingStore>(runtime, *recipe, ids_of(result.devices),
                                                                          std::move(result.drafts));
   next.watches_.clear();
-  if (result.event.outcome == Outcome::hit && recipe->makes_executable() &&
-      next.row_->hooks.has_launch_code != nullptr) {
+  if (result.loaded && recipe->makes_executable() && next.row_->hooks.has_launch_code != nullptr) {
     for (const Record& record : result.records)
       next.watches_.push_back(std::make_shared<LaunchWatch>(runtime.watches, runtime.cache, runtime.spool, record,
                                                             result.devices[0].driver));
@@ -130,6 +130,8 @@ ProgramState ProgramState::after(Runtime& runtime, BuildResult& result, const st
       slot = {slot.device, result.succeeded ? recipe : nullptr,
               result.records.empty() ? nullptr : result.records[index],
               answers_after(result, index, asked_options, slot.answers)};
+      if (slot.record && slot.record->lean)
+        slot.full = std::make_shared<FullBinary>(runtime, context, result.devices[index], slot.record, recipe);
     } else if (next.row_->drops_other_devices) {
       slot = {slot.device};
     } else if (one_state) {
@@ -175,7 +177,9 @@ cl_int ProgramState::binaries(const Query& query) const {
                                  : devices()) {
     const Entry* own = slot_of(device)->record.get();
     if (own == nullptr && row_->lists_binary_for_all) own = record();
-    if (own != nullptr || !record()->answers.lists_built_devices_only)
+    if (const std::shared_ptr<FullBinary>& full = slot_of(device)->full)
+      listed.emplace_back(full->bytes());
+    else if (own != nullptr || !record()->answers.lists_built_devices_only)
       listed.push_back(own != nullptr ? std::string_view(own->binary) : "");
   }
   if (query.name == CL_PROGRAM_BINARY_SIZES) {

@@ -2,6 +2,7 @@
 // A state never changes: each build makes a new one, and a kernel keeps the one that it came from.
 #pragma once
 
+#include "runtime/build/full_binary.h"
 #include "runtime/build/pending_store.h"
 
 namespace clkiln {
@@ -16,6 +17,8 @@ class ProgramState {
     Record record;
     /// Answers of clGetProgramBuildInfo that the application's program would get wrong.
     AnswerSet answers;
+    /// Present if the record is lean.
+    std::shared_ptr<FullBinary> full;
   };
 
   ProgramState(const Dispatch& cl, cl_program handle, const DeviceIds& devices);

@@ -75,7 +75,8 @@ std::string_view unseal(std::string_view kind, std::string_view sealed, std::str
   const std::string_view stored = sealed.substr(sizeof header);
   if (stored.size() < header.stored_size) fail("it is cut short");
   if (header.checksum != checksum(sealed.substr(checked_from))) fail("its checksum is wrong");
-  if (header.version > newest_version) fail("its format version {} needs a newer clkiln", header.version);
+  if (header.version > newest_version)
+    throw NewerFormat(fmt::format("its format version {} needs a newer clkiln", header.version));
   if (header.unpacked_size > max_unpacked_size) fail("it is over the limit of 1 GiB for an entry");
   if (header.compressed == 0) return stored;
   room.resize(header.unpacked_size);

@@ -118,6 +118,13 @@ std::string Helpers::ask(std::string_view request, Patience& patience) {
   return reply;
 }
 
+bool send_message(const File& socket, std::string_view message) { return Wire(socket.descriptor()).send(message); }
+
+std::optional<std::string> receive_message(const File& socket) {
+  std::string message;
+  return Wire(socket.descriptor()).receive(message) ? std::optional(std::move(message)) : std::nullopt;
+}
+
 void serve_requests(const std::function<std::string(std::string_view)>& answer) {
   std::thread([] {
     pollfd gone{STDIN_FILENO, POLLRDHUP, 0};

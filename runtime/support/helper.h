@@ -46,6 +46,10 @@ class Helpers {
   std::vector<Helper> idle_;
 };
 
+/// One message over a helper's socket, for as long as that takes. Both fail only if the other side is gone.
+bool send_message(const File& socket, std::string_view message);
+std::optional<std::string> receive_message(const File& socket);
+
 /// The helper's side: answers requests, and ends the process as soon as the other side is gone.
 [[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer);
 /// While answering: says that the work is moving.

@@ -19,6 +19,12 @@
 
 namespace clkiln {
 
+/// The bytes are not damaged, but a later release wrote them.
+class NewerFormat : public Error {
+ public:
+  using Error::Error;
+};
+
 template <typename T>
 concept Scalar = std::is_integral_v<T> || std::is_enum_v<T>;
 
@@ -83,7 +89,7 @@ class Unpacker {
   void get(std::variant<T...>& value) {
     const auto wanted = take<size_t>();
     size_t index = 0;
-    if (!((index++ == wanted && (value = take<T>(), true)) || ...)) fail("it needs a newer clkiln");
+    if (!((index++ == wanted && (value = take<T>(), true)) || ...)) throw NewerFormat("it needs a newer clkiln");
   }
 
   template <typename T>

@@ -107,6 +107,8 @@ constexpr std::array table{
             }},
     Setting{"claim_timeout", "5min", "how long a build waits for another process that is compiling the same",
             [](Settings& s, Text v) { s.claim_timeout = parse_duration(v); }},
+    Setting{"build_ahead", "on", "on a miss, build on free cores what earlier runs asked for next",
+            [](Settings& s, Text v) { s.build_ahead = parse_switch(v); }},
     Setting{"log", "", "a file, or `-` for standard error, that gets one line for each build",
             [](Settings& s, Text v) { s.log = v == "-" ? v : parse_path(v); }},
     Setting{"unknown_drivers", "off", "also cache on drivers that clkiln does not know",

@@ -30,6 +30,7 @@ struct Settings {
   CompilerChoice compiler = CompilerChoice::automatic;
   Duration igc_timeout{};
   Duration claim_timeout = 5min;
+  bool build_ahead = false;
 
   /// From add_options and remove_options. It is applied before the rules.
   Rule for_all;

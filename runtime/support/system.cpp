@@ -1,6 +1,5 @@
 #include "runtime/support/system.h"
 
-#include <sched.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -75,11 +74,6 @@ std::string processor_features() {
 #else
   return fmt::format("{:x} {:x}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
 #endif
-}
-
-unsigned allowed_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
 }
 
 }  // namespace clkiln

@@ -21,6 +21,5 @@ std::string host_name();
 std::string application_name();
 /// The instruction sets and model of the processor, and nothing that differs between its cores.
 std::string processor_features();
-unsigned allowed_cores();
 
 }  // namespace clkiln

@@ -2,54 +2,72 @@
 #include <unistd.h>
 
 #include "runtime/cache/store/store.h"
-#include "runtime/jobs/job_environment.h"
-#include "runtime/machine/loader.h"
+#include "runtime/support/resources.h"
+#include "runtime/support/system.h"
 #include "runtime/worker/roles.h"
 #include "runtime/worker/tasks.h"
 
 namespace clkiln {
+namespace {
 
-Settings Assignment::plain_settings() const {
-  return {.cache_dir = settings.cache_dir,
-          .max_size = settings.max_size,
-          .unknown_drivers = true,
-          .compiler = CompilerChoice::driver};
+using Result = JobReport::Result;
+
+/// The others build by `run`, which gives each build an event of its own.
+bool has_one_event(const Job& job) {
+  return !job.environment.driver_library.empty() && !std::holds_alternative<AheadTask>(job.task);
 }
 
-std::optional<Device> find_device(Runtime& runtime, const std::string& identity) {
-  const Devices devices = runtime.identities.identify(all_devices(runtime.cl));
-  const auto found = std::ranges::find(devices, identity, &Device::identity);
-  return found == devices.end() ? std::nullopt : std::optional(*found);
-}
-
-JobReport run_job(const Settings& settings, const std::string& path) {
-  using Result = JobReport::Result;
-  alarm(std::chrono::seconds(2h).count());
-  const File file = File::open(path, O_RDWR);
-  if (!file || !file.lock(true) || file.status().st_nlink == 0) return {};  // another worker has done it
-  const Job job = open_job(file.read_all());
+JobReport run_job(const Settings& settings, const Job& job) {
+  static auto& bench = *new Workbench(settings, job);
   const CacheFolder cache(settings.cache_dir);
   const size_t missing = missing_folders(job.environment);
-  const PinnedFolders folders(job.environment);
   Event event = job.event();
   JobReport report;
   try {
-    report = std::visit([&](const auto& task) { return carry_out(task, {job, settings, event}); }, job.task);
+    report = std::visit([&](const auto& task) { return carry_out(task, {job, settings, bench, event}); }, job.task);
   } catch (const Error& error) {
     report = {Result::failed, error.what()};
-    if (!job.environment.driver_library.empty()) event.add_error("not stored: " + report.note);
+    if (has_one_event(job)) event.add_error("not stored: " + report.note);
   }
   if (missing_folders(job.environment) > missing) {
     // The driver puts its binary together from files that were being deleted.
     if (std::holds_alternative<StoreTask>(job.task)) remove_entry(cache, job.key);
+    for (const CacheKey& key : report.keys) remove_entry(cache, key);
     return {Result::again};
   }
-  // The builds of `warm` have events of their own.
-  if (!job.environment.driver_library.empty() && report.result != Result::left)
-    event.duration = event.stopwatch.elapsed();
+  if (has_one_event(job) && report.result != Result::left) event.duration = event.stopwatch.elapsed();
   if (event.duration > 0s || !event.reason.empty()) append_event(cache, event);
-  if (report.result != Result::left) retire_job(path, file.status());
   return report;
+}
+
+JobReport run_spooled_job(const Settings& settings, const std::string& path, ino_t file_id) {
+  const File file = File::open(path, O_RDWR);
+  // Another worker may have done it, and may have put another job in its place.
+  if (!file || file.status().st_ino != file_id || !file.lock(true) || file.status().st_nlink == 0) return {};
+  JobReport report = run_job(settings, open_job(file.read_all()));
+  if (report.result != Result::left && report.result != Result::later && report.result != Result::again)
+    retire_job(path, file.status());
+  return report;
+}
+
+}  // namespace
+
+bool Assignment::would_crowd(const Device& device) const {
+  const auto has_room = device.driver->row->hooks.has_room;
+  return has_room != nullptr && !job.origin.has_ended() && job.origin.host == host_name() &&
+         !has_room(bench.plain_runtime().cl, device.id);
+}
+
+void serve_jobs(const Settings& settings) {
+  serve_requests([&](std::string_view request) {
+    const auto order = unpack<JobOrder>(request);
+    if (order.yields) yield_to_others();
+    alarm(std::chrono::seconds(2h).count());
+    const JobReport report =
+        order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order.path, order.file_id);
+    alarm(0);
+    return pack(report);
+  });
 }
 
 }  // namespace clkiln

@@ -95,7 +95,7 @@ JobReport carry_out(const ProbeTask& task, const Assignment& assignment) {
   const CacheFolder cache(assignment.settings.cache_dir);
   if (task.device_identity.empty() || read_record<ProbeResult>(cache.path(Part::probes, assignment.job.key)))
     return {JobReport::Result::skipped};
-  Runtime runtime(open_loader_for_probe(), assignment.plain_settings(), assignment.job.destination);
+  Runtime runtime(open_loader_for_probe(), assignment.bench.plain_settings(), assignment.job.destination);
   const std::optional<ProbeResult> result = probe(runtime, task.device_identity);
   if (!result) return {JobReport::Result::left};
   cache.write(Part::probes, assignment.job.key, seal(*result));

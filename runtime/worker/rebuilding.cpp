@@ -70,7 +70,7 @@ std::string difference_of(const Settings& settings, const CacheKey& key) {
 
 JobReport carry_out(const RebuildTask& /*task*/, const Assignment& assignment) {
   try {
-    const std::string difference = difference_of(assignment.plain_settings(), assignment.job.key);
+    const std::string difference = difference_of(assignment.bench.plain_settings(), assignment.job.key);
     return {difference.empty() ? JobReport::Result::done : JobReport::Result::differs, difference};
   } catch (const Error& reason) {
     return {JobReport::Result::skipped, reason.what()};

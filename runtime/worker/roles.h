@@ -5,8 +5,8 @@
 
 namespace clkiln {
 
-/// Carries out the job in the file at `path`, tells the journal, and removes the file unless the job is left.
-JobReport run_job(const Settings& settings, const std::string& path);
+/// Carries out one job after another, tells the journal, and removes each one's file unless the job is left.
+[[noreturn]] void serve_jobs(const Settings& settings);
 
 /// Compiles with IGC for one application.
 [[noreturn]] void serve_igc();

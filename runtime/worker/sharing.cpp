@@ -1,4 +1,6 @@
 // The worker's dealings with the remote.
+#include <algorithm>
+
 #include "runtime/cache/remote/keys.h"
 #include "runtime/cache/remote/remote.h"
 #include "runtime/cache/remote/servers/remote_store.h"
@@ -8,26 +10,97 @@
 
 namespace clkiln {
 
-void serve_remote(const Settings& settings) {
-  std::optional<KeyRing> keys;
-  std::unique_ptr<RemoteStore> store;
-  serve_requests([&](std::string_view request) {
-    const std::string key(request);
-    RemoteReply reply{.lasting = true};
+namespace {
+
+/// Serves one application, and fetches ahead what a run like it has used.
+class Fetcher {
+ public:
+  explicit Fetcher(const Settings& settings)
+      : cache_(settings.cache_dir),
+        keys_(settings.signing_key, settings.trusted_keys),
+        store_(open_remote_store(settings)) {}
+
+  RemoteReply answer(const RemoteRequest& request) {
+    const bool first = !request.name_of_keys.empty() && !std::exchange(asked_for_keys_, true);
+    if (!fetched_.contains(request.key))
+      fetch(first ? Strings{request.key, request.name_of_keys} : batch_from(request.key));
+    if (first) take_keys(request.name_of_keys);
+    const std::optional<std::string> found = std::move(fetched_.extract(request.key).mapped());
+    std::erase(expected_, request.key);
     try {
-      if (!keys) keys.emplace(settings.signing_key, settings.trusted_keys);
-      if (!store) store = open_remote_store(settings);
-      const auto found = store->get(key, report_progress);
-      reply.lasting = false;
-      if (found) reply.entry = keys->verify(key, *found);
+      return {found ? keys_.verify(request.key, *found) : ""};
     } catch (const Error& error) {
-      reply.trouble = fmt::format("{}{}", reply.lasting ? "" : "its entry is refused: ", error.what());
+      return {.trouble = fmt::format("its entry is refused: {}", error.what())};
     }
-    return pack(reply);
+  }
+
+ private:
+  void fetch(const Strings& keys) {
+    auto found = store_->get_all(keys, report_progress);
+    for (size_t i = 0; i < keys.size(); ++i) fetched_[keys[i]] = std::move(found[i]);
+  }
+
+  /// A key that was not expected comes alone, since the list may be another application's.
+  Strings batch_from(const CacheKey& key) const {
+    constexpr size_t largest_batch = 64;
+    Strings batch{key};
+    for (const CacheKey& other : std::ranges::count(expected_, key) > 0 ? expected_ : Strings()) {
+      if (batch.size() < largest_batch && other != key && !fetched_.contains(other)) batch.push_back(other);
+    }
+    return batch;
+  }
+
+  void take_keys(const CacheKey& name) {
+    const auto found = fetched_.extract(name);
+    try {
+      for (const PlanStep& step :
+           found&& found.mapped() ? unseal<Plan>(keys_.verify(name, *found.mapped())).steps : std::vector<PlanStep>()) {
+        if (is_key(step.key) && !exists(cache_.path(Part::entries, step.key))) expected_.push_back(step.key);
+      }
+    } catch (const Error&) {
+      return;  // the entries then come one by one
+    }
+  }
+
+  const CacheFolder cache_;
+  const KeyRing keys_;
+  const std::unique_ptr<RemoteStore> store_;
+  bool asked_for_keys_ = false;
+  Strings expected_;
+  std::map<CacheKey, std::optional<std::string>> fetched_;
+};
+
+/// The name and content of each object.
+std::map<CacheKey, std::string> objects_for(const CacheFolder& cache, const CacheKey& key, bool is_plan) {
+  // Whatever we sign is trusted elsewhere, so it is checked first.
+  if (!is_plan) {
+    cache.look_again(Part::entries, key);
+    const std::optional<Entry> entry = read_entry(cache, key);
+    return entry ? std::map<CacheKey, std::string>{{key, seal(*entry)}} : std::map<CacheKey, std::string>();
+  }
+  const std::optional<Plan> plan = read_record<Plan>(cache.path(Part::plans, key));
+  if (!plan || plan->steps.empty()) return {};
+  Plan keys;
+  for (const PlanStep& step : plan->steps) keys.steps.push_back({step.key});
+  return {{remote_name_of_keys(plan->steps[0].key), seal(keys)},
+          {remote_name_of_plan(plan->steps[0].identity), seal(*plan)}};
+}
+
+}  // namespace
+
+void serve_remote(const Settings& settings) {
+  std::optional<Fetcher> fetcher;
+  serve_requests([&](std::string_view request) {
+    try {
+      if (!fetcher) fetcher.emplace(settings);
+      return pack(fetcher->answer(unpack<RemoteRequest>(request)));
+    } catch (const Error& error) {
+      return pack(RemoteReply{.trouble = error.what(), .lasting = true});
+    }
   });
 }
 
-JobReport carry_out(const UploadTask& /*task*/, const Assignment& assignment) {
+JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
   const CacheKey& key = assignment.job.key;
   const Destination& destination = assignment.job.destination;
   // Our own settings lend their secrets only to the very remote that they are for.
@@ -38,12 +111,10 @@ JobReport carry_out(const UploadTask& /*task*/, const Assignment& assignment) {
   settings.remote_expiry = destination.expiry;
   if (settings.signing_key.empty() || exists(destination.signing_key)) settings.signing_key = destination.signing_key;
   try {
-    const CacheFolder cache(assignment.settings.cache_dir);
-    cache.look_again(Part::entries, key);
-    // Whatever we sign is trusted elsewhere, so it is checked first.
-    const std::optional<Entry> entry = read_entry(cache, key);
-    if (!entry) return assignment.event.add_reason("not uploaded: its entry was evicted first"), JobReport();
-    open_remote_store(settings)->put(key, KeyRing(settings.signing_key, {}).sign(key, seal(*entry)));
+    const auto objects = objects_for(CacheFolder(assignment.settings.cache_dir), key, task.is_plan);
+    if (objects.empty()) return assignment.event.add_reason("not uploaded: its entry was evicted first"), JobReport();
+    const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
+    for (const auto& [name, bytes] : objects) store->put(name, KeyRing(settings.signing_key, {}).sign(name, bytes));
     return {};
   } catch (const Error& error) {
     assignment.event.add_error(fmt::format("remote: uploading failed, and will be tried again: {}", error.what()));

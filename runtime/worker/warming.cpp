@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "runtime/build/replay.h"
-#include "runtime/build/run.h"
 #include "runtime/cache/key/bypass.h"
-#include "runtime/cache/key/key_options.h"
 #include "runtime/machine/absent_devices.h"
 #include "runtime/machine/loader.h"
 #include "runtime/support/hash.h"
@@ -13,24 +11,6 @@
 
 namespace clkiln {
 namespace {
-
-/// A recipe may come from anywhere. What is left of it after this can only be compiled.
-void make_harmless(Recipe& recipe) {
-  if (recipe.step > Step::link || recipe.language > Language::il)
-    throw Bypass("it takes a binary, which belongs to one driver");
-  check_options_are_modelled(recipe.options);
-  for (const Option& option : parse_options(recipe.options)) {
-    // A driver that does not know quotes would take what follows a space for another option.
-    const Strings words = split(option.plain(), " \t\r\n\f\v");
-    if (std::any_of(words.begin() + 1, words.end(), [](const std::string& word) { return matches_any("-* @*", word); }))
-      throw Bypass(fmt::format("option {} may hide another", option.text));
-  }
-  if (!without_options(recipe.internal_options, joined_options(gtpin_option, "-cl-kernel-debug-enable")).empty())
-    throw Bypass("it has internal options that clkiln does not add");
-  recipe.salt = recipe.internal_options.empty() ? "" : safe_file_name(recipe.salt);
-  recipe.igc_only = recipe.starts_elsewhere = false;
-  std::ranges::for_each(recipe.inputs, make_harmless);
-}
 
 void check_headers(const StoredRecipe& stored) {
   // The names of places differ from release to release, so the files are read by their paths.
@@ -45,24 +25,6 @@ void check_headers(const StoredRecipe& stored) {
 }
 
 }  // namespace
-
-Recipe build_recorded(Runtime& runtime, Recipe recipe, const std::string& application, const Device& device,
-                      const std::vector<Target>& targets) {
-  for (Recipe& input : recipe.inputs) {
-    if (input.step != Step::load) input = build_recorded(runtime, input, application, device, targets);
-  }
-  enter_folder_of(recipe);
-  const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
-  const BuildResult result = run(runtime, BuildRequest({.recipe = std::move(recipe),
-                                                        .context = context.get(),
-                                                        .devices = {device},
-                                                        .targets = targets,
-                                                        .purpose = BuildRequest::Purpose::background,
-                                                        .application = application}));
-  if (!result.succeeded) fail("{} on {}", describe_code(result.code), device.name);
-  if (result.recipe.digest.empty()) fail("it cannot be cached on {}", device.name);
-  return result.recipe;
-}
 
 JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
   Recipe recipe = task.stored.recipe;
@@ -80,7 +42,12 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
   Strings troubles;
   const auto build_on = [&](const Device& device, const std::vector<Target>& targets) {
     try {
-      build_recorded(runtime, recipe, task.stored.application, device, targets);
+      const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
+      build_recorded(runtime, {.recipe = recipe,
+                               .context = context.get(),
+                               .devices = {device},
+                               .targets = targets,
+                               .application = task.stored.application});
       result = JobReport::Result::done;
     } catch (const Bypass& reason) {
       troubles.emplace_back(reason.what());

@@ -4,6 +4,7 @@
 
 #include "runtime/machine/absent_devices.h"
 #include "runtime/machine/device_choice.h"
+#include "runtime/support/resources.h"
 #include "runtime/support/system.h"
 #include "tools/command/offline/outputs.h"
 #include "tools/command/output.h"

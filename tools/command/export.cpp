@@ -30,6 +30,7 @@ Work export_command(CLI::App& app) {
     std::string application;
     std::string age;
     bool devices_only = false;
+    bool recipes_only = false;
   };
   const auto given = std::make_shared<Options>();
   app.add_option("file", given->path, "The bundle to write")->required();
@@ -37,8 +38,11 @@ Work export_command(CLI::App& app) {
   app.add_option("--max-age", given->age, "Only what was used within this time, such as 7d");
   app.add_flag("--devices-only", given->devices_only,
                "Describe this machine's GPUs for `warm --target`, and export nothing else");
+  app.add_flag("--recipes-only", given->recipes_only, "Plans, recipes and headers, but no binaries")
+      ->excludes("--devices-only");
   return [given](const Settings& settings, const Strings&) {
-    ExportFilter filter{.application = given->application, .devices_only = given->devices_only};
+    ExportFilter filter{
+        .application = given->application, .devices_only = given->devices_only, .recipes_only = given->recipes_only};
     try {
       if (!given->age.empty()) filter.since = now() - parse_duration(given->age);
     } catch (const Error& error) {
@@ -46,9 +50,7 @@ Work export_command(CLI::App& app) {
     }
     const CacheFolder cache = open_cache(settings);
     if (given->devices_only) describe_devices(settings);
-    const Tally tally = export_bundle(cache, given->path, filter);
-    if (!given->devices_only) fmt::print("{} exported\n", tally.text());
-    if (tally.devices > 0) fmt::print("{} descriptions of devices exported\n", tally.devices);
+    fmt::print("{}", export_bundle(cache, given->path, filter).text("exported"));
     return 0;
   };
 }

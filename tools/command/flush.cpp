@@ -1,4 +1,5 @@
 #include "runtime/jobs/finisher.h"
+#include "runtime/support/resources.h"
 #include "runtime/support/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"

@@ -15,8 +15,7 @@ Work import_command(CLI::App& app) {
   app.add_flag("--shared", given->shared, "Make the cache readable by all, to serve in readonly_dirs");
   return [given](const Settings& settings, const Strings&) {
     const Tally tally = import_bundle(CacheFolder(settings.cache_dir), given->path, settings.max_size, given->shared);
-    fmt::print("{} imported\n", tally.text());
-    if (tally.devices > 0) fmt::print("{} descriptions of devices imported\n", tally.devices);
+    fmt::print("{}", tally.text("imported"));
     return 0;
   };
 }

@@ -36,4 +36,8 @@ void write_output(const std::string& path, std::string_view bytes) {
   file.write(bytes);
 }
 
+std::string as_html(std::string_view text) {
+  return replace_all(replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;"), "\"", "&quot;");
+}
+
 }  // namespace clkiln

@@ -13,5 +13,7 @@ std::string readable_date(Time time);
 
 /// Writes, then renames, so that a failure leaves the old file. A device or a pipe is just written to.
 void write_output(const std::string& path, std::string_view bytes);
+/// Users' text, for an element or a quoted attribute.
+std::string as_html(std::string_view text);
 
 }  // namespace clkiln

@@ -6,6 +6,7 @@
 #include "runtime/support/system.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/command/timeline.h"
 
 namespace clkiln {
 namespace {
@@ -25,13 +26,14 @@ small { display: block; opacity: .7; white-space: pre-wrap }
 .bar { white-space: nowrap }
 .bar span { display: inline-block; height: .85em; min-width: 1px; margin-right: .5em; background: #d9822b }
 .saved span { background: #2a9d5c } .worker span { background: #8a8f98 }
+td.who { width: 7em }
+.lane { position: relative; height: 1.5em }
+.lane i { position: absolute; box-sizing: border-box; min-width: 2px; padding: 0; border-right: 1px solid Canvas; overflow: hidden; white-space: nowrap }
+i { font: 12px/22px system-ui, sans-serif; padding: .2em .4em; color: #fff; text-indent: 3px }
+.compiled { background: #b9640f } .loaded { background: #3d76b8 } .used { background: #22804b } .wasted { background: #6f747d }
 </style>
 <h1>Where OpenCL build time goes</h1>
 )";
-
-std::string as_html(std::string_view text) {
-  return replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;");
-}
 
 struct Bar {
   std::string_view style;
@@ -70,6 +72,7 @@ std::string chart(std::string_view heading, std::vector<ChartRow> rows) {
 
 std::string journal_charts(const CacheFolder& cache, std::string& misses) {
   Journal journal = read_journal(cache);
+  const std::string timeline = timeline_of_latest_run(journal.recent);
   std::ranges::move(journal.recent, std::back_inserter(journal.merged));
   Counters total;
   std::map<std::string, Counters> applications;
@@ -102,7 +105,7 @@ std::string journal_charts(const CacheFolder& cache, std::string& misses) {
              "recorded build time less the time that loading it took.<small>{}, at {}</small></p>\n",
              readable_time(total.saved_time), total.hits, readable_time(total.compile_time),
              readable_time(total.worker_time), as_html(cache.root()), readable_date(now())) +
-         chart("Time saved and spent", rows);
+         chart("Time saved and spent", rows) + timeline;
 }
 
 std::string entry_charts(const CacheFolder& cache, const std::string& between) {

@@ -32,7 +32,9 @@ Work stats_command(CLI::App& app) {
                                           {"pending", pending},
                                           {"saved_ms", counters.saved_time / 1ms},
                                           {"compile_ms", counters.compile_time / 1ms},
-                                          {"worker_ms", counters.worker_time / 1ms}};
+                                          {"worker_ms", counters.worker_time / 1ms},
+                                          {"built_ahead", counters.built_ahead},
+                                          {"used_ahead", counters.used_ahead}};
       std::puts(fields.dump(2).c_str());
       return 0;
     }
@@ -43,6 +45,8 @@ Work stats_command(CLI::App& app) {
          {"misses", std::to_string(counters.misses)},
          {"bypassed", std::to_string(counters.bypassed)},
          {"errors", std::to_string(counters.errors)},
+         {"built ahead", fmt::format("{}: {} used, {} wasted", counters.built_ahead, counters.used_ahead,
+                                     std::max<int64_t>(0, counters.built_ahead - counters.used_ahead))},
          {"entries", fmt::format("{}, and {} pending", usage.entries, pending)},
          {"size", fmt::format("{} of {}", readable_size(usage.bytes), readable_size(settings.max_size))},
          {"time saved", readable_time(counters.saved_time)},

@@ -3,6 +3,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/store/transfer.h"
 #include "runtime/jobs/scheduler.h"
+#include "runtime/support/resources.h"
 #include "runtime/support/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"

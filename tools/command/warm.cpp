@@ -6,6 +6,7 @@
 #include "runtime/machine/loader.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/resources.h"
 #include "runtime/support/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"

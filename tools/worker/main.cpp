@@ -12,13 +12,6 @@
 namespace clkiln {
 namespace {
 
-/// Drivers write to standard output, so the report goes to a copy of it.
-void report_on_job(const Settings& settings, const std::string& path) {
-  const File output(STDOUT_FILENO);
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  output.write(pack(run_job(settings, path)));
-}
-
 int take_role(const Strings& arguments) {
   if (arguments == Strings{"igc"}) serve_igc();
   if (arguments == Strings{"ocloc"}) serve_ocloc();
@@ -34,7 +27,7 @@ int take_role(const Strings& arguments) {
   if (arguments == Strings{"remote"}) serve_remote(settings);
   if (arguments == Strings{"finish"}) return finish(settings, ""), 0;  // from an older layer that is still loaded
   if (arguments.size() == 2 && arguments[0] == "finish") return finish(settings, arguments[1]), 0;
-  if (arguments.size() == 2 && arguments[0] == "job") return report_on_job(settings, arguments[1]), 0;
+  if (arguments == Strings{"jobs"}) serve_jobs(settings);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");
   return 2;
 }

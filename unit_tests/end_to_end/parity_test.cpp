@@ -19,7 +19,8 @@ const std::string callee = "#include \"v.h\"\nint f(void) { return V; }";
 TEST_P(Parity, EveryQueryAnswersTheSame) {
   Script script;
   for (const char* options : {"-cl-kernel-arg-info  -D UNUSED=1", "", "NULL"}) {
-    script.insert(script.end(), {{"source", "p", writes_7, many_kernels},
+    script.insert(script.end(), {{"source", "p", writes_7,
+                                  fmt::format("{}// {}\n", many_kernels, options)},  // new to the driver's own cache
                                  {"queries", "p"},
                                  {"build", "p", options},
                                  {"queries", "p"},
@@ -257,7 +258,7 @@ TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
   const Ran ran = expect_same(script);
   expect_result_of_other_shape(ran, 3);
   // Only a newer driver of Intel's, which runs nothing here, is left to build a second device itself.
-  if (driver().runs_kernels || driver().name != "Environment") {
+  if (driver().runs_kernels || !driver().name.starts_with("Environment")) {
     EXPECT_EQ(ran.compiles, 0U);
   }
 }

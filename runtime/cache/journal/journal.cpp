@@ -101,6 +101,7 @@ std::string_view name_of(Outcome outcome) {
 void Counters::add(const Event& event) {
   const auto count = static_cast<int64_t>(event.count);
   errors += static_cast<int64_t>(event.errors);
+  if (event.cause == built_ahead_cause) (event.outcome == Outcome::hit ? used_ahead : built_ahead) += count;
   if (event.outcome == Outcome::hit) {
     hits += count;
     saved_time += event.recorded_duration - event.duration;
@@ -153,7 +154,8 @@ void compact_journal(const CacheFolder& cache, uint64_t room) {
 Counters read_counters(const CacheFolder& cache) {
   Counters counters = all_time_counters(cache);
   const Counters zero = read_record<Counters>(cache.path(Part::zero)).value_or(Counters{});
-  for (const auto count : {&Counters::hits, &Counters::misses, &Counters::bypassed, &Counters::errors}) {
+  for (const auto count : {&Counters::hits, &Counters::misses, &Counters::bypassed, &Counters::errors,
+                           &Counters::built_ahead, &Counters::used_ahead}) {
     counters.*count = std::max<int64_t>(0, counters.*count - zero.*count);
   }
   for (const auto time : {&Counters::compile_time, &Counters::worker_time})

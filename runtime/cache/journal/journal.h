@@ -10,6 +10,9 @@ namespace clkiln {
 enum class Outcome : uint8_t { hit, miss, bypass, background };
 std::string_view name_of(Outcome outcome);
 
+/// The cause of the worker's event for an entry that nobody had asked for yet, and of the hit that then waited for it.
+inline constexpr std::string_view built_ahead_cause = "built ahead";
+
 struct Event {
   static constexpr std::string_view kind = "EVNT";
 
@@ -33,10 +36,12 @@ struct Event {
   uint64_t errors = 0;
   /// Old events are merged, by application, outcome and cause.
   uint64_t count = 1;
+  /// Names the process of the application, also in the events of what was built ahead for it.
+  std::string run;
   /// Not stored: it runs from when the event began.
   Stopwatch stopwatch;
   CLKILN_FIELDS(time, application, label, device, step, outcome, cause, reason, options, key, code, duration,
-                recorded_duration, errors, count)
+                recorded_duration, errors, count, run)
 
   void add_reason(std::string_view more) { reason += fmt::format("{}{}", reason.empty() ? "" : "; ", more); }
   void add_error(std::string_view more) {
@@ -56,7 +61,10 @@ struct Counters {
   Duration saved_time{};
   Duration compile_time{};
   Duration worker_time{};
-  CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time)
+  int64_t built_ahead = 0;
+  /// Those of them that the run for which they were built has used.
+  int64_t used_ahead = 0;
+  CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time, built_ahead, used_ahead)
 
   void add(const Event& event);
 };

@@ -2,6 +2,7 @@
 
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/worker_process.h"
+#include "runtime/support/envelope.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -21,25 +22,44 @@ Command remote_helper(const Settings& settings) {
 Remote::Remote(const Settings& settings)
     : helpers_([&settings] { return remote_helper(settings); }), patience_left_(settings.remote_timeout) {}
 
-std::optional<Entry> Remote::fetch(const std::string& key, Event& event) {
+std::string Remote::ask(const RemoteRequest& request, Event& event) {
   const Duration before = patience_left_;
   if (before <= 0s) {
     event.add_reason("the remote was not asked: it has failed, or used up remote_timeout");
-    return std::nullopt;
+    return {};
   }
   RemoteReply reply;
   try {
     Helpers::Patience patience{before, 10s};
-    reply = unpack<RemoteReply>(helpers_.ask(key, patience));
+    reply = unpack<RemoteReply>(helpers_.ask(pack(request), patience));
     for (Duration left = before; !patience_left_.compare_exchange_weak(left, left - (before - patience.silence));)
       continue;
-    if (!reply.entry.empty()) return open_entry(reply.entry, key);
   } catch (const Error& error) {
-    reply = {"", fmt::format("it {}", error.what()), reply.entry.empty()};
+    reply = {"", fmt::format("it {}", error.what()), true};
   }
   if (reply.lasting) patience_left_ = 0s;
   if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
+  return std::move(reply.entry);
+}
+
+std::optional<Entry> Remote::fetch(const CacheKey& key, Event& event, const CacheKey& first_key) {
+  const std::string sealed = ask({key, first_key.empty() ? "" : remote_name_of_keys(first_key)}, event);
+  try {
+    if (!sealed.empty()) return open_entry(sealed, key);
+  } catch (const Error& error) {
+    event.add_error(fmt::format("remote: it {}", error.what()));
+  }
   return std::nullopt;
+}
+
+std::optional<Plan> Remote::fetch_plan(const std::string& first_identity) {
+  Event unheard;
+  const std::string sealed = ask({remote_name_of_plan(first_identity)}, unheard);
+  try {
+    return unseal<Plan>(sealed);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace clkiln

@@ -4,11 +4,18 @@
 #include <atomic>
 
 #include "runtime/cache/journal/journal.h"
-#include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/plan.h"
 #include "runtime/support/helper.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {
+
+struct RemoteRequest {
+  CacheKey key;
+  /// Under this name the remote may have the keys that the application will ask for next.
+  CacheKey name_of_keys;
+  CLKILN_FIELDS(key, name_of_keys)
+};
 
 struct RemoteReply {
   /// Sealed, and signed by a trusted key. Empty on a miss.
@@ -22,10 +29,15 @@ struct RemoteReply {
 class Remote {
  public:
   explicit Remote(const Settings& settings);
-  /// Any trouble is added to `event`.
-  std::optional<Entry> fetch(const std::string& key, Event& event);
+  /// Any trouble is added to `event`. With the key of the run's first step, later entries come in one batch.
+  std::optional<Entry> fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
+  /// The plan of a run that began with this program.
+  std::optional<Plan> fetch_plan(const std::string& first_identity);
 
  private:
+  /// Empty on a miss.
+  std::string ask(const RemoteRequest& request, Event& event);
+
   Helpers helpers_;
   std::atomic<Duration> patience_left_;
 };

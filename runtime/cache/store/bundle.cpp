@@ -6,6 +6,8 @@
 
 #include <memory>
 
+#include "runtime/cache/store/kept_headers.h"
+#include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
@@ -55,6 +57,11 @@ bool next_member(const Archive& file, std::string& name, std::string& bytes) {
 void check_member(const BundleMember& member) {
   if (!is_key(member.key)) fail("it is nothing that a bundle may hold");
   if (member.part == Part::probes) return void(unseal<ProbeResult>(member.bytes));
+  if (member.part == Part::plans) return void(unseal<Plan>(member.bytes));
+  if (member.part == Part::headers) {
+    if (digest(unseal<KeptHeader>(member.bytes).text) != member.key) fail("it belongs to another key");
+    return;
+  }
   const KeyInputs key_inputs = member.part == Part::entries ? open_entry(member.bytes, member.key).key_inputs
                                                             : unseal<StoredRecipe>(member.bytes).key_inputs;
   if (key_inputs.digest() != member.key) fail("it belongs to another key");

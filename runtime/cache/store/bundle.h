@@ -1,4 +1,4 @@
-// A bundle: entries, recipes and descriptions of devices in one archive (docs/formats.md).
+// A bundle: entries, recipes, plans, headers and descriptions of devices in one archive (docs/formats.md).
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 
 namespace clkiln {
 
-inline constexpr std::array bundled_parts{Part::entries, Part::recipes, Part::probes};
+inline constexpr std::array bundled_parts{Part::entries, Part::recipes, Part::probes, Part::plans, Part::headers};
 
 struct BundleMember {
   Part part;

@@ -7,6 +7,7 @@
 #include <condition_variable>
 
 #include "runtime/support/process.h"
+#include "runtime/support/resources.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -21,10 +22,29 @@ std::string process_space() {
   return fmt::format("{}/{}/{}", host_name(), space ? space->st_ino : 0, geteuid());
 }
 
-bool holder_has_died(const std::string& claim) {
+/// Empty if we cannot see its process.
+std::string holder_of(const std::string& claim) {
   const Strings lines = split(claim, "\n");
-  return lines.size() > 2 && lines[0] == process_space() && process_identity(std::atoi(lines[1].c_str())) != lines[1];
+  return lines.size() > 2 && lines[0] == process_space() ? lines[1] : "";
 }
+
+/// Follows the process that holds a claim.
+class HolderWatch {
+ public:
+  bool is_worth_waiting_for(const std::string& holder) {
+    const pid_t process = std::atoi(holder.c_str());
+    if (holder.empty()) return true;
+    if (process_identity(process) != holder) return false;
+    if (lend_priority(process)) return true;
+    if (starved_ && since_.elapsed() < 150ms) return true;
+    const std::optional<Duration> before = std::exchange(starved_, time_without_core(process));
+    return !before || *starved_ - *before < std::exchange(since_, {}).elapsed() * 3 / 4;
+  }
+
+ private:
+  std::optional<Duration> starved_;
+  Stopwatch since_;
+};
 
 std::optional<std::string> read_claim(const CacheFolder& cache, const CacheKey& key) {
   try {
@@ -42,11 +62,14 @@ std::optional<std::string> read_claim(const CacheFolder& cache, const CacheKey& 
 bool wait_for_holder(const CacheFolder& cache, const CacheKey& key, Duration patience) {
   std::string seen;
   Stopwatch unchanged;
-  for (const Stopwatch all; true; std::this_thread::sleep_for(std::min<Duration>(50ms, 1ms + all.elapsed() / 50))) {
+  HolderWatch holder;
+  for (const Stopwatch all; true; std::this_thread::sleep_for(std::min<Duration>(20ms, 1ms + all.elapsed() / 100))) {
     const auto claim = read_claim(cache, key);
     if (!claim) return true;
     if (std::exchange(seen, *claim) != *claim) unchanged = Stopwatch();
-    if (unchanged.elapsed() > longest_pause || all.elapsed() > patience || holder_has_died(seen)) break;
+    if (unchanged.elapsed() > longest_pause || all.elapsed() > patience ||
+        !holder.is_worth_waiting_for(holder_of(seen)))
+      break;
   }
   if (read_claim(cache, key) == seen) unlink(cache.path(Part::claims, key).c_str());
   return false;
@@ -67,7 +90,7 @@ Claim::Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout) : 
     for (int tries = 0; tries < 3 && !(file_ = cache.create(Part::claims, key, O_WRONLY | O_EXCL | O_APPEND));
          ++tries) {
       waited_ = true;
-      if (all.elapsed() > timeout || wait_for_holder(cache, key, timeout - all.elapsed())) break;
+      if (all.elapsed() >= timeout || wait_for_holder(cache, key, timeout - all.elapsed())) break;
     }
     if (!file_) return;
     file_.write(fmt::format("{}\n{}\n.", process_space(), process_identity(getpid())));

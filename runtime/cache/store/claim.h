@@ -16,7 +16,8 @@ class Claim {
   enum class Compiler { this_thread, this_process, elsewhere };
 
   /// Takes the claim, or waits until its holder has finished. A holder loses it once it has died or stopped working,
-  /// and in any case after `timeout`.
+  /// and in any case after `timeout`. A holder of lower priority gets ours, or else loses it when it is short of a
+  /// core.
   Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout);
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;

@@ -29,11 +29,15 @@ struct Entry {
   bool lowered = false;
   /// Those of a link's inputs, which its log may quote.
   std::string input_options;
+  /// `binary` has only the code that launches have needed, and lacks what the driver adds when it is asked for one.
+  bool lean = false;
+  /// The run for which it was built before that asked for it, if any.
+  std::string ahead_of;
   CLKILN_FIELDS(key, key_inputs, application, label, device, step, options, created_at, build_time, answers, binary,
-                machine_code, lowered, input_options)
+                machine_code, lowered, input_options, lean, ahead_of)
 
   /// Of two entries for one key, the richer leaves less to compile.
-  size_t richness() const { return binary.size() + machine_code.size(); }
+  std::pair<bool, size_t> richness() const { return {!lean, binary.size() + machine_code.size()}; }
 };
 
 using Record = std::shared_ptr<const Entry>;

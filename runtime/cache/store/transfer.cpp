@@ -3,6 +3,11 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include <map>
+#include <set>
+
+#include "runtime/cache/store/kept_headers.h"
+#include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/upkeep.h"
@@ -28,6 +33,7 @@ size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filt
     }
     const auto application = [&] {
       return part == Part::entries ? unseal<Entry>(member.bytes).application
+             : part == Part::plans ? unseal<Plan>(member.bytes).application
                                    : unseal<StoredRecipe>(member.bytes).application;
     };
     if (!filter.application.empty() && fnmatch(filter.application.c_str(), application().c_str(), 0) != 0) continue;
@@ -46,7 +52,15 @@ size_t export_devices(const CacheFolder& cache, const MemberSink& sink) {
   return count;
 }
 
+void export_headers(const CacheFolder& cache, const std::set<std::string>& digests, const MemberSink& sink) {
+  for (const std::string& key : digests) {
+    if (const auto kept = is_key(key) ? read_record<KeptHeader>(cache.path(Part::headers, key)) : std::nullopt)
+      sink({Part::headers, key, seal(*kept)});
+  }
+}
+
 void import_member(const CacheFolder& cache, const BundleMember& member) {
+  if (member.part == Part::plans) return write_plan(cache, member.key, unseal<Plan>(member.bytes));
   const auto present =
       member.part == Part::entries ? read_record<Entry>(cache.path(Part::entries, member.key)) : std::nullopt;
   if (!present || present->richness() < unseal<Entry>(member.bytes).richness())
@@ -63,26 +77,41 @@ void open_to_all(const std::string& path, bool with_content) {
 
 }  // namespace
 
-std::string Tally::text() const { return fmt::format("{} entries and {} recipes", entries, recipes); }
+std::string Tally::text(std::string_view verb) const {
+  std::string lines = entries + recipes == 0 && devices > 0
+                          ? ""
+                          : fmt::format("{} entries and {} recipes {}\n", entries, recipes, verb);
+  if (plans > 0) lines += fmt::format("{} plans {}\n", plans, verb);
+  if (devices > 0) lines += fmt::format("{} descriptions of devices {}\n", devices, verb);
+  return lines;
+}
 
 Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter) {
   if (const auto status = status_of(path); status && !S_ISREG(status->st_mode)) fail("{}: not a regular file", path);
   Tally tally;
   replace_file_by(real_path(path), [&](const File& file) {
     write_bundle(file.descriptor(), [&](const MemberSink& sink) {
-      if (!filter.devices_only)
-        tally = {export_part(cache, Part::entries, filter, sink), export_part(cache, Part::recipes, filter, sink)};
       tally.devices = export_devices(cache, sink);
+      if (filter.devices_only) return;
+      std::set<std::string> headers;
+      if (!filter.recipes_only) tally.entries = export_part(cache, Part::entries, filter, sink);
+      tally.recipes = export_part(cache, Part::recipes, filter, [&](const BundleMember& member) {
+        for (const FoundHeader& header :
+             filter.recipes_only ? unseal<StoredRecipe>(member.bytes).recipe.files : std::vector<FoundHeader>())
+          headers.insert(header.digest());
+        sink(member);
+      });
+      tally.plans = export_part(cache, Part::plans, filter, sink);
+      export_headers(cache, headers, sink);
     });
   });
   return tally;
 }
 
 Tally import_bundle(const CacheFolder& cache, const std::string& path, uint64_t max_size, bool readable_by_all) {
-  Tally tally;
-  read_bundle(path, [&](const BundleMember& member) {
-    ++(member.part == Part::entries ? tally.entries : member.part == Part::recipes ? tally.recipes : tally.devices);
-  });
+  std::map<Part, size_t> counts;
+  read_bundle(path, [&](const BundleMember& member) { ++counts[member.part]; });
+  const Tally tally{counts[Part::entries], counts[Part::recipes], counts[Part::probes], counts[Part::plans]};
   if (readable_by_all) umask(022);
   if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);
   read_bundle(path, [&](const BundleMember& member) { import_member(cache, member); });

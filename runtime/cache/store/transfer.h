@@ -9,9 +9,10 @@ struct Tally {
   size_t entries = 0;
   size_t recipes = 0;
   size_t devices = 0;
+  size_t plans = 0;
 
-  /// Such as "2 entries and 3 recipes".
-  std::string text() const;
+  /// Such as "2 entries and 3 recipes", and whatever else there is.
+  std::string text(std::string_view verb) const;
 };
 
 struct ExportFilter {
@@ -20,6 +21,8 @@ struct ExportFilter {
   /// Of the last use.
   Time since{};
   bool devices_only = false;
+  /// No entries, but the headers that the recipes read.
+  bool recipes_only = false;
 };
 
 /// Warns of each file that is damaged, and leaves it out.

@@ -21,6 +21,7 @@ constexpr std::array intel_gpu_harmless_variables{
 };
 constexpr std::array intel_gpu_harmless_files{
     Harmless{"*/cl_cache */cl_cache/*.cl_cache", "This is its own cache."},
+    Harmless{"*/modules.idx", "It is an index that speeds up the search in modules, and holds no code."},
 };
 
 /// What the driver has in common with the one that takes its place on the newest GPUs.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime/support/hash.h"
+
 namespace clkiln {
 namespace {
 
@@ -85,6 +87,26 @@ std::string assemble(int gpu, std::string ptx, const std::map<int, uintptr_t>& o
 }
 
 }  // namespace
+
+bool has_room_for_context(const Dispatch& cl, cl_device_id device) {
+  // This library tells of memory without the context that libcuda would need for it.
+  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  const auto call = [](const char* name, auto... arguments) {
+    void* function = library != nullptr ? dlsym(library, name) : nullptr;
+    return function != nullptr && reinterpret_cast<int (*)(decltype(arguments)...)>(function)(arguments...) == 0;
+  };
+  static const bool started = call("nvmlInit_v2");
+  std::string name = hex(ask(cl.clGetDeviceInfo, CL_DEVICE_UUID_KHR, device).bytes);
+  for (const size_t dash : {20, 16, 12, 8}) name.insert(std::min(dash, name.size()), "-");
+  void* gpu = nullptr;
+  int mode = 0;
+  struct {
+    uint64_t total, free, used;
+  } memory{};
+  return started && call("nvmlDeviceGetHandleByUUID", ("GPU-" + name).c_str(), &gpu) &&
+         call("nvmlDeviceGetComputeMode", gpu, &mode) && mode == 0 && call("nvmlDeviceGetMemoryInfo", gpu, &memory) &&
+         memory.free > memory.total / 4 * 3;
+}
 
 std::string assemble_ptx(const Dispatch& cl, cl_device_id device, std::string_view ptx, const Recipe& recipe) {
   const auto options = back_end_options(recipe);

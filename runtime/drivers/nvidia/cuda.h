@@ -8,5 +8,7 @@ namespace clkiln {
 
 /// Throws NotNow for a GPU in exclusive mode, which takes one process at a time, and that is to be the application.
 std::string assemble_ptx(const Dispatch& cl, cl_device_id device, std::string_view ptx, const Recipe& recipe);
+/// Whether the GPU may be shared, and three quarters of its memory are free.
+bool has_room_for_context(const Dispatch& cl, cl_device_id device);
 
 }  // namespace clkiln

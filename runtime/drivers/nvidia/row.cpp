@@ -50,13 +50,15 @@ extern constexpr DriverRow nvidia_row{
     .source_name_in_logs = "<kernel>",
     .system_folders = with_relative_include,
     .first_headers = "cl_kernel.h",
+    .compiles_in_turn = true,
+    .context_bytes = 600 << 20,
     .apostrophes_quote = true,
     .stale_own_cache = true,
     .no_names_may_crash = true,
     .objects_give_empty_list = true,
     .compile_keeps_executable = true,
     .compiles_despite_kernels = true,
-    .hooks = {.recognises = is_ptx, .machine_code = assemble_ptx},
+    .hooks = {.recognises = is_ptx, .machine_code = assemble_ptx, .has_room = has_room_for_context},
 };
 
 }  // namespace clkiln

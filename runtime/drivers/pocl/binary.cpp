@@ -39,13 +39,17 @@ PoclBinary::PoclBinary(std::string_view bytes) {
   if (folder.empty() || contains(folder, ".")) fail("PoCL's binary names no folder");
   for (uint32_t i = 0; i < root_entries; ++i) {
     last_root_entry_ = bytes.size() - reader.rest().size();
-    reader.take(reader.take<uint64_t>());
+    for (ByteReader list(reader.take(reader.take<uint64_t>())); !list.done();) {
+      const std::string_view path = take_counted(list);
+      if (const std::string_view content = take_counted(list); path == "/program.bc") bitcode = content;
+    }
   }
   head_ = bytes.substr(0, bytes.size() - reader.rest().size());
   while (kernels.size() < count) {
     const auto sizes = value_at<KernelSizes>(reader.rest(), 0);
     Kernel& kernel = kernels.emplace_back(Kernel{reader.take(sizes.whole)});
     const std::string_view body = slice(kernel.record, sizeof sizes, sizes.whole - sizeof sizes);
+    kernel.name = slice(body, 2 * sizeof(uint32_t), value_at<uint32_t>(body, sizeof(uint32_t)));
     for (ByteReader list(slice(body, body.size() - sizes.files, sizes.files)); !list.done();) {
       kernel.paths.push_back(take_counted(list));
       files.emplace_back(kernel.paths.back(), take_counted(list));
@@ -57,7 +61,8 @@ PoclBinary::PoclBinary(std::string_view bytes) {
 BinaryParts pocl_binary_parts(std::string_view bytes) {
   if (!unknown_pocl_version(bytes).empty()) return {{"whole", std::string(bytes)}};
   BinaryParts parts;
-  for (const auto& [path, content] : PoclBinary(bytes).files) parts.emplace_back(path, content);
+  const PoclBinary binary(bytes);
+  for (const auto& [path, content] : binary.files) parts.emplace_back(path, content);
   return parts;
 }
 

@@ -31,6 +31,7 @@ class PoclBinary {
   };
   struct Kernel {
     std::string_view record;
+    std::string_view name;
     /// The paths of the code that it holds.
     std::vector<std::string_view> paths;
     std::vector<CodeFile> added;
@@ -41,6 +42,8 @@ class PoclBinary {
 
   /// The program's folder in PoCL's cache.
   std::string folder;
+  /// The linked bitcode, from which PoCL compiles for each launch.
+  std::string_view bitcode;
   std::vector<Kernel> kernels;
   /// The path and content of each file of a kernel.
   std::vector<std::pair<std::string_view, std::string_view>> files;

@@ -14,13 +14,15 @@ bool find_launch_code(PoclBinary& binary, const std::string& driver_cache, bool 
   const std::string root = driver_cache + "/" + binary.folder;
   bool found = false;
   for (PoclBinary::Kernel& kernel : binary.kernels) {
-    // Every kernel has its generic code, which shows how the other shapes are named: /KERNEL/SHAPE/KERNEL.so. Where
-    // PoCL 7.2 loads code without a linker, it is KERNEL.so.o.
-    const auto model = std::ranges::find_if(
-        kernel.paths, [](std::string_view path) { return matches_any("*.so *.so.o", path) && !contains(path, ".."); });
-    if (model == kernel.paths.end()) continue;
-    const std::string shapes = folder_of(folder_of(*model));
-    const std::string file = name_of(model->substr(0, model->rfind(".so") + 3));
+    // The code is /KERNEL/SHAPE/KERNEL.so. Where PoCL 7.2 loads code without a linker, it is KERNEL.so.o. A long name
+    // is cut short, and then only code that the kernel has already shows how.
+    const auto model =
+        std::ranges::find_if(kernel.paths, [](std::string_view path) { return matches_any("*.so *.so.o", path); });
+    const std::string example =
+        model != kernel.paths.end() ? std::string(*model) : fmt::format("/{0}/shape/{0}.so", kernel.name);
+    if (contains(example, "..")) continue;
+    const std::string shapes = folder_of(folder_of(example));
+    const std::string file = name_of(example.substr(0, example.rfind(".so") + 3));
     for (const std::string& shape : list_folder(root + shapes)) {
       std::string path = fmt::format("{}/{}/{}", shapes, shape, file);
       if (std::ranges::count(kernel.paths, path) + std::ranges::count(kernel.paths, path + ".o") > 0) continue;

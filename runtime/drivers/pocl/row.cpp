@@ -5,6 +5,7 @@
 #include "runtime/drivers/intel_gpu/row.h"
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/drivers/pocl/launch_code.h"
+#include "runtime/drivers/pocl/lean_binary.h"
 
 namespace clkiln {
 namespace {
@@ -59,6 +60,7 @@ extern constexpr DriverRow pocl_row{
     // The first binary query compiles every kernel, at up to ten times the cost of the build. A binary holds the
     // code that launches specialised only if it is first asked for after them.
     .costly_binary = true,
+    .compiles_in_turn = true,
     .objects_give_empty_list = true,
     .one_state = true,
     .queues_builds = true,
@@ -66,6 +68,10 @@ extern constexpr DriverRow pocl_row{
     .hooks = {.recognises = is_pocl_binary,
               .parts = pocl_binary_parts,
               .remark = unknown_pocl_version,
+              .lean_binary = pocl::lean_binary,
+              .is_lean = pocl::is_lean,
+              .full_binary = pocl::full_binary,
+              .launch_shapes = pocl::launch_shapes,
               .has_launch_code = has_launch_code,
               .add_launch_code = add_launch_code,
               .with_log = pocl_binary_with_log},

@@ -25,7 +25,9 @@ class NvidiaFinisher : public InFolder {
     const std::string file =
         runtime_.cache.folder().path(Part::spool, stored_files(runtime_.cache.folder(), Part::spool).at(0).key);
     Event event;
-    add_machine_code(runtime_, std::get<MachineCodeTask>(open_job(read_file(file)).task), gpu_, event);
+    add_machine_code(
+        runtime_, std::get<MachineCodeTask>(open_job(read_file(file)).task), gpu_, [&] { return driver_.context; },
+        event);
     remove_tree(file);
     return event.reason;
   }

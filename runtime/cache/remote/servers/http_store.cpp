@@ -1,6 +1,7 @@
 // A remote on any HTTP server that has GET and PUT.
 
 #include <algorithm>
+#include <future>
 
 #include "runtime/cache/remote/servers/curl.h"
 #include "runtime/cache/remote/servers/remote_store.h"
@@ -12,7 +13,8 @@ namespace {
 class HttpStore : public RemoteStore {
  public:
   explicit HttpStore(const Settings& settings)
-      : base_(settings.remote),
+      : settings_(settings),
+        base_(settings.remote),
         curl_(CLKILN_CURL(curl_easy_init)(), CLKILN_CURL(curl_easy_cleanup)),
         headers_(nullptr, CLKILN_CURL(curl_slist_free_all)) {
     if (!curl_) fail("libcurl does not start");
@@ -42,6 +44,23 @@ class HttpStore : public RemoteStore {
     const long status = perform("GET", key, moved);
     if (status != 200 && status != 404) fail("the server answers GET with status {}", status);
     return status == 200 ? std::optional(std::move(body_)) : std::nullopt;
+  }
+
+  /// Each key has a connection of its own.
+  std::vector<std::optional<std::string>> get_all(const Strings& keys, const Moved& moved) override {
+    while (others_.size() + 1 < keys.size()) others_.push_back(std::make_unique<HttpStore>(settings_));
+    std::mutex mutex;
+    const Moved moved_alone = [&] {
+      const std::lock_guard lock(mutex);
+      moved();
+    };
+    std::vector<std::future<std::optional<std::string>>> running;
+    for (size_t i = 0; i < keys.size(); ++i)
+      running.push_back(std::async(std::launch::async,
+                                   [&, i] { return (i == 0 ? *this : *others_[i - 1]).get(keys[i], moved_alone); }));
+    std::vector<std::optional<std::string>> found;
+    for (auto& one : running) found.push_back(one.get());
+    return found;
   }
 
   void put(const std::string& key, const std::string& bytes) override {
@@ -83,6 +102,8 @@ class HttpStore : public RemoteStore {
     return status;
   }
 
+  const Settings settings_;
+  std::vector<std::unique_ptr<HttpStore>> others_;
   std::string base_;
   const std::unique_ptr<CURL, void (*)(CURL*)> curl_;
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_;

@@ -19,6 +19,8 @@ std::string with_login_escaped(const std::string& url) {
   return url.substr(0, start) + login + url.substr(end);
 }
 
+using Replies = std::vector<std::optional<std::string>>;
+
 class RedisStore : public RemoteStore {
  public:
   /// redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
@@ -34,24 +36,32 @@ class RedisStore : public RemoteStore {
   }
 
   std::optional<std::string> get(const std::string& key, const Moved& moved) override {
-    return request({"GET", "clkiln:" + key}, moved);
+    return get_all({key}, moved).at(0);
+  }
+
+  Replies get_all(const Strings& keys, const Moved& moved) override {
+    std::vector<Strings> commands;
+    for (const std::string& key : keys) commands.push_back({"GET", "clkiln:" + key});
+    return request(commands, moved);
   }
 
   void put(const std::string& key, const std::string& bytes) override {
     Strings words{"SET", "clkiln:" + key, bytes};
     if (expiry_ > 0) words.insert(words.end(), {"EX", std::to_string(expiry_)});
-    request(words);
+    request({words}, [] {});
   }
 
  private:
-  std::optional<std::string> request(
-      const Strings& words, const Moved& moved = [] {}) {
+  /// All are sent before any answer is read.
+  Replies request(const std::vector<Strings>& commands, const Moved& moved) {
     // A server may close a connection that has been idle.
     if (context_ && last_used_.elapsed() > 1s) context_.reset();
     if (!context_) connect();
-    auto reply = exchange(words, moved);
+    for (const Strings& words : commands) send(words);
+    Replies replies;
+    for (const Strings& words : commands) replies.push_back(receive(words[0], moved));
     last_used_ = Stopwatch();
-    return reply;
+    return replies;
   }
 
   void connect() {
@@ -59,13 +69,16 @@ class RedisStore : public RemoteStore {
     context_.reset(redisConnectWithTimeout(host_.c_str(), port_, patience));
     if (!context_) throw std::bad_alloc();
     if (context_->err != 0 || redisSetTimeout(context_.get(), patience) != REDIS_OK) give_up();
-    if (!login_.empty()) exchange(login_, [] {});
-    if (!database_.empty()) exchange({"SELECT", database_}, [] {});
+    std::vector<Strings> greeting;
+    if (!login_.empty()) greeting.push_back(login_);
+    if (!database_.empty()) greeting.push_back({"SELECT", database_});
+    last_used_ = Stopwatch();
+    request(greeting, [] {});
   }
 
   [[noreturn]] void give_up() const { fail("{}:{}: {}", host_, port_, context_->errstr); }
 
-  std::optional<std::string> exchange(const Strings& words, const Moved& moved) {
+  void send(const Strings& words) {
     std::vector<const char*> texts;
     std::vector<size_t> sizes;
     for (const std::string& word : words) {
@@ -73,13 +86,17 @@ class RedisStore : public RemoteStore {
       sizes.push_back(word.size());
     }
     redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), texts.data(), sizes.data());
+  }
+
+  std::optional<std::string> receive(const std::string& command, const Moved& moved) {
     for (int done = 0; done == 0;) {
       if (redisBufferWrite(context_.get(), &done) != REDIS_OK) give_up();
     }
     void* answer = nullptr;
-    for (const Stopwatch all; answer == nullptr; moved()) {
-      if (redisBufferRead(context_.get()) != REDIS_OK || redisGetReplyFromReader(context_.get(), &answer) != REDIS_OK)
-        give_up();
+    for (const Stopwatch all; true; moved()) {
+      if (redisGetReplyFromReader(context_.get(), &answer) != REDIS_OK) give_up();
+      if (answer != nullptr) break;
+      if (redisBufferRead(context_.get()) != REDIS_OK) give_up();
       if (context_->reader->len > largest_remote_object || all.elapsed() > 20s)
         fail("{}:{}: its answer has no end", host_, port_);
     }
@@ -87,7 +104,7 @@ class RedisStore : public RemoteStore {
     // A server that does not know AUTH repeats the arguments.
     if (reply->type == REDIS_REPLY_ERROR)
       fail("{}:{}: {}", host_, port_,
-           words[0] == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200));
+           command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200));
     return reply->type == REDIS_REPLY_STRING ? std::optional(std::string(reply->str, reply->len)) : std::nullopt;
   }
 

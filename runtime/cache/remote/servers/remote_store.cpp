@@ -38,6 +38,12 @@ class FolderStore : public RemoteStore {
 
 }  // namespace
 
+std::vector<std::optional<std::string>> RemoteStore::get_all(const Strings& keys, const Moved& moved) {
+  std::vector<std::optional<std::string>> found;
+  for (const std::string& key : keys) found.push_back(get(key, moved));
+  return found;
+}
+
 std::unique_ptr<RemoteStore> open_remote_store(const Settings& settings) {
   constexpr std::string_view file = "file://";
   if (settings.remote.starts_with(file)) return std::make_unique<FolderStore>(settings.remote.substr(file.size()));

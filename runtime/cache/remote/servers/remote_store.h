@@ -20,6 +20,8 @@ class RemoteStore {
   virtual ~RemoteStore() = default;
   /// Calls `moved` whenever bytes arrive.
   virtual std::optional<std::string> get(const std::string& key, const Moved& moved) = 0;
+  /// The same for several keys, with as few waits for the server as it allows.
+  virtual std::vector<std::optional<std::string>> get_all(const Strings& keys, const Moved& moved);
   /// All or nothing.
   virtual void put(const std::string& key, const std::string& bytes) = 0;
 };

@@ -1,0 +1,107 @@
+"""Cold starts: `clkiln run`, its flush included, against the bare driver. The driver's own cache is always empty."""
+import json
+import pathlib
+import shutil
+from typing import Callable, Optional
+
+import applications
+from harness import CLKILN, FIRST_RESULT, HERE, SCRIPTED, Bench, Variables, Words, alternate, print_table
+
+SIX_KERNELS = "six kernels"
+
+
+class Start:
+    """One application on one driver."""
+
+    def __init__(self, name: str, driver: str, before: Words = ()) -> None:
+        self.bench, self.before = Bench(driver), before
+        self.words: Words = ([FIRST_RESULT, "source", HERE / "library.cl"] if name == SIX_KERNELS
+                             else applications.words_of(name, self.bench))
+        self.variables: Variables = {} if name == SIX_KERNELS else applications.APPLICATIONS[name].variables
+        self.cache = self.bench.folder()
+
+    def bare(self) -> float:
+        return self.bench.run([*self.before, *self.words], more=self.variables).wall
+
+    def layered(self, bundle: Optional[pathlib.Path] = None) -> float:
+        """On a cache that holds nothing but `bundle`."""
+        self.cache = self.bench.folder()
+        if bundle:
+            self.bench.run([CLKILN, "import", bundle], cache=self.cache)
+        return self.bench.run([*self.before, CLKILN, "run", "--", *self.words], cache=self.cache, more=self.variables).wall
+
+    def plan(self) -> pathlib.Path:
+        """That of the latest run."""
+        bundle = self.bench.folder() / "plan"
+        self.bench.run([CLKILN, "export", "--recipes-only", bundle], cache=self.cache)
+        return bundle
+
+    def stats(self) -> dict[str, int]:
+        counters: dict[str, int] = json.loads(self.bench.run([CLKILN, "stats", "--json"], cache=self.cache).output)
+        return counters
+
+    def limit(self, bare: float, cores: int) -> float:
+        """What is left of `bare` if all compiling is spread evenly, or else done in the time of the longest program."""
+        rest = self.bench.run([CLKILN, "run", "--", *self.words], cache=self.cache, more=self.variables).wall
+        return rest + max((bare - rest) / cores, self.longest_build())
+
+    def longest_build(self) -> float:
+        lines = self.bench.run([CLKILN, "explain", "-n", "9999"], cache=self.cache).output.splitlines()
+        times = [line.split("building it took ")[1].split()[:2] for line in lines if "building it took " in line]
+        return max(float(number) * {"ms": 0.001, "s": 1, "min": 60}[unit] for number, unit in times)
+
+
+def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> None:
+    rows = [["best seconds", "driver", "bare", "nothing known", "ratio", "with a plan", "gain", "limit", "used / built"]]
+    for driver in drivers:
+        for name in names:
+            start = Start(name, driver)
+            first = start.layered()
+            plan = start.plan()
+            measures: list[Callable[[], float]] = [start.bare, lambda: start.layered(plan)]
+            bare, planned = alternate(1, *measures)
+            counters, limit = start.stats(), start.limit(bare, cores)
+            if rounds > 1:
+                more = alternate(rounds - 1, start.layered, *measures, pick=min)
+                first, bare, planned = (min(pair) for pair in zip((first, bare, planned), more))
+            rows.append([name, driver, f"{bare:.2f}", f"{first:.2f}", f"{first / bare:.2f}", f"{planned:.2f}",
+                         f"{bare / planned:.2f}", f"{limit:.2f}", f"{counters['used_ahead']} / {counters['built_ahead']}"])
+    print_table(rows)
+
+
+def report_other_plans(driver: str, rounds: int) -> None:
+    """Plans that are not simply right, for eight of darktable's programs as a plain application builds them."""
+    kernels = pathlib.Path("/usr/share/darktable/kernels")
+    names = [line.split()[0] for line in (kernels / "programs.conf").read_text().splitlines() if ".cl" in line][2:18]
+    start = Start(SIX_KERNELS, driver)
+    folder = start.bench.folder() / "kernels"
+    shutil.copytree(kernels, folder)
+
+    def building(files: list[str]) -> Words:
+        return [SCRIPTED, *(word for file in files for word in
+                            ("file", "p", str(folder / file), ";", "build", "p", f"-w -I {folder}", ";", "save", "p", "p.bin", ";"))]
+
+    def plan_of(files: list[str], on: str) -> pathlib.Path:
+        other = Start(SIX_KERNELS, on)
+        other.words = building(files)
+        other.layered()
+        return pathlib.Path(shutil.copy(other.plan(), start.bench.folder()))
+
+    def after_edit() -> float:
+        with open(folder / "common.h", "a") as header:
+            header.write("// an edit\n")
+        return start.bench.run([CLKILN, "run", "--", *start.words], cache=full).wall
+
+    start.words = building(names[:8])
+    right, wrong = plan_of(names[:8], driver), plan_of([names[0], *names[8:]], driver)
+    foreign = plan_of(names[:8], "intel-gpu" if driver != "intel-gpu" else "pocl")
+    start.layered()
+    full = start.cache
+    one_core = Start(SIX_KERNELS, driver, ["taskset", "-c", "0"])
+    one_core.words = start.words
+    bare, *times = alternate(rounds, start.bare, lambda: start.layered(right), after_edit, lambda: start.layered(foreign),
+                             lambda: start.layered(wrong), one_core.bare, lambda: one_core.layered(right), pick=min)
+    titles = ["its own plan", "after an edit to a shared header", "a plan from another driver", "a wholly wrong plan"]
+    print_table([["best seconds", "bare", "clkiln", "ratio"],
+                 *([title, f"{bare:.2f}", f"{time:.2f}", f"{time / bare:.2f}"] for title, time in zip(titles, times)),
+                 ["its own plan, on one core", f"{times[4]:.2f}", f"{times[5]:.2f}", f"{times[5] / times[4]:.2f}"]])

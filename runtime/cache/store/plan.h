@@ -1,0 +1,47 @@
+// Plans: what one run built, in order. On a miss, a plan that holds the missing program tells what may come next.
+#pragma once
+
+#include "runtime/cache/store/entry.h"
+
+namespace clkiln {
+
+/// Tells a program by its step and source alone, so it is the same on any driver, with any options and headers. A link
+/// has none.
+std::string program_identity(const KeyInputs& key_inputs);
+
+struct PlanStep {
+  /// That of the entry which the run used.
+  CacheKey key;
+  std::string identity;
+  Recipe recipe;
+  /// What the driver compiled when kernels were launched, in its own words.
+  Strings launch_shapes;
+  /// The application asked for the binary.
+  bool wants_binary = false;
+  CLKILN_FIELDS(key, identity, recipe, launch_shapes, wants_binary)
+};
+
+struct Plan {
+  static constexpr std::string_view kind = "PLAN";
+
+  std::string application;
+  std::vector<PlanStep> steps;
+  CLKILN_FIELDS(application, steps)
+};
+
+/// No plan has more.
+inline constexpr size_t most_plan_steps = 2000;
+
+/// The name of the plan of a run that used these entries. Threads may build in another order each time.
+CacheKey plan_name(Strings keys);
+/// Also leaves a lead to it for each of its programs.
+void write_plan(const CacheFolder& cache, const CacheKey& name, const Plan& plan);
+/// The latest few that hold this program, the newest first. It leaves out those that are damaged or gone.
+std::vector<Plan> plans_with(const CacheFolder& cache, const std::string& identity);
+
+// A remote knows a run by its first step. It has the keys alone for a machine with the same driver, and the whole plan
+// for any other.
+CacheKey remote_name_of_keys(const CacheKey& first_key);
+CacheKey remote_name_of_plan(const std::string& first_identity);
+
+}  // namespace clkiln

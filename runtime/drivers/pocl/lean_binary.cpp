@@ -1,0 +1,141 @@
+#include "runtime/drivers/pocl/lean_binary.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <set>
+
+#include "runtime/drivers/asking.h"
+#include "runtime/drivers/pocl/binary.h"
+#include "runtime/support/files.h"
+#include "runtime/support/system.h"
+
+namespace clkiln::pocl {
+namespace {
+
+constexpr std::string_view generic_shape = "0-0-0";
+/// While it makes a binary, PoCL compiles each kernel for the generic shape, and then for each one in this list.
+constexpr const char* shapes_variable = "POCL_BINARY_SPECIALIZE_WG";
+constexpr size_t room_for_shapes = 1 << 14;
+
+/// For each compile that this thread is about to be asked for, whether it is wanted.
+thread_local std::deque<bool>* wanted = nullptr;
+
+void* function_of_pocl(const char* name) {
+  void* found = nullptr;
+  const auto look = [](dl_phdr_info* library, size_t /*size*/, void* path) {
+    return name_of(library->dlpi_name).starts_with("libpocl.so")
+               ? (*static_cast<std::string*>(path) = library->dlpi_name, 1)
+               : 0;
+  };
+  if (std::string path; dl_iterate_phdr(look, &path) != 0)
+    found = dlsym(dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD), name);
+  return found;
+}
+
+bool is_shape(const std::string& text) {
+  const std::string sizes = replace_all(replace_all(text, "-goffs0", ""), "-smallgrid", "");
+  return sizes.find_first_not_of("0123456789-") == std::string::npos && numbers_in(sizes).size() == 3 &&
+         std::ranges::max(numbers_in(sizes)) <= 1 << 16 && text != generic_shape;
+}
+
+/// While it lives, PoCL finds `shapes` in its variable.
+class ShapeList {
+ public:
+  explicit ShapeList(const Strings& shapes) {
+    static std::string& assignment =
+        *new std::string(fmt::format("{}={}", shapes_variable, std::string(room_for_shapes, ',')));
+    putenv(assignment.data());
+    // PoCL 3 keeps a copy of the first value that it sees, so that is what must change.
+    const auto read = reinterpret_cast<char* (*)(const char*, const char*)>(function_of_pocl("pocl_get_string_option"));
+    value_ = read != nullptr ? read(shapes_variable, nullptr) : getenv(shapes_variable);
+    join(shapes, ",").copy(value_, room_for_shapes);
+  }
+  ShapeList(const ShapeList&) = delete;
+  ShapeList& operator=(const ShapeList&) = delete;
+  ~ShapeList() {
+    std::memset(value_, ',', room_for_shapes);
+    unsetenv(shapes_variable);
+  }
+
+ private:
+  char* value_;
+};
+
+}  // namespace
+
+/// PoCL's device libraries call this function of libpocl's to compile a kernel. The worker exports ours, which so comes
+/// first. In any other process, and with a PoCL whose devices are built in, nothing calls it.
+extern "C" [[gnu::visibility("default")]] void* pocl_check_kernel_dlhandle_cache(void* command, int retain,
+                                                                                 int specialise) {
+  static auto* const real = reinterpret_cast<decltype(pocl_check_kernel_dlhandle_cache)*>(function_of_pocl(__func__));
+  const bool skip = wanted != nullptr && !wanted->empty() && !wanted->front();
+  if (wanted != nullptr && !wanted->empty()) wanted->pop_front();
+  return skip ? command : real(command, retain, specialise);  // PoCL 7 takes null for a failure
+}
+
+std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
+                        bool with_generic) {
+  const bool is_ours = dlsym(RTLD_DEFAULT, "pocl_check_kernel_dlhandle_cache") ==
+                       reinterpret_cast<void*>(pocl_check_kernel_dlhandle_cache);
+  if (!is_ours || getenv(shapes_variable) != nullptr) return {};
+  Strings list;
+  for (const std::string& shape : shapes) {
+    if (is_shape(name_of(shape)) && std::ranges::count(list, name_of(shape)) == 0 && list.size() < room_for_shapes / 64)
+      list.push_back(name_of(shape));
+  }
+  std::deque<bool> compiles;
+  for (const std::string& kernel : kernel_names(cl, program)) {
+    compiles.push_back(with_generic);
+    for (const std::string& shape : list) compiles.push_back(std::ranges::count(shapes, kernel + "/" + shape) > 0);
+  }
+  const ShapeList listed(list);
+  const std::unique_ptr<std::deque<bool>, void (*)(void*)> filter(wanted = &compiles, [](void*) { wanted = nullptr; });
+  return binaries_of(cl, program, {device}).at(0);
+}
+
+bool is_lean(std::string_view binary) {
+  if (!unknown_pocl_version(binary).empty()) return false;
+  return std::ranges::any_of(PoclBinary(binary).kernels, [](const PoclBinary::Kernel& kernel) {
+    return std::ranges::none_of(kernel.paths,
+                                [](std::string_view path) { return name_of(folder_of(path)) == generic_shape; });
+  });
+}
+
+std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
+                        const char* options) {
+  PoclBinary binary(lean);
+  const auto* bitcode = reinterpret_cast<const unsigned char*>(binary.bitcode.data());
+  const size_t size = binary.bitcode.size();
+  const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bitcode, nullptr, nullptr));
+  if (!program || cl.clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) != CL_SUCCESS)
+    fail("PoCL does not take its own bitcode");
+  const std::string bytes = binaries_of(cl, program.get(), {device}).at(0);
+  const PoclBinary generic(bytes);
+  for (PoclBinary::Kernel& kernel : binary.kernels) {
+    const auto twin = std::ranges::find(generic.kernels, kernel.name, &PoclBinary::Kernel::name);
+    if (twin == generic.kernels.end()) fail("PoCL finds other kernels in its own bitcode");
+    for (const auto& [path, content] : generic.files) {
+      if (std::ranges::count(twin->paths, path) > std::ranges::count(kernel.paths, path))
+        kernel.added.push_back({std::string(path), std::string(content)});
+    }
+  }
+  return binary.write();
+}
+
+Strings launch_shapes(std::string_view binary) {
+  std::set<std::string> shapes;
+  for (const auto& kernel :
+       unknown_pocl_version(binary).empty() ? PoclBinary(binary).kernels : std::vector<PoclBinary::Kernel>()) {
+    for (const std::string_view path : kernel.paths) {
+      if (const std::string shape = name_of(folder_of(path)); is_shape(shape))
+        shapes.insert(fmt::format("{}/{}", kernel.name, shape));
+    }
+  }
+  return {shapes.begin(), shapes.end()};
+}
+
+}  // namespace clkiln::pocl

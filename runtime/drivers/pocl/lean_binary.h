@@ -1,0 +1,17 @@
+// Asked for a binary, PoCL first compiles generic code for every kernel, which costs up to ten times the build and
+// which no launch uses. A lean binary is one without that code. See the hooks of the same names.
+#pragma once
+
+#include "runtime/drivers/driver_hooks.h"
+
+namespace clkiln::pocl {
+
+std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
+                        bool with_generic);
+bool is_lean(std::string_view binary);
+std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
+                        const char* options);
+/// Each is KERNEL/SHAPE, such as k/16-1-1-goffs0-smallgrid.
+Strings launch_shapes(std::string_view binary);
+
+}  // namespace clkiln::pocl

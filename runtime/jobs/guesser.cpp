@@ -1,0 +1,73 @@
+#include "runtime/jobs/guesser.h"
+
+#include <algorithm>
+
+#include "runtime/model/recipe_change.h"
+
+namespace clkiln {
+
+void Guesser::see(const TrailRecord& step) {
+  const bool missed = step.what == TrailRecord::What::miss;
+  seen_.emplace(step.identity, step.asked.options, step.devices);
+  const auto foreseen = std::ranges::find_if(guesses_, [&](const Guess& guess) {
+    return !guess.reached && guess.step.identity == step.identity && guess.step.recipe.options == step.asked.options;
+  });
+  if (foreseen != guesses_.end() && (!missed || step.devices == anchor_.devices)) {
+    foreseen->reached = true;
+    ++confirmed_;
+    plans_in_vain_ = 0;
+    trust_ = std::min(trust_ + 1, highest_trust);
+  } else if (missed && !step.identity.empty()) {
+    trust_ =
+        plans_in_vain_ < most_plans_in_vain && follow_plan_from(step) ? std::max(trust_, 1) : std::max(trust_ - 1, 0);
+  }
+}
+
+bool Guesser::follow_plan_from(const TrailRecord& miss) {
+  const std::vector<Plan> plans = plans_with_(miss.identity);
+  const Plan* best = nullptr;
+  size_t position = 0;
+  std::optional<RecipeChange> change;
+  for (const Plan& plan : plans) {
+    for (size_t i = 0; i < plan.steps.size(); ++i) {
+      if (plan.steps[i].identity != miss.identity) continue;
+      const RecipeChange candidate(plan.steps[i].recipe, miss.asked);
+      if (change && change->size() <= candidate.size()) continue;
+      change.emplace(candidate);
+      std::tie(best, position) = std::pair(&plan, i);
+    }
+  }
+  if (best == nullptr) return false;
+  ++plans_in_vain_;
+  anchor_ = miss;
+  guesses_.clear();
+  std::set<std::string> inputs;
+  for (const PlanStep& step : best->steps) {
+    for (const Recipe& input : step.recipe.inputs) inputs.insert(input.digest);
+  }
+  // Those before it come last, for an application that has begun elsewhere this time.
+  for (size_t i = 1; i < std::min(best->steps.size(), most_plan_steps); ++i) {
+    PlanStep step = best->steps[(position + i) % best->steps.size()];
+    step.recipe = change->applied_to(std::move(step.recipe));
+    const auto was_seen = [&](const Strings& devices) {
+      return seen_.contains({step.identity, step.recipe.options, devices});
+    };
+    const bool is_input = inputs.contains(step.recipe.digest);
+    if (step.identity.empty() || !(was_seen({}) || was_seen(miss.devices)))
+      guesses_.push_back({.step = std::move(step), .is_input = is_input});
+  }
+  return true;
+}
+
+std::optional<PlanStep> Guesser::next() {
+  // It runs only so far ahead as the application has shown that it follows.
+  size_t room = is_refuted() ? 0 : 2 * size_t{anchor_.width} + 4 * confirmed_;
+  for (Guess& guess : guesses_) {
+    if (guess.reached || guess.is_input) continue;
+    if (room-- == 0) break;
+    if (!std::exchange(guess.begun, true)) return guess.step;
+  }
+  return std::nullopt;
+}
+
+}  // namespace clkiln

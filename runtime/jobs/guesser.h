@@ -1,0 +1,51 @@
+// Guesses the next steps of one run from those that it has taken. A guess becomes an ordinary entry under an ordinary
+// key, so a wrong one costs only processor time.
+#pragma once
+
+#include <functional>
+
+#include "runtime/jobs/trail.h"
+
+namespace clkiln {
+
+class Guesser {
+ public:
+  using Plans = std::function<std::vector<Plan>(const std::string& identity)>;
+  explicit Guesser(Plans plans_with) : plans_with_(std::move(plans_with)) {}
+
+  /// The application has hit or missed.
+  void see(const TrailRecord& step);
+  /// The step that it will need soonest of those not yet begun, if there is one worth building.
+  std::optional<PlanStep> next();
+  /// The application has left the plan, so what is being built for it is of no use.
+  bool is_refuted() const { return trust_ <= 0; }
+  void give_up() { plans_in_vain_ = most_plans_in_vain, trust_ = 0, guesses_.clear(); }
+  /// The miss that the guesses follow from.
+  const TrailRecord& anchor() const { return anchor_; }
+
+ private:
+  static constexpr int most_plans_in_vain = 3;
+  static constexpr int highest_trust = 4;
+
+  struct Guess {
+    PlanStep step;
+    bool begun = false;
+    bool reached = false;
+    /// The link that takes it builds it.
+    bool is_input = false;
+  };
+
+  bool follow_plan_from(const TrailRecord& miss);
+
+  const Plans plans_with_;
+  TrailRecord anchor_;
+  std::vector<Guess> guesses_;
+  /// The identity, options and devices of each step so far. A hit tells no devices.
+  std::set<std::tuple<std::string, std::string, Strings>> seen_;
+  /// Each step that was foreseen adds one, and each miss that was not takes one.
+  int trust_ = 0;
+  int plans_in_vain_ = 0;
+  size_t confirmed_ = 0;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,103 @@
+#include "runtime/jobs/trail.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/system.h"
+
+namespace clkiln {
+
+void Trail::forget_parents_run() {
+  if (std::exchange(process_, getpid()) == getpid()) return;
+  name_ = digest(host_name() + temporary_name());
+  first_key_.clear();
+  keys_.clear();
+  unwritten_.clear();
+  has_file_ = false;
+}
+
+std::string Trail::name() {
+  const std::lock_guard lock(mutex_);
+  forget_parents_run();
+  return name_;
+}
+
+CacheKey Trail::first_key_or(const CacheKey& key) {
+  const std::lock_guard lock(mutex_);
+  forget_parents_run();
+  if (first_key_.empty()) first_key_ = key;
+  return settings_.build_ahead ? first_key_ : "";
+}
+
+bool Trail::add(TrailRecord record) {
+  forget_parents_run();
+  if (!settings_.build_ahead || settings_.mode != Mode::on || keys_.size() == most_plan_steps ||
+      !keys_.insert(record.key).second)
+    return false;
+  unwritten_.push_back(std::move(record));
+  return true;
+}
+
+void Trail::write() {
+  std::string bytes;
+  if (!has_file_)
+    bytes = seal(TrailRecord{
+        .name = application_name(), .origin = Origin::of_this_process(), .destination = spool_.destination()});
+  for (const TrailRecord& record : std::exchange(unwritten_, {})) bytes += seal(record);
+  try {
+    CacheFolder(settings_.cache_dir).append(Part::runs, name_, bytes);
+    has_file_ = true;
+  } catch (const Error&) {
+    return;  // the run has no plan then
+  }
+}
+
+void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe) {
+  const std::lock_guard lock(mutex_);
+  if (add({TrailRecord::What::hit, key, program_identity(key_inputs), {.options = recipe.options}}) && has_file_)
+    write();
+}
+
+void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
+                     unsigned width) {
+  TrailRecord record{.what = TrailRecord::What::miss,
+                     .key = key,
+                     .identity = program_identity(key_inputs),
+                     .asked = {.options = recipe.options, .folder = recipe.folder},
+                     .environment = environment_of(*devices.at(0).driver),
+                     .width = width};
+  for (const Device& device : devices) record.devices.push_back(device.identity);
+  const bool may_have_plan =
+      width > 0 && !record.identity.empty() &&
+      (!settings_.remote.empty() || exists(CacheFolder(settings_.cache_dir).path(Part::leads, record.identity)));
+  const std::lock_guard lock(mutex_);
+  if (!add(std::move(record)) || (!may_have_plan && keys_.size() == 1)) return;
+  write();
+  try {
+    if (may_have_plan && has_file_) spool_.wake_finisher();
+  } catch (const Error&) {
+    return;  // the application builds all by itself
+  }
+}
+
+void Trail::end() noexcept {
+  try {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || process_ != getpid() || (!has_file_ && keys_.size() < 2)) return;
+    const CacheFolder cache(settings_.cache_dir);
+    // A plan's time is that of its last use.
+    if (!has_file_ &&
+        utimensat(AT_FDCWD, cache.path(Part::plans, plan_name({keys_.begin(), keys_.end()})).c_str(), nullptr, 0) == 0)
+      return;
+    if (!cache.distrust().empty()) return;
+    unwritten_.push_back({TrailRecord::What::end});
+    write();
+    if (has_file_) spool_.wake_finisher();
+  } catch (const std::exception&) {
+    return;  // the next run tries again
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,72 @@
+// The steps of one run of an application, as it takes them. The finisher follows the trail in order to guess the next
+// ones, and makes a plan of it at the end.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "runtime/jobs/spool.h"
+
+namespace clkiln {
+
+struct TrailRecord {
+  static constexpr std::string_view kind = "STEP";
+  /// A guess is the finisher's note of an entry that it had built.
+  enum class What : uint8_t { start, hit, miss, guess, end };
+
+  What what = What::start;
+  CacheKey key;
+  std::string identity;
+  /// Only the options and the folder.
+  Recipe asked;
+  /// At the start the application's, and for a guess the program's.
+  std::string name;
+
+  // For a miss: what a guess takes.
+  Strings devices;
+  Environment environment;
+  /// How many guesses may run at once.
+  uint32_t width = 0;
+
+  // For the start.
+  Origin origin;
+  Destination destination;
+  CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination)
+};
+
+/// The application's side. A run that only hits writes nothing, unless it has no plan yet.
+class Trail {
+ public:
+  Trail(const Settings& settings, const Spool& spool) : settings_(settings), spool_(spool) {}
+
+  /// The name of this process's run.
+  std::string name();
+  /// That of the first step, or else `key`.
+  CacheKey first_key_or(const CacheKey& key);
+
+  void add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe);
+  /// Comes before the compile, so that guesses run beside it.
+  void add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
+                unsigned width);
+  void end() noexcept;
+
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  /// These need the lock.
+  void forget_parents_run();
+  bool add(TrailRecord record);
+  void write();
+
+  const Settings& settings_;
+  const Spool& spool_;
+  std::mutex mutex_;
+  pid_t process_ = 0;
+  std::string name_;
+  CacheKey first_key_;
+  std::set<CacheKey> keys_;
+  std::vector<TrailRecord> unwritten_;
+  bool has_file_ = false;
+};
+
+}  // namespace clkiln

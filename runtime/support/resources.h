@@ -1,0 +1,33 @@
+// What this process and its children may use of the machine.
+#pragma once
+
+#include <sys/types.h>
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+struct Resources {
+  /// Those of the affinity mask.
+  unsigned cores = 1;
+  /// The processor time that control groups allow, in cores. Using more stops all of the group's processes for a while.
+  double quota = 1e9;
+  uint64_t free_memory = UINT64_MAX;
+
+  unsigned usable_cores() const;
+};
+
+/// `root` is where /proc and /sys are.
+Resources available_resources(const std::string& root = "");
+unsigned allowed_cores();
+/// How many compilers can run beside a process of higher priority without holding it up.
+unsigned guesses_that_fit(const Resources& resources);
+
+/// From now on this thread, and those that it starts, run only when others leave a core free.
+void yield_to_others();
+/// Gives `process` our own priority, if we may. Returns whether it now has at least that.
+bool lend_priority(pid_t process);
+/// How long its main thread has been ready to run, but without a core.
+Duration time_without_core(pid_t process);
+
+}  // namespace clkiln
