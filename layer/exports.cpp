@@ -26,7 +26,8 @@ bool attached = false;
 template <void (std::mutex::*Act)()>
 void on_all_locks() {
   for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
-                            &layer->runtime.watches.mutex, &layer->runtime.trail.mutex(), &CallbackState::mutex()})
+                            &layer->runtime.watches.mutex, &layer->runtime.trail.mutex(), &layer->background.mutex(),
+                            &CallbackState::mutex()})
     (mutex->*Act)();
 }
 

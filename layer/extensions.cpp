@@ -68,6 +68,7 @@ using Real = double;
 
 cl_program holder_of(cl_program argument) noexcept {
   const auto program = layer->programs.find(argument);
+  if (program) layer->background.wait_for(argument);
   return program ? program->running_state()->code() : argument;
 }
 
@@ -99,6 +100,7 @@ void stop_caching(const char* name) {
   const std::string* none = nullptr;
   auto copy = std::make_unique<std::string>(name);
   if (layer->runtime.unknown_function.compare_exchange_strong(none, copy.get())) static_cast<void>(copy.release());
+  layer->background.wait_for(nullptr);
   for (const auto& program : layer->programs.all()) program->leave_to_driver();
 }
 

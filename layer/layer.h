@@ -1,6 +1,7 @@
 // The layer's state, and the entry points that each part of it puts into the dispatch table.
 #pragma once
 
+#include "layer/background_steps.h"
 #include "layer/handle_table.h"
 #include "runtime/program/kernel.h"
 
@@ -8,12 +9,19 @@ namespace clkiln {
 
 using Programs = HandleTable<cl_program, Program>;
 
+cl_int CL_API_CALL release_program(cl_program handle);
+
 struct Layer {
   Layer(const Dispatch& below, Settings settings) : next(below), runtime(next, std::move(settings)) {}
 
   /// Null for a program that we do not follow. Clears `handle` if the bare driver would no longer know it, so that
   /// passing it on gives the driver's refusal.
   std::shared_ptr<Program> program_for(cl_program& handle) {
+    if (handle != nullptr) background.wait_for(handle);
+    return program_as_it_is(handle);
+  }
+  /// The same, also while a step goes on in the background.
+  std::shared_ptr<Program> program_as_it_is(cl_program& handle) {
     Programs::Row row = programs.row_of(handle);
     if (!row.object || row.references > 0 || !row.object->state()->row().forgets_released_programs) return row.object;
     handle = nullptr;
@@ -25,6 +33,7 @@ struct Layer {
   /// A kernel holds its program.
   Programs programs;
   HandleTable<cl_kernel, Kernel> kernels;
+  BackgroundSteps background{release_program};
 };
 
 /// Never destroyed: applications call OpenCL from exit handlers.

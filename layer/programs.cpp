@@ -50,20 +50,18 @@ cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count, con
 }
 
 cl_int CL_API_CALL retain(cl_program handle) {
-  const auto program = layer->program_for(handle);
+  const auto program = layer->program_as_it_is(handle);
   const cl_int code = layer->next.clRetainProgram(handle);
   if (program && code == CL_SUCCESS) layer->programs.retain(handle);
   return code;
 }
 
-cl_int CL_API_CALL release(cl_program handle) {
-  if (layer->program_for(handle)) layer->programs.release(handle);
-  return layer->next.clReleaseProgram(handle);
-}
-
 [[gnu::noinline]] Ending follow_step(cl_program handle, Step step, const ApiArguments& arguments) {
-  const auto program = layer->program_for(handle);
-  return program ? program->build(step, arguments) : Ending{.is_plain = true, .program = handle};
+  auto program = layer->program_for(handle);
+  if (!program) return {.is_plain = true, .program = handle};
+  if (arguments.callback != nullptr && program->may_go_on_in_background())
+    return layer->background.take(std::move(program), step, arguments);
+  return program->build(step, arguments);
 }
 
 cl_int take_step(cl_program handle, Step step, const ApiArguments& arguments) {
@@ -154,13 +152,21 @@ cl_int CL_API_CALL info(cl_program handle, cl_program_info name, size_t size, vo
 cl_int CL_API_CALL build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t size,
                               void* value, size_t* size_returned) {
   const Query query{name, size, value, size_returned};
-  const auto program = layer->program_for(handle);
+  const auto program = name == CL_PROGRAM_BUILD_STATUS ? layer->program_as_it_is(handle) : layer->program_for(handle);
   if (!program) return query.forward(layer->next.clGetProgramBuildInfo, handle, device);
   return guarded([&] { return program->build_info(device, query); },
                  [&] { return query.forward(layer->next.clGetProgramBuildInfo, program->state()->code(), device); });
 }
 
 }  // namespace
+
+cl_int CL_API_CALL release_program(cl_program handle) {
+  if (layer->program_as_it_is(handle)) {
+    if (layer->programs.row_of(handle).references == 1 && layer->background.puts_off_release(handle)) return CL_SUCCESS;
+    layer->programs.release(handle);
+  }
+  return layer->next.clReleaseProgram(handle);
+}
 
 cl_program follow_il(cl_program handle, cl_context context, const void* il, size_t size) noexcept {
   return follow(handle, context, Language::il,
@@ -172,7 +178,7 @@ void route_programs(Dispatch& table) {
   table.clCreateProgramWithIL = create_with_il;
   table.clCreateProgramWithBinary = create_with_binary;
   table.clRetainProgram = retain;
-  table.clReleaseProgram = release;
+  table.clReleaseProgram = release_program;
   table.clBuildProgram = build;
   table.clCompileProgram = compile;
   table.clLinkProgram = link_programs;

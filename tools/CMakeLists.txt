@@ -10,8 +10,8 @@ target_link_libraries(clkiln PRIVATE clkiln_bundle clkiln_checks)
 set_target_properties(clkiln PROPERTIES CLKILN_SHARED_RUNTIME ON UNITY_BUILD ON)
 target_compile_options(clkiln PRIVATE -O0)
 
-add_executable(clkiln-worker worker/main.cpp)
+add_executable(clkiln-worker worker/main.cpp ../runtime/drivers/pocl/interposed.c)
 target_link_libraries(clkiln-worker PRIVATE clkiln_roles clkiln_checks)
-target_link_options(clkiln-worker PRIVATE LINKER:--export-dynamic-symbol=pocl_check_kernel_dlhandle_cache)  # see lean_binary.cpp
+target_link_options(clkiln-worker PRIVATE LINKER:--export-dynamic-symbol=pocl_check_kernel_dlhandle_cache)
 add_dependencies(clkiln-worker clkiln-recorder)
 set_target_properties(clkiln-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

@@ -7,8 +7,8 @@ namespace clkiln {
 namespace {
 
 BuildResult by_driver(Runtime& runtime, const BuildRequest& request, std::optional<Claim>& claim) {
-  if (claim)
-    claim->watch(request.row().compiles_on_own_threads ? Claim::Compiler::this_process : Claim::Compiler::this_thread);
+  const bool elsewhere = request.row().compiles_on_own_threads || (request->notify && request.row().returns_early);
+  if (claim) claim->watch(elsewhere ? Claim::Compiler::this_process : Claim::Compiler::this_thread);
   return runtime.back_ends.driver().compile(request);
 }
 

@@ -53,6 +53,8 @@ class BuildRequest {
     std::string application;
     /// The application gave a callback. Some drivers answer differently then.
     bool notify = false;
+    /// Called if the driver's call returns before its callback.
+    const std::function<void()>* on_going_on = nullptr;
     /// Only the driver can refuse this call as it should be refused.
     bool driver_only = false;
     /// The code is to end up in `program` itself, whose earlier steps may show in the result.

@@ -77,7 +77,8 @@ void CallbackState::collect() {
   number_ = 0;
 }
 
-cl_int CallbackState::call_and_wait(bool wanted, const DriverCall& call, const Dispatch* keeper) {
+cl_int CallbackState::call_and_wait(bool wanted, const DriverCall& call, const Dispatch* keeper,
+                                    const std::function<void()>* on_going_on) {
   *this = CallbackState();
   if (!wanted) return call(nullptr, nullptr);
   static uintptr_t last_number = 0;
@@ -88,6 +89,11 @@ cl_int CallbackState::call_and_wait(bool wanted, const DriverCall& call, const D
   lock.unlock();
   const cl_int code = call(deliver, reinterpret_cast<void*>(number_));  // NOLINT(performance-no-int-to-ptr)
   lock.lock();
+  if (code == CL_SUCCESS && !mailbox.given && on_going_on != nullptr) {
+    lock.unlock();
+    (*on_going_on)();
+    lock.lock();
+  }
   if (code == CL_SUCCESS) mailbox.arrived.wait(lock, [&] { return mailbox.given; });
   collect();
   return code;

@@ -157,7 +157,8 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   // An application that rebuilds at once races the driver's thread, and must not lose more often for our timing.
   const bool may_race = row.holds_finished_kernels && request->program != nullptr && !request->driver_only;
   for (int tries_left = may_race ? 100 : 0;; --tries_left) {
-    result.code = result.callback.call_and_wait(request->notify, call, recipe.step == Step::link ? &cl_ : nullptr);
+    result.code = result.callback.call_and_wait(request->notify, call, recipe.step == Step::link ? &cl_ : nullptr,
+                                                request->on_going_on);
     if (result.code != CL_INVALID_OPERATION || tries_left == 0) break;
     std::this_thread::sleep_for(1ms);
   }

@@ -16,6 +16,8 @@ struct ApiArguments {
   cl_uint header_count = 0;
   const cl_program* headers = nullptr;
   const char** header_names = nullptr;
+  /// See BuildRequest.
+  const std::function<void()>* on_going_on = nullptr;
 
   std::string asked_options() const { return options != nullptr ? options : ""; }
   bool repeats_a_device() const;

@@ -77,6 +77,14 @@ Ending Program::build(Step step, const ApiArguments& arguments) {
   }
 }
 
+bool Program::may_go_on_in_background() const {
+  try {
+    return runtime_.identities.row_of(devices_.at(0)).returns_early;
+  } catch (const std::exception&) {
+    return false;  // the step meets the same trouble, and counts it
+  }
+}
+
 cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments& arguments, CallbackState& callback) {
   const BuildGuard guard(*this, devices);
   if (!guard.taken) return CL_INVALID_OPERATION;
@@ -132,6 +140,8 @@ BuildRequest Program::request_for(Step step, const ApiArguments& arguments, cons
   BuildRequest::Fields fields = fields_for(runtime_, std::move(recipe), arguments, context_, devices, available);
   fields.program = handle_;
   fields.driver_only = guard.own_kernels;
+  // A rebuild may take several calls of the driver's, and only the last one's code is the application's.
+  if (history_.is_empty()) fields.on_going_on = arguments.on_going_on;
   if (guard.own_kernels || guard.twin_kernels) fields.obstacle = "the program has live kernels";
   return BuildRequest(std::move(fields));
 }

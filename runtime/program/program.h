@@ -19,6 +19,8 @@ class Program {
 
   /// clBuildProgram, or with Step::compile, clCompileProgram.
   Ending build(Step step, const ApiArguments& arguments);
+  /// Whether the driver may return from a step with a callback before that has ended.
+  bool may_go_on_in_background() const;
   cl_int set_constant(cl_uint id, size_t size, const void* value);
 
   cl_int info(const Query& query);

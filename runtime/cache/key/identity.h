@@ -55,6 +55,7 @@ class Identities {
   Identities(const Dispatch& cl, std::string cache_dir);
   Device identify(cl_device_id device);
   Devices identify(const DeviceIds& devices);
+  const DriverRow& row_of(cl_device_id device) { return *driver_of(device)->row; }
   /// A device that need not exist, whose driver is the compiler of `row` alone.
   Device identify(const Target& target, const DriverRow& row) const;
   /// Whether all builds on `driver` so far have had these `variables`.

@@ -19,6 +19,7 @@ namespace {
 constexpr std::string_view generic_shape = "0-0-0";
 /// While it makes a binary, PoCL compiles each kernel for the generic shape, and then for each one in this list.
 constexpr const char* shapes_variable = "POCL_BINARY_SPECIALIZE_WG";
+constexpr const char* compiling_function = "pocl_check_kernel_dlhandle_cache";
 constexpr size_t room_for_shapes = 1 << 14;
 
 /// For each compile that this thread is about to be asked for, whether it is wanted.
@@ -67,21 +68,22 @@ class ShapeList {
 
 }  // namespace
 
-/// PoCL's device libraries call this function of libpocl's to compile a kernel. The worker exports ours, which so comes
-/// first. In any other process, and with a PoCL whose devices are built in, nothing calls it.
-extern "C" [[gnu::visibility("default")]] void* pocl_check_kernel_dlhandle_cache(void* command, int retain,
-                                                                                 int specialise) {
-  static auto* const real = reinterpret_cast<decltype(pocl_check_kernel_dlhandle_cache)*>(function_of_pocl(__func__));
+/// See interposed.c.
+extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int specialise) {
+  static auto* const real = reinterpret_cast<decltype(clkiln_compile_for_pocl)*>(function_of_pocl(compiling_function));
   const bool skip = wanted != nullptr && !wanted->empty() && !wanted->front();
-  if (wanted != nullptr && !wanted->empty()) wanted->pop_front();
+  if (wanted != nullptr && !wanted->empty()) {
+    wanted->push_back(wanted->front());  // each query for the binary or its size goes through them all
+    wanted->pop_front();
+  }
   return skip ? command : real(command, retain, specialise);  // PoCL 7 takes null for a failure
 }
 
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
                         bool with_generic) {
-  const bool is_ours = dlsym(RTLD_DEFAULT, "pocl_check_kernel_dlhandle_cache") ==
-                       reinterpret_cast<void*>(pocl_check_kernel_dlhandle_cache);
-  if (!is_ours || getenv(shapes_variable) != nullptr) return {};
+  void* const first = dlsym(RTLD_DEFAULT, compiling_function);
+  if (first == nullptr || first == function_of_pocl(compiling_function) || getenv(shapes_variable) != nullptr)
+    return {};
   Strings list;
   for (const std::string& shape : shapes) {
     if (is_shape(name_of(shape)) && std::ranges::count(list, name_of(shape)) == 0 && list.size() < room_for_shapes / 64)

@@ -1,0 +1,78 @@
+#include "layer/background_steps.h"
+
+#include <cxxabi.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "runtime/support/process.h"
+
+namespace clkiln {
+
+Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArguments arguments) {
+  Pointer running;
+  try {
+    running = std::make_shared<Running>(Running{program->handle(), getpid()});
+    const BlockedSignals blocked;
+    std::thread(&BackgroundSteps::carry_out, this, running, program, step, arguments).detach();
+  } catch (const std::exception&) {
+    return program->build(step, arguments);
+  }
+  program.reset();
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return running->goes_on || running->ending; });
+  return running->goes_on ? Ending() : *running->ending;
+}
+
+void BackgroundSteps::carry_out(const Pointer& running, std::shared_ptr<Program> program, Step step,
+                                ApiArguments arguments) {
+  const std::function<void()> let_caller_go = [this, &running] {
+    const std::lock_guard lock(mutex_);
+    if (running->goes_on) return;
+    running_.push_back(running);
+    running->goes_on = true;
+    if (!any_so_far_.exchange(true))
+      abi::__cxa_atexit([](void* steps) { static_cast<BackgroundSteps*>(steps)->wait_at_exit(); }, this, nullptr);
+    changed_.notify_all();
+  };
+  arguments.on_going_on = &let_caller_go;
+  const Ending ending = program->build(step, arguments);
+  program.reset();
+  std::unique_lock lock(mutex_);
+  running->ending = ending;
+  changed_.notify_all();
+  if (!running->goes_on) return;
+  lock.unlock();
+  arguments.callback(running->handle, arguments.user_data);
+  lock.lock();
+  running_.remove(running);
+  const bool releases = running->owes_release && !exiting_;
+  lock.unlock();
+  if (releases) release_(running->handle);
+}
+
+void BackgroundSteps::wait_for(cl_program handle) {
+  if (!any_so_far_) return;
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] {
+    return std::ranges::none_of(running_, [&](const Pointer& step) {
+      return (handle == nullptr || step->handle == handle) && !step->ending && step->process == getpid();
+    });
+  });
+}
+
+bool BackgroundSteps::puts_off_release(cl_program handle) {
+  if (!any_so_far_) return false;
+  const std::lock_guard lock(mutex_);
+  const auto step = std::ranges::find(running_, handle, &Running::handle);
+  return step != running_.end() && !std::exchange((*step)->owes_release, true);
+}
+
+void BackgroundSteps::wait_at_exit() {
+  wait_for(nullptr);
+  const std::lock_guard lock(mutex_);
+  exiting_ = true;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,50 @@
+// Given a callback, some drivers return at once and build on. Such a step runs on a thread of ours, which lets the
+// application's call return when the driver's has, and later stores the entry and calls the application.
+#pragma once
+
+#include <atomic>
+#include <list>
+
+#include "runtime/program/program.h"
+
+namespace clkiln {
+
+class BackgroundSteps {
+ public:
+  /// `release` carries out a release that was put off.
+  explicit BackgroundSteps(cl_int(CL_API_CALL* release)(cl_program)) : release_(release) {}
+
+  /// In place of Program::build.
+  Ending take(std::shared_ptr<Program> program, Step step, ApiArguments arguments);
+  /// Returns once the program's state is that of its latest step. Null stands for all programs.
+  void wait_for(cl_program handle);
+  /// Whether a step still needs the program, and will release it in the application's place.
+  bool puts_off_release(cl_program handle);
+
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  struct Running {
+    cl_program handle;
+    pid_t process;
+    /// The application's call may return.
+    bool goes_on = false;
+    std::optional<Ending> ending;
+    bool owes_release = false;
+  };
+  using Pointer = std::shared_ptr<Running>;
+
+  void carry_out(const Pointer& running, std::shared_ptr<Program> program, Step step, ApiArguments arguments);
+  /// The driver must not be taken down under a thread that is storing.
+  void wait_at_exit();
+
+  cl_int (*const release_)(cl_program);
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  /// Those that go on, until their callbacks have returned.
+  std::list<Pointer> running_;
+  std::atomic<bool> any_so_far_ = false;
+  bool exiting_ = false;
+};
+
+}  // namespace clkiln
