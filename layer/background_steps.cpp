@@ -15,7 +15,7 @@ Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArg
   try {
     running = std::make_shared<Running>(Running{program->handle(), getpid()});
     const BlockedSignals blocked;
-    std::thread(&BackgroundSteps::carry_out, this, running, program, step, arguments).detach();
+    std::thread(&BackgroundSteps::carry_out, this, std::list{running}, program, step, arguments).detach();
   } catch (const std::exception&) {
     return program->build(step, arguments);
   }
@@ -25,13 +25,15 @@ Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArg
   return running->goes_on ? Ending() : *running->ending;
 }
 
-void BackgroundSteps::carry_out(const Pointer& running, std::shared_ptr<Program> program, Step step,
+void BackgroundSteps::carry_out(std::list<Pointer> node, std::shared_ptr<Program> program, Step step,
                                 ApiArguments arguments) {
-  const std::function<void()> let_caller_go = [this, &running] {
+  const Pointer running = node.front();
+  // It allocates nothing, since it must not fail while the driver builds.
+  const std::function<void()> let_caller_go = [this, &node] {
     const std::lock_guard lock(mutex_);
-    if (running->goes_on) return;
-    running_.push_back(running);
-    running->goes_on = true;
+    if (node.empty()) return;
+    node.front()->goes_on = true;
+    running_.splice(running_.end(), node);
     if (!any_so_far_.exchange(true))
       abi::__cxa_atexit([](void* steps) { static_cast<BackgroundSteps*>(steps)->wait_at_exit(); }, this, nullptr);
     changed_.notify_all();

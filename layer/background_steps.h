@@ -34,7 +34,7 @@ class BackgroundSteps {
   };
   using Pointer = std::shared_ptr<Running>;
 
-  void carry_out(const Pointer& running, std::shared_ptr<Program> program, Step step, ApiArguments arguments);
+  void carry_out(std::list<Pointer> node, std::shared_ptr<Program> program, Step step, ApiArguments arguments);
   /// The driver must not be taken down under a thread that is storing.
   void wait_at_exit();
 

@@ -1,4 +1,5 @@
 // The layer's entry points under many threads, on a fake driver. CI runs these under ThreadSanitizer too.
+#include <semaphore>
 #include <thread>
 
 #include "runtime/cache/store/store.h"
@@ -8,6 +9,8 @@ namespace clkiln {
 namespace {
 
 using Threads = LayerOnFakeDriver;
+
+std::binary_semaphore called_back(0);
 
 void on_eight_threads(const std::function<void(int)>& work) {
   std::vector<std::jthread> threads;
@@ -30,11 +33,11 @@ TEST_F(Threads, ProgramsBuiltAtOnceGetTheirOwnCodeAndEachCompilesOnce) {
 TEST_F(Threads, OneProgramTakesBuildsAndQueriesFromAllSides) {
   cl_program program = create();
   std::atomic<int> accepted = 0;
-  std::atomic<int> called_back = 0;
+  std::atomic<int> callbacks = 0;
   const auto callback = [](cl_program, void* count) { ++*static_cast<std::atomic<int>*>(count); };
   on_eight_threads([&](int /*thread*/) {
     for (int round = 0; round < 50; ++round) {
-      const cl_int code = cl_->clBuildProgram(program, 0, nullptr, "", callback, &called_back);
+      const cl_int code = cl_->clBuildProgram(program, 0, nullptr, "", callback, &callbacks);
       EXPECT_THAT(code, testing::AnyOf(CL_SUCCESS, CL_INVALID_OPERATION));
       accepted += code == CL_SUCCESS ? 1 : 0;
       EXPECT_THAT(build_status(*cl_, program, driver_.devices[0]),
@@ -42,7 +45,7 @@ TEST_F(Threads, OneProgramTakesBuildsAndQueriesFromAllSides) {
     }
   });
   EXPECT_GT(accepted, 0);
-  EXPECT_EQ(called_back, accepted);
+  EXPECT_EQ(callbacks, accepted);
   cl_->clReleaseProgram(program);
 }
 
@@ -54,9 +57,43 @@ TEST_F(Threads, AFailureThatOnlyTheCallbackTellsIsNotStoredAndTheCallbackMayBuil
   const auto again = [](cl_program handle, void* table) {
     EXPECT_EQ((*static_cast<const Dispatch**>(table))->clBuildProgram(handle, 0, nullptr, "-DGOOD", nullptr, nullptr),
               CL_SUCCESS);
+    called_back.release();
   };
   EXPECT_EQ(cl_->clBuildProgram(program.get(), 0, nullptr, "-DBAD", again, static_cast<void*>(&cl_)), CL_SUCCESS);
+  called_back.acquire();
   EXPECT_EQ(stored_files(layer->runtime.cache.folder(), Part::entries).size(), 1U);
+}
+
+TEST_F(Threads, ABuildWithACallbackReturnsWhileTheDriverGoesOnAndOutlivesItsRelease) {
+  driver_.asynchronous = true;
+  std::binary_semaphore may_end(0);
+  EXPECT_CALL(driver_, compile("-DSLOW")).WillOnce([&](const std::string&) { return may_end.acquire(), CL_SUCCESS; });
+  cl_program program = create();
+  const auto check = [](cl_program handle, void* table) {
+    const Dispatch& cl = **static_cast<const Dispatch**>(table);
+    const auto devices = ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, handle).array<cl_device_id>();
+    EXPECT_EQ(binaries_of(cl, handle, devices).at(0), "binary -DSLOW");
+    called_back.release();
+  };
+  EXPECT_EQ(cl_->clBuildProgram(program, 0, nullptr, "-DSLOW", check, static_cast<void*>(&cl_)), CL_SUCCESS);
+  EXPECT_EQ(build_status(*cl_, program, driver_.devices[0]), CL_BUILD_IN_PROGRESS);
+  EXPECT_EQ(cl_->clReleaseProgram(program), CL_SUCCESS);
+  EXPECT_EQ(driver_.live_programs, 1);
+  may_end.release();
+  called_back.acquire();
+  EXPECT_EQ(stored_files(layer->runtime.cache.folder(), Part::entries).size(), 1U);
+}
+
+TEST_F(Threads, ACallThatComesBeforeTheCallbackGetsTheFinishedProgram) {
+  driver_.asynchronous = true;
+  EXPECT_CALL(driver_, compile("")).WillOnce([](const std::string&) {
+    return std::this_thread::sleep_for(50ms), CL_SUCCESS;
+  });
+  const OwnedProgram program(*cl_, create());
+  const auto hear = [](cl_program, void*) { called_back.release(); };
+  EXPECT_EQ(cl_->clBuildProgram(program.get(), 0, nullptr, "", hear, nullptr), CL_SUCCESS);
+  EXPECT_EQ(binaries_of(*cl_, program.get(), driver_.devices).at(0), "binary ");
+  called_back.acquire();
 }
 
 TEST_F(Threads, ACallbackThatComesAfterAnErrorWasReturnedReachesTheApplicationOnce) {

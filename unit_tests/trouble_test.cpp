@@ -6,7 +6,7 @@
 namespace {
 
 /// The allocation that brings this to zero fails.
-thread_local int allocations_left = 0;
+std::atomic<int> allocations_left = 0;
 
 }  // namespace
 
@@ -40,7 +40,7 @@ class Trouble : public LayerOnFakeDriver, public testing::WithParamInterface<boo
       callbacks_ = 0;
       allocations_left = failing;
       cl_program result = call(subject.get(), options.c_str(), code);
-      const bool failed = std::exchange(allocations_left, 0) == 0;
+      const bool failed = allocations_left.exchange(0) == 0;
       const OwnedProgram made(*cl_, result != subject.get() ? result : nullptr);
       EXPECT_EQ(code, CL_SUCCESS) << "allocation " << failing;
       EXPECT_EQ(callbacks_, 1) << "allocation " << failing;

@@ -2,26 +2,34 @@
 
 #include "runtime/build/announcing.h"
 #include "runtime/build/compiling.h"
+#include "runtime/build/first_build.h"
 #include "runtime/build/loading.h"
 #include "runtime/build/sharing_out.h"
 #include "runtime/build/storing.h"
 
 namespace clkiln {
+namespace {
+
+void load_or_build(Runtime& runtime, const KeyedRequest& keyed, std::optional<BuildResult>& result, Event& event) {
+  std::optional<Claim> claim;  // other processes wait while we hold it
+  result = load(runtime, keyed, claim, event);
+  leave_trail(runtime, keyed, result.has_value());
+  if (result) return;
+  const SideBuilds::Turn turn(runtime.side_builds);
+  result = build_beside_others(runtime, keyed, turn, claim, event);
+  if (!result) store(runtime, keyed, result.emplace(compile(runtime, keyed, claim, event)), event);
+}
+
+}  // namespace
 
 BuildResult run(Runtime& runtime, const BuildRequest& request) {
   Event event = event_for(runtime, request);
   std::optional<BuildResult> result;
   try {
-    const KeyedRequest keyed = with_keys(runtime, request, event);
+    KeyedRequest keyed = with_keys(runtime, request, event);
     if (request->stands_in && !keyed.can_stand_in()) return {};
-    std::optional<Claim> claim;  // other processes wait while we hold it
-    result = load(runtime, keyed, claim, event);
-    leave_trail(runtime, keyed, result.has_value());
-    if (!result) {
-      const SideBuilds::Turn turn(runtime.side_builds);
-      result = build_beside_others(runtime, keyed, turn, claim, event);
-      if (!result) store(runtime, keyed, result.emplace(compile(runtime, keyed, claim, event)), event);
-    }
+    if (keyed.inputs && request.driver().provisional) build_while_identifying(runtime, keyed, result, event);
+    if (!result) load_or_build(runtime, keyed, result, event);
   } catch (const std::exception& trouble) {
     if (result) {
       event.add_error(fmt::format("storing failed: {}", trouble.what()));

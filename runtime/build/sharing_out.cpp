@@ -31,11 +31,15 @@ unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
 void leave_trail(Runtime& runtime, const KeyedRequest& keyed, bool is_hit) {
   const BuildRequest& request = keyed.request;
   if (!is_cached_for_an_application(keyed) || !runtime.settings.build_ahead) return;
-  if (is_hit)
-    runtime.trail.add_hit(keyed.keys[0], *keyed.inputs, request->recipe);
-  else if (runtime.cache.stores())
-    runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
-                           workers_for(runtime, request));
+  try {
+    if (is_hit)
+      runtime.trail.add_hit(keyed.keys[0], *keyed.inputs, request->recipe);
+    else if (runtime.cache.stores())
+      runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
+                             workers_for(runtime, request));
+  } catch (const std::exception&) {
+    return;  // the run's plan only lacks this step
+  }
 }
 
 std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequest& keyed,
@@ -45,7 +49,8 @@ std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequ
   if (turn.others == 0 || !request.row().compiles_in_turn || !is_cached_for_an_application(keyed) || keyed.back_end ||
       request->recipe.step == Step::link || !runtime.cache.stores() || turn.others >= workers_for(runtime, request))
     return std::nullopt;
-  AheadTask task{.step = {.recipe = request->recipe}, .application = event.application};
+  AheadTask task{.application = event.application};
+  task.step.recipe = request->recipe;
   for (const Device& device : request->devices) task.devices.push_back(device.identity);
   Event explained = event;
   runtime.cache.explain_miss(keyed.inputs->on(request->devices[0]), false, false, explained);

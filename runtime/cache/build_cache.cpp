@@ -7,6 +7,11 @@
 
 namespace clkiln {
 
+bool BuildCache::is_new() {
+  return settings_.remote.empty() && settings_.readonly_dirs.empty() && stores() &&
+         list_folder(folder_.path(Part::entries)).empty() && list_folder(folder_.path(Part::plans)).empty();
+}
+
 bool BuildCache::usable() {
   if (settings_.cache_dir.empty()) return false;
   const std::string trouble = makes_folder_ ? folder_.prepare() : folder_.distrust();

@@ -59,6 +59,13 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
   return true;
 }
 
+size_t Guesser::width() const {
+  // The last core is free only while the application waits, and a worker's first build takes several times as long as
+  // its others. For a few programs, that would not pay.
+  const bool few = guesses_.size() <= 2 * size_t{anchor_.width};
+  return anchor_.width - (few && anchor_.width > 1 ? 1 : 0);
+}
+
 std::optional<PlanStep> Guesser::next() {
   // It runs only so far ahead as the application has shown that it follows.
   size_t room = is_refuted() ? 0 : 2 * size_t{anchor_.width} + 4 * confirmed_;

@@ -20,6 +20,8 @@ class Guesser {
   /// The application has left the plan, so what is being built for it is of no use.
   bool is_refuted() const { return trust_ <= 0; }
   void give_up() { plans_in_vain_ = most_plans_in_vain, trust_ = 0, guesses_.clear(); }
+  /// How many guesses may run at once.
+  size_t width() const;
   /// The miss that the guesses follow from.
   const TrailRecord& anchor() const { return anchor_; }
 

@@ -95,7 +95,7 @@ bool Runs::follow() {
 
 bool Runs::start_guess(const std::string& name, Run& run) {
   const TrailRecord& miss = run.guesser.anchor();
-  if (run.ended || scheduler_.running_guesses() >= miss.width) return false;
+  if (run.ended || scheduler_.running_guesses() >= run.guesser.width()) return false;
   std::optional<PlanStep> step = run.guesser.next();
   if (!step) return false;
   const TrailRecord& start = run.records.at(0);

@@ -8,6 +8,17 @@
 #include "runtime/support/system.h"
 
 namespace clkiln {
+namespace {
+
+// No nested braces: if an allocation fails after them, GCC 12 destroys their members twice.
+TrailRecord step_record(TrailRecord::What what, const CacheKey& key, const KeyInputs& key_inputs,
+                        const Recipe& recipe) {
+  TrailRecord record{what, key, program_identity(key_inputs)};
+  record.asked.options = recipe.options;
+  return record;
+}
+
+}  // namespace
 
 void Trail::forget_parents_run() {
   if (std::exchange(process_, getpid()) == getpid()) return;
@@ -55,19 +66,17 @@ void Trail::write() {
 }
 
 void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe) {
+  TrailRecord record = step_record(TrailRecord::What::hit, key, key_inputs, recipe);
   const std::lock_guard lock(mutex_);
-  if (add({TrailRecord::What::hit, key, program_identity(key_inputs), {.options = recipe.options}}) && has_file_)
-    write();
+  if (add(std::move(record)) && has_file_) write();
 }
 
 void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
                      unsigned width) {
-  TrailRecord record{.what = TrailRecord::What::miss,
-                     .key = key,
-                     .identity = program_identity(key_inputs),
-                     .asked = {.options = recipe.options, .folder = recipe.folder},
-                     .environment = environment_of(*devices.at(0).driver),
-                     .width = width};
+  TrailRecord record = step_record(TrailRecord::What::miss, key, key_inputs, recipe);
+  record.asked.folder = recipe.folder;
+  record.environment = environment_of(*devices.at(0).driver);
+  record.width = width;
   for (const Device& device : devices) record.devices.push_back(device.identity);
   const bool may_have_plan =
       width > 0 && !record.identity.empty() &&

@@ -53,9 +53,12 @@ BuildRequest::Fields fields_for(Runtime& runtime, Recipe recipe, const ApiArgume
     if (text.ends_with('\0')) text.pop_back();
     recipe.headers.push_back({arguments.header_names[i], std::move(text)});
   }
+  // A link's key holds those of its inputs.
+  const auto no_hit_can_come = [&] { return recipe.step != Step::link && runtime.cache.is_new(); };
+  Devices identified = runtime.identities.identify(devices, no_hit_can_come);
   return {.recipe = std::move(recipe),
           .context = context,
-          .devices = runtime.identities.identify(devices),
+          .devices = std::move(identified),
           .named = {arguments.devices, arguments.devices + arguments.device_count},
           .headers = {arguments.headers, arguments.headers + arguments.header_count},
           .notify = arguments.callback != nullptr,

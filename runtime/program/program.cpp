@@ -23,7 +23,7 @@ class Program::BuildGuard {
   BuildGuard(Program& program, const DeviceIds& devices, bool queues = false) : program_(program) {
     std::unique_lock lock(program.mutex_);
     if (program.in_progress_ != nullptr && !queues &&
-        !program.runtime_.identities.identify(devices.at(0)).driver->row->queues_builds &&
+        !program.runtime_.identities.row_of(devices.at(0)).queues_builds &&
         std::ranges::find_first_of(devices, *program.in_progress_) != devices.end()) {
       return;
     }
@@ -88,7 +88,7 @@ bool Program::may_go_on_in_background() const {
 cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments& arguments, CallbackState& callback) {
   const BuildGuard guard(*this, devices);
   if (!guard.taken) return CL_INVALID_OPERATION;
-  if (step == Step::compile && runtime_.identities.identify(devices.at(0)).driver->row->compiles_only_if_held_once &&
+  if (step == Step::compile && runtime_.identities.row_of(devices.at(0)).compiles_only_if_held_once &&
       ask(cl().clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle_).as<cl_uint>() > 1) {
     return CL_INVALID_OPERATION;
   }

@@ -122,13 +122,14 @@ TEST_F(Fleet, ABundleMakesASharedCacheAndADamagedOneChangesNothing) {
   const Strings site{"CLKILN_CACHE_DIR=" + path("site")};
   const std::string bundle = read_file("my bundle");
   write("cut", bundle.substr(0, bundle.size() - 20));
-  write("clkiln-bundle", "2\n");
+  write("clkiln-bundle", "3\n");
   execute({"tar", "cf", "newer", "clkiln-bundle"});
   replace_file_by("foreign", [](const File& file) {
     write_bundle(file.descriptor(), [](const MemberSink& sink) { sink({Part::tmp, std::string(64, 'a'), "y"}); });
   });
-  for (const auto& [file, cause] :
-       {std::pair{"cut", "cut: "}, {"newer", "needs a newer clkiln"}, {"foreign", "aa: it is neither"}}) {
+  for (const auto& [file, cause] : {std::pair{"cut", "cut: "},
+                                    {"newer", "needs a newer clkiln"},
+                                    {"foreign", "aa: it is nothing that a bundle may hold"}}) {
     EXPECT_THAT(clkiln({"import", file}, site).errors, HasSubstr(cause));
     EXPECT_FALSE(exists("site"));
   }

@@ -15,8 +15,9 @@ class Killing : public Machine {
  protected:
   pid_t start(const Strings& arguments, const std::string& output) {
     const File file = File::must_open(output, O_WRONLY | O_CREAT | O_TRUNC);
-    return start_child(
-        {arguments, environment_for(path("home"), {"OPENCL_LAYERS=" + layer_file}), -1, file.descriptor()});
+    return start_child({arguments,
+                        environment_for(path("home"), {"OPENCL_LAYERS=" + layer_file, "CLKILN_BUILD_AHEAD=on"}), -1,
+                        file.descriptor()});
   }
 
   /// Those of this test's cache only.
@@ -35,7 +36,11 @@ class Killing : public Machine {
 
 TEST_F(Killing, LeavesNoWrongResultNoDamageAndNoLitter) {
   const int wanted = std::max(20, std::atoi(variable("TEST_KILLS").c_str()));
-  const auto program = [](size_t value) { return application({{"result", writes_v, fmt::format("-DV={}", value)}}); };
+  // Each builds two programs, so that plans come about and are followed.
+  const auto program = [](size_t value) {
+    const std::string options = fmt::format("-DV={}", value);
+    return application({{"result", writes_v, options}, {"result", "// another\n" + writes_v, options}});
+  };
   const std::vector<Strings> chores{
       {clkiln_path, "flush"}, {clkiln_path, "flush"}, {clkiln_path, "trim", "40K"}, {clkiln_path, "clear"}};
   std::mt19937 random(1);
@@ -55,17 +60,18 @@ TEST_F(Killing, LeavesNoWrongResultNoDamageAndNoLitter) {
       const int status = wait_for(running[i]);
       applications += status == 128 + SIGKILL ? 1 : 0;
       if (status == 128 + SIGKILL) continue;
-      ASSERT_EQ(read_file(std::to_string(i)), fmt::format("result {}\n", values[i]));
+      ASSERT_EQ(read_file(std::to_string(i)), fmt::format("result {0}\nresult {0}\n", values[i]));
       ++results;
     }
     ASSERT_THAT(wait_for(chore), testing::AnyOf(0, 128 + SIGKILL));
   }
-  fmt::print("{} applications and {} workers killed, {} results checked, {} hits\n", applications, workers, results,
-             counters().hits);
+  fmt::print("{} applications and {} workers killed, {} results checked, {} hits, {} built ahead\n", applications,
+             workers, results, counters().hits, counters().built_ahead);
   EXPECT_EQ(clkiln({"verify"}).status, 0);
-  execute({"find", cache().path(Part::tmp), "-type", "f", "-exec", "touch", "-d", "2 minutes ago", "{}", "+"});
+  execute({"find", cache().path(Part::tmp), cache().path(Part::claims), "-type", "f", "-exec", "touch", "-d",
+           "2 minutes ago", "{}", "+"});
   EXPECT_EQ(clkiln({"flush"}).status, 0);
-  for (const Part part : {Part::tmp, Part::spool, Part::claims})
+  for (const Part part : {Part::tmp, Part::spool, Part::claims, Part::runs})
     EXPECT_THAT(list_folder(cache().path(part)), IsEmpty()) << name_of(part);
 }
 

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "runtime/cache/store/store.h"
+#include "runtime/support/resources.h"
 #include "unit_tests/support/machine.h"
 #include "unit_tests/support/server.h"
 
@@ -63,6 +64,35 @@ TEST_F(Remotes, RedisServesAnotherMachine) {
                      port);
   expect_sharing(fmt::format("redis://:s3cret%40/@127.0.0.1:{}/2", port));
   expect_counted_miss(reader(fmt::format("redis://:wrong@127.0.0.1:{}", port)), "refuses the password");
+}
+
+TEST_F(QuickRemotes, APlanFetchesItsEntriesInOneBatchAndServesAnotherDriverOnlyIfSigned) {
+  if (lacks("redis-server")) GTEST_SKIP() << "redis-server is missing";
+  const int port = Listener().port;
+  const Server redis({"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port), "--save", ""}, port);
+  variables_.emplace_back("CLKILN_BUILD_AHEAD=on");
+  Script script;
+  for (int i = 0; i < 8; ++i) script.push_back({"result", fmt::format("#define V {}\n{}", i, writes_v), ""});
+  const std::string remote = fmt::format("redis://127.0.0.1:{}", port);
+  const Ran first = layered(script, writer(remote));
+  Relay relay(port);
+  const Ran second = execute(application(script), joined(reader(fmt::format("redis://127.0.0.1:{}", relay.port)),
+                                                         {"OPENCL_LAYERS=" + counting_layer + ":" + layer_file}));
+  EXPECT_EQ(second.output, first.output);
+  EXPECT_EQ(second.compiles, 0U);
+  EXPECT_LE(relay.round_trips, 4);
+  clkiln({"flush"});
+
+  NEEDS(allowed_cores() > 1, "two cores");
+  clkiln({"keygen", "stranger"});
+  const auto plans_fetched = [&](const std::string& key) {
+    const std::string wait = "for i in $(seq 40); do [ -d cache/plans ] || sleep 0.05; done";
+    layered(Script{script[0], {"shell", wait}},
+            joined(reader(remote), {pocl().variables[0], "CLKILN_TRUSTED_KEYS=" + path(key)}));
+    return stored_files(cache(), Part::plans).size();
+  };
+  EXPECT_EQ(plans_fetched("stranger.pub"), 0U);
+  EXPECT_EQ(plans_fetched("site.pub"), 1U);
 }
 
 TEST_F(Remotes, NginxServesAnotherMachineOverHttpsWithATokenAndOverHttpWithAPassword) {

@@ -11,6 +11,7 @@
 #include "runtime/jobs/job.h"
 #include "runtime/model/kernel_info.h"
 #include "runtime/model/platform_container.h"
+#include "runtime/model/recipe_change.h"
 #include "runtime/support/config_file.h"
 #include "runtime/support/envelope.h"
 
@@ -32,6 +33,8 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
       {"headers", [](Bytes b) { discover_headers({.sources = {b}}, "", {}); }},
       {"options",
        [](Bytes b) {
+         RecipeChange({.options = b.substr(b.size() / 3)}, {.options = b.substr(0, b.size() / 2)})
+             .applied_to({.options = b});
          flags_in_force(without_options(b, b.substr(b.size() / 2)));
          discover_headers({.sources = {"#include A"}, .options = b}, "", {});
        }},
@@ -46,6 +49,7 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
          open_job(seal("JOB ", b));
          unpack<Job>(b);
          unpack<StoredRecipe>(b);
+         unpack<Plan>(b);
        }},
       {"intel",
        [](Bytes b) {

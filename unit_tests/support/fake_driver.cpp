@@ -144,6 +144,8 @@ std::string FakeDriver::loaded() {
 }
 
 FakeDriver::~FakeDriver() {
+  // A thread that has called back may still have a release to carry out.
+  for (int waits = 0; asynchronous && live_programs > 0 && waits < 5000; ++waits) std::this_thread::sleep_for(1ms);
   EXPECT_EQ(live_programs, 0) << "programs were leaked";
   fake::driver = nullptr;
 }

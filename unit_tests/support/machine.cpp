@@ -113,6 +113,7 @@ void Machine::SetUp() {
   variables_ = driver().variables;
   variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
   variables_.emplace_back("CLKILN_COMPILER=" + driver().compiler);
+  variables_.emplace_back("CLKILN_BUILD_AHEAD=off");  // who compiles what would depend on timing
   NEEDS(execute(application({})).status == 0, driver().name);
   if (driver().compiler == "igc") copy_probes(shared_by_tests(), cache());
 }

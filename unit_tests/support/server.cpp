@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <poll.h>
 #include <array>
 #include <thread>
 
@@ -56,5 +57,29 @@ MockServer::MockServer(const std::function<void(const File&)>& behave)
       }) {}
 
 MockServer::~MockServer() { shutdown(socket.descriptor(), SHUT_RDWR); }
+
+Relay::Relay(int server_port)
+    : thread_([this, server_port](const std::stop_token& stop) {
+        const sockaddr_in address = loopback(server_port);
+        while (const File client{accept4(socket.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+          const File server(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+          if (connect(server.descriptor(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+            pass_on(client, server, stop);
+        }
+      }) {}
+
+Relay::~Relay() { shutdown(socket.descriptor(), SHUT_RDWR); }
+
+void Relay::pass_on(const File& client, const File& server, const std::stop_token& stop) {
+  std::array<pollfd, 2> ends{{{client.descriptor(), POLLIN, 0}, {server.descriptor(), POLLIN, 0}}};
+  std::array<char, 1 << 16> block{};
+  for (size_t last = 1; !stop.stop_requested();) {
+    if (poll(ends.data(), ends.size(), 20) <= 0) continue;
+    const size_t from = ends[0].revents != 0 ? 0 : 1;
+    const ssize_t size = read(ends.at(from).fd, block.data(), block.size());
+    if (size <= 0 || send(ends.at(1 - from).fd, block.data(), size, MSG_NOSIGNAL) != size) return;
+    round_trips += std::exchange(last, from) == 1 && from == 0 ? 1 : 0;
+  }
+}
 
 }  // namespace clkiln

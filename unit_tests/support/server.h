@@ -1,6 +1,7 @@
 // Servers of a test's own, on loopback.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <thread>
 
@@ -37,6 +38,23 @@ class MockServer : public Listener {
   ~MockServer();
 
  private:
+  std::jthread thread_;
+};
+
+/// Passes one connection at a time on to a server.
+class Relay : public Listener {
+ public:
+  explicit Relay(int server_port);
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay();
+
+  /// How often the client has gone on only after an answer.
+  std::atomic<int> round_trips = 0;
+
+ private:
+  void pass_on(const File& client, const File& server, const std::stop_token& stop);
+
   std::jthread thread_;
 };
 

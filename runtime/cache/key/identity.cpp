@@ -19,19 +19,24 @@ struct RememberedHash {
   CLKILN_FIELDS(hash)
 };
 
-/// Hashes of whole files, remembered for as long as none of them is touched.
-std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start) {
+/// Hashes of whole files, remembered for as long as none of them is touched. In a hurry, their versions stand in.
+std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start,
+                         const Identities::Hurry& hurry = {}) {
+  constexpr int64_t slow_size = 32 << 20;
   std::string versions;
+  int64_t size = 0;
   for (const std::string& path : paths) {
     const auto status = status_of(path);
     if (status && Time(std::chrono::seconds(status->st_ctim.tv_sec)) > process_start)
       fail("{} changed while the application ran", path);
     versions += status ? version_of(*status) : "none ";
+    size += status ? status->st_size : 0;
   }
   const CacheFolder cache(cache_dir);
   const bool usable = cache.prepare().empty();
   const std::string memory = cache.path(Part::drivers, digest(versions));
   if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
+  if (size > slow_size && hurry && hurry()) return versions;
   RememberedHash result;
   for (const std::string& path : paths) result.hash += exists(path) ? fast_file_hash(path) : "none";
   if (usable) cache.try_write(Part::drivers, digest(versions), seal(result));
@@ -59,7 +64,7 @@ std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& 
 
 /// Adds the paths of all that it stands for to `files`, whose content so far counts too.
 std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, Time process_start,
-                     Strings& files) {
+                     Strings& files, const Identities::Hurry& hurry = {}) {
   const bool versioned = contains(row.loaded_later, "{version}") || !row.files_beside.empty();
   const std::string file = versioned ? real_path(driver.path) : driver.path;
   const std::string version = contains(name_of(file), ".so") ? file.substr(file.rfind(".so") + 3) : "";
@@ -74,7 +79,7 @@ std::string build_of(const Library& driver, const DriverRow& row, const std::str
     without_id.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
     files.push_back(without_id.back());
   }
-  return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start));
+  return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start, hurry));
 }
 
 /// Not those that differ between equal machines: the UUID, bus address, memory size and core count. Nor the profile,
@@ -139,17 +144,21 @@ DeviceIds ids_of(const Devices& devices) {
 Identities::Identities(const Dispatch& cl, std::string cache_dir)
     : cl_(cl), cache_dir_(std::move(cache_dir)), variables_at_start_(environment()), started_at_(now()) {}
 
-Device Identities::identify(cl_device_id device) {
-  auto driver = driver_of(device);
+Device Identities::identify(cl_device_id device, const Hurry& hurry) {
+  auto driver = driver_of(device, hurry);
   const std::string beyond_answers = is_cpu(cl_, device) ? processor_features() : build_for_gpus(*driver);
   std::string identity = digest(device_answers(cl_, device, *driver->row) + beyond_answers);
   return {device, std::move(driver), ask(cl_.clGetDeviceInfo, CL_DEVICE_NAME, device).text(), std::move(identity)};
 }
 
-Devices Identities::identify(const DeviceIds& devices) {
+Devices Identities::identify(const DeviceIds& devices, const Hurry& hurry) {
   Devices identified;
-  for (cl_device_id device : devices) identified.push_back(identify(device));
+  for (cl_device_id device : devices) identified.push_back(identify(device, hurry));
   return identified;
+}
+
+const DriverRow& Identities::row_of(cl_device_id device) {
+  return *driver_of(device, [] { return true; })->row;
 }
 
 Device Identities::identify(const Target& target, const DriverRow& row) const {
@@ -166,7 +175,7 @@ Device Identities::identify(const Target& target, const DriverRow& row) const {
           digest(CLKILN_VERSION + pack(target))};
 }
 
-std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
+std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device, const Hurry& hurry) {
   auto* platform = ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
   if (platform == nullptr) fail("the device has no platform");
   {
@@ -185,13 +194,17 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
       driver->row = row;
       driver->known = !row->untried;
     }
-    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files);
+    // Proofs, probes and the identity of a GPU take the real build.
+    const bool may_hurry = hurry && !driver->row->untried && driver->row->back_end.empty() && is_cpu(cl_, device);
+    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files,
+                             [&] { return driver->provisional = may_hurry && hurry(); });
     if (driver->row->untried) take_proof(*driver);
     driver->variables_at_start = setup_variables(*driver->row, variables_at_start_);
     driver->search = search_rules_of(*driver, variables_at_start_);
   } catch (const Error& error) {
     driver->trouble = error.what();
   }
+  if (driver->provisional) return driver;
   const std::lock_guard lock(mutex_);
   return drivers_.try_emplace(platform, driver).first->second;
 }

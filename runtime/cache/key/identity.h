@@ -1,6 +1,7 @@
 // Who would compile: the exact build of a driver, and a device's answers that can affect code.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -30,6 +31,8 @@ struct Driver {
   SearchRules search;
   /// For an untried row, the name of the file under `proofs` that turns it on.
   std::string proof_name;
+  /// Its files are not hashed yet, so `build` holds only for this machine, and no entry may be stored under it.
+  bool provisional = false;
   /// It is on another machine, for which we make entries.
   bool elsewhere = false;
 
@@ -53,9 +56,11 @@ class Identities {
  public:
   /// Hashes of files that have no build id are remembered under `cache_dir`, if it is not empty.
   Identities(const Dispatch& cl, std::string cache_dir);
-  Device identify(cl_device_id device);
-  Devices identify(const DeviceIds& devices);
-  const DriverRow& row_of(cl_device_id device) { return *driver_of(device)->row; }
+  /// Asked before large files are hashed. If it agrees, the driver is provisional instead.
+  using Hurry = std::function<bool()>;
+  Device identify(cl_device_id device, const Hurry& hurry = {});
+  Devices identify(const DeviceIds& devices, const Hurry& hurry = {});
+  const DriverRow& row_of(cl_device_id device);
   /// A device that need not exist, whose driver is the compiler of `row` alone.
   Device identify(const Target& target, const DriverRow& row) const;
   /// Whether all builds on `driver` so far have had these `variables`.
@@ -63,7 +68,7 @@ class Identities {
   std::mutex& mutex() { return mutex_; }
 
  private:
-  std::shared_ptr<const Driver> driver_of(cl_device_id device);
+  std::shared_ptr<const Driver> driver_of(cl_device_id device, const Hurry& hurry);
   std::string build_for_gpus(const Driver& driver);
   void take_proof(Driver& driver) const;
 

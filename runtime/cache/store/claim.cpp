@@ -97,7 +97,13 @@ Claim::Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout) : 
     clockid_t thread_clock{};
     pthread_getcpuclockid(pthread_self(), &thread_clock);
     const BlockedSignals none_for_our_thread;
-    heart_ = std::jthread([this, thread_clock](const std::stop_token& stop) { beat(stop, thread_clock); });
+    heart_ = std::jthread([this, thread_clock](const std::stop_token& stop) {
+      try {
+        beat(stop, thread_clock);
+      } catch (const std::bad_alloc&) {
+        return;  // others then stop waiting for us
+      }
+    });
   } catch (const std::exception&) {
     return;  // the worst that follows is a second compile
   }

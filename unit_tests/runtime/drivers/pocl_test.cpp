@@ -12,11 +12,12 @@ using LaunchCode = InFolder;
 std::string pocl_binary(uint32_t version, const std::string& path) {
   const auto counted = [](const std::string& text) { return bytes_of<uint32_t>(text.size()) + text; };
   const std::string files = counted(path) + counted("generic");
+  const std::string name = bytes_of<uint32_t>(0) + counted("k");
   std::string folder = "AB/HASH";
   folder.resize(41);
   return std::string("poclbin\0", 8) + bytes_of<uint64_t>(1) + bytes_of(version) + bytes_of<uint32_t>(1) +
-         bytes_of<uint64_t>(0) + bytes_of<uint32_t>(0) + folder + bytes_of<uint64_t>(16 + files.size()) +
-         bytes_of<uint64_t>(files.size()) + files;
+         bytes_of<uint64_t>(0) + bytes_of<uint32_t>(0) + folder + bytes_of<uint64_t>(16 + name.size() + files.size()) +
+         bytes_of<uint64_t>(files.size()) + name + files;
 }
 
 TEST_F(LaunchCode, IsAddedAsALibraryOrAsTheObjectOfPocl72) {

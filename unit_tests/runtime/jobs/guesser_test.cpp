@@ -1,0 +1,83 @@
+#include "runtime/jobs/guesser.h"
+
+#include <gmock/gmock.h>
+
+namespace clkiln {
+namespace {
+
+class Guessing : public testing::Test {
+ protected:
+  /// Each letter is a program.
+  void add_plan(std::string_view letters, const std::string& options = "") {
+    for (Plan& plan = plans_.emplace_back(); const char letter : letters) {
+      plan.steps.push_back({.identity = {letter}});
+      plan.steps.back().recipe.options = options;
+    }
+  }
+  void take(std::string_view letters, TrailRecord::What what = TrailRecord::What::miss,
+            const std::string& options = "") {
+    for (const char letter : letters) {
+      TrailRecord record{.what = what, .identity = {letter}, .width = 2};
+      record.asked.options = options;
+      guesser_.see(record);
+    }
+  }
+  std::string guesses() {
+    std::string letters;
+    while (const std::optional<PlanStep> step = guesser_.next()) letters += step->identity;
+    return letters;
+  }
+
+  std::vector<Plan> plans_;
+  Guesser guesser_{[this](const std::string&) { return plans_; }};
+};
+
+TEST_F(Guessing, StartsAfterTheMissAndLeavesOutWhatTheRunHasHad) {
+  add_plan("abcde");
+  take("b", TrailRecord::What::hit);
+  EXPECT_EQ(guesses(), "");
+  take("c");
+  EXPECT_EQ(guesses(), "dea");
+}
+
+TEST_F(Guessing, RunsFurtherAheadAsTheApplicationFollows) {
+  add_plan("abcdefghijklmnop");
+  take("a");
+  EXPECT_EQ(guesses(), "bcde");
+  take("b", TrailRecord::What::hit);
+  EXPECT_EQ(guesses(), "fghij");
+}
+
+TEST_F(Guessing, StopsWhenTheApplicationLeavesThePlan) {
+  add_plan("abcd");
+  take("ax");
+  EXPECT_TRUE(guesser_.is_refuted());
+  EXPECT_EQ(guesses(), "");
+}
+
+TEST_F(Guessing, GivesUpAfterThreePlansInVain) {
+  for (const char* letters : {"aw", "bx", "cy", "dz"}) add_plan(letters);
+  take("abc");
+  EXPECT_EQ(guesses(), "y");
+  take("d");
+  EXPECT_EQ(guesses(), "");
+}
+
+TEST_F(Guessing, PrefersThePlanWhoseOptionsAreNearest) {
+  add_plan("ab", "-DX -DY");
+  add_plan("ac", "-DZ");
+  take("a", TrailRecord::What::miss, "-DZ");
+  EXPECT_EQ(guesses(), "c");
+}
+
+TEST_F(Guessing, TakesTheApplicationsOwnCoreOnlyForALongPlan) {
+  add_plan("abc");
+  add_plan("mnopqr");
+  take("a");
+  EXPECT_EQ(guesser_.width(), 1U);
+  take("m");
+  EXPECT_EQ(guesser_.width(), 2U);
+}
+
+}  // namespace
+}  // namespace clkiln
