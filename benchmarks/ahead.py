@@ -15,20 +15,27 @@ class Start:
 
     def __init__(self, name: str, driver: str, before: Words = ()) -> None:
         self.bench, self.before = Bench(driver), before
+        self.name = name
         self.words: Words = ([FIRST_RESULT, "source", HERE / "library.cl"] if name == SIX_KERNELS
                              else applications.words_of(name, self.bench))
         self.variables: Variables = {} if name == SIX_KERNELS else applications.APPLICATIONS[name].variables
         self.cache = self.bench.folder()
 
+    def run(self, cache: Optional[pathlib.Path] = None) -> float:
+        if self.name == "hashcat":  # it keeps binaries in its own folder
+            self.words = applications.words_of(self.name, self.bench)
+        runner: Words = [CLKILN, "run", "--"] if cache else []
+        return self.bench.run([*self.before, *runner, *self.words], cache=cache, more=self.variables).wall
+
     def bare(self) -> float:
-        return self.bench.run([*self.before, *self.words], more=self.variables).wall
+        return self.run()
 
     def layered(self, bundle: Optional[pathlib.Path] = None) -> float:
         """On a cache that holds nothing but `bundle`."""
         self.cache = self.bench.folder()
         if bundle:
             self.bench.run([CLKILN, "import", bundle], cache=self.cache)
-        return self.bench.run([*self.before, CLKILN, "run", "--", *self.words], cache=self.cache, more=self.variables).wall
+        return self.run(self.cache)
 
     def plan(self) -> pathlib.Path:
         """That of the latest run."""
@@ -42,7 +49,7 @@ class Start:
 
     def limit(self, bare: float, cores: int) -> float:
         """What is left of `bare` if all compiling is spread evenly, or else done in the time of the longest program."""
-        rest = self.bench.run([CLKILN, "run", "--", *self.words], cache=self.cache, more=self.variables).wall
+        rest = self.run(self.cache)
         return rest + max((bare - rest) / cores, self.longest_build())
 
     def longest_build(self) -> float:
@@ -90,7 +97,7 @@ def report_other_plans(driver: str, rounds: int) -> None:
     def after_edit() -> float:
         with open(folder / "common.h", "a") as header:
             header.write("// an edit\n")
-        return start.bench.run([CLKILN, "run", "--", *start.words], cache=full).wall
+        return start.run(full)
 
     start.words = building(names[:8])
     right, wrong = plan_of(names[:8], driver), plan_of([names[0], *names[8:]], driver)

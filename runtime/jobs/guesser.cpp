@@ -52,6 +52,8 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
     const auto was_seen = [&](const Strings& devices) {
       return seen_.contains({step.identity, step.recipe.options, devices});
     };
+    // A link of the miss cannot begin before the application's own.
+    if (std::ranges::count(step.recipe.inputs, best->steps[position].recipe.digest, &Recipe::digest) > 0) continue;
     const bool is_input = inputs.contains(step.recipe.digest);
     if (step.identity.empty() || !(was_seen({}) || was_seen(miss.devices)))
       guesses_.push_back({.step = std::move(step), .is_input = is_input});
@@ -61,20 +63,27 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
 
 size_t Guesser::width() const {
   // The last core is free only while the application waits, and a worker's first build takes several times as long as
-  // its others. For a few programs, that would not pay.
-  const bool few = guesses_.size() <= 2 * size_t{anchor_.width};
+  // its others. For a few programs, it is better that the application does its share.
+  const bool few = guesses_.size() <= 4 * size_t{anchor_.width};
   return anchor_.width - (few && anchor_.width > 1 ? 1 : 0);
 }
 
 std::optional<PlanStep> Guesser::next() {
   // It runs only so far ahead as the application has shown that it follows.
   size_t room = is_refuted() ? 0 : 2 * size_t{anchor_.width} + 4 * confirmed_;
+  const size_t begun = std::ranges::count_if(guesses_, &Guess::begun);
+  bool leaves_one = width() < anchor_.width && begun >= width();
+  Guess* chosen = nullptr;
   for (Guess& guess : guesses_) {
     if (guess.reached || guess.is_input) continue;
     if (room-- == 0) break;
-    if (!std::exchange(guess.begun, true)) return guess.step;
+    if (guess.begun) continue;
+    chosen = &guess;
+    if (!std::exchange(leaves_one, false)) break;
   }
-  return std::nullopt;
+  if (chosen == nullptr) return std::nullopt;
+  chosen->begun = true;
+  return chosen->step;
 }
 
 }  // namespace clkiln

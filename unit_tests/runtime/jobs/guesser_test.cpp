@@ -37,7 +37,7 @@ TEST_F(Guessing, StartsAfterTheMissAndLeavesOutWhatTheRunHasHad) {
   take("b", TrailRecord::What::hit);
   EXPECT_EQ(guesses(), "");
   take("c");
-  EXPECT_EQ(guesses(), "dea");
+  EXPECT_EQ(guesses(), "dae");
 }
 
 TEST_F(Guessing, RunsFurtherAheadAsTheApplicationFollows) {
@@ -70,9 +70,20 @@ TEST_F(Guessing, PrefersThePlanWhoseOptionsAreNearest) {
   EXPECT_EQ(guesses(), "c");
 }
 
+TEST_F(Guessing, LeavesAnInputToItsLinkAndALinkOfTheMissToTheApplication) {
+  add_plan("aLbM");
+  std::vector<PlanStep>& steps = plans_[0].steps;
+  for (const size_t input : {0, 2}) {
+    steps[input].recipe.digest = steps[input].identity;
+    steps[input + 1].recipe.inputs = {steps[input].recipe};
+  }
+  take("a");
+  EXPECT_EQ(guesses(), "M");
+}
+
 TEST_F(Guessing, TakesTheApplicationsOwnCoreOnlyForALongPlan) {
   add_plan("abc");
-  add_plan("mnopqr");
+  add_plan("mnopqrstuvw");
   take("a");
   EXPECT_EQ(guesser_.width(), 1U);
   take("m");
