@@ -54,11 +54,11 @@ APPLICATIONS = {
     "clFFT": Application(shlex.split("clFFT-client -c -x 1024 -y 64 -p 1")),
     "CLBlast": Application(["clblast_test_xaxpy"]),
     "OpenCV": Application(["/usr/bin/python3", "-c", OPENCV],
-                          {"OPENCV_OPENCL_DEVICE": ":CPU:0", "OPENCV_OPENCL_CACHE_ENABLE": "0"}),
-    "OpenCV, its cache on": Application(["/usr/bin/python3", "-c", OPENCV], {"OPENCV_OPENCL_DEVICE": ":CPU:0"}),
+                          {"OPENCV_OPENCL_DEVICE": ":ALL:0", "OPENCV_OPENCL_CACHE_ENABLE": "0"}),
+    "OpenCV, its cache on": Application(["/usr/bin/python3", "-c", OPENCV], {"OPENCV_OPENCL_DEVICE": ":ALL:0"}),
     "PyOpenCL": Application(["/usr/bin/python3", "-c", PYOPENCL], {"PYOPENCL_NO_CACHE": "1"}),
     "PyOpenCL, its cache on": Application(["/usr/bin/python3", "-c", PYOPENCL]),
-    "hashcat": Application(shlex.split("hashcat -D 1 --force --quiet --potfile-disable -m 0 -a 3 "
+    "hashcat": Application(shlex.split("hashcat -D 1,2 --backend-ignore-cuda --force --quiet --potfile-disable -m 0 -a 3 "
                                        "900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
     "OpenMM": Application([str(FETCHED / "openmm/bin/python"), "-c", OPENMM], stable=r"energy .+"),
     # PoCL does not understand its quoted include folder, but searches the working folder.

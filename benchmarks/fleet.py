@@ -3,9 +3,10 @@ import pathlib
 import socket
 import subprocess
 import time
-from typing import Optional, Union
+from typing import Callable, Optional, Union
 
 import applications
+import distance
 from harness import CLKILN, FIRST_RESULT, HERE, SCRIPTED, Bench, Variables, Words, alternate, print_table
 
 NGINX = """daemon off; master_process off; pid pid; events {} http { access_log off; log_not_found off; root .;
@@ -70,6 +71,26 @@ def remote_row(bench: Bench, url: str, rounds: int) -> list[str]:
         lambda: hits(bench.folder())[-1]))]
 
 
+def distant_row(bench: Bench, scheme: str, port: int, rounds: int) -> list[str]:
+    """36 programs, through a relay that adds nothing and through one that adds 20 ms."""
+    keys, sources = bench.folder(), bench.folder()
+    bench.run([CLKILN, "keygen", keys / "k"])
+    words: list[Union[str, pathlib.Path]] = [SCRIPTED]
+    for n in range(36):
+        (sources / f"{n}.cl").write_text(f"// {n}\n" + (HERE / "kernel.cl").read_text())
+        words += ["file", "p", sources / f"{n}.cl", ";", "build", "p", "", ";"]
+
+    def through(round_trip: float, build_ahead: str) -> Callable[[], float]:
+        remote = {"CLKILN_REMOTE": f"{scheme}://127.0.0.1:{distance.relay(port, round_trip)}", "no_proxy": "*",
+                  "CLKILN_SIGNING_KEY": str(keys / "k.key"), "CLKILN_COMPILER": "driver", "CLKILN_BUILD_AHEAD": build_ahead,
+                  "CLKILN_REMOTE_TIMEOUT": "10s"}
+        return lambda: 1000 * bench.run([CLKILN, "run", "--", *words], cache=bench.folder(), more=remote).wall
+
+    through(0, "on")()
+    near, far, one_by_one = alternate(rounds, through(0, "on"), through(0.02, "on"), through(0.02, "off"))
+    return [scheme, f"{near:.0f}", f"{far:.0f}", f"{(far - near) / 20:.1f}", f"{one_by_one:.0f}"]
+
+
 def remotes(rounds: int) -> None:
     bench = Bench("intel-gpu")
     folder, redis, nginx = bench.folder(), free_port(), free_port()
@@ -82,6 +103,8 @@ def remotes(rounds: int) -> None:
         print_table([["hit, ms", "first program, local", "remote", "a further one, local", "remote"], *(
             remote_row(bench, url, rounds) for url in
             (f"redis://127.0.0.1:{redis}", f"http://127.0.0.1:{nginx}", f"file://{bench.folder()}"))])
+        print_table([["36 programs, whole run, ms", "near", "20 ms away", "round trips", "20 ms away, without plans"],
+                     distant_row(bench, "redis", redis, rounds), distant_row(bench, "http", nginx, rounds)])
     finally:
         for server in servers:
             server.kill()
