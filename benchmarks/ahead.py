@@ -64,6 +64,9 @@ def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> Non
         for name in names:
             start = Start(name, driver)
             first = start.layered()
+            if start.stats()["entries"] == 0:
+                print(f"{name} builds nothing on {driver}")
+                continue
             plan = start.plan()
             measures: list[Callable[[], float]] = [start.bare, lambda: start.layered(plan)]
             bare, planned = alternate(1, *measures)

@@ -67,7 +67,9 @@ void record_run(const Settings& settings, const std::string& name, const std::ve
       read_file_if_present(path) == seal(plan) && utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0)
     return;
   write_plan(cache, plan_key, plan);
-  if (plan.steps.size() > 1) Spool(cache, records[0].destination, false).add_upload(plan_key, {.is_plan = true});
+  // A run that has only hit has nothing to add to the remote, and its flush should not wait for that.
+  if (plan.steps.size() > 1 && std::ranges::count(records, What::miss, &TrailRecord::what) > 0)
+    Spool(cache, records[0].destination, false).add_upload(plan_key, {.is_plan = true});
 }
 
 }  // namespace clkiln
