@@ -80,9 +80,9 @@ def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> Non
 
 
 def report_other_plans(driver: str, rounds: int) -> None:
-    """Plans that are not simply right, for eight of darktable's programs as a plain application builds them."""
+    """Plans that are not simply right, for twelve of darktable's programs as a plain application builds them."""
     kernels = pathlib.Path("/usr/share/darktable/kernels")
-    names = [line.split()[0] for line in (kernels / "programs.conf").read_text().splitlines() if ".cl" in line][2:18]
+    names = [line.split()[0] for line in (kernels / "programs.conf").read_text().splitlines() if ".cl" in line][5:29]
     start = Start(SIX_KERNELS, driver)
     folder = start.bench.folder() / "kernels"
     shutil.copytree(kernels, folder)
@@ -102,9 +102,9 @@ def report_other_plans(driver: str, rounds: int) -> None:
             header.write("// an edit\n")
         return start.run(full)
 
-    start.words = building(names[:8])
-    right, wrong = plan_of(names[:8], driver), plan_of([names[0], *names[8:]], driver)
-    foreign = plan_of(names[:8], "intel-gpu" if driver != "intel-gpu" else "pocl")
+    start.words = building(names[:12])
+    right, wrong = plan_of(names[:12], driver), plan_of([names[0], *names[12:]], driver)
+    foreign = plan_of(names[:12], "intel-gpu" if driver != "intel-gpu" else "pocl")
     start.layered()
     full = start.cache
     one_core = Start(SIX_KERNELS, driver, ["taskset", "-c", "0"])

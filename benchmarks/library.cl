@@ -7,9 +7,9 @@
     values[i] = x;                                      \
   }
 
-KERNEL(k, sin)
-KERNEL(cosines, cos)
-KERNEL(tangents, tan)
+KERNEL(k, tanh)
+KERNEL(angles, atan)
+KERNEL(roots, cbrt)
 KERNEL(powers, exp)
 KERNEL(logarithms, log)
 KERNEL(errors, erf)
