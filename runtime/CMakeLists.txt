@@ -3,13 +3,13 @@ find_path(FMT_HEADERS fmt/format.h REQUIRED)
 find_path(TOML_HEADERS toml++/toml.h REQUIRED)
 find_path(MSGPACK_HEADERS msgpack.hpp REQUIRED)
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
-# The layer is a guest in other programs, so it brings no shared library with it.
-find_library(SODIUM_ARCHIVE libsodium.a REQUIRED)
-find_library(XXHASH_ARCHIVE libxxhash.a REQUIRED)
-find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost CONFIG REQUIRED COMPONENTS iostreams)
-find_package(LibArchive REQUIRED)
+# The layer is a guest in other programs, so it brings no shared library with it. Only conda lacks some of the archives.
+foreach(name sodium xxhash zstd archive boost_iostreams)
+  find_library(LIBRARY_${name} NAMES lib${name}.a ${name} REQUIRED)
+endforeach()
+find_path(SODIUM_HEADERS sodium.h REQUIRED)
+find_path(ARCHIVE_HEADERS archive.h REQUIRED)
+find_path(BOOST_HEADERS boost/iostreams/device/mapped_file.hpp REQUIRED)
 
 # A static library of all sources in FOLDERS, but for those that match EXCEPT.
 function(add_folders name)
@@ -24,16 +24,19 @@ function(add_folders name)
 endfunction()
 
 # What the layer links. It holds no network code and no compiler.
-add_folders(clkiln_base FOLDERS support model drivers USES ${SODIUM_ARCHIVE} ${XXHASH_ARCHIVE} ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
-target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} PRIVATE ${TOML_HEADERS} ${MSGPACK_HEADERS})
+add_folders(clkiln_base FOLDERS support model drivers USES ${LIBRARY_sodium} ${LIBRARY_xxhash} ${LIBRARY_zstd} ${CMAKE_DL_LIBS} -pthread)
+target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} ${SODIUM_HEADERS} PRIVATE ${TOML_HEADERS} ${MSGPACK_HEADERS})
 set_source_files_properties(drivers/driver_list.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it declares all rows again
 add_folders(clkiln_cache FOLDERS cache jobs EXCEPT "/servers/|/(bundle|transfer).cpp" USES clkiln_base)
 add_folders(clkiln_runtime FOLDERS compiler_interface debugger build program EXCEPT /host/ USES clkiln_cache)
 
-# What only our own programs link. Bundles are apart, because libarchive would slow each start of the worker.
+# What only our own programs link. The shared libarchive would load the system's C++ runtime, which is too old for some
+# drivers.
 add_library(clkiln_bundle STATIC cache/store/bundle.cpp cache/store/transfer.cpp)
-target_link_libraries(clkiln_bundle PUBLIC clkiln_cache LibArchive::LibArchive)
-add_folders(clkiln_offline FOLDERS machine offline USES clkiln_runtime Boost::iostreams)
+target_link_libraries(clkiln_bundle PUBLIC ${LIBRARY_archive} clkiln_cache)
+target_include_directories(clkiln_bundle SYSTEM PRIVATE ${ARCHIVE_HEADERS})
+add_folders(clkiln_offline FOLDERS machine offline USES clkiln_runtime ${LIBRARY_boost_iostreams})
+target_include_directories(clkiln_offline SYSTEM PRIVATE ${BOOST_HEADERS})
 add_folders(clkiln_checks FOLDERS checks USES clkiln_offline)
 target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, and its tables are slow to optimise
 

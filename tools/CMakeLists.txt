@@ -5,9 +5,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(clkiln ${sources})
 target_include_directories(clkiln SYSTEM PRIVATE ${CLI11_HEADERS} ${JSON_HEADERS})
 target_link_libraries(clkiln PRIVATE clkiln_bundle clkiln_checks)
-# libarchive loads the shared C++ runtime anyway. Each file includes CLI11, which is slow to compile and slower to
-# optimise, and parsing runs once.
-set_target_properties(clkiln PROPERTIES CLKILN_SHARED_RUNTIME ON UNITY_BUILD ON)
+# Each file includes CLI11, which is slow to compile and slower to optimise, and parsing runs once.
+set_target_properties(clkiln PROPERTIES UNITY_BUILD ON)
 target_compile_options(clkiln PRIVATE -O0)
 
 add_executable(clkiln-worker worker/main.cpp ../runtime/drivers/pocl/interposed.c)

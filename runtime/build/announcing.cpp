@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "runtime/build/report.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
@@ -21,6 +23,16 @@ void write_report(const std::string& folder, const BuildRequest& request, const 
   }
 }
 
+/// It is taken to start empty with the machine or container, and in each new folder.
+uint64_t own_cache_of(const DriverRow& row) {
+  const std::string name(variable_name(row.own_cache_off));
+  if (name.empty() || fmt::format("{}={}", name, variable(name)) == row.own_cache_off) return 0;
+  std::string place = machine_life();
+  for (const std::string& folder : split(joined_options("HOME XDG_CACHE_HOME", row.folder_variables), " "))
+    place += '\0' + variable(folder);
+  return checksum(place);
+}
+
 }  // namespace
 
 Event event_for(Runtime& runtime, const BuildRequest& request) {
@@ -31,7 +43,8 @@ Event event_for(Runtime& runtime, const BuildRequest& request) {
           .step = request->recipe.step,
           .outcome = Outcome::miss,
           .options = request->recipe.options,
-          .run = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.name() : request->ahead_of};
+          .run = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.name() : request->ahead_of,
+          .own_cache = own_cache_of(request.row())};
 }
 
 void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept {

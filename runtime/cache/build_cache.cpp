@@ -1,11 +1,23 @@
 #include "runtime/cache/build_cache.h"
 
+#include <fcntl.h>
+
 #include "runtime/cache/journal/history.h"
 #include "runtime/cache/key/explanation.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/own_variables.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
+
+BuildCache::BuildCache(const Settings& settings, bool makes_folder)
+    : settings_(settings),
+      makes_folder_(makes_folder),
+      folder_(settings.cache_dir),
+      remote_(settings),
+      run_journals_(split(variable(run_journals_variable), "\n")) {}
 
 bool BuildCache::is_new() {
   return settings_.remote.empty() && settings_.readonly_dirs.empty() && stores() &&
@@ -73,12 +85,10 @@ bool BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
 }
 
 void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool pending, Event& event) {
-  const std::string name =
-      fmt::format("{} {}", name_of(event.step), event.label.empty() ? event.application : event.label);
   const bool usable_now = usable();
   if (event.cause.empty()) {
-    auto explanation =
-        explain_difference(key_inputs, usable_now ? earlier_builds(folder_, name) : std::vector<KeyInputs>());
+    auto explanation = explain_difference(
+        key_inputs, usable_now ? earlier_builds(folder_, event, key_inputs) : std::vector<KeyInputs>());
     if (!explanation) {
       explanation =
           pending ? Explanation{"not stored yet", "the worker has not stored the last build yet (see clkiln flush)"}
@@ -86,11 +96,19 @@ void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool 
     }
     event.cause = explanation->cause;
     event.add_reason(explanation->reason);
+    event.further_changes = explanation->further_changes;
   }
-  if (succeeded && stores()) remember_build(folder_, name, key_inputs);
+  if (succeeded && stores()) remember_build(folder_, event, key_inputs);
 }
 
 bool BuildCache::note(const Event& event) {
+  for (const std::string& path : run_journals_) {
+    try {
+      if (const File file = File::open(path, O_WRONLY | O_APPEND)) file.write(seal(event));
+    } catch (const Error& error) {
+      if (!warned_.exchange(true)) warn(fmt::format("the run's summary lacks builds: {}", error.what()));
+    }
+  }
   try {
     if (!settings_.log.empty()) {
       const std::string line = fmt::format("clkiln: {}; options: {}\n", summary_of(event), printable(event.options));

@@ -14,8 +14,7 @@ namespace clkiln {
 class BuildCache {
  public:
   /// Without `makes_folder`, a cache that was deleted stays deleted.
-  BuildCache(const Settings& settings, bool makes_folder)
-      : settings_(settings), makes_folder_(makes_folder), folder_(settings.cache_dir), remote_(settings) {}
+  BuildCache(const Settings& settings, bool makes_folder);
 
   const CacheFolder& folder() const { return folder_; }
 
@@ -43,6 +42,7 @@ class BuildCache {
   const bool makes_folder_;
   const CacheFolder folder_;
   Remote remote_;
+  const Strings run_journals_;
   std::atomic<bool> warned_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/cache/worker_process.h"
 
 #include "runtime/support/libraries.h"
+#include "runtime/support/own_variables.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -12,7 +13,8 @@ std::string worker_path() {
 
 Strings worker_environment(const CacheFolder& cache) {
   Strings variables = environment();
-  for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD", "LD_AUDIT"}) assign(variables, name, "");
+  for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD", "LD_AUDIT", run_journals_variable})
+    assign(variables, name, "");
   assign(variables, "CLKILN_CACHE_DIR", cache.root());
   return variables;
 }

@@ -57,7 +57,7 @@ class Doctor {
   }
 
   void check_layer() {
-    const Strings loaders = library_candidates("libOpenCL.so.1");
+    const Strings loaders = loader_candidates();
     Strings layers = split(variable("OPENCL_LAYERS"), ":");
     if (!loaders.empty()) std::ranges::copy(system_wide_layers(loaders[0]), std::back_inserter(layers));
     const auto ours =
@@ -108,14 +108,20 @@ class Doctor {
 
   void check_remote() {
     if (settings_.remote.empty()) return say("note", "remote", "there is none");
-    Event event;
-    Remote(settings_).fetch(std::string(64, '0'), event);
     const std::string& name = settings_.written.at("remote").value;
-    if (event.errors > 0)
-      return broken("remote", name + ": " + event.reason,
-                    "check the server, the keys, and the settings that start with remote");
     if (name.starts_with("file:") && !exists(settings_.remote.substr(7)))
       return broken("remote", name + " does not exist", "make or mount the folder");
+    Settings patient = settings_;
+    patient.remote_timeout = 25s;
+    Event event;
+    const std::string remark = Remote(patient).try_out(event);
+    if (event.errors > 0)
+      return broken("remote", name + ": " + event.reason,
+                    name.starts_with("s3:") ? "check the bucket, the AWS_* variables or the profile, and the keys"
+                                            : "check the server, the keys, and the settings that start with remote");
+    if (!remark.empty()) say("note", "remote", remark);
+    if (event.stopwatch.elapsed() > settings_.remote_timeout)
+      say("note", "remote", "it took " + readable_time(event.stopwatch.elapsed()), "raise remote_timeout");
     say("ok", "remote",
         name +
             (settings_.uploads() ? " answers; this machine signs and uploads" : " answers; this machine only reads"));
@@ -150,7 +156,7 @@ class Doctor {
   }
 
   void check_devices() {
-    if (library_candidates("libOpenCL.so.1").empty()) return;
+    if (loader_candidates().empty()) return;
     Identities identities(open_loader(), settings_.cache_dir);
     const std::vector<Candidate> devices = installed_devices(open_loader(), identities);
     if (devices.empty())

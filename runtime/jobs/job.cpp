@@ -82,12 +82,29 @@ Environment environment_of(const Driver& driver) {
   return result;
 }
 
+std::string name_of_remote(const Settings& settings) {
+  std::string name = without_secrets(settings.remote);
+  // One bucket's name can stand for another on each server.
+  for (const char* place : {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_PROFILE"}) {
+    if (name.starts_with("s3:") && !variable(place).empty())
+      name += fmt::format(" {}={}", place, without_secrets(variable(place)));
+  }
+  return name;
+}
+
 Destination destination_of(const Settings& settings) {
   if (!settings.uploads()) return {};
-  const std::string remote = without_secrets(settings.remote);
+  const std::string remote = name_of_remote(settings);
   const std::string authorities = variable("SSL_CERT_FILE");
-  return {remote, remote != settings.remote || (remote.starts_with("http") && !settings.remote_token.empty()),
-          settings.signing_key, authorities.empty() ? "" : absolute_path(authorities), settings.remote_expiry};
+  const bool has_key_text = is_key_text(settings.signing_key);
+  const bool needs_secret = remote != settings.remote || remote.starts_with("s3:") || has_key_text ||
+                            (remote.starts_with("http") && !settings.remote_token.empty());
+  return {remote,
+          needs_secret,
+          has_key_text ? "" : settings.signing_key,
+          authorities.empty() ? "" : absolute_path(authorities),
+          settings.remote_expiry,
+          settings.remote_layout};
 }
 
 std::string seal_job(const Job& job) { return seal(job_kind, pack(job), job_version); }

@@ -45,7 +45,9 @@ struct ProbeTask {
 /// Signs an entry or a plan, and sends it to the job's destination.
 struct UploadTask {
   bool is_plan = false;
-  CLKILN_FIELDS(is_plan)
+  /// It asks first whether the remote has as good an entry, and is skipped if so.
+  bool unless_there = false;
+  CLKILN_FIELDS(is_plan, unless_there)
 };
 
 /// Builds a recorded recipe on each installed device, or for each of some absent ones.
@@ -85,7 +87,8 @@ struct Environment {
   CLKILN_FIELDS(driver_library, variables_at_start, variables)
 };
 
-/// Where the entries of a job are uploaded. No password or token is ever part of it, since jobs are files in the cache.
+/// Where the entries of a job are uploaded. No password, token or key is ever part of it, since jobs are files in the
+/// cache.
 struct Destination {
   /// Without secrets. Empty for nowhere.
   std::string remote;
@@ -95,7 +98,8 @@ struct Destination {
   std::string signing_key;
   std::string authorities;
   Duration expiry{};
-  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry)
+  RemoteLayout layout = RemoteLayout::subdirs;
+  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry, layout)
 };
 
 /// Higher ones start first.
@@ -167,6 +171,8 @@ Job make_job(CacheKey key, Task task, Environment environment, Destination desti
 /// This process as it is set up for `driver` now.
 Environment environment_of(const Driver& driver);
 Destination destination_of(const Settings& settings);
+/// As a Destination names it.
+std::string name_of_remote(const Settings& settings);
 
 std::string seal_job(const Job& job);
 /// Opens each released version. Throws Error if `sealed` is damaged or newer.

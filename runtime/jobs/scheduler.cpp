@@ -185,6 +185,9 @@ void Scheduler::ended(Queued queued, const JobReport& report) {
   if (report.result == Result::later) postponed_.insert({queued.path, queued.status.st_ino});
   if (is_upload(queued.job)) {
     --running_uploads_;
+    if (report.result == Result::failed && !queued.done)
+      warn(fmt::format("{} has refused {}, which is not tried again: {}", queued.job.destination.remote,
+                       queued.job.key.substr(0, 16), report.note));
     if (report.result == Result::left) failed_uploads_.try_emplace(queued.job.destination.remote, report.note);
   } else if (serves_spool_) {
     if (!only_remote_) add_successors(queued);

@@ -61,7 +61,7 @@ std::vector<Target> targets_named(const Settings& settings, const std::string& n
 
 Strings all_target_names(const Settings& settings) {
   Strings names = known_target_names(settings);
-  if (library_candidates("libOpenCL.so.1").empty()) return names;
+  if (loader_candidates().empty()) return names;
   for (const auto& device : drivers_absent_devices(open_loader())) names.push_back(device.first);
   return names;
 }

@@ -5,13 +5,32 @@
 #include <algorithm>
 
 #include "runtime/drivers/driver_list.h"
+#include "runtime/support/files.h"
+#include "runtime/support/libraries.h"
 #include "runtime/support/own_variables.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
 
+constexpr const char* loader_name = "libOpenCL.so.1";
+
+/// Empty unless it is to be taken.
+std::string loader_of_conda() {
+  const std::string prefix = variable("CONDA_PREFIX");
+  const std::string path = fmt::format("{}/lib/{}", prefix, loader_name);
+  const auto is_driver = [](const std::string& name) { return name.ends_with(".icd"); };
+  const auto has_loader = [](const std::string& folder) { return exists(fmt::format("{}/{}", folder, loader_name)); };
+  return !prefix.empty() && exists(path) &&
+                 std::ranges::any_of(list_folder(prefix + "/etc/OpenCL/vendors"), is_driver) &&
+                 std::ranges::none_of(split(variable("LD_LIBRARY_PATH"), ":;"), has_loader)
+             ? path
+             : "";
+}
+
 Dispatch load() {
-  void* library = dlopen("libOpenCL.so.1", RTLD_NOW);
+  const std::string chosen = loader_of_conda();
+  void* library = dlopen(chosen.empty() ? loader_name : chosen.c_str(), RTLD_NOW);
   if (library == nullptr) fail("there is no OpenCL loader; install ocl-icd ({})", dlerror());
   Dispatch cl{};
 #define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name));
@@ -21,6 +40,15 @@ Dispatch load() {
 }
 
 }  // namespace
+
+Strings loader_candidates() {
+  Strings paths = library_candidates(loader_name);
+  // The conda package has its own environment's.
+  for (const std::string& path : {fmt::format("{}/lib/{}", own_prefix(), loader_name), loader_of_conda()}) {
+    if (exists(path) && exists(folder_of(folder_of(path)) + "/conda-meta")) paths.insert(paths.begin(), path);
+  }
+  return paths;
+}
 
 const Dispatch& open_loader() {
   setenv(own_process_variable, "1", 1);

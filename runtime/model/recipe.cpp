@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/model/byte_reader.h"
 #include "runtime/model/c_text.h"
+#include "runtime/model/intermediate.h"
 #include "runtime/model/options.h"
 #include "runtime/support/hash.h"
 
@@ -23,6 +25,35 @@ std::string declared_name(std::string_view text) {
     after_void = word == "void";
     const bool macro = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
     if (!after_void && !macro) break;
+  }
+  return {};
+}
+
+/// Code that also builds as CUDA has a macro for the keyword, such as KERNEL or KERNEL_FQ.
+std::string first_name_after_macro(std::string_view source) {
+  for (size_t at = 0; (at = find_in(source, "KERNEL", at)) != std::string_view::npos; ++at) {
+    const std::string_view rest = source.substr(at + identifier_at(source, at).size(), 512);
+    if (!trim(rest).starts_with("void")) continue;
+    if (std::string name = declared_name(rest); !name.empty()) return name;
+  }
+  return {};
+}
+
+/// Common headers come first, and the program itself last.
+std::string last_included_file(std::string_view source) {
+  const size_t at = source.rfind("#include");
+  const Strings words =
+      split(at == std::string_view::npos ? "" : source.substr(at, source.find('\n', at) - at), " \t\r\"<>()/");
+  const auto file = std::ranges::find_if(words, [](const std::string& word) { return word.rfind('.') + 1 > 2; });
+  return file != words.end() ? *file : words.size() > 1 ? words[1] : "";
+}
+
+std::string first_entry_point(std::string_view spirv) {
+  constexpr uint16_t entry_point = 15;
+  constexpr size_t word = sizeof(uint32_t);
+  for (size_t at = 5 * word; is_spirv(spirv) && at + 4 * word <= spirv.size();) {
+    if (value_at<uint16_t>(spirv, at) == entry_point) return std::string(before_nul(spirv.substr(at + 3 * word, 200)));
+    at += word * std::max<size_t>(1, value_at<uint16_t>(spirv, at + 2));
   }
   return {};
 }
@@ -53,8 +84,13 @@ std::string Recipe::label() const {
   for (const Recipe& input : inputs) {
     if (std::string name = input.label(); !name.empty()) return name;
   }
+  if (language == Language::il && sources.size() == 1) return first_entry_point(sources[0]);
   if (language != Language::opencl_c) return {};
-  return sources.size() == 1 ? first_kernel_name(sources[0]) : first_kernel_name(text());
+  const std::string joined = sources.size() == 1 ? "" : text();
+  for (const auto find : {first_kernel_name, first_name_after_macro, last_included_file}) {
+    if (std::string name = find(sources.size() == 1 ? sources[0] : joined); !name.empty()) return name;
+  }
+  return {};
 }
 
 std::string_view name_of(Step step) {

@@ -75,7 +75,7 @@ struct Recipe {
   bool makes_executable() const;
   /// Those of the inputs of a link, which its log may quote.
   std::string input_options() const;
-  /// What to call the program: its first kernel, where the text shows one.
+  /// What to call the program: its first kernel, or else the file that it includes.
   std::string label() const;
 };
 

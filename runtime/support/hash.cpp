@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -30,13 +31,22 @@ std::string hex(std::string_view bytes) {
   return text;
 }
 
-std::string fast_file_hash(const std::string& path) {
+std::string fast_file_hash(const std::string& path, std::string_view prefix) {
   const File file = File::must_open(path, O_RDONLY);
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
   if (!state) throw std::bad_alloc();
   XXH3_128bits_reset(state.get());
+  constexpr size_t block_size = 1 << 16;
   std::string block;
-  for (uint64_t offset = 0; !(block = file.read_at(offset, 1 << 16)).empty(); offset += block.size()) {
+  for (uint64_t offset = 0; !(block = file.read_at(offset, block_size)).empty(); offset += block.size()) {
+    // No string is cut in two.
+    if (const size_t last = block.rfind('\0');
+        !prefix.empty() && block.size() == block_size && last != std::string::npos)
+      block.resize(last + 1);
+    for (size_t at = 0; !prefix.empty() && (at = find_in(block, prefix, at)) != std::string::npos;) {
+      const size_t end = std::min(block.find('\0', at), block.size());
+      block.insert(end, prefix.size() - 1, '\0').replace(at++, prefix.size(), 1, '\1');
+    }
     XXH3_128bits_update(state.get(), block.data(), block.size());
   }
   const XXH128_hash_t hash = XXH3_128bits_digest(state.get());

@@ -16,6 +16,8 @@ uint64_t checksum(std::string_view bytes);
 std::string hex(std::string_view bytes);
 
 /// XXH3-128 of a file of any size, in hexadecimal. For installed drivers, which nobody shapes to collide.
-std::string fast_file_hash(const std::string& path);
+/// An installer may have written `prefix` into its strings, and shortened them by NULs at their ends. The hash is then
+/// the same for any such prefix.
+std::string fast_file_hash(const std::string& path, std::string_view prefix = {});
 
 }  // namespace clkiln

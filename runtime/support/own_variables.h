@@ -7,5 +7,7 @@ namespace clkiln {
 inline constexpr const char* own_process_variable = "CLKILN_OWN_PROCESS";
 /// An empty folder that the layer removes, so that `clkiln run` knows that it loaded.
 inline constexpr const char* run_marker_variable = "CLKILN_RUN_MARKER";
+/// Files, one on each line, that get each event too, so that `clkiln run` knows its own. Runs can be nested.
+inline constexpr const char* run_journals_variable = "CLKILN_RUN_JOURNALS";
 
 }  // namespace clkiln

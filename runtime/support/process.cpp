@@ -30,7 +30,13 @@ class Launch {
       if (source < 0) posix_spawn_file_actions_addopen(&actions_, target, "/dev/null", O_RDWR, 0);
       ++target;
     }
+#if __GLIBC_PREREQ(2, 34)
     posix_spawn_file_actions_addclosefrom_np(&actions_, target);
+#else
+    for (const std::string& name : list_folder("/proc/self/fd")) {
+      if (std::stoi(name) >= target) posix_spawn_file_actions_addclose(&actions_, std::stoi(name));
+    }
+#endif
     posix_spawnattr_init(&attributes_);
     sigset_t signals;
     sigemptyset(&signals);

@@ -86,12 +86,28 @@ Rule parse_rule(const ConfigFile::Table& values) {
 
 std::string checked_remote(const std::string& text) {
   if (text == "off") return {};
-  if (!text.empty() && !matches_any("redis://* valkey://* http://* https://* file:///*", text))
-    fail("it must start with redis://, http://, https:// or file:///");
+  if (!text.empty() &&
+      !matches_any("s3://* redis://* rediss://* valkey://* valkeys://* http://* https://* file:///*", text))
+    fail("it must start with s3://, redis://, rediss://, http://, https:// or file:///");
   return text.starts_with("file:") ? "file://" + parse_path(text.substr(7)) : text;
 }
 
 std::string hidden(const std::string& secret) { return secret.empty() ? "" : "***"; }
+
+std::string parse_key(const std::string& text) { return is_key_text(text) ? text : parse_path(text); }
+
+Strings parse_keys(const std::string& text) {
+  Strings keys = split(text, ":");
+  std::ranges::transform(keys, keys.begin(), parse_key);
+  return keys;
+}
+
+/// A secret key may also have been given where public ones belong.
+std::string without_key_text(const std::string& text) {
+  Strings keys = split(text, ":");
+  std::ranges::replace_if(keys, is_key_text, "***");
+  return contains(text, "clkiln-secret-key-1 ") ? "***" : join(keys, ":");
+}
 
 using Text = const std::string&;
 constexpr std::array table{
@@ -132,18 +148,23 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.report_dir = parse_path(v); }},
     Setting{"source_dir", "", "where sources are saved, and edited ones are taken from",
             [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
-    Setting{"remote", "", "a cache that machines share: `redis://…`, `http(s)://…`, `file://…` or `off`",
+    Setting{"remote", "", "a cache that machines share: `s3://…`, `redis(s)://…`, `http(s)://…`, `file://…` or `off`",
             [](Settings& s, Text v) { s.remote = checked_remote(v); }, without_secrets},
+    Setting{"remote_layout", "subdirs", "where an HTTP remote has its entries: `subdirs`, or `bazel` for bazel-remote",
+            [](Settings& s, Text v) {
+              s.remote_layout = parse_choice<RemoteLayout>(v, {"subdirs", "bazel"});
+            }},
     Setting{"remote_token", "", "a bearer token for an HTTP remote",
             [](Settings& s, Text v) { s.remote_token = trim(v); }, hidden},
-    Setting{"remote_timeout", "250ms", "how long one application waits, in all, for a remote that makes no progress",
+    Setting{"remote_timeout", "250ms",
+            "how long one application waits, in all, for a remote that makes no progress; on S3 the default is `5s`",
             [](Settings& s, Text v) { s.remote_timeout = parse_duration(v); }},
     Setting{"remote_expiry", "30d", "how long Redis keeps an upload",
             [](Settings& s, Text v) { s.remote_expiry = parse_duration(v); }},
-    Setting{"signing_key", "", "the file of the secret key that signs uploads",
-            [](Settings& s, Text v) { s.signing_key = parse_path(v); }},
-    Setting{"trusted_keys", "", "files of public keys whose entries are accepted, separated by `:`",
-            [](Settings& s, Text v) { s.trusted_keys = parse_paths(v); }},
+    Setting{"signing_key", "", "the secret key that signs uploads and bundles: its file, or its text",
+            [](Settings& s, Text v) { s.signing_key = parse_key(v); }, without_key_text},
+    Setting{"trusted_keys", "", "public keys whose entries and bundles are accepted: files or texts, separated by `:`",
+            [](Settings& s, Text v) { s.trusted_keys = parse_keys(v); }, without_key_text},
 };
 
 void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
@@ -217,7 +238,18 @@ Settings load_settings(const Strings& files) {
     settings.problems.emplace_back("remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen)");
     settings.remote.clear();
   }
+  // S3 takes tens of milliseconds for each answer.
+  if (Settings::Written& timeout = settings.written["remote_timeout"];
+      settings.remote.starts_with("s3:") && timeout.origin == "default")
+    settings.remote_timeout = parse_duration(timeout.value = "5s");
   return settings;
+}
+
+bool is_key_text(std::string_view value) {
+  // A key that has lost its label, or was encoded again, still has a longer word than a path has.
+  const auto is_long = [](const std::string& word) { return word.size() >= 120; };
+  return contains(value, "clkiln-secret-key-1 ") || contains(value, "clkiln-public-key-1 ") ||
+         std::ranges::any_of(split(value, "/.-_ \t\r\n"), is_long);
 }
 
 std::string without_secrets(const std::string& url) {

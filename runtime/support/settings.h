@@ -9,6 +9,7 @@
 namespace clkiln {
 
 enum class Mode { on, off, readonly, refresh };
+enum class RemoteLayout : uint8_t { subdirs, bazel };
 enum class CompilerChoice { automatic, igc, driver };
 
 /// A change to the options of those builds that match. An empty condition matches all.
@@ -41,9 +42,11 @@ struct Settings {
   std::string report_dir;
   std::string source_dir;
   std::string remote;
+  RemoteLayout remote_layout = RemoteLayout::subdirs;
   std::string remote_token;
   Duration remote_timeout{};
   Duration remote_expiry{};
+  /// Each is a path, or a key's own text.
   std::string signing_key;
   Strings trusted_keys;
 
@@ -81,6 +84,9 @@ uint64_t parse_size(const std::string& text);
 
 /// A number with a unit from ms to d.
 Duration parse_duration(const std::string& text);
+
+/// Whether the value of a setting for keys is a key, and not the path of one.
+bool is_key_text(std::string_view value);
 
 /// What may be shown or stored of a remote's address: it hides all that could be a login or a query, even in text that
 /// is no valid URL.

@@ -1,5 +1,6 @@
 #include "runtime/support/system.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -9,7 +10,9 @@
 
 #include "runtime/support/files.h"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !__GLIBC_PREREQ(2, 33)
+#include <cpuid.h>
+#elif defined(__x86_64__)
 #define _Bool bool  // NOLINT(bugprone-reserved-identifier): the header is written for C
 #include <sys/platform/x86.h>
 #endif
@@ -51,26 +54,77 @@ std::string host_name() {
   return replace_all(name.data(), "/", "_");
 }
 
-std::string application_name() {
-  std::string name = program_invocation_short_name;
-  if (!matches_any("python* pypy* perl ruby node julia", name)) return name;
-  const Strings words = split(read_file_if_present("/proc/self/cmdline").value_or(""), {"\0", 1});
-  for (size_t i = 1; i < words.size() && words[i] != "-c" && words[i] != "-e"; ++i) {
-    if (!words[i].starts_with('-')) return name_of(words[i]);
+const std::string& machine_life() {
+  static const std::string& life = *new std::string([] {
+    const auto space = status_of("/proc/self/ns/pid");
+    const File boot = File::open("/proc/sys/kernel/random/boot_id", O_RDONLY);
+    return fmt::format("{} {} {}", host_name(), boot ? boot.read_at(0, 36) : "", space ? space->st_ino : 0);
+  }());
+  return life;
+}
+
+std::string script_name(const std::string& program, const Strings& words) {
+  struct Interpreter {
+    std::string_view names;
+    /// Its options that take the next word, those that end the search, and that which names a module.
+    std::string_view with_value;
+    std::string_view with_code;
+    std::string_view with_module;
+  };
+  constexpr std::array interpreters{
+      Interpreter{"python* pypy*", "-W -X --check-hash-based-pycs", "-c", "-m"},
+      Interpreter{"perl", "-I -M -m", "-e -E", ""}, Interpreter{"ruby", "-I -r -C -E", "-e", ""},
+      Interpreter{"node", "-r --require --import --loader", "-e -p --eval --print", ""},
+      Interpreter{"julia", "-t -p -J -L -C --threads --procs --sysimage --load", "-e -E", "-m"}};
+  const auto* interpreter =
+      std::ranges::find_if(interpreters, [&](const auto& one) { return matches_any(one.names, program); });
+  for (size_t i = 1; interpreter != interpreters.end() && i < words.size() && words[i] != "-"; ++i) {
+    const std::string& word = words[i];
+    if (!word.starts_with('-')) return name_of(word);
+    // Letters can share one dash. The first that takes a value takes the rest of the word, or else the next.
+    const bool is_long = word.starts_with("--");
+    for (size_t at = 1; at < (is_long ? 2 : word.size()); ++at) {
+      const std::string option = is_long ? word : std::string{'-', word[at]};
+      const bool ends_word = is_long || at + 1 == word.size();
+      if (matches_any(interpreter->with_code, option)) return program;
+      if (option == interpreter->with_module && !ends_word) return word.substr(at + 1);
+      if (!matches_any(interpreter->with_value, option)) continue;
+      i += ends_word ? 1 : 0;
+      break;
+    }
   }
-  return name;
+  return program;
+}
+
+std::string application_name() {
+  const std::string program = program_invocation_short_name;
+  if (script_name(program, {program, "script"}) == program) return program;
+  return script_name(program, split(read_file_if_present("/proc/self/cmdline").value_or(""), {"\0", 1}));
 }
 
 std::string processor_features() {
 #if defined(__x86_64__)
+  struct Leaves {
+    std::array<unsigned, 4> first, seventh, seventh_more, extended;
+  };
+#if __GLIBC_PREREQ(2, 33)
   // glibc has these already; the instruction itself costs tens of microseconds in a virtual machine.
-  const auto leaf = [](unsigned index) { return __x86_get_cpuid_feature_leaf(index)->cpuid_array; };
+  const auto leaf = [](unsigned index) { return std::to_array(__x86_get_cpuid_feature_leaf(index)->cpuid_array); };
+  static const Leaves cpu{leaf(CPUID_INDEX_1), leaf(CPUID_INDEX_7), leaf(CPUID_INDEX_7_ECX_1),
+                          leaf(CPUID_INDEX_80000001)};
+#else
+  const auto leaf = [](unsigned number, unsigned part) {
+    std::array<unsigned, 4> registers{};
+    __get_cpuid_count(number, part, &registers[0], &registers[1], &registers[2], &registers[3]);
+    return registers;
+  };
+  static const Leaves cpu{leaf(1, 0), leaf(7, 0), leaf(7, 1), leaf(0x80000001, 0)};
+#endif
   // The other bits of this register announce security mitigations, which come with microcode updates.
   constexpr unsigned instruction_sets = 0x03c0410c;
-  return fmt::format("{:x} {:x} {:x} {:x} {:x} {:x} {:x} {:x}", leaf(CPUID_INDEX_1)[0], leaf(CPUID_INDEX_1)[2],
-                     leaf(CPUID_INDEX_1)[3], leaf(CPUID_INDEX_7)[1], leaf(CPUID_INDEX_7)[2],
-                     leaf(CPUID_INDEX_7)[3] & instruction_sets, leaf(CPUID_INDEX_80000001)[2],
-                     leaf(CPUID_INDEX_7_ECX_1)[0]);
+  return fmt::format("{:x} {:x} {:x} {:x} {:x} {:x} {:x} {:x}", cpu.first[0], cpu.first[2], cpu.first[3],
+                     cpu.seventh[1], cpu.seventh[2], cpu.seventh[3] & instruction_sets, cpu.extended[2],
+                     cpu.seventh_more[0]);
 #else
   return fmt::format("{:x} {:x}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
 #endif

@@ -17,6 +17,11 @@ void assign(Strings& variables, std::string_view name, std::string_view value);
 void assign_all(Strings& variables, const Strings& assignments);
 
 std::string host_name();
+/// It changes when the machine or container starts anew.
+const std::string& machine_life();
+/// The script or module that the command line `words` gives to `program`, if that is an interpreter, and else
+/// `program`.
+std::string script_name(const std::string& program, const Strings& words);
 /// The program's name, or for an interpreter the script's.
 std::string application_name();
 /// The instruction sets and model of the processor, and nothing that differs between its cores.

@@ -86,12 +86,37 @@ std::map<CacheKey, std::string> objects_for(const CacheFolder& cache, const Cach
           {remote_name_of_plan(plan->steps[0].identity), seal(*plan)}};
 }
 
+bool has_as_good(RemoteStore& store, const KeyRing& keys, const CacheKey& key, const std::string& ours) {
+  const std::optional<std::string> theirs = store.get(key, [] {});
+  try {
+    return theirs && open_entry(keys.verify(key, *theirs), key).richness() >= open_entry(ours, key).richness();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Returns a remark, if there is one.
+std::string try_out(const Settings& settings) {
+  const KeyRing keys(settings.signing_key, settings.trusted_keys);
+  const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
+  const CacheKey key(64, '0');
+  store->get(key, report_progress);
+  if (!settings.uploads())
+    return store->was_forbidden()
+               ? "it answers 403, which counts as a miss, but may also mean that reading is not allowed"
+               : "";
+  store->put(key, keys.sign(key, ""));
+  if (!store->get(key, report_progress)) fail("it takes an upload, but does not give it back");
+  return {};
+}
+
 }  // namespace
 
 void serve_remote(const Settings& settings) {
   std::optional<Fetcher> fetcher;
   serve_requests([&](std::string_view request) {
     try {
+      if (unpack<RemoteRequest>(request).key.empty()) return pack(RemoteReply{try_out(settings)});
       if (!fetcher) fetcher.emplace(settings);
       return pack(fetcher->answer(unpack<RemoteRequest>(request)));
     } catch (const Error& error) {
@@ -104,18 +129,24 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
   const CacheKey& key = assignment.job.key;
   const Destination& destination = assignment.job.destination;
   // Our own settings lend their secrets only to the very remote that they are for.
-  const bool is_ours = without_secrets(assignment.settings.remote) == destination.remote;
+  const bool is_ours = name_of_remote(assignment.settings) == destination.remote;
   if (!is_ours && destination.needs_secret)
     return {JobReport::Result::left, "it needs a password or token, so flush with the settings of that remote"};
   Settings settings = is_ours ? assignment.settings : Settings{.remote = destination.remote};
   settings.remote_expiry = destination.expiry;
+  settings.remote_layout = destination.layout;
   if (settings.signing_key.empty() || exists(destination.signing_key)) settings.signing_key = destination.signing_key;
   try {
     const auto objects = objects_for(CacheFolder(assignment.settings.cache_dir), key, task.is_plan);
     if (objects.empty()) return assignment.event.add_reason("not uploaded: its entry was evicted first"), JobReport();
     const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
-    for (const auto& [name, bytes] : objects) store->put(name, KeyRing(settings.signing_key, {}).sign(name, bytes));
+    const KeyRing keys(settings.signing_key, task.unless_there ? settings.trusted_keys : Strings());
+    if (task.unless_there && has_as_good(*store, keys, key, objects.at(key))) return {JobReport::Result::skipped};
+    for (const auto& [name, bytes] : objects) store->put(name, keys.sign(name, bytes));
     return {};
+  } catch (const Refusal& refusal) {
+    assignment.event.add_error(fmt::format("remote: an upload was refused, and is dropped: {}", refusal.what()));
+    return {JobReport::Result::failed, refusal.what()};
   } catch (const Error& error) {
     assignment.event.add_error(fmt::format("remote: uploading failed, and will be tried again: {}", error.what()));
     return {JobReport::Result::left, fmt::format("uploading failed: {}", error.what())};

@@ -22,6 +22,7 @@ Workbench::Opened& Workbench::open() {
   std::tie(searching.readonly_dirs, searching.remote, searching.remote_timeout, searching.signing_key,
            searching.trusted_keys) = std::tie(settings_.readonly_dirs, settings_.remote, settings_.remote_timeout,
                                               settings_.signing_key, settings_.trusted_keys);
+  searching.remote_layout = settings_.remote_layout;
   const Dispatch& cl = open_loader();
   opened_.reset(new Opened{{cl, plain_settings(), destination_},
                            {cl, searching, destination_}});  // NOLINT(modernize-make-unique)

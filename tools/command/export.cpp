@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "runtime/build/runtime.h"
 #include "runtime/cache/store/transfer.h"
 #include "runtime/machine/device_choice.h"
@@ -6,7 +8,7 @@
 namespace clkiln {
 namespace {
 
-void describe_devices(const Settings& settings) {
+void describe_devices(const Settings& settings, std::FILE* messages) {
   if (settings.mode == Mode::off || settings.mode == Mode::readonly) fail("mode: it lets nothing be stored");
   Runtime runtime(open_loader(), settings);
   bool any = false;
@@ -15,7 +17,7 @@ void describe_devices(const Settings& settings) {
     const ProbeResult probed = runtime.back_ends.probes.await(candidate.device);
     any = any || probed.objection.empty();
     if (probed.objection.empty())
-      fmt::print("{} is the target {}\n", printable(candidate.device.name), probed.target.name);
+      fmt::print(messages, "{} is the target {}\n", printable(candidate.device.name), probed.target.name);
     else
       warn(fmt::format("{} cannot be compiled for elsewhere: {}", candidate.device.name, probed.objection));
   }
@@ -33,7 +35,9 @@ Work export_command(CLI::App& app) {
     bool recipes_only = false;
   };
   const auto given = std::make_shared<Options>();
-  app.add_option("file", given->path, "The bundle to write")->required();
+  app.add_option("file", given->path,
+                 "The bundle to write, or - for the standard output. It is signed if there is a signing_key")
+      ->required();
   app.add_option("--application", given->application, "Only what this application built; a shell pattern");
   app.add_option("--max-age", given->age, "Only what was used within this time, such as 7d");
   app.add_flag("--devices-only", given->devices_only,
@@ -43,14 +47,15 @@ Work export_command(CLI::App& app) {
   return [given](const Settings& settings, const Strings&) {
     ExportFilter filter{
         .application = given->application, .devices_only = given->devices_only, .recipes_only = given->recipes_only};
-    try {
-      if (!given->age.empty()) filter.since = now() - parse_duration(given->age);
-    } catch (const Error& error) {
-      throw UsageError(fmt::format("--max-age {}: {}", given->age, error.what()));
-    }
+    if (!given->age.empty()) filter.since = now() - parsed(parse_duration, "--max-age ", given->age);
     const CacheFolder cache = open_cache(settings);
-    if (given->devices_only) describe_devices(settings);
-    fmt::print("{}", export_bundle(cache, given->path, filter).text("exported"));
+    const KeyRing keys(settings.signing_key, {});
+    const bool streams = given->path == standard_stream;
+    if (streams && isatty(STDOUT_FILENO) != 0) throw UsageError("a bundle is not written to a terminal");
+    std::FILE* const messages = streams ? stderr : stdout;
+    if (given->devices_only) describe_devices(settings, messages);
+    fmt::print(messages, "{}",
+               export_bundle(cache, given->path, filter, keys).text(keys.signs() ? "exported and signed" : "exported"));
     return 0;
   };
 }

@@ -7,14 +7,21 @@ Work import_command(CLI::App& app) {
   struct Options {
     std::string path;
     bool shared = false;
+    bool require_signature = false;
   };
   const auto given = std::make_shared<Options>();
   app.add_option("file", given->path,
-                 "The bundle to read. Its entries will run: take it only from where you would take a program")
+                 "The bundle to read, or - for the standard input. Its entries will run: take it only from where you "
+                 "would take a program")
       ->required();
   app.add_flag("--shared", given->shared, "Make the cache readable by all, to serve in readonly_dirs");
+  app.add_flag("--require-signature", given->require_signature, "Refuse a bundle that none of trusted_keys has signed");
   return [given](const Settings& settings, const Strings&) {
-    const Tally tally = import_bundle(CacheFolder(settings.cache_dir), given->path, settings.max_size, given->shared);
+    ImportRules rules{settings.max_size, given->shared};
+    if (given->require_signature && settings.signing_key.empty() && settings.trusted_keys.empty())
+      fail("trusted_keys: there are none to check the signature with");
+    if (given->require_signature) rules.trusted.emplace(settings.signing_key, settings.trusted_keys);
+    const Tally tally = import_bundle(CacheFolder(settings.cache_dir), given->path, rules);
     fmt::print("{}", tally.text("imported"));
     return 0;
   };

@@ -101,8 +101,12 @@ std::string journal_charts(const CacheFolder& cache, std::string& misses) {
                      {"worker", c.worker_time.count(), readable_time(c.worker_time) + " in the worker"}}});
   }
   return fmt::format(
-             "<p><b>{} saved</b> by {} hits; {} spent compiling, and {} in the worker. Time saved is each entry's "
-             "recorded build time less the time that loading it took.<small>{}, at {}</small></p>\n",
+             "<p><b>{} saved</b> by {} hits; {} spent compiling, and {} in the worker. Time saved compares with the "
+             "bare "
+             "driver, whose own cache starts empty with each machine or container. It is each entry's recorded build "
+             "time "
+             "less the time that loading it took, and a repeat that the driver's cache would serve counts for "
+             "nothing.<small>{}, at {}</small></p>\n",
              readable_time(total.saved_time), total.hits, readable_time(total.compile_time),
              readable_time(total.worker_time), as_html(cache.root()), readable_date(now())) +
          chart("Time saved and spent", rows) + timeline;

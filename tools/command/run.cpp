@@ -1,15 +1,28 @@
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "runtime/machine/foreground.h"
 #include "runtime/machine/layer_environment.h"
 #include "runtime/support/own_variables.h"
+#include "runtime/support/system.h"
+#include "tools/command/output.h"
+#include "tools/command/run_summary.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
 namespace {
 
-int run_application(const Settings& settings, const Strings& application) {
+struct RunOptions {
+  bool summary = false;
+  std::string stats_file;
+  bool fail_on_miss = false;
+};
+
+/// `journal` is a file for this run's events, or empty.
+int run_application(const Settings& settings, const Strings& application, const std::string& journal) {
   Strings variables = layer_variables(settings);
+  if (!journal.empty())
+    variables.push_back(fmt::format("{}={}\n{}", run_journals_variable, variable(run_journals_variable), journal));
   std::optional<TemporaryFolder> marker;
   try {
     variables.push_back(fmt::format("{}={}", run_marker_variable, marker.emplace().path()));
@@ -25,24 +38,55 @@ int run_application(const Settings& settings, const Strings& application) {
   return status;
 }
 
+/// Returns whether the run passes.
+bool tell_of_run(const RunOptions& given, const RunSummary& summary) {
+  const bool is_cold = given.fail_on_miss && summary.cold_builds() > 0;
+  if (given.summary || is_cold) write_standard_error(summary.text());
+  if (is_cold) warn(fmt::format("--fail-on-miss: {} builds were not in the cache", summary.cold_builds()));
+  try {
+    if (!given.stats_file.empty()) write_output(given.stats_file, json_text(summary.json()));
+  } catch (const Error& error) {
+    return warn(error.what()), false;
+  }
+  return !is_cold;
+}
+
+/// Returns the status as `wait` gives it.
+int run_and_flush(const RunOptions& given, const Settings& settings, const Strings& application) {
+  // Not after hours of the application's work.
+  if (const std::string& path = given.stats_file;
+      !path.empty() && access((exists(path) ? path : folder_of(absolute_path(path))).c_str(), W_OK) != 0)
+    fail_errno(path);
+  std::optional<TemporaryFolder> folder;
+  std::string journal;
+  if (given.summary || given.fail_on_miss || !given.stats_file.empty())
+    replace_file(journal = folder.emplace().path() + "/events", "");
+  const int status = run_application(settings, application, journal);
+  try {
+    if (WIFEXITED(status)) flush_with_progress(settings);
+  } catch (const Error& error) {
+    warn(error.what());
+  }
+  const bool passes = journal.empty() || tell_of_run(given, RunSummary(read_events(journal)));
+  return passes || status != 0 ? status : W_EXITCODE(1, 0);
+}
+
 }  // namespace
 
 Work run_command(CLI::App& app) {
+  const auto given = std::make_shared<RunOptions>();
+  app.add_flag("--summary", given->summary, "Print this run's own hits, misses with their causes, and time saved");
+  app.add_option("--stats-file", given->stats_file, "Write the same to this file, as JSON");
+  app.add_flag("--fail-on-miss", given->fail_on_miss, "Exit with 1 if a build was not in the cache");
   app.prefix_command()->footer("The application and its arguments follow: clkiln run -- APP...");
-  return [&app](const Settings& settings, const Strings& after) {
+  return [&app, given](const Settings& settings, const Strings& after) {
     const Strings before = app.remaining();
     Strings application = before;
     if (!before.empty() && !after.empty()) application.emplace_back("--");  // it was the application's own
     application.insert(application.end(), after.begin(), after.end());
     if (application.empty() || application[0].starts_with('-'))
       throw UsageError("run needs an application: clkiln run -- APP...");
-    const int status = run_application(settings, application);
-    try {
-      if (WIFEXITED(status)) flush_with_progress(settings);
-    } catch (const Error& error) {
-      warn(error.what());
-    }
-    return end_like(status);
+    return end_like(run_and_flush(*given, settings, application));
   };
 }
 

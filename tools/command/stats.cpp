@@ -1,7 +1,5 @@
-#include <nlohmann/json.hpp>
-
-#include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/usage.h"
+#include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 
@@ -22,20 +20,14 @@ Work stats_command(CLI::App& app) {
     const Usage usage = measure_usage(cache);
     const size_t pending = list_folder(cache.path(Part::spool)).size();
     if (given->json) {
-      const nlohmann::ordered_json fields{{"hits", counters.hits},
-                                          {"misses", counters.misses},
-                                          {"bypassed", counters.bypassed},
-                                          {"errors", counters.errors},
-                                          {"entries", usage.entries},
-                                          {"bytes", usage.bytes},
-                                          {"max_bytes", settings.max_size},
-                                          {"pending", pending},
-                                          {"saved_ms", counters.saved_time / 1ms},
-                                          {"compile_ms", counters.compile_time / 1ms},
-                                          {"worker_ms", counters.worker_time / 1ms},
-                                          {"built_ahead", counters.built_ahead},
-                                          {"used_ahead", counters.used_ahead}};
-      std::puts(fields.dump(2).c_str());
+      Json fields = as_json(counters);
+      fields.update({{"entries", usage.entries},
+                     {"bytes", usage.bytes},
+                     {"max_bytes", settings.max_size},
+                     {"pending", pending},
+                     {"worker_ms", counters.worker_time / 1ms},
+                     {"built_ahead", counters.built_ahead}});
+      fmt::print("{}", json_text(fields));
       return 0;
     }
     const int64_t cacheable = counters.hits + counters.misses;
@@ -49,7 +41,7 @@ Work stats_command(CLI::App& app) {
                                      std::max<int64_t>(0, counters.built_ahead - counters.used_ahead))},
          {"entries", fmt::format("{}, and {} pending", usage.entries, pending)},
          {"size", fmt::format("{} of {}", readable_size(usage.bytes), readable_size(settings.max_size))},
-         {"time saved", readable_time(counters.saved_time)},
+         {"time saved", fmt::format("{}, {}", readable_time(counters.saved_time), saved_time_basis)},
          {"time compiling", readable_time(counters.compile_time)},
          {"time in the worker", readable_time(counters.worker_time)}});
     return 0;

@@ -1,6 +1,8 @@
 // What a subcommand is: a function that declares its arguments and returns the work to do with them.
 #pragma once
 
+#include <fnmatch.h>
+
 #include <CLI/CLI.hpp>
 #include <functional>
 
@@ -20,6 +22,22 @@ using Work = std::function<int(const Settings& settings, const Strings& after_da
 
 /// For an option that takes a number.
 inline const CLI::Validator not_negative = CLI::Range(0.0, 1e9).description("");
+inline const CLI::Validator known_outcome = CLI::IsMember({"hit", "miss", "bypass", "worker"});
+
+/// Whether `application` is the one that the user named, or fits their shell pattern. An empty one takes all.
+inline bool is_chosen(const std::string& pattern, const std::string& application) {
+  return pattern.empty() || pattern == application || fnmatch(pattern.c_str(), application.c_str(), 0) == 0;
+}
+
+/// What `parse` makes of an argument. Its Error becomes a UsageError that starts with `option`.
+template <typename Value>
+Value parsed(Value (*parse)(const std::string&), std::string_view option, const std::string& text) {
+  try {
+    return parse(text);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("{}{}: {}", option, text, error.what()));
+  }
+}
 
 Work run_command(CLI::App& app);
 Work env_command(CLI::App& app);
@@ -36,6 +54,7 @@ Work inspect_command(CLI::App& app);
 Work debug_command(CLI::App& app);
 Work export_command(CLI::App& app);
 Work import_command(CLI::App& app);
+Work push_command(CLI::App& app);
 Work warm_command(CLI::App& app);
 Work keygen_command(CLI::App& app);
 Work doctor_command(CLI::App& app);

@@ -1,3 +1,4 @@
+#include "runtime/cache/store/eviction.h"
 #include "runtime/cache/upkeep.h"
 #include "tools/command/subcommand.h"
 
@@ -6,17 +7,18 @@ namespace clkiln {
 Work trim_command(CLI::App& app) {
   struct Options {
     std::string size;
+    std::string age;
   };
   const auto given = std::make_shared<Options>();
   app.add_option("size,--max-size", given->size, "The size to trim to, such as 500M (the setting max_size)");
+  app.add_option("--max-age", given->age, "Also remove what was not used within this time, such as 14d");
   return [given](const Settings& settings, const Strings&) {
-    uint64_t limit = settings.max_size;
-    try {
-      if (!given->size.empty()) limit = parse_size(given->size);
-    } catch (const Error& error) {
-      throw UsageError(fmt::format("{}: {}", given->size, error.what()));
-    }
-    const Usage removed = keep_up(open_cache(settings), limit, true);
+    const uint64_t limit = given->size.empty() ? settings.max_size : parsed(parse_size, "", given->size);
+    const Time since = given->age.empty() ? Time() : now() - parsed(parse_duration, "--max-age ", given->age);
+    const CacheFolder cache = open_cache(settings);
+    const Usage old = given->age.empty() ? Usage() : expire(cache, since);
+    Usage removed = keep_up(cache, limit, true);
+    removed = {removed.entries + old.entries, removed.bytes + old.bytes};
     fmt::print("{} entries removed, {}\n", removed.entries, readable_size(removed.bytes));
     return 0;
   };

@@ -6,9 +6,11 @@
 #include <array>
 #include <cstdio>
 #include <map>
+#include <set>
 #include <thread>
 
 #include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/system.h"
 
 // A host appends to HOST.open. Compaction renames that to TIME-HOST.closed, and merges closed files into "merged"
@@ -24,7 +26,9 @@ struct Merged {
   std::vector<Event> events;
   /// Files that are counted here, and that a crash may have left in place.
   Strings absorbed;
-  CLKILN_FIELDS(events, absorbed)
+  /// For the latest of these events, what their drivers' own caches would hold.
+  std::vector<uint64_t> held;
+  CLKILN_FIELDS(events, absorbed, held)
 };
 
 Merged read_merged(const CacheFolder& cache) {
@@ -39,6 +43,18 @@ std::vector<Event> events_in(const std::string& path) {
   return events;
 }
 
+/// Sorts `events`, and adds to `held` what they leave in their drivers' own caches.
+void mark_repeats(std::vector<Event>& events, std::vector<uint64_t>& held) {
+  std::ranges::stable_sort(events, {}, &Event::time);
+  std::set<uint64_t> known(held.begin(), held.end());
+  for (Event& event : events) {
+    if (event.own_cache == 0 || event.outcome == Outcome::background) continue;
+    const uint64_t mark = event.own_cache ^ checksum(event.key);
+    event.is_repeat = !known.insert(mark).second;
+    if (!event.is_repeat) held.push_back(mark);
+  }
+}
+
 std::vector<Event> merge(const std::vector<Event>& events) {
   std::map<std::tuple<std::string, Outcome, std::string>, Event> groups;
   for (const Event& event : events) {
@@ -48,7 +64,7 @@ std::vector<Event> merge(const std::vector<Event>& events) {
     sum.count = event.count + (is_new ? 0 : sum.count);
     sum.errors += event.errors;
     sum.duration += event.duration;
-    sum.recorded_duration += event.recorded_duration;
+    sum.recorded_duration += event.is_repeat ? event.duration : event.recorded_duration;
   }
   std::vector<Event> merged;
   for (auto& [group, sum] : groups) merged.push_back(std::move(sum));
@@ -104,13 +120,20 @@ void Counters::add(const Event& event) {
   if (event.cause == built_ahead_cause) (event.outcome == Outcome::hit ? used_ahead : built_ahead) += count;
   if (event.outcome == Outcome::hit) {
     hits += count;
-    saved_time += event.recorded_duration - event.duration;
+    if (!event.is_repeat) saved_time += event.recorded_duration - event.duration;
   } else if (event.outcome == Outcome::background) {
     worker_time += event.duration;
   } else {
     (event.outcome == Outcome::miss ? misses : bypassed) += count;
     compile_time += event.duration;
   }
+}
+
+std::vector<Event> read_events(const std::string& path) {
+  std::vector<Event> events = events_in(path);
+  std::vector<uint64_t> held;
+  mark_repeats(events, held);
+  return events;
 }
 
 bool append_event(const CacheFolder& cache, const Event& event) {
@@ -131,7 +154,7 @@ Journal read_journal(const CacheFolder& cache) {
   for (const std::string& name : merged.absorbed) files.erase(name);
   Journal journal{{}, std::move(merged.events)};
   for (auto& [name, events] : files) std::ranges::move(events, std::back_inserter(journal.recent));
-  std::ranges::stable_sort(journal.recent, {}, &Event::time);
+  mark_repeats(journal.recent, merged.held);
   return journal;
 }
 
@@ -147,7 +170,10 @@ void compact_journal(const CacheFolder& cache, uint64_t room) {
   for (const std::string& name : merged.absorbed) unlink(cache.path(Part::journal, name).c_str());
   for (const std::string& name : names)
     std::ranges::move(events_in(cache.path(Part::journal, name)), std::back_inserter(merged.events));
-  cache.write(Part::journal, "merged", seal(Merged{merge(merged.events), names}));
+  mark_repeats(merged.events, merged.held);
+  merged.held.erase(merged.held.begin(),
+                    merged.held.end() - std::min<int64_t>(std::ssize(merged.held), static_cast<int64_t>(room / 64)));
+  cache.write(Part::journal, "merged", seal(Merged{merge(merged.events), names, merged.held}));
   for (const std::string& name : names) unlink(cache.path(Part::journal, name).c_str());
 }
 

@@ -38,11 +38,19 @@ struct Event {
   uint64_t count = 1;
   /// Names the process of the application, also in the events of what was built ahead for it.
   std::string run;
+  /// The changes that `reason` only counts.
+  Strings further_changes;
+  /// Stands for the driver's own cache, which would serve a bare application its repeats. Zero if it has none.
+  uint64_t own_cache = 0;
+  /// Not stored: a hit on what that cache would have held.
+  bool is_repeat = false;
   /// Not stored: it runs from when the event began.
   Stopwatch stopwatch;
   CLKILN_FIELDS(time, application, label, device, step, outcome, cause, reason, options, key, code, duration,
-                recorded_duration, errors, count, run)
+                recorded_duration, errors, count, run, further_changes, own_cache)
 
+  /// A driver that reports through the callback returns no error.
+  bool has_failed() const { return code != 0 || contains(reason, "; it failed"); }
   void add_reason(std::string_view more) { reason += fmt::format("{}{}", reason.empty() ? "" : "; ", more); }
   void add_error(std::string_view more) {
     add_reason(more);
@@ -57,7 +65,7 @@ struct Counters {
   int64_t misses = 0;
   int64_t bypassed = 0;
   int64_t errors = 0;
-  /// For hits, the recorded build time less the measured load time.
+  /// For hits that are no repeats, the recorded build time less the measured load time.
   Duration saved_time{};
   Duration compile_time{};
   Duration worker_time{};
@@ -74,6 +82,9 @@ struct Journal {
   std::vector<Event> recent;
   std::vector<Event> merged;
 };
+
+/// Those of a file of events, in the order of their times, with the repeats marked that follow from them alone.
+std::vector<Event> read_events(const std::string& path);
 
 /// Waits for nobody. Returns whether the journal has grown enough to be compacted.
 bool append_event(const CacheFolder& cache, const Event& event);

@@ -43,6 +43,22 @@ std::string with_state(const Change& change, const std::string& subject, std::st
   return fmt::format("{} {}", subject, change.before == nullptr ? came : change.now == nullptr ? went : "changed");
 }
 
+/// Some facts stand among the options without being any that the application gave.
+bool stands_for_null(const Fact& fact) { return fact.about == About::option && fact.value == "null"; }
+
+std::string option_in_words(const Change& change) {
+  const Fact& fact = change.any();
+  if (stands_for_null(fact))
+    return change.now != nullptr ? "the options are NULL, and were an empty string"
+                                 : "the options are an empty string, and were NULL";
+  if (fact.name == "internal" && fact.value == "igc")
+    return change.now != nullptr ? "IGC compiles it now, and may differ from the driver"
+                                 : "the driver compiles it now, in place of IGC";
+  const std::string subject = (fact.name == "internal" ? "clkiln's own option " : "option ") + fact.shown;
+  return change.now != nullptr && change.before != nullptr ? fmt::format("{} was {}", subject, change.before->shown)
+                                                           : with_state(change, subject, "was added", "was removed");
+}
+
 Explanation put_in_words(const Change& change) {
   const Fact& fact = change.any();
   const bool both = change.now != nullptr && change.before != nullptr;
@@ -59,8 +75,7 @@ Explanation put_in_words(const Change& change) {
     case About::input:
       return {"an input changed", with_state(change, "input " + fact.name + " of the link", "is new", "is gone")};
     case About::option:
-      return {"an option changed", both ? fmt::format("option {} was {}", fact.shown, change.before->shown)
-                                        : with_state(change, "option " + fact.shown, "was added", "was removed")};
+      return {"an option changed", option_in_words(change)};
     case About::header:
       return {"a header changed",
               with_state(change, fact.shown.substr(fact.shown.starts_with("./") ? 2 : 0), "is new", "is gone")};
@@ -95,6 +110,8 @@ size_t distance_of(const std::vector<Change>& changes) {
 
 }  // namespace
 
+std::string count_of_further_changes(size_t count) { return fmt::format("and {} more changes", count); }
+
 std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<KeyInputs>& earlier) {
   if (earlier.empty()) return Explanation{"first build", "first build of this program"};
   const std::string key = now.digest();
@@ -113,6 +130,8 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
   if (changed(About::driver)) {  // its devices' answers and its variables change with it
     std::erase_if(*nearest, [](const Change& change) { return change.any().about == About::device; });
   }
+  if (std::ranges::count_if(*nearest, [](const Change& change) { return change.any().about == About::option; }) > 1)
+    std::erase_if(*nearest, [](const Change& change) { return stands_for_null(change.any()); });
   if (changed(About::source)) nearest->resize(1);  // the rest may belong to another program with a kernel of this name
   Strings reasons;
   std::set<std::string> said;
@@ -121,11 +140,13 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
       reasons.push_back(std::move(reason));
   }
   constexpr size_t most = 4;
+  Strings further;
   if (reasons.size() > most) {
-    reasons[most - 1] = fmt::format("and {} more changes", reasons.size() - most + 1);
-    reasons.resize(most);
+    further.assign(reasons.begin() + most - 1, reasons.end());
+    reasons.resize(most - 1);
+    reasons.push_back(count_of_further_changes(further.size()));
   }
-  return Explanation{put_in_words(nearest->front()).cause, join(reasons, "; ")};
+  return Explanation{put_in_words(nearest->front()).cause, join(reasons, "; "), further};
 }
 
 }  // namespace clkiln

@@ -9,7 +9,12 @@ struct Explanation {
   /// One of a few fixed phrases, by which builds can be counted.
   std::string cause;
   std::string reason;
+  /// Those that `reason` only counts.
+  Strings further_changes;
 };
+
+/// How a reason counts its further changes.
+std::string count_of_further_changes(size_t count);
 
 /// Compares `now` with the most similar of `earlier`, the later of equals. Nothing if that one is the same.
 std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<KeyInputs>& earlier);

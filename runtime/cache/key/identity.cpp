@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "runtime/cache/folder.h"
 #include "runtime/cache/key/proof.h"
@@ -19,11 +20,20 @@ struct RememberedHash {
   CLKILN_FIELDS(hash)
 };
 
+/// conda writes an environment's path into some libraries when it installs them. Empty for a file outside any.
+std::string conda_prefix_of(const std::string& path) {
+  for (std::string folder = folder_of(std::filesystem::path(path).lexically_normal().string()); folder.size() > 1;
+       folder = folder_of(folder)) {
+    if (exists(folder + "/conda-meta")) return folder;
+  }
+  return {};
+}
+
 /// Hashes of whole files, remembered for as long as none of them is touched. In a hurry, their versions stand in.
 std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start,
                          const Identities::Hurry& hurry = {}) {
   constexpr int64_t slow_size = 32 << 20;
-  std::string versions;
+  std::string versions = "without prefixes ";
   int64_t size = 0;
   for (const std::string& path : paths) {
     const auto status = status_of(path);
@@ -38,7 +48,8 @@ std::string content_hash(const Strings& paths, const std::string& cache_dir, Tim
   if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
   if (size > slow_size && hurry && hurry()) return versions;
   RememberedHash result;
-  for (const std::string& path : paths) result.hash += exists(path) ? fast_file_hash(path) : "none";
+  for (const std::string& path : paths)
+    result.hash += exists(path) ? fast_file_hash(path, conda_prefix_of(path)) : "none";
   if (usable) cache.try_write(Part::drivers, digest(versions), seal(result));
   return result.hash;
 }

@@ -8,6 +8,7 @@
 #include "runtime/model/c_text.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/settings.h"
 
 namespace clkiln {
 namespace {
@@ -30,9 +31,11 @@ std::string statement(const std::string& key, const std::string& entry) {
   return fmt::format("clkiln entry 1 {} {}", key, digest(entry));
 }
 
-/// Each key is its label and then hexadecimal digits. All else in the file is a comment.
-Strings keys_in(const std::string& path, std::string_view label, size_t size) {
-  const Strings words = split(replace_all(read_file(path), byte_order_mark, ""), " \t\r\n");
+/// Each key is its label and then hexadecimal digits. All else in the file or text is a comment.
+Strings keys_in(const std::string& source, std::string_view label, size_t size) {
+  const std::string path = !is_key_text(source) ? source : label == secret_label ? "signing_key" : "trusted_keys";
+  const Strings words =
+      split(replace_all(is_key_text(source) ? source : read_file(source), byte_order_mark, ""), " \t\r\n");
   Strings keys;
   for (size_t i = 0; i + 1 < words.size(); ++i) {
     if (words[i] != label) continue;
@@ -81,12 +84,13 @@ std::string KeyRing::sign(const std::string& key, std::string entry) const {
   return seal(record);
 }
 
-std::string KeyRing::verify(const std::string& key, std::string_view signed_entry) const {
+std::string KeyRing::verify(const std::string& key, std::string_view signed_entry, Signers signers) const {
   if (!signed_entry.starts_with("KILNSIGN")) fail("it is not signed");
   auto record = unseal<SignedEntry>(signed_entry);
-  if (std::ranges::count(trusted_, record.public_key) == 0) fail("its signer is not among trusted_keys");
+  if (signers == Signers::trusted && std::ranges::count(trusted_, record.public_key) == 0)
+    fail("its signer is not among trusted_keys");
   const std::string message = statement(key, record.entry);
-  if (record.signature.size() != crypto_sign_BYTES ||
+  if (record.public_key.size() != crypto_sign_PUBLICKEYBYTES || record.signature.size() != crypto_sign_BYTES ||
       crypto_sign_verify_detached(raw(record.signature), raw(message), message.size(), raw(record.public_key)) != 0) {
     fail("its signature does not fit: it was altered, or moved from another key");
   }

@@ -30,7 +30,7 @@ std::string Remote::ask(const RemoteRequest& request, Event& event) {
   }
   RemoteReply reply;
   try {
-    Helpers::Patience patience{before, 10s};
+    Helpers::Patience patience{before, std::max<Duration>(before, 10s)};
     reply = unpack<RemoteReply>(helpers_.ask(pack(request), patience));
     for (Duration left = before; !patience_left_.compare_exchange_weak(left, left - (before - patience.silence));)
       continue;

@@ -11,6 +11,7 @@
 namespace clkiln {
 
 struct RemoteRequest {
+  /// Without one, the helper tries the remote out.
   CacheKey key;
   /// Under this name the remote may have the keys that the application will ask for next.
   CacheKey name_of_keys;
@@ -33,6 +34,8 @@ class Remote {
   std::optional<Entry> fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
   /// The plan of a run that began with this program.
   std::optional<Plan> fetch_plan(const std::string& first_identity);
+  /// Reads, and writes if the settings upload. Returns a remark, if there is one.
+  std::string try_out(Event& event) { return ask({}, event); }
 
  private:
   /// Empty on a miss.

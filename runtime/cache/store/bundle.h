@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "runtime/cache/folder.h"
+#include "runtime/cache/remote/keys.h"
 
 namespace clkiln {
 
@@ -13,14 +14,19 @@ struct BundleMember {
   Part part;
   CacheKey key;
   std::string bytes;
+  /// Zero in a bundle of version 1.
+  Time used_at{};
 };
 
 using MemberSink = std::function<void(const BundleMember&)>;
 
-/// `fill` gives each member to the sink that it gets.
-void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill);
-/// Gives `sink` each member, once that is checked. Throws Error, naming the file and the member, for any fault.
-void read_bundle(const std::string& path, const MemberSink& sink);
+/// `fill` gives each member to the sink that it gets. The bundle is signed if `keys` can sign.
+void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill, const KeyRing& keys = {"", {}});
+/// Gives `sink` each member, once that is checked, but before the checksum and the signature are. With `trusted`, one
+/// of its keys must have signed. Throws Error, naming the file and the member, for any fault.
+void read_bundle(const std::string& path, const MemberSink& sink, const KeyRing* trusted = nullptr);
+/// The same, from the start of an open file.
+void read_bundle(const File& opened, const std::string& path, const MemberSink& sink, const KeyRing* trusted);
 /// Throws Error unless `member` is whole, and is what its name says.
 void check_member(const BundleMember& member);
 

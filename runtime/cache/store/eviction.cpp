@@ -6,7 +6,9 @@
 #include <map>
 #include <set>
 
+#include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
 
 namespace clkiln {
 namespace {
@@ -144,6 +146,30 @@ Usage evict(const CacheFolder& cache, uint64_t max_size) {
   // What cannot be removed must not call for another eviction at once.
   cache.set_gauge(std::min(eviction.room_taken(), max_size) + stored_meanwhile);
   return removed;
+}
+
+Usage expire(const CacheFolder& cache, Time since) {
+  StoredFiles doomed;
+  // A hit marks only its entry as used, so the rest stays for as long as something names it.
+  std::set<std::string> needed;
+  for (const Part part :
+       {Part::entries, Part::recipes, Part::headers, Part::plans, Part::leads, Part::sources, Part::history}) {
+    for (StoredFile& file : stored_files(cache, part)) {
+      if (file.used_at < since && !needed.contains(file.key)) {
+        doomed.push_back(std::move(file));
+        continue;
+      }
+      const std::string path = cache.path(part, file.key);
+      if (part == Part::entries) needed.insert(file.key);
+      if (const auto stored = part == Part::recipes ? read_record<StoredRecipe>(path) : std::nullopt) {
+        for (const FoundHeader& header : stored->recipe.files) needed.insert(header.digest());
+      }
+      if (const auto plan = part == Part::plans ? read_record<Plan>(path) : std::nullopt) {
+        for (const PlanStep& step : plan->steps) needed.insert(step.identity);
+      }
+    }
+  }
+  return remove_files(cache, doomed);
 }
 
 Usage clear(const CacheFolder& cache) {

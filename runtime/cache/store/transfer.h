@@ -25,10 +25,21 @@ struct ExportFilter {
   bool recipes_only = false;
 };
 
-/// Warns of each file that is damaged, and leaves it out.
-Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter);
-/// Checks the whole bundle before it changes anything. With `readable_by_all`, the cache can serve in readonly_dirs.
-Tally import_bundle(const CacheFolder& cache, const std::string& path, uint64_t max_size, bool readable_by_all);
+/// As a bundle's path, it stands for the standard output or input.
+inline constexpr std::string_view standard_stream = "-";
+
+/// Warns of each file that is damaged, and leaves it out. Throws Error if a filter leaves nothing.
+Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter, const KeyRing& keys);
+
+struct ImportRules {
+  uint64_t max_size = UINT64_MAX;
+  /// So that the cache can serve in readonly_dirs.
+  bool readable_by_all = false;
+  /// If set, one of these must have signed.
+  std::optional<KeyRing> trusted;
+};
+/// Checks the whole bundle before it changes anything.
+Tally import_bundle(const CacheFolder& cache, const std::string& path, const ImportRules& rules);
 
 /// Calls `faulty` for each file that is damaged, or with a SystemError for one that cannot be read.
 Tally check_cache(const CacheFolder& cache, const std::function<void(const std::string& path, const Error&)>& faulty);

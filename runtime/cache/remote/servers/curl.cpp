@@ -2,14 +2,48 @@
 
 #include <dlfcn.h>
 
-#include <memory>
+#include "runtime/support/files.h"
+#include "runtime/support/libraries.h"
 
 namespace clkiln {
+namespace {
+
+/// The portable archive has one, since that of an old distribution cannot sign for S3.
+std::string own_curl() { return own_prefix() + "/lib/clkiln/libcurl.so.4"; }
+
+}  // namespace
 
 void* curl_function(const char* name) {
-  static void* const library = dlopen("libcurl.so.4", RTLD_LAZY);
+  static void* const library = dlopen(exists(own_curl()) ? own_curl().c_str() : "libcurl.so.4", RTLD_LAZY);
   if (library == nullptr) fail("libcurl is not installed");
-  return dlsym(library, name);
+  void* const function = dlsym(library, name);
+  if (function == nullptr || dlsym(library, "curl_easy_header") == nullptr) fail("libcurl is older than 7.84");
+  return function;
+}
+
+Curl::Curl(std::string authorities) : handle_(CLKILN_CURL(curl_easy_init)(), CLKILN_CURL(curl_easy_cleanup)) {
+  if (!handle_) fail("libcurl does not start");
+  // Ours does not know where this distribution keeps them.
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (authorities.empty() && exists(own_curl()) && exists(path)) authorities = path;
+  }
+  if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, 10L);
+}
+
+std::string curl_error_text(CURLcode code) {
+  if (code == CURLE_PEER_FAILED_VERIFICATION)
+    return "its certificate is not trusted, or is for another host; SSL_CERT_FILE can name other authorities";
+  return CLKILN_CURL(curl_easy_strerror)(code);
+}
+
+std::string url_escaped(const std::string& text) {
+  const std::unique_ptr<char, void (*)(void*)> escaped(CLKILN_CURL(curl_easy_escape)(nullptr, text.c_str(), 0),
+                                                       CLKILN_CURL(curl_free));
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
 }
 
 Url parse_url(const std::string& text) {

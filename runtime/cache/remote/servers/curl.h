@@ -3,13 +3,42 @@
 
 #include <curl/curl.h>
 
+#include <memory>
+
 #include "runtime/support/text.h"
 
 #define CLKILN_CURL(name) reinterpret_cast<decltype(&(name))>(curl_function(#name))
 
 namespace clkiln {
 
+/// Throws Error if the library or the function is missing.
 void* curl_function(const char* name);
+
+/// One connection's settings, with ours for timeouts and certificates.
+class Curl {
+ public:
+  /// `authorities` is a file of certificates to trust in place of the system's, or empty.
+  explicit Curl(std::string authorities);
+
+  template <typename Value>
+  void set(CURLoption option, Value value) const {
+    CLKILN_CURL(curl_easy_setopt)(get(), option, value);
+  }
+  template <typename Value>
+  Value info(CURLINFO name) const {
+    Value value{};
+    CLKILN_CURL(curl_easy_getinfo)(get(), name, &value);
+    return value;
+  }
+  CURL* get() const { return handle_.get(); }
+
+ private:
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle_;
+};
+
+std::string curl_error_text(CURLcode code);
+/// For one part of a path.
+std::string url_escaped(const std::string& text);
 
 /// A part that the text lacks is empty. Percent signs are decoded.
 struct Url {

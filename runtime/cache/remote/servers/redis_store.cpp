@@ -1,5 +1,6 @@
-// A remote on Redis or Valkey.
+// A remote on Redis or Valkey. libcurl makes the connection, with or without TLS, and hiredis reads the answers.
 #include <hiredis/hiredis.h>
+#include <poll.h>
 
 #include <algorithm>
 
@@ -23,16 +24,16 @@ using Replies = std::vector<std::optional<std::string>>;
 
 class RedisStore : public RemoteStore {
  public:
-  /// redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
-  explicit RedisStore(const Settings& settings) : expiry_(settings.remote_expiry / 1s) {
+  /// redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
+  explicit RedisStore(const Settings& settings)
+      : expiry_(settings.remote_expiry / 1s), secure_(matches_any("rediss:* valkeys:*", settings.remote)) {
     const Url url = parse_url(with_login_escaped(settings.remote));
     for (const std::string& word : {url.user, url.password}) {
       if (!word.empty()) login_.push_back(word);
     }
     if (!login_.empty()) login_.insert(login_.begin(), "AUTH");
     database_ = url.path.substr(std::min<size_t>(1, url.path.size()));
-    if (!url.port.empty()) port_ = std::stoi(url.port);
-    host_ = join(split(url.host, "[]"), "");
+    server_ = fmt::format("{}:{}", url.host, url.port.empty() ? "6379" : url.port);
   }
 
   std::optional<std::string> get(const std::string& key, const Moved& moved) override {
@@ -46,6 +47,7 @@ class RedisStore : public RemoteStore {
   }
 
   void put(const std::string& key, const std::string& bytes) override {
+    if (bytes.size() > 512 << 20) throw Refusal("it is over Redis's limit of 512 MiB");
     Strings words{"SET", "clkiln:" + key, bytes};
     if (expiry_ > 0) words.insert(words.end(), {"EX", std::to_string(expiry_)});
     request({words}, [] {});
@@ -55,20 +57,30 @@ class RedisStore : public RemoteStore {
   /// All are sent before any answer is read.
   Replies request(const std::vector<Strings>& commands, const Moved& moved) {
     // A server may close a connection that has been idle.
-    if (context_ && last_used_.elapsed() > 1s) context_.reset();
-    if (!context_) connect();
-    for (const Strings& words : commands) send(words);
+    if (!curl_ || last_used_.elapsed() > 1s) connect();
+    std::string bytes;
+    for (const Strings& words : commands) {
+      bytes += fmt::format("*{}\r\n", words.size());
+      for (const std::string& word : words) bytes += fmt::format("${}\r\n{}\r\n", word.size(), word);
+    }
+    const CURLcode sent = send(bytes);
     Replies replies;
+    // A server that has hung up may have said why.
     for (const Strings& words : commands) replies.push_back(receive(words[0], moved));
+    check(sent);
     last_used_ = Stopwatch();
     return replies;
   }
 
   void connect() {
-    constexpr timeval patience{10, 0};
-    context_.reset(redisConnectWithTimeout(host_.c_str(), port_, patience));
-    if (!context_) throw std::bad_alloc();
-    if (context_->err != 0 || redisSetTimeout(context_.get(), patience) != REDIS_OK) give_up();
+    reader_.reset(redisReaderCreate());
+    if (!reader_) throw std::bad_alloc();
+    const Curl& curl = curl_.emplace(variable("SSL_CERT_FILE"));
+    curl.set(CURLOPT_URL, fmt::format("{}://{}", secure_ ? "https" : "http", server_).c_str());
+    curl.set(CURLOPT_CONNECT_ONLY, 1L);
+    curl.set(CURLOPT_SSL_ENABLE_ALPN, 0L);
+    curl.set(CURLOPT_PROXY, "");
+    check(CLKILN_CURL(curl_easy_perform)(curl.get()));
     std::vector<Strings> greeting;
     if (!login_.empty()) greeting.push_back(login_);
     if (!database_.empty()) greeting.push_back({"SELECT", database_});
@@ -76,44 +88,62 @@ class RedisStore : public RemoteStore {
     request(greeting, [] {});
   }
 
-  [[noreturn]] void give_up() const { fail("{}:{}: {}", host_, port_, context_->errstr); }
+  void check(CURLcode code) const {
+    if (code != CURLE_OK) fail("{}: {}", server_, curl_error_text(code));
+  }
 
-  void send(const Strings& words) {
-    std::vector<const char*> texts;
-    std::vector<size_t> sizes;
-    for (const std::string& word : words) {
-      texts.push_back(word.data());
-      sizes.push_back(word.size());
+  /// Makes `call` until it no longer has to wait for `event`.
+  CURLcode when_ready(int16_t event, const std::function<CURLcode(CURL*)>& call) const {
+    const Curl& curl = curl_.value();  // NOLINT(bugprone-unchecked-optional-access): `request` has connected
+    CURLcode code = CURLE_OK;
+    while ((code = call(curl.get())) == CURLE_AGAIN) {
+      pollfd socket{curl.info<curl_socket_t>(CURLINFO_ACTIVESOCKET), event, 0};
+      if (poll(&socket, 1, 10'000) == 0) return CURLE_OPERATION_TIMEDOUT;
     }
-    redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), texts.data(), sizes.data());
+    return code;
+  }
+
+  CURLcode send(std::string_view bytes) const {
+    CURLcode code = CURLE_OK;
+    for (size_t sent = 0; code == CURLE_OK && !bytes.empty(); bytes.remove_prefix(std::exchange(sent, 0))) {
+      code = when_ready(
+          POLLOUT, [&](CURL* curl) { return CLKILN_CURL(curl_easy_send)(curl, bytes.data(), bytes.size(), &sent); });
+    }
+    return code;
   }
 
   std::optional<std::string> receive(const std::string& command, const Moved& moved) {
-    for (int done = 0; done == 0;) {
-      if (redisBufferWrite(context_.get(), &done) != REDIS_OK) give_up();
-    }
     void* answer = nullptr;
+    std::string block(1 << 16, '\0');
     for (const Stopwatch all; true; moved()) {
-      if (redisGetReplyFromReader(context_.get(), &answer) != REDIS_OK) give_up();
+      if (redisReaderGetReply(reader_.get(), &answer) != REDIS_OK)
+        fail("{}: it does not answer as Redis does", server_);
       if (answer != nullptr) break;
-      if (redisBufferRead(context_.get()) != REDIS_OK) give_up();
-      if (context_->reader->len > largest_remote_object || all.elapsed() > 20s)
-        fail("{}:{}: its answer has no end", host_, port_);
+      size_t size = 0;
+      const CURLcode code = when_ready(
+          POLLIN, [&](CURL* curl) { return CLKILN_CURL(curl_easy_recv)(curl, block.data(), block.size(), &size); });
+      if (code == CURLE_OPERATION_TIMEDOUT) check(code);
+      if (size == 0) fail("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://");
+      redisReaderFeed(reader_.get(), block.data(), size);
+      if (reader_->len > largest_remote_object || all.elapsed() > 20s) fail("{}: its answer has no end", server_);
     }
     const std::unique_ptr<redisReply, void (*)(void*)> reply(static_cast<redisReply*>(answer), freeReplyObject);
+    if (reply->type != REDIS_REPLY_ERROR)
+      return reply->type == REDIS_REPLY_STRING ? std::optional(std::string(reply->str, reply->len)) : std::nullopt;
     // A server that does not know AUTH repeats the arguments.
-    if (reply->type == REDIS_REPLY_ERROR)
-      fail("{}:{}: {}", host_, port_,
-           command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200));
-    return reply->type == REDIS_REPLY_STRING ? std::optional(std::string(reply->str, reply->len)) : std::nullopt;
+    const std::string text = command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200);
+    if (contains(text, "invalid bulk length")) throw Refusal(server_ + ": it is over the server's proto-max-bulk-len");
+    fail("{}: {}", server_, text);
   }
 
   const int64_t expiry_;
-  std::string host_;
-  int port_ = 6379;
+  const bool secure_;
+  /// HOST:PORT
+  std::string server_;
   Strings login_;
   std::string database_;
-  std::unique_ptr<redisContext, void (*)(redisContext*)> context_{nullptr, redisFree};
+  std::optional<Curl> curl_;
+  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_{nullptr, redisReaderFree};
   Stopwatch last_used_;
 };
 

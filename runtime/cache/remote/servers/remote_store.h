@@ -12,6 +12,12 @@ namespace clkiln {
 
 inline constexpr uint64_t largest_remote_object = max_unpacked_size + (1 << 20);
 
+/// The server will never take this one object, though it may take others.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Failures are Errors, whose text holds no secret.
 class RemoteStore {
  public:
@@ -24,6 +30,8 @@ class RemoteStore {
   virtual std::vector<std::optional<std::string>> get_all(const Strings& keys, const Moved& moved);
   /// All or nothing.
   virtual void put(const std::string& key, const std::string& bytes) = 0;
+  /// Whether the latest miss may just as well mean that we are not allowed to read.
+  virtual bool was_forbidden() const { return false; }
 };
 
 std::unique_ptr<RemoteStore> open_remote_store(const Settings& settings);

@@ -1,0 +1,18 @@
+// Counters as `stats` and `run` give them.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/cache/journal/journal.h"
+
+namespace clkiln {
+
+using Json = nlohmann::ordered_json;
+
+Json as_json(const Counters& counters);
+/// With a line's end. Users' text that is not UTF-8 gets replacement characters.
+std::string json_text(const Json& value);
+
+inline constexpr std::string_view saved_time_basis = "against the bare driver, whose own cache starts empty";
+
+}  // namespace clkiln

@@ -1,0 +1,30 @@
+// What one run of an application built, apart from all others that share its cache.
+#pragma once
+
+#include <map>
+
+#include "tools/command/counters.h"
+
+namespace clkiln {
+
+class RunSummary {
+ public:
+  explicit RunSummary(const std::vector<Event>& events);
+
+  std::string text() const;
+  Json json() const;
+  /// The misses that a warm cache would not have. A build that fails is never stored, and is not among them.
+  int64_t cold_builds() const { return cold_builds_; }
+
+ private:
+  struct Cause {
+    int64_t count = 0;
+    std::string example;
+  };
+
+  Counters counters_;
+  int64_t cold_builds_ = 0;
+  std::map<std::pair<Outcome, std::string>, Cause> causes_;
+};
+
+}  // namespace clkiln
