@@ -1,5 +1,6 @@
 """Real applications: their times, and a check that a hit changes nothing and compiles nothing."""
 import json
+import os
 import re
 import shlex
 import shutil
@@ -37,6 +38,15 @@ context.setPositions([(n % 6 / 2.1, n // 6 % 6 / 2.1, n // 36 / 2.1) for n in ra
 integrator.step(10)
 print(f"energy {context.getState(getEnergy=True).getPotentialEnergy()._value:.2f}")
 """
+LOOPY = """
+import loopy, numpy, pyopencl
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
+product = loopy.make_kernel("{[i, j, k]: 0 <= i, j, k < n}", "c[i, j] = sum(k, a[i, k] * b[k, j])", lang_version=(2018, 2))
+a = numpy.arange(64 * 64, dtype="f").reshape(64, 64) % 7
+for tile in (4, 8, 16):
+    tiled = loopy.split_iname(product, "i", tile, outer_tag="g.0", inner_tag="l.0")
+    print(tiled.executor(queue.context)(queue, a=a, b=a)[1][0].sum())
+"""
 FILTERS = "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,sobel_opencl,hwdownload,format=yuv420p"
 
 
@@ -46,6 +56,10 @@ class Application:
     variables: Variables = field(default_factory=dict)
     # The part of the output that does not hold times or paths.
     stable: str = r".+"
+    # It comes from conda-forge, in the environment of this name.
+    bed: str = ""
+    # It runs on this driver alone.
+    driver: str = ""
 
 
 APPLICATIONS = {
@@ -60,7 +74,15 @@ APPLICATIONS = {
     "PyOpenCL, its cache on": Application(["/usr/bin/python3", "-c", PYOPENCL]),
     "hashcat": Application(shlex.split("hashcat -D 1,2 --backend-ignore-cuda --force --quiet --potfile-disable -m 0 -a 3 "
                                        "900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
-    "OpenMM": Application([str(FETCHED / "openmm/bin/python"), "-c", OPENMM], stable=r"energy .+"),
+    "OpenMM": Application([str(FETCHED / "openmm/bin/python"), "-c", OPENMM], stable=r"energy .+", bed="openmm"),
+    "loopy": Application([str(FETCHED / "loopy/bin/python"), "-c", LOOPY], {"PYOPENCL_NO_CACHE": "1"}, bed="loopy"),
+    # It takes a CPU for a GPU only if told to. Its sums are added in another order each time.
+    "GROMACS": Application([str(HERE / "frameworks/gromacs")],
+                           {"GMX_OCL_FORCE_CPU": "1", "GMX_GPU_DISABLE_COMPATIBILITY_CHECK": "1",
+                            "PATH": f"{FETCHED}/gromacs/bin:{os.environ['PATH']}"},
+                           stable=r"potential +\S+", bed="gromacs", driver="intel-cpu"),
+    "SYCL": Application([], {"LD_LIBRARY_PATH": str(FETCHED / "sycl/lib"),
+                             "OCL_ICD_VENDORS": str(FETCHED / "sycl/etc/OpenCL/vendors")}, bed="sycl", driver="intel-cpu"),
     # PoCL does not understand its quoted include folder, but searches the working folder.
     "darktable": Application(["env", "-C", "/usr/share/darktable/kernels", "darktable-cltest"],
                              stable=r"FINALLY: opencl is AVAILABLE.+|failed.*"),
@@ -69,8 +91,16 @@ APPLICATIONS = {
 
 def words_of(name: str, bench: Bench) -> list[str]:
     words = APPLICATIONS[name].words
-    if name == "OpenMM":
-        subprocess.run([HERE.parent / "scripts/fetch-drivers", "openmm"], check=True)
+    if bed := APPLICATIONS[name].bed:
+        subprocess.run([HERE.parent / "scripts/fetch-drivers", bed], check=True)
+    if name == "GROMACS":
+        folder = bench.folder()
+        bench.run([*words, "prepare"], folder, more=APPLICATIONS[name].variables)
+        return [*words, str(folder)]
+    if name == "SYCL":
+        program = str(bench.folder() / "sycl")
+        subprocess.run(["micromamba", "run", "-p", FETCHED / "sycl", "icpx", "-fsycl", HERE / "frameworks/sycl.cpp", "-o", program], check=True)
+        return [program]
     if name == "hashcat":  # as if it were unpacked in a new folder each time
         folder = bench.folder()
         shutil.copytree("/usr/share/hashcat", folder, dirs_exist_ok=True)
@@ -83,7 +113,7 @@ def words_of(name: str, bench: Bench) -> list[str]:
 
 
 def measure(name: str, driver: str) -> list[str]:
-    application, bench = APPLICATIONS[name], Bench(driver)
+    application, bench = APPLICATIONS[name], Bench(APPLICATIONS[name].driver or driver)
     words, variables = words_of(name, bench), application.variables
     own, cache, count = bench.folder(), bench.folder(), bench.folder() / "count"
     own_cache = {**variables, "POCL_CACHE_DIR": str(own)}

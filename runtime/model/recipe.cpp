@@ -52,7 +52,7 @@ std::string first_entry_point(std::string_view spirv) {
   constexpr uint16_t entry_point = 15;
   constexpr size_t word = sizeof(uint32_t);
   for (size_t at = 5 * word; is_spirv(spirv) && at + 4 * word <= spirv.size();) {
-    if (value_at<uint16_t>(spirv, at) == entry_point) return std::string(before_nul(spirv.substr(at + 3 * word, 200)));
+    if (value_at<uint16_t>(spirv, at) == entry_point) return std::string(before_nul(spirv.substr(at + 3 * word, 60)));
     at += word * std::max<size_t>(1, value_at<uint16_t>(spirv, at + 2));
   }
   return {};

@@ -23,7 +23,7 @@ class Error : public std::runtime_error {
 
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
 /// The pieces between any of `separators`, without empty ones.

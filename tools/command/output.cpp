@@ -25,7 +25,10 @@ void print_table(const std::vector<Strings>& rows, std::string_view indent) {
 }
 
 std::string readable_date(Time time) {
-  return fmt::format("{:%F %T}", fmt::localtime(std::chrono::system_clock::to_time_t(time)));
+  const time_t seconds = std::chrono::system_clock::to_time_t(time);
+  tm local{};
+  localtime_r(&seconds, &local);
+  return fmt::format("{:%F %T}", local);
 }
 
 void write_output(const std::string& path, std::string_view bytes) {

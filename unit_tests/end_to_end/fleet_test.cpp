@@ -116,8 +116,9 @@ TEST_F(Fleet, AJobThatIsKilledWholeHitsAfterTheNextRunAndFlush) {
 
 TEST_F(Fleet, ABundleMakesASharedCacheAndADamagedOneChangesNothing) {
   layered(builds_seven);
-  EXPECT_THAT(clkiln({"export", "none", "--application", "ffm*"}).output, StartsWith("0 entries"));
-  EXPECT_THAT(clkiln({"export", "none", "--max-age", "1ms"}).output, StartsWith("0 entries"));
+  EXPECT_THAT(clkiln({"export", "none", "--application", "ffm*"}).errors, HasSubstr("nothing in"));
+  EXPECT_EQ(clkiln({"export", "none", "--max-age", "1ms"}).status, 1);
+  EXPECT_FALSE(exists("none"));
   EXPECT_THAT(clkiln({"export", "my bundle", "--max-age", "1d"}).output, StartsWith("1 entries and 1 recipes"));
   const Strings site{"CLKILN_CACHE_DIR=" + path("site")};
   const std::string bundle = read_file("my bundle");

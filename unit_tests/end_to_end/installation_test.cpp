@@ -32,6 +32,16 @@ TEST_F(Installation, AMovedTreeAndBothPackagesCache) {
             "--zero\n");
 }
 
+TEST_F(Installation, AnActiveCondaEnvironmentsDriversComeFirst) {
+  NEEDS(exists(fetched("pocl-7.done")), "conda's PoCL: scripts/fetch-drivers pocl-7");
+  layered(Script{{"result", writes_7, ""}});
+  const Strings active{"CONDA_PREFIX=" + fetched("pocl-7"), "OCL_ICD_VENDORS="};
+  const Ran listed = clkiln({"build", "--list"}, active);
+  EXPECT_THAT(listed.output, AllOf(HasSubstr("cpu-"), Not(HasSubstr("pthread-")))) << listed.errors;
+  EXPECT_THAT(clkiln({"warm"}, active).output, StartsWith("1 built"));
+  EXPECT_THAT(clkiln({"list"}).output, HasSubstr(" cpu-"));
+}
+
 TEST_F(Checkup, OnlyWhatIsConfiguredAndBrokenFails) {
   const Ran well = clkiln({"doctor"});
   EXPECT_EQ(well.status, 0) << well.output;

@@ -1,58 +1,11 @@
-// Machines that share builds. A machine here is a cache folder and a set of keys; every process has a new home.
+// Machines that share builds.
 #include <unistd.h>
 
-#include "runtime/cache/store/store.h"
 #include "runtime/support/resources.h"
-#include "unit_tests/support/machine.h"
-#include "unit_tests/support/server.h"
+#include "unit_tests/support/remotes.h"
 
 namespace clkiln {
 namespace {
-
-class Remotes : public Machine {
- protected:
-  void SetUp() override {
-    Machine::SetUp();
-    clkiln({"keygen", "site"});
-    write("site.pub", "\xef\xbb\xbf" + replace_all(read_file("site.pub"), "\n", "\r\n"));
-    variables_.emplace_back("CLKILN_REMOTE_TIMEOUT=20s");  // a busy machine must not decide a test
-  }
-  Strings writer(const std::string& remote) const {
-    return {"CLKILN_REMOTE=" + remote, "CLKILN_CACHE_DIR=" + path("writer"), "CLKILN_SIGNING_KEY=" + path("site.key")};
-  }
-  /// With an empty cache.
-  Strings reader(const std::string& remote) const {
-    remove_tree(cache().root());
-    return {"CLKILN_REMOTE=" + remote, "CLKILN_TRUSTED_KEYS=" + path("site.pub")};
-  }
-  void expect_sharing(const std::string& remote) {
-    const Ran first = layered(ffmpeg_filters, writer(remote));
-    const Ran second = layered(ffmpeg_filters, reader(remote));
-    EXPECT_THAT(first.output, StartsWith("MD5="));
-    EXPECT_EQ(second.output, first.output);
-    EXPECT_EQ(second.compiles, 0U) << clkiln({"explain"}).output;
-    EXPECT_THAT(clkiln({"config"}, writer(remote)).output, Not(HasSubstr("s3cret")));
-    EXPECT_EQ(execute({"grep", "-r", "s3cret", "writer", "cache"}).status, 1);
-  }
-  void expect_counted_miss(const Strings& variables, const std::string& cause) {
-    const Ran ran = layered(seven_, variables);
-    expect_result(ran, 7);
-    EXPECT_EQ(ran.compiles, 1U);
-    EXPECT_EQ(counters().errors, 1);
-    EXPECT_THAT(clkiln({"explain"}).output, HasSubstr(cause));
-  }
-  /// The file in the folder `shared` that holds the one entry of `script`.
-  std::string uploaded(const Script& script) {
-    layered(script, writer("file://" + path("shared")));
-    const std::string key = stored_files(CacheFolder(path("writer")), Part::entries).at(0).key;
-    return fmt::format("shared/{}/{}", key.substr(0, 2), key);
-  }
-  const Script seven_{{"result", writes_7, ""}};
-};
-
-class QuickRemotes : public Remotes {
-  TestDriver driver() const override { return rusticl(); }
-};
 
 TEST_F(Remotes, AFolderServesAnotherMachine) { expect_sharing("file://" + path("a shared folder")); }
 
@@ -99,10 +52,7 @@ TEST_F(Remotes, NginxServesAnotherMachineOverHttpsWithATokenAndOverHttpWithAPass
   if (lacks("/usr/sbin/nginx")) GTEST_SKIP() << "nginx is missing";
   const int port = Listener().port;
   const int secure_port = Listener().port;
-  execute(
-      split("openssl req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.pem -subj /CN=test -addext "
-            "subjectAltName=IP:127.0.0.1",
-            " "));
+  make_certificate();
   write("users", "ci:{PLAIN}s3cret\n");
   write("nginx.conf", fmt::format(R"(daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
@@ -144,11 +94,7 @@ TEST_F(Remotes, AnEntryGoesWhereItsApplicationWantsItWhoeverFlushes) {
 
 TEST_F(QuickRemotes, AnUploadThatNeedsASecretWaitsForAFlushThatHasIt) {
   std::atomic<int> requests = 0;
-  const MockServer server([&](const File& client) {
-    ++requests;
-    client.write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
-    for (std::array<char, 4096> rest{}; read(client.descriptor(), rest.data(), rest.size()) > 0;) continue;
-  });
+  const MockServer server([&](const std::string&) { return ++requests, MockServer::Answer("200 OK", ""); });
   const std::string remote = fmt::format("http://127.0.0.1:{}", server.port);
   const Strings uploading{"CLKILN_REMOTE=" + remote, "CLKILN_SIGNING_KEY=site.key", "CLKILN_REMOTE_TOKEN=s3cret",
                           "no_proxy=*"};

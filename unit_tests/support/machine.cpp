@@ -43,6 +43,11 @@ void copy_probes(const CacheFolder& from, const CacheFolder& to) {
 
 }  // namespace
 
+std::string fetched(std::string_view name) {
+  const std::string folder = variable("DRIVERS_FOLDER");
+  return fmt::format("{}/{}", folder.empty() ? SOURCE_FOLDER "/.drivers" : folder, name);
+}
+
 const TestDriver& pocl() {
   static const TestDriver driver{
       "PoCL", {"OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd"}, {"POCL_DEVICES=pthread basic"}};
@@ -126,7 +131,7 @@ Strings Machine::environment_for(const std::string& home, const Strings& more_va
   make_folders(home);
   Strings variables = environment();
   std::erase_if(variables, [](const std::string& entry) {
-    return matches_any("CLKILN_* XDG_* OPENCL_LAYERS", variable_name(entry));
+    return matches_any("CLKILN_* XDG_* AWS_* CONDA_PREFIX OPENCL_LAYERS", variable_name(entry));
   });
   for (const Strings& list :
        {Strings{"HOME=" + home, "MESA_SHADER_CACHE_DIR=" + home, "COMPILE_COUNT=" + home + "/count"}, variables_,

@@ -79,6 +79,9 @@ inline const std::string clkiln_path = BUILD_FOLDER "/bin/clkiln";
 inline const std::string layer_file = BUILD_FOLDER "/lib/libclkiln.so";
 inline const std::string counting_layer = BUILD_FOLDER "/lib/libcounting_layer.so";
 
+/// A file of what scripts/fetch-drivers has installed.
+std::string fetched(std::string_view name);
+
 class Machine : public InFolder {
  protected:
   /// Skips the test if the driver is missing.

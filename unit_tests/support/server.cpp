@@ -45,16 +45,29 @@ Server::~Server() {
 }
 
 MockServer::MockServer(const std::function<void(const File&)>& behave)
-    : thread_([this, behave] {
-        while (const File client{accept4(socket.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)}) {
-          std::array<char, 4096> request{};
-          try {
-            if (read(client.descriptor(), request.data(), request.size()) > 0) behave(client);
-          } catch (const Error&) {
-            continue;  // the client has had enough
-          }
-        }
+    : thread_([this, behave] { serve([&](const File& client, const std::string&) { behave(client); }); }) {}
+
+MockServer::MockServer(const std::function<Answer(const std::string&)>& answer)
+    : thread_([this, answer] {
+        serve([&](const File& client, const std::string& request) {
+          const auto [head, body] = answer(request);
+          client.write(
+              fmt::format("HTTP/1.1 {}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}", head, body.size(), body));
+          for (std::array<char, 4096> rest{}; read(client.descriptor(), rest.data(), rest.size()) > 0;) continue;
+        });
       }) {}
+
+void MockServer::serve(const std::function<void(const File&, const std::string&)>& behave) const {
+  while (const File client{accept4(socket.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+    std::array<char, 4096> request{};
+    try {
+      if (const ssize_t size = read(client.descriptor(), request.data(), request.size()); size > 0)
+        behave(client, {request.data(), static_cast<size_t>(size)});
+    } catch (const Error&) {
+      continue;  // the client has had enough
+    }
+  }
+}
 
 MockServer::~MockServer() { shutdown(socket.descriptor(), SHUT_RDWR); }
 

@@ -33,11 +33,16 @@ class Server {
 class MockServer : public Listener {
  public:
   explicit MockServer(const std::function<void(const File&)>& behave);
+  /// For HTTP: `answer` gets the start of the request, and gives the status and any headers, and the body.
+  using Answer = std::pair<std::string, std::string>;
+  explicit MockServer(const std::function<Answer(const std::string& request)>& answer);
   MockServer(const MockServer&) = delete;
   MockServer& operator=(const MockServer&) = delete;
   ~MockServer();
 
  private:
+  void serve(const std::function<void(const File&, const std::string&)>& behave) const;
+
   std::jthread thread_;
 };
 

@@ -20,6 +20,31 @@ TEST_F(Journals, CompactionBoundsTheFilesAndLosesNoCount) {
   EXPECT_LT(read_journal(cache).recent.size(), 1000U);
 }
 
+TEST_F(Journals, AHitSavesTimeOnlyWhereTheDriversOwnCacheWouldNotServe) {
+  const CacheFolder cache(path("cache"));
+  ASSERT_EQ(cache.prepare(), "");
+  const auto note = [&](Outcome outcome, const char* key, uint64_t own_cache, size_t padding = 0) {
+    append_event(cache, {.time = now(),
+                         .outcome = outcome,
+                         .reason = std::string(padding, 'x'),
+                         .key = key,
+                         .duration = 1ms,
+                         .recorded_duration = 1001ms,
+                         .own_cache = own_cache});
+    return read_counters(cache).saved_time;
+  };
+  EXPECT_EQ(note(Outcome::miss, "a", 1), 0s);
+  EXPECT_EQ(note(Outcome::hit, "a", 1), 0s);
+  EXPECT_EQ(note(Outcome::hit, "a", 2), 1s);
+  EXPECT_EQ(note(Outcome::hit, "a", 2, 20'000), 1s);
+  compact_journal(cache, 0);
+  ASSERT_THAT(read_journal(cache).recent, IsEmpty());
+  EXPECT_EQ(note(Outcome::hit, "a", 2), 1s);
+  EXPECT_EQ(note(Outcome::hit, "b", 2), 2s);
+  note(Outcome::hit, "b", 0);
+  EXPECT_EQ(note(Outcome::hit, "b", 0), 4s);
+}
+
 TEST_F(Journals, ATornRecordHidesNoLaterOne) {
   const CacheFolder cache(path("cache"));
   ASSERT_EQ(cache.prepare(), "");

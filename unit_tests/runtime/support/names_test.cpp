@@ -1,0 +1,51 @@
+// What applications, programs and installed files are known by.
+#include "runtime/model/recipe.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/system.h"
+#include "unit_tests/support/in_folder.h"
+
+namespace clkiln {
+namespace {
+
+TEST(Names, AnInterpreterGoesByItsScript) {
+  for (const auto& [line, name] : {std::pair{"python3 -W ignore t.py", "t.py"},
+                                   {"python3 -uW ignore -X dev /a/t.py x", "t.py"},
+                                   {"python3 -Werror t.py", "t.py"},
+                                   {"python3 -m pytest t.py", "pytest"},
+                                   {"python3 -mpytest t.py", "pytest"},
+                                   {"python3 -uc pass t.py", "python3"},
+                                   {"python3 - t.py", "python3"},
+                                   {"perl -Mfeature t.pl", "t.pl"},
+                                   {"node --require x t.js", "t.js"},
+                                   {"julia -t 4 t.jl", "t.jl"},
+                                   {"ffmpeg t.mp4", "ffmpeg"}}) {
+    const Strings words = split(line, " ");
+    EXPECT_EQ(script_name(words[0], words), name) << line;
+  }
+}
+
+TEST(Names, AProgramWithoutTheKeywordGoesByItsMacroOrItsInclude) {
+  const auto label = [](const char* source) { return Recipe{.sources = {source}}.label(); };
+  EXPECT_EQ(label("#define KERNEL __kernel\n#ifdef KERNEL_STATIC\nKERNEL void forces(int a) {}"), "forces");
+  EXPECT_EQ(label("#include <common.h>\r\n#include \"../kernels/blur.cl\" // it\r\n"), "blur.cl");
+  EXPECT_EQ(label("#include M2S(PATH/md5.cl)"), "md5.cl");
+  EXPECT_EQ(label("int f();"), "");
+}
+
+using InstalledFiles = InFolder;
+
+TEST_F(InstalledFiles, HashAlikeUnderAnyPrefixAndOnlyThen) {
+  const auto hash = [](const std::string& prefix, const std::string& rest, size_t offset) {
+    std::string text = fmt::format("-I{0}/include -L{0}{1}", prefix, rest);
+    text.resize(200);
+    write("library", std::string(offset, '\0') + text + "code");
+    return fast_file_hash("library", prefix);
+  };
+  for (const size_t offset : {0, 65'530}) {
+    EXPECT_EQ(hash("/a", "/lib", offset), hash("/a/much/longer/one", "/lib", offset));
+    EXPECT_NE(hash("/a", "/lib", offset), hash("/a", "/lic", offset));
+  }
+}
+
+}  // namespace
+}  // namespace clkiln
