@@ -1,4 +1,5 @@
 """Many processes and machines: a test suite, ranks that start together, remotes, and warming."""
+import json
 import pathlib
 import socket
 import subprocess
@@ -43,6 +44,22 @@ def suite(rounds: int) -> None:
                  ["24 tests, 2 at a time, cold (`flush` included)", f"{cold:.2f}", f"{first:.2f}"],
                  ["the same after restoring the cache's folder", f"{own:.2f}", f"{hit:.2f}"],
                  ["16 processes at once on one cold program", f"{bare:.2f}", f"{ours:.2f}"]])
+
+
+def savings(drivers: list[str]) -> None:
+    """What `run` says that it saved, against a bare run, for a suite that builds each of 6 programs 4 times."""
+    rows = [["seconds", "bare", "all hits", "measured", "claimed"]]
+    for driver in drivers:
+        bench = Bench(driver)
+        cache, stats = bench.folder(), bench.folder() / "stats"
+        tests: Words = ["sh", "-c", 'for n in $(seq 24); do "$0" source "$1" -DTEST=$((n % 6)); done', FIRST_RESULT,
+                        HERE / "kernel.cl"]
+        bare = bench.run(tests).wall
+        bench.run([CLKILN, "run", "--", *tests], cache=cache)
+        hits = bench.run([CLKILN, "run", "--stats-file", stats, "--", *tests], cache=cache).wall
+        claimed = json.loads(stats.read_text())["saved_ms"] / 1000
+        rows.append([driver, *(f"{time:.2f}" for time in (bare, hits, bare - hits, claimed))])
+    print_table(rows)
 
 
 def free_port() -> int:

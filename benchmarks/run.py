@@ -27,6 +27,7 @@ def main() -> None:
                                       options.driver or ["pocl"], options.rounds, len(os.sched_getaffinity(0))),
         "plans": lambda: ahead.report_other_plans(drivers[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),
+        "savings": lambda: fleet.savings(drivers),
         "overhead": lambda: overhead.report(drivers, options.rounds),
         "growth": lambda: growth.report(options.rounds),
         "shapes": lambda: growth.report_shapes(options.rounds),

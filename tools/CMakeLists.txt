@@ -14,3 +14,7 @@ target_link_libraries(clkiln-worker PRIVATE clkiln_roles clkiln_checks)
 target_link_options(clkiln-worker PRIVATE LINKER:--export-dynamic-symbol=pocl_check_kernel_dlhandle_cache)
 add_dependencies(clkiln-worker clkiln-recorder)
 set_target_properties(clkiln-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+
+if(NOT LIBRARY_boost_iostreams MATCHES "\\.a$")  # it loads the shared C++ runtime anyway
+  set_target_properties(clkiln clkiln-worker PROPERTIES CLKILN_SHARED_RUNTIME ON)
+endif()

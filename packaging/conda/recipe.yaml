@@ -34,12 +34,12 @@ requirements:
     - opencl-headers
     - tomlplusplus
     - xxhash
-    - zstd-static
+    - zstd
   run:
     - ocl-icd >=2.3
   # These are linked in.
   ignore_run_exports:
-    from_package: [fmt, libarchive, tomlplusplus, xxhash, zstd-static]
+    from_package: [fmt, libarchive, tomlplusplus, xxhash]
 
 tests:
   - script:

@@ -14,12 +14,15 @@ PendingStore::~PendingStore() {
 
 void PendingStore::store_now(cl_program program) {
   if (stored_.exchange(true)) return;
+  const Stopwatch asking;
   Strings binaries = binaries_of(runtime_.cl, program, devices_);
+  const Duration time_for_binaries = asking.elapsed();
   Event event{now(), entries_[0].application, entries_[0].label};
   event.outcome = Outcome::background;
   for (size_t i = 0; i < entries_.size(); ++i) {
     Entry entry = entries_[i];
     entry.binary = std::move(binaries[i]);
+    entry.build_time += time_for_binaries;
     const std::optional<Entry> stored = runtime_.cache.find(entry.key, event);
     if (!stored || stored->richness() < entry.richness()) runtime_.store(entry, recipe_, event);
   }

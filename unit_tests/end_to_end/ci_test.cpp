@@ -64,7 +64,8 @@ TEST_F(Ci, AColdBuildFailsTheRunIfAskedAndTheApplicationsOwnStatusWins) {
 }
 
 TEST_F(Ci, ListAndExplainGiveJsonAndFilter) {
-  layered(Script{writing(1), writing(1), writing(2), {"source", "p", writes_7}, {"build", "p", "-DA=\xff"}});
+  layered(Script{writing(1), writing(1), writing(2)});
+  layered(Script{{"source", "p", "#error"}, {"build", "p", "-DA=\xff"}}, pocl().variables);
   EXPECT_EQ(json_of({"list", "--json"}).at(1).at("key"), stored_files(cache(), Part::entries).at(1).key);
   EXPECT_EQ(json_of({"list", "--json", "--outcome", "hit"}).size(), 1U);
   EXPECT_EQ(json_of({"list", "--json", "--application", "script*"}).size(), 2U);
