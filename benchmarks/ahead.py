@@ -8,6 +8,7 @@ import applications
 from harness import CLKILN, FIRST_RESULT, HERE, SCRIPTED, Bench, Variables, Words, alternate, print_table
 
 SIX_KERNELS = "six kernels"
+NAMES = [SIX_KERNELS, "ffmpeg", "OpenCV", "CLBlast", "hashcat", "darktable"]
 
 
 class Start:
@@ -16,8 +17,9 @@ class Start:
     def __init__(self, name: str, driver: str, before: Words = ()) -> None:
         self.bench, self.before = Bench(driver), before
         self.name = name
-        self.words: Words = ([FIRST_RESULT, "source", HERE / "library.cl"] if name == SIX_KERNELS
-                             else applications.words_of(name, self.bench))
+        self.words: Words = [FIRST_RESULT, "source", HERE / "library.cl"]
+        if name != SIX_KERNELS:
+            self.words = applications.words_of(name, self.bench)
         self.variables: Variables = {} if name == SIX_KERNELS else applications.APPLICATIONS[name].variables
         self.cache = self.bench.folder()
 
@@ -59,7 +61,8 @@ class Start:
 
 
 def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> None:
-    rows = [["best seconds", "driver", "bare", "nothing known", "ratio", "with a plan", "gain", "limit", "used / built"]]
+    rows = [["best seconds", "driver", "bare", "nothing known", "ratio", "with a plan", "gain", "limit",
+             "used / built"]]
     for driver in drivers:
         for name in names:
             start = Start(name, driver)
@@ -75,7 +78,8 @@ def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> Non
                 more = alternate(rounds - 1, start.layered, *measures, pick=min)
                 first, bare, planned = (min(pair) for pair in zip((first, bare, planned), more))
             rows.append([name, driver, f"{bare:.2f}", f"{first:.2f}", f"{first / bare:.2f}", f"{planned:.2f}",
-                         f"{bare / planned:.2f}", f"{limit:.2f}", f"{counters['used_ahead']} / {counters['built_ahead']}"])
+                         f"{bare / planned:.2f}", f"{limit:.2f}",
+                         f"{counters['used_ahead']} / {counters['built_ahead']}"])
     print_table(rows)
 
 
@@ -88,8 +92,11 @@ def report_other_plans(driver: str, rounds: int) -> None:
     shutil.copytree(kernels, folder)
 
     def building(files: list[str]) -> Words:
-        return [SCRIPTED, *(word for file in files for word in
-                            ("file", "p", str(folder / file), ";", "build", "p", f"-w -I {folder}", ";", "save", "p", "p.bin", ";"))]
+        words: list[str] = []
+        for file in files:
+            words += ["file", "p", str(folder / file), ";", "build", "p", f"-w -I {folder}", ";"]
+            words += ["save", "p", "p.bin", ";"]
+        return [SCRIPTED, *words]
 
     def plan_of(files: list[str], on: str) -> pathlib.Path:
         other = Start(SIX_KERNELS, on)
@@ -109,8 +116,9 @@ def report_other_plans(driver: str, rounds: int) -> None:
     full = start.cache
     one_core = Start(SIX_KERNELS, driver, ["taskset", "-c", "0"])
     one_core.words = start.words
-    bare, *times = alternate(rounds, start.bare, lambda: start.layered(right), after_edit, lambda: start.layered(foreign),
-                             lambda: start.layered(wrong), one_core.bare, lambda: one_core.layered(right), pick=min)
+    bare, *times = alternate(rounds, start.bare, lambda: start.layered(right), after_edit,
+                             lambda: start.layered(foreign), lambda: start.layered(wrong), one_core.bare,
+                             lambda: one_core.layered(right), pick=min)
     titles = ["its own plan", "after an edit to a shared header", "a plan from another driver", "a wholly wrong plan"]
     print_table([["best seconds", "bare", "clkiln", "ratio"],
                  *([title, f"{bare:.2f}", f"{time:.2f}", f"{time / bare:.2f}"] for title, time in zip(titles, times)),

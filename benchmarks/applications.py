@@ -41,7 +41,8 @@ print(f"energy {context.getState(getEnergy=True).getPotentialEnergy()._value:.2f
 LOOPY = """
 import loopy, numpy, pyopencl
 queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
-product = loopy.make_kernel("{[i, j, k]: 0 <= i, j, k < n}", "c[i, j] = sum(k, a[i, k] * b[k, j])", lang_version=(2018, 2))
+product = loopy.make_kernel("{[i, j, k]: 0 <= i, j, k < n}", "c[i, j] = sum(k, a[i, k] * b[k, j])",
+                            lang_version=(2018, 2))
 a = numpy.arange(64 * 64, dtype="f").reshape(64, 64) % 7
 for tile in (4, 8, 16):
     tiled = loopy.split_iname(product, "i", tile, outer_tag="g.0", inner_tag="l.0")
@@ -72,8 +73,8 @@ APPLICATIONS = {
     "OpenCV, its cache on": Application(["/usr/bin/python3", "-c", OPENCV], {"OPENCV_OPENCL_DEVICE": ":ALL:0"}),
     "PyOpenCL": Application(["/usr/bin/python3", "-c", PYOPENCL], {"PYOPENCL_NO_CACHE": "1"}),
     "PyOpenCL, its cache on": Application(["/usr/bin/python3", "-c", PYOPENCL]),
-    "hashcat": Application(shlex.split("hashcat -D 1,2 --backend-ignore-cuda --force --quiet --potfile-disable -m 0 -a 3 "
-                                       "900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
+    "hashcat": Application(shlex.split("hashcat -D 1,2 --backend-ignore-cuda --force --quiet --potfile-disable "
+                                       "-m 0 -a 3 900150983cd24fb0d6963f7d28e17f72 ?l?l?l")),
     "OpenMM": Application([str(FETCHED / "openmm/bin/python"), "-c", OPENMM], stable=r"energy .+", bed="openmm"),
     "loopy": Application([str(FETCHED / "loopy/bin/python"), "-c", LOOPY], {"PYOPENCL_NO_CACHE": "1"}, bed="loopy"),
     # It takes a CPU for a GPU only if told to. Its sums are added in another order each time.
@@ -82,7 +83,8 @@ APPLICATIONS = {
                             "PATH": f"{FETCHED}/gromacs/bin:{os.environ['PATH']}"},
                            stable=r"potential +\S+", bed="gromacs", driver="intel-cpu"),
     "SYCL": Application([], {"LD_LIBRARY_PATH": str(FETCHED / "sycl/lib"),
-                             "OCL_ICD_VENDORS": str(FETCHED / "sycl/etc/OpenCL/vendors")}, bed="sycl", driver="intel-cpu"),
+                             "OCL_ICD_VENDORS": str(FETCHED / "sycl/etc/OpenCL/vendors")},
+                        bed="sycl", driver="intel-cpu"),
     # PoCL does not understand its quoted include folder, but searches the working folder.
     "darktable": Application(["env", "-C", "/usr/share/darktable/kernels", "darktable-cltest"],
                              stable=r"FINALLY: opencl is AVAILABLE.+|failed.*"),
@@ -99,7 +101,8 @@ def words_of(name: str, bench: Bench) -> list[str]:
         return [*words, str(folder)]
     if name == "SYCL":
         program = str(bench.folder() / "sycl")
-        subprocess.run(["micromamba", "run", "-p", FETCHED / "sycl", "icpx", "-fsycl", HERE / "frameworks/sycl.cpp", "-o", program], check=True)
+        subprocess.run(["micromamba", "run", "-p", FETCHED / "sycl", "icpx", "-fsycl",
+                        HERE / "frameworks/sycl.cpp", "-o", program], check=True)
         return [program]
     if name == "hashcat":  # as if it were unpacked in a new folder each time
         folder = bench.folder()

@@ -16,13 +16,13 @@ dav_methods PUT; create_full_put_path on; server { listen 127.0.0.1:%d; } }"""
 
 
 def many(count: int, width: int, options: str) -> Words:
-    return ["sh", "-c", f'seq {count} | xargs -P {width} -I N "$0" source "$1" {options}', FIRST_RESULT,
+    return ["sh", "-c", f'seq {count} | xargs -P {width} -I % "$0" source "$1" {options}', FIRST_RESULT,
             HERE / "kernel.cl"]
 
 
 def suite(rounds: int) -> None:
     bench = Bench("pocl")
-    tests, home, cache = many(24, 2, "-DTEST=N"), bench.folder(), bench.folder()
+    tests, home, cache = many(24, 2, "-DTEST=%"), bench.folder(), bench.folder()
     cold = bench.run(tests, home).wall
     first = bench.run([CLKILN, "run", "--", *tests], cache=cache).wall
 
@@ -99,8 +99,8 @@ def distant_row(bench: Bench, scheme: str, port: int, rounds: int) -> list[str]:
 
     def through(round_trip: float, build_ahead: str) -> Callable[[], float]:
         remote = {"CLKILN_REMOTE": f"{scheme}://127.0.0.1:{distance.relay(port, round_trip)}", "no_proxy": "*",
-                  "CLKILN_SIGNING_KEY": str(keys / "k.key"), "CLKILN_COMPILER": "driver", "CLKILN_BUILD_AHEAD": build_ahead,
-                  "CLKILN_REMOTE_TIMEOUT": "10s"}
+                  "CLKILN_SIGNING_KEY": str(keys / "k.key"), "CLKILN_COMPILER": "driver",
+                  "CLKILN_BUILD_AHEAD": build_ahead, "CLKILN_REMOTE_TIMEOUT": "10s"}
         return lambda: 1000 * bench.run([CLKILN, "run", "--", *words], cache=bench.folder(), more=remote).wall
 
     through(0, "on")()

@@ -22,6 +22,13 @@ TEST_F(SingleFlight, SixteenProcessesCompileOnce) {
   EXPECT_EQ(counters().hits, 15);
 }
 
+TEST_F(Fleet, OnPoclProcessesThatStartTogetherWaitForTheJobThatStores) {
+  const Ran ran =
+      layered(joined({"sh", "-c", R"(for i in 1 2 3 4; do "$0" "$@" & done; wait)"}, application(builds_seven)));
+  EXPECT_EQ(ran.output, "result 7\nresult 7\nresult 7\nresult 7\n");
+  EXPECT_EQ(ran.compiles, 1U);
+}
+
 TEST_F(SingleFlight, AHolderThatHangsOrIsGoneIsGivenUp) {
   layered(builds_seven);
   const std::string key = stored_files(cache(), Part::entries).at(0).key;
