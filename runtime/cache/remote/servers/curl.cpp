@@ -16,8 +16,12 @@ std::string own_curl() { return own_prefix() + "/lib/clkiln/libcurl.so.4"; }
 void* curl_function(const char* name) {
   static void* const library = dlopen(exists(own_curl()) ? own_curl().c_str() : "libcurl.so.4", RTLD_LAZY);
   if (library == nullptr) fail("libcurl is not installed");
+  // An older one ignores some of our options, and may take a token along on a redirect.
+  static const bool is_recent =
+      reinterpret_cast<decltype(&curl_version_info)>(dlsym(library, "curl_version_info"))(CURLVERSION_FIRST)
+          ->version_num >= 0x075500;
   void* const function = dlsym(library, name);
-  if (function == nullptr || dlsym(library, "curl_easy_header") == nullptr) fail("libcurl is older than 7.84");
+  if (function == nullptr || !is_recent) fail("libcurl is older than 7.85");
   return function;
 }
 
