@@ -25,11 +25,12 @@ std::optional<Entry> stored_entry(const CacheFolder& cache, const CacheKey& key)
 }
 
 /// The build finds its result in the driver's own cache, where the application left it.
-void complete_draft(const StoreTask& task, const Device& device, const Assignment& assignment) {
+/// Returns false if a header was changed or deleted meanwhile, as the running application may do.
+bool complete_draft(const StoreTask& task, const Device& device, const Assignment& assignment) {
   Runtime& runtime = assignment.bench.plain_runtime();
   Event& event = assignment.event;
   const RecipeAsBuilt as_built(runtime.cache.folder(), task.recipe, *device.driver, true);
-  if (!as_built.is_exact()) return event.add_reason("not stored: a header or the driver changed after the build");
+  if (!as_built.is_exact()) return event.add_reason("not stored: a header or the driver changed after the build"), true;
 
   cl_context context = assignment.bench.context_on(device);
   BuildRequest::Fields fields{.recipe = as_built.recipe(),
@@ -43,8 +44,10 @@ void complete_draft(const StoreTask& task, const Device& device, const Assignmen
     fields.inputs.push_back(
         {loaded.emplace_back(create_program(runtime.cl, context, {device.id}, loaded_input({object}))).get()});
   const BuildResult result = run(runtime, BuildRequest(std::move(fields)));
+  if (!exists(runtime.cache.folder().path(Part::entries, task.draft.key)) && !as_built.still_holds()) return false;
   if (!result.succeeded) fail("building it again failed with {}", describe_code(result.code));
   std::tie(event.reason, event.errors) = std::tie(result.event.reason, result.event.errors);
+  return true;
 }
 
 /// No lookup reaches the key that an earlier release gave a draft, and its answers may be those of a rebuilt program.
@@ -96,7 +99,9 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
     const std::optional<Device> device =
         assignment.bench.device_with(task.draft.key_inputs.value_of(Fact::About::device));
     if (!device) return {JobReport::Result::left};
-    complete_draft(task, *device, assignment);
+    // The second try takes the headers that were kept.
+    const auto complete = [&] { return complete_draft(task, *device, assignment); };
+    if (!complete() && !complete()) assignment.event.add_reason("not stored: a header keeps changing");
   }
   const Spool spool(cache, job.destination, false);
   if (is_stored) spool.add_upload(job.key);

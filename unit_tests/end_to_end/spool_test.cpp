@@ -103,6 +103,18 @@ TEST_F(Spooling, NorDoesOneComeBackThatIsDeletedWhileTheWorkerRuns) {
   EXPECT_EQ(layered(writing(1)).compiles, 0U);
 }
 
+TEST_F(Spooling, AHeaderThatIsDeletedWhileTheWorkerBuildsIsTakenFromTheCopy) {
+  const Script script{{"result", includes_v, "-I headers"}};
+  write("headers/v.h", "#define V 4");
+  lock_ = keep_finisher_out();
+  execute(application(script), {"OPENCL_LAYERS=" + layer_file, "POCL_CACHE_DIR=" + path("own")});
+  const std::string racing = R"(rm -r own/*; "$0" flush & until [ -d own/?? ]; do :; done; rm -r headers; wait $!)";
+  EXPECT_EQ(execute({"sh", "-c", racing, clkiln_path}).status, 0);
+  write("headers/v.h", "#define V 4");
+  EXPECT_EQ(layered(script).compiles, 0U) << clkiln({"explain"}).output;
+  EXPECT_EQ(counters().errors, 0);
+}
+
 TEST_F(Spooling, TheWholeFolderStaysWithinItsLimitWhileAJobIsStillWaiting) {
   constexpr uint64_t limit = 200 << 10;
   variables_.emplace_back("CLKILN_MAX_SIZE=200K");
