@@ -97,7 +97,7 @@ std::string script_name(const std::string& program, const Strings& words) {
 }
 
 std::string application_name() {
-  const std::string program = program_invocation_short_name;
+  std::string program = program_invocation_short_name;
   if (script_name(program, {program, "script"}) == program) return program;
   return script_name(program, split(read_file_if_present("/proc/self/cmdline").value_or(""), {"\0", 1}));
 }

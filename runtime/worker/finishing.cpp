@@ -100,8 +100,9 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
         assignment.bench.device_with(task.draft.key_inputs.value_of(Fact::About::device));
     if (!device) return {JobReport::Result::left};
     // The second try takes the headers that were kept.
-    const auto complete = [&] { return complete_draft(task, *device, assignment); };
-    if (!complete() && !complete()) assignment.event.add_reason("not stored: a header keeps changing");
+    bool is_over = false;
+    for (int tries = 0; tries < 2 && !is_over; ++tries) is_over = complete_draft(task, *device, assignment);
+    if (!is_over) assignment.event.add_reason("not stored: a header keeps changing");
   }
   const Spool spool(cache, job.destination, false);
   if (is_stored) spool.add_upload(job.key);
