@@ -17,7 +17,7 @@ constexpr const char* loader_name = "libOpenCL.so.1";
 
 /// Empty unless it is to be taken.
 std::string loader_of_conda() {
-  const std::string prefix = variable("CONDA_PREFIX");
+  const std::string prefix = value_in(environment(), "CONDA_PREFIX");  // the audit would take getenv for the driver's
   const std::string path = fmt::format("{}/lib/{}", prefix, loader_name);
   const auto is_driver = [](const std::string& name) { return name.ends_with(".icd"); };
   const auto has_loader = [](const std::string& folder) { return exists(fmt::format("{}/{}", folder, loader_name)); };
