@@ -1,9 +1,9 @@
 #include "layer/background_steps.h"
 
-#include <cxxabi.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <thread>
 
 #include "runtime/support/process.h"
@@ -34,8 +34,9 @@ void BackgroundSteps::carry_out(std::list<Pointer> node, std::shared_ptr<Program
     if (node.empty()) return;
     node.front()->goes_on = true;
     running_.splice(running_.end(), node);
-    if (!any_so_far_.exchange(true))
-      abi::__cxa_atexit([](void* steps) { static_cast<BackgroundSteps*>(steps)->wait_at_exit(); }, this, nullptr);
+    static std::atomic<BackgroundSteps*> latest = nullptr;  // a loader that is loaded again gets a new layer
+    if (latest.exchange(this) == nullptr) std::atexit([] { latest.load()->wait_at_exit(); });
+    any_so_far_ = true;
     changed_.notify_all();
   };
   arguments.on_going_on = &let_caller_go;
