@@ -18,7 +18,8 @@ RecipeAsBuilt::RecipeAsBuilt(const CacheFolder& cache, const Recipe& recipe, con
     : driver_(driver), recipe_(recipe) {
   if (may_change_folder) enter_folder_of(recipe);
   std::optional<KeyInputs> now = describe_now(recipe);
-  if (!recipe.files.empty() && !(now && have_same_content(now->headers, recipe.files))) {
+  // A header that has come since counts too: the source may test for it.
+  if (now ? !have_same_content(now->headers, recipe.files) : !recipe.files.empty()) {
     try {
       Recipe moved = restored_.emplace(cache, recipe).recipe(may_change_folder);
       if (may_change_folder) enter_folder_of(moved);

@@ -93,10 +93,8 @@ struct DriverRow {
 
   /// Asking for an executable's binary compiles more than the build did, so the finisher does it.
   bool costly_binary = false;
-  /// The thread that asks for a build may only wait, while others compile.
+  /// The thread that asks for a build may only wait, while others compile. With a callback, it may not even wait.
   bool compiles_on_own_threads = false;
-  /// Given a callback, it returns before the step has ended.
-  bool returns_early = false;
   /// It holds one lock around its compiler, so threads that build at once take turns.
   bool compiles_in_turn = false;
   /// What a context takes of the device's memory, if that is much.
@@ -187,7 +185,7 @@ inline constexpr std::string_view with_relative_include = "include /usr/local/in
 /// Assumes the worst, wherever that costs little.
 constexpr DriverRow cautious(DriverRow row) {
   row.stale_own_cache = row.holds_finished_kernels = row.may_forget_constants = row.compiles_on_own_threads = true;
-  row.apostrophes_quote = row.first_device_speaks = row.no_names_may_crash = row.returns_early = true;
+  row.apostrophes_quote = row.first_device_speaks = row.no_names_may_crash = true;
   row.rebuilds_unknown = row.rebuild_damages_heap = row.untried;
   return row;
 }

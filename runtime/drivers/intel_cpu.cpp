@@ -47,7 +47,6 @@ extern constexpr DriverRow intel_cpu_row{
     .processors = intel_processors,
     .platform_word = {"fpga_fast_emu", "Intel(R) FPGA Emulation Platform for OpenCL(TM)"},
     .system_folders = with_relative_include,
-    .returns_early = true,
     .skips_equal_rebuild = true,
     .compile_keeps_executable = true,
     .build_keeps_link = true,

@@ -48,7 +48,6 @@ extern constexpr DriverRow rusticl_row{
     .first_headers = "opencl-c-base.h opencl-c.h",
     // Mesa 26 does, and 25.0 does not.
     .compiles_on_own_threads = true,
-    .returns_early = true,
     // Mesa's shader cache is keyed by the source and options alone.
     .stale_own_cache = true,
     .may_forget_constants = true,
@@ -65,7 +64,7 @@ extern constexpr DriverRow rusticl_row{
 extern constexpr DriverRow early_rusticl_row = [] {
   DriverRow row = rusticl_row;
   row.below_version = 24;
-  row.compiles_on_own_threads = row.returns_early = false;
+  row.compiles_on_own_threads = false;
   row.kernels_may_abort = row.lists_kernels_at_random = row.keeps_old_kernels = true;
   return row;
 }();

@@ -79,7 +79,7 @@ Ending Program::build(Step step, const ApiArguments& arguments) {
 
 bool Program::may_go_on_in_background() const {
   try {
-    return runtime_.identities.row_of(devices_.at(0)).returns_early;
+    return runtime_.identities.row_of(devices_.at(0)).compiles_on_own_threads;
   } catch (const std::exception&) {
     return false;  // the step meets the same trouble, and counts it
   }

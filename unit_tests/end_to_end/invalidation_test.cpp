@@ -49,6 +49,18 @@ TEST_P(Headers, ARebuildAfterAnEditLeavesNoOldCodeUnderTheNewKey) {
   EXPECT_EQ(ran.output, bare(application(fresh)).output);
 }
 
+TEST_P(Headers, OneThatAppearsAfterAHitStaysOutOfTheCatchingUp) {
+  const std::string source = "#if __has_include(\"v.h\")\n#define V 5\n#else\n#define V 7\n#endif\n" + writes_v;
+  make_folders("inc");
+  expect_same({{"shell", "rm -f inc/v.h"},
+               {"source", "a", source},
+               {"compile", "a", "-I " + path("inc")},
+               {"link", "p", "", "a"},
+               {"shell", "touch inc/v.h"},
+               {"build", "p", ""},
+               {"run", "p"}});
+}
+
 TEST_P(Headers, AFolderInAMacroMayMoveUnlessItsPathReachesTheCode) {
   const std::string start = "#define S_(x) #x\n#define S(x) S_(x)\n#include S(HERE/v.h)\n";
   const auto in = [&](const std::string& folder, const std::string& source) {
