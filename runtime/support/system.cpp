@@ -56,9 +56,8 @@ std::string host_name() {
 
 const std::string& machine_life() {
   static const std::string& life = *new std::string([] {
-    const auto space = status_of("/proc/self/ns/pid");
     const File boot = File::open("/proc/sys/kernel/random/boot_id", O_RDONLY);
-    return fmt::format("{} {} {}", host_name(), boot ? boot.read_at(0, 36) : "", space ? space->st_ino : 0);
+    return fmt::format("{} {}", host_name(), boot ? boot.read_at(0, 36) : "");
   }());
   return life;
 }

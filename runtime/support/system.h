@@ -17,7 +17,7 @@ void assign(Strings& variables, std::string_view name, std::string_view value);
 void assign_all(Strings& variables, const Strings& assignments);
 
 std::string host_name();
-/// It changes when the machine or container starts anew.
+/// It changes when the machine starts anew, and with a container's host name.
 const std::string& machine_life();
 /// The script or module that the command line `words` gives to `program`, if that is an interpreter, and else
 /// `program`.
