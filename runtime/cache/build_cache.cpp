@@ -112,7 +112,7 @@ bool BuildCache::note(const Event& event) {
   try {
     if (!settings_.log.empty()) {
       const std::string line = fmt::format("clkiln: {}; options: {}\n", summary_of(event), printable(event.options));
-      settings_.log == "-" ? write_standard_error(line) : void(append_to_file(settings_.log, line));
+      settings_.log == "-" ? write_standard_error(line) : append_to_file(settings_.log, line);
     }
   } catch (const Error& error) {
     if (!warned_.exchange(true)) warn(fmt::format("log: {}", error.what()));

@@ -20,7 +20,7 @@ class BuildCache {
 
   /// Whether the user's folder can be used now. If not, says why on standard error, once.
   bool usable();
-  bool stores() { return (settings_.mode == Mode::on || settings_.mode == Mode::refresh) && usable(); }
+  bool stores() { return settings_.stores() && usable(); }
   /// Whether it stores, and has neither an entry nor a plan to offer, here or elsewhere.
   bool is_new();
 

@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/cache/ownership.h"
+
 namespace clkiln {
 namespace {
 
@@ -108,6 +110,10 @@ void CacheFolder::make_folders_for(Part part, std::string_view name) const {
 }
 
 void CacheFolder::write(Part part, std::string_view name, std::string_view bytes) const {
+  // Nobody else would come upon a name that holds a hash of ours.
+  const bool holds_our_hash = is_key(name) || part == Part::sources;
+  if (const std::string place = path(part, name); !holds_our_hash && exists(place) && !is_our_file(part, place))
+    fail("{}: it is not a file of clkiln's, so it is not replaced", place);
   const mode_t rights = shared_rights();
   make_folders_for(part, name);
   if (make_one_folder(path(Part::tmp), rights)) try_adding_to_gauge(block_size);
@@ -126,6 +132,11 @@ bool CacheFolder::try_write(Part part, std::string_view name, std::string_view b
     return false;
   }
   return true;
+}
+
+bool CacheFolder::remove(Part part, std::string_view name) const {
+  const std::string place = path(part, name);
+  return is_our_file(part, place) && unlink(place.c_str()) == 0;
 }
 
 File CacheFolder::create(Part part, std::string_view name, int flags) const {

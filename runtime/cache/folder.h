@@ -30,10 +30,12 @@ class CacheFolder {
   /// Makes a client of NFS forget that it did not find this file.
   void look_again(Part part, std::string_view name) const;
 
-  /// Replaces a file atomically.
+  /// Replaces a file atomically. Throws Error if somebody else's file has the name.
   void write(Part part, std::string_view name, std::string_view bytes) const;
   /// For files that only save time.
   bool try_write(Part part, std::string_view name, std::string_view bytes) const;
+  /// Returns whether the file was ours, and has gone.
+  bool remove(Part part, std::string_view name) const;
   /// Appends in one write, and returns the file's new size.
   uint64_t append(Part part, std::string_view name, std::string_view bytes) const;
   /// Makes the file if it is missing. With O_EXCL among `flags`, returns a closed File if it is not.

@@ -50,7 +50,7 @@ struct PartRow {
   Part part;
   std::string_view name;
   /// Shell patterns for the names of our files in it, since cache_dir may point at a folder that holds more. `KEY`
-  /// stands for a key. Empty if the part is itself a file.
+  /// stands for a key, and `HASH` for 16 hexadecimal digits. Empty if the part is itself a file.
   std::string_view files;
   Room room;
   /// `clkiln clear` empties it.
@@ -73,21 +73,21 @@ inline constexpr auto layout = [] {
       PartRow{Part::plans, "plans", "KEY", share, true},
       PartRow{Part::leads, "leads", "KEY", share, true},
       PartRow{Part::runs, "runs", "KEY", fixed, true, false, days(1)},
-      PartRow{Part::sources, "sources", "*-????????????????.cl *-????????????????.*.elf", share, true},
+      PartRow{Part::sources, "sources", "*-HASH.cl *-HASH.*.elf", share, true},
       PartRow{Part::failures, "failures", "KEY", share, true, false, days(30)},
       PartRow{Part::origins, "origins", "KEY", share, true},
       PartRow{Part::profiles, "profiles", "KEY", share, true},
-      PartRow{Part::history, "history", "[0-9a-f][0-9a-f][0-9a-f]", share},
+      PartRow{Part::history, "history", "[0-9a-f][0-9a-f][0-9a-f]", share, true},
       PartRow{Part::drivers, "drivers", "KEY", share, false, false, days(30)},
-      PartRow{Part::probes, "probes", "KEY", share, false, false, days(365)},
-      PartRow{Part::warmed, "warmed", "KEY", share},
+      PartRow{Part::probes, "probes", "KEY", share, true, false, days(365)},
+      PartRow{Part::warmed, "warmed", "KEY", share, true},
       PartRow{Part::proofs, "proofs", "KEY", fixed},
       PartRow{Part::journal, "journal", "*.open *.closed merged", fixed},
       PartRow{Part::claims, "claims", "KEY", fixed, false, false, 1min},
-      PartRow{Part::locks, "locks", "finisher-*", fixed, false, false, days(30)},
-      PartRow{Part::loaders, "loaders", "????????????????", fixed},
-      PartRow{Part::tmp, "tmp", ".clkiln-*", fixed, false, false, 1min},
-      PartRow{Part::gauge, "gauge", "", fixed},
+      PartRow{Part::locks, "locks", "finisher-*-HASH", fixed, false, false, days(30)},
+      PartRow{Part::loaders, "loaders", "HASH", fixed},
+      PartRow{Part::tmp, "tmp", ".clkiln-*", fixed, true, false, 1min},
+      PartRow{Part::gauge, "clkiln-gauge", "", fixed},
       PartRow{Part::usage, "usage", "", fixed},
       PartRow{Part::zero, "zero", "", fixed},
   };

@@ -1,7 +1,5 @@
 #include "runtime/cache/upkeep.h"
 
-#include <unistd.h>
-
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/eviction.h"
 #include "runtime/cache/store/store.h"
@@ -13,7 +11,7 @@ Usage keep_up(const CacheFolder& cache, uint64_t max_size, bool always) {
   compact_journal(cache, max_size / 10);
   for (const PartRow& row : layout) {
     for (const StoredFile& file : row.lifetime > 0s ? stored_files(cache, row.part) : std::vector<StoredFile>()) {
-      if (now() - file.used_at > row.lifetime) unlink(cache.path(row.part, file.key).c_str());
+      if (now() - file.used_at > row.lifetime) cache.remove(row.part, file.key);
     }
   }
   return always || cache.gauge() > max_size || !cache.is_measured() ? evict(cache, max_size) : Usage();

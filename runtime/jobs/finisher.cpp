@@ -40,6 +40,7 @@ class FolderWatch {
 void finish(const Settings& settings, const std::string& remote) {
   const CacheFolder cache(settings.cache_dir);
   if (!cache.distrust().empty() || chdir("/") != 0) return;
+  if (!may_change_cache(settings)) return compact_journal(cache);  // a reader only keeps its own events in bounds
   const Spool spool(cache, {remote}, false);
   Scheduler scheduler(settings, std::max(1U, guesses_that_fit(available_resources()) / 2), true);
   Runs runs(settings, scheduler, remote);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "runtime/cache/ownership.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/upkeep.h"
@@ -36,7 +37,7 @@ std::optional<Job> read_job(const std::string& path, const struct stat& status) 
   } catch (const NewerFormat&) {
     return std::nullopt;
   } catch (const Error&) {
-    retire_job(path, status);
+    if (is_our_file(Part::spool, path)) retire_job(path, status);
     return std::nullopt;
   }
 }
@@ -44,7 +45,7 @@ std::optional<Job> read_job(const std::string& path, const struct stat& status) 
 }  // namespace
 
 bool may_change_cache(const Settings& settings) {
-  return settings.mode != Mode::readonly && access(settings.cache_dir.c_str(), W_OK) == 0;
+  return settings.stores() && access(settings.cache_dir.c_str(), W_OK) == 0;
 }
 
 Scheduler::Scheduler(const Settings& settings, unsigned width, bool yields)

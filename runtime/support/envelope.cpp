@@ -11,7 +11,6 @@
 namespace clkiln {
 namespace {
 
-constexpr std::string_view magic = "KILN";
 // Below this size, unpacking would cost a hit more than the saved space is worth.
 constexpr size_t compress_from = 256 << 10;
 
@@ -56,7 +55,7 @@ std::string seal(std::string_view kind, std::string_view payload, uint16_t versi
                 static_cast<uint16_t>(compressed),
                 static_cast<uint32_t>(sealed.size() - sizeof header),
                 payload.size()};
-  magic.copy(header.magic.data(), 4);
+  envelope_magic.copy(header.magic.data(), 4);
   kind.copy(header.kind.data(), 4);
   std::memcpy(sealed.data(), &header, sizeof header);
   header.checksum = checksum(std::string_view(sealed).substr(checked_from));
@@ -71,7 +70,7 @@ std::string unseal(std::string_view kind, std::string_view sealed, uint16_t newe
 
 std::string_view unseal(std::string_view kind, std::string_view sealed, std::string& room, uint16_t newest_version) {
   const Header header = header_of(sealed);
-  if (!sealed.starts_with(magic) || sealed.substr(4, 4) != kind) fail("it is not a file of this kind");
+  if (!sealed.starts_with(envelope_magic) || sealed.substr(4, 4) != kind) fail("it is not a file of this kind");
   const std::string_view stored = sealed.substr(sizeof header);
   if (stored.size() < header.stored_size) fail("it is cut short");
   if (header.checksum != checksum(sealed.substr(checked_from))) fail("its checksum is wrong");
@@ -91,7 +90,7 @@ uint64_t sealed_size(std::string_view start) { return sizeof(Header) + header_of
 
 Strings unseal_all(std::string_view kind, std::string_view bytes) {
   Strings payloads;
-  const std::string start = std::string(magic).append(kind);
+  const std::string start = std::string(envelope_magic).append(kind);
   for (size_t at = 0; (at = bytes.find(start, at)) != std::string_view::npos;) {
     try {
       const size_t size = sealed_size(bytes.substr(at));

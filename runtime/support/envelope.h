@@ -10,6 +10,7 @@ namespace clkiln {
 
 inline constexpr uint64_t max_unpacked_size = uint64_t{1} << 30;
 inline constexpr size_t envelope_header_size = 32;
+inline constexpr std::string_view envelope_magic = "KILN";
 
 /// `kind` is four letters. Each kind counts its own versions.
 std::string seal(std::string_view kind, std::string_view payload, uint16_t version = 1);

@@ -59,7 +59,7 @@ void fail_errno(std::string_view subject) {
 File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor >= 0 && descriptor <= STDERR_FILENO) {  // the application closed it, but may still print to it
     descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(descriptor);
+    ::close(descriptor);
   }
 }
 
@@ -71,7 +71,7 @@ File& File::operator=(File&& other) noexcept {
 
 File::~File() {
   const int error = errno;
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) ::close(descriptor_);
   errno = error;
 }
 
@@ -116,6 +116,15 @@ void File::write(std::string_view bytes) const {
   if (!write_quietly(descriptor_, bytes)) fail_errno(name_);
 }
 
+void File::sync() const {
+  const bool is_synced = fsync(descriptor_) == 0;
+  if (!is_synced && errno != EINVAL && errno != EROFS) fail_errno(name_);  // those two are for pipes and terminals
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail_errno(name_);
+}
+
 bool File::lock(bool wait) const {
   while (flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
     if (errno != EINTR) return errno != EWOULDBLOCK;
@@ -141,7 +150,9 @@ void replace_file_by(const std::string& path, const std::function<void(const Fil
                      const std::string& scratch_folder, mode_t mode) {
   const std::string temporary = (scratch_folder.empty() ? folder_of(path) : scratch_folder) + "/" + temporary_name();
   try {
-    fill(open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode));
+    File file = open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+    fill(file);
+    file.close();
     if (rename(temporary.c_str(), path.c_str()) == 0) return;
     if (errno == ENOENT) mkdir(folder_of(path).c_str(), 0777);
     if (rename(temporary.c_str(), path.c_str()) != 0) fail_errno(path);
@@ -156,10 +167,15 @@ std::string temporary_name() {
   return fmt::format(".clkiln-{}-{}-{}", getpid(), now().time_since_epoch().count(), serial++);
 }
 
-uint64_t append_to_file(const std::string& path, std::string_view bytes) {
-  const File file = open_making_folder(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+void append_to_file(const std::string& path, std::string_view bytes) {
+  File file = open_making_folder(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
   file.write(bytes);
-  return static_cast<uint64_t>(std::max<off_t>(0, lseek(file.descriptor(), 0, SEEK_END)));
+  file.close();
+}
+
+void close_standard_output() {
+  if (std::fflush(stdout) != 0) fail_errno("standard output");
+  if (File copy(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "standard output"); copy) copy.close();
 }
 
 void write_standard_error(std::string_view bytes) noexcept { write_quietly(STDERR_FILENO, bytes); }

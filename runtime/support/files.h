@@ -45,6 +45,10 @@ class File {
   /// Refuses what is not a regular file, or is larger than `limit`.
   std::string read_all(uint64_t limit = uint64_t{2} << 30) const;
   void write(std::string_view bytes) const;
+  /// Waits until the disk has what was written, for a file that cannot be made again.
+  void sync() const;
+  /// A network file system may report a full quota only now.
+  void close();
   /// Takes the advisory lock, which lasts until the File closes. Where the file system has no locks, everyone gets it.
   bool lock(bool wait) const;
 
@@ -64,8 +68,10 @@ void replace_file_by(const std::string& path, const std::function<void(const Fil
                      const std::string& scratch_folder = {}, mode_t mode = 0666);
 /// A name that no other process makes up, and by which a leftover of ours can be known.
 std::string temporary_name();
-/// Appends in one write, making folders as replace_file does. Returns the file's new size.
-uint64_t append_to_file(const std::string& path, std::string_view bytes);
+/// Appends in one write, making folders as replace_file does.
+void append_to_file(const std::string& path, std::string_view bytes);
+/// Throws SystemError unless all that was printed has arrived. The descriptor itself stays open.
+void close_standard_output();
 /// One line on standard error, with the program's name in front.
 void warn(std::string_view message) noexcept;
 void write_standard_error(std::string_view bytes) noexcept;

@@ -50,6 +50,8 @@ struct Settings {
   std::string signing_key;
   Strings trusted_keys;
 
+  /// Only then does a process add to the cache, or evict from it.
+  bool stores() const { return mode == Mode::on || mode == Mode::refresh; }
   bool uploads() const { return !remote.empty() && !signing_key.empty() && mode != Mode::readonly; }
 
   /// For each key, the value as written, less any secret, and where it was written.

@@ -9,7 +9,7 @@ namespace clkiln {
 namespace {
 
 void describe_devices(const Settings& settings, std::FILE* messages) {
-  if (settings.mode == Mode::off || settings.mode == Mode::readonly) fail("mode: it lets nothing be stored");
+  if (!settings.stores()) fail("mode: it lets nothing be stored");
   Runtime runtime(open_loader(), settings);
   bool any = false;
   for (const Candidate& candidate : installed_devices(runtime.cl, runtime.identities, devices_to_check)) {

@@ -17,7 +17,7 @@ Work import_command(CLI::App& app) {
   app.add_flag("--shared", given->shared, "Make the cache readable by all, to serve in readonly_dirs");
   app.add_flag("--require-signature", given->require_signature, "Refuse a bundle that none of trusted_keys has signed");
   return [given](const Settings& settings, const Strings&) {
-    ImportRules rules{settings.max_size, given->shared};
+    ImportRules rules{settings.stores() ? std::optional(settings.max_size) : std::nullopt, given->shared};
     if (given->require_signature && settings.signing_key.empty() && settings.trusted_keys.empty())
       fail("trusted_keys: there are none to check the signature with");
     if (given->require_signature) rules.trusted.emplace(settings.signing_key, settings.trusted_keys);

@@ -123,7 +123,7 @@ int run(Strings words) {
   if (!matches_any("run doctor", words[0]))
     std::ranges::for_each(settings.problems, warn);  // those two tell in their own way
   const int status = work(settings, after_dashes);
-  if (std::fflush(stdout) != 0) fail_errno("standard output");
+  close_standard_output();
   return status;
 }
 

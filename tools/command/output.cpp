@@ -40,9 +40,10 @@ std::string readable_date(Time time) {
 void write_output(const std::string& path, std::string_view bytes) {
   const auto status = status_of(path);
   if (!status || S_ISREG(status->st_mode)) return replace_file(real_path(path), bytes);
-  const File file(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+  File file(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
   if (!file) fail_errno(path);
   file.write(bytes);
+  file.close();
 }
 
 std::string as_html(std::string_view text) {

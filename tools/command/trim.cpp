@@ -15,6 +15,10 @@ Work trim_command(CLI::App& app) {
   return [given](const Settings& settings, const Strings&) {
     const uint64_t limit = given->size.empty() ? settings.max_size : parsed(parse_size, "", given->size);
     const Time since = given->age.empty() ? Time() : now() - parsed(parse_duration, "--max-age ", given->age);
+    if (settings.mode == Mode::readonly) {
+      warn("mode: it is readonly, so nothing is removed");
+      return 0;
+    }
     const CacheFolder cache = open_cache(settings);
     const Usage old = given->age.empty() ? Usage() : expire(cache, since);
     Usage removed = keep_up(cache, limit, true);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "runtime/cache/ownership.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/store/transfer.h"
 #include "runtime/jobs/scheduler.h"
@@ -50,13 +51,14 @@ Work verify_command(CLI::App& app) {
   app.add_flag("--remove", given->remove, "Remove what is damaged, or differs");
   app.add_flag("--rebuild", given->rebuild, "Also compile each entry again, and compare the code");
   return [given](const Settings& settings, const Strings&) {
+    if (given->remove && settings.mode == Mode::readonly) fail("mode: it is readonly, and lets nothing be removed");
     const CacheFolder cache = open_cache(settings);
     size_t damaged = 0;
     bool all_removed = given->remove;
     const Tally tally = check_cache(cache, [&](const std::string& path, const Error& error) {
       ++damaged;
       const bool is_unread = dynamic_cast<const SystemError*>(&error) != nullptr;
-      const bool removed = given->remove && !is_unread && unlink(path.c_str()) == 0;
+      const bool removed = given->remove && !is_unread && is_our_file(Part::entries, path) && unlink(path.c_str()) == 0;
       all_removed = all_removed && removed;
       fmt::print("{}: {}{}\n", printable(path), printable(error.what()), removed ? "; removed" : "");
     });

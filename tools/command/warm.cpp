@@ -51,7 +51,7 @@ std::vector<ProbeResult> absent_devices(const WarmOptions& given, const Settings
 int warm(const WarmOptions& given, const Settings& settings) {
   using Result = JobReport::Result;
   if (given.jobs < 1) throw UsageError("-j must be at least 1");
-  if (settings.mode == Mode::off || settings.mode == Mode::readonly) fail("mode: it lets nothing be stored");
+  if (!settings.stores()) fail("mode: it lets nothing be stored");
   const CacheFolder cache = open_cache(settings);
   Scheduler scheduler(settings, static_cast<unsigned>(given.jobs));
   const std::vector<ProbeResult> absent = absent_devices(given, settings, cache);
@@ -85,7 +85,7 @@ int warm(const WarmOptions& given, const Settings& settings) {
   scheduler.run();
   fmt::print("{}{} built or up to date, {} skipped, {} failed\n", notes, counts[Result::done], counts[Result::skipped],
              counts[Result::failed]);
-  cache.write(Part::warmed, digest(drivers), drivers);
+  cache.write(Part::warmed, digest(drivers), "");
   flush(settings, scheduler);
   return counts[Result::failed] == 0 ? 0 : 1;
 }

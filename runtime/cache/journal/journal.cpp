@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "runtime/cache/ownership.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/system.h"
@@ -20,6 +21,7 @@ namespace clkiln {
 namespace {
 
 constexpr uint64_t segment_size = 512 << 10;
+constexpr Duration pause_for_writers = 50ms;
 
 struct Merged {
   static constexpr std::string_view kind = "MERG";
@@ -71,10 +73,17 @@ std::vector<Event> merge(const std::vector<Event>& events) {
   return merged;
 }
 
+Strings segments_ending_in(const CacheFolder& cache, std::string_view ending) {
+  Strings names = list_folder(cache.path(Part::journal));
+  std::erase_if(names, [&](const std::string& name) {
+    return !name.ends_with(ending) || !is_our_file(Part::journal, cache.path(Part::journal, name));
+  });
+  return names;
+}
+
 /// Closed files beyond the newest few, which fit in `room`.
 Strings files_to_merge(const CacheFolder& cache, uint64_t room) {
-  Strings names = list_folder(cache.path(Part::journal));
-  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".closed"); });
+  Strings names = segments_ending_in(cache, ".closed");
   uint64_t bytes = 0;
   for (int kept = 0; !names.empty() && kept < 32; ++kept, names.pop_back()) {
     const auto status = status_of(cache.path(Part::journal, names.back()));
@@ -86,17 +95,32 @@ Strings files_to_merge(const CacheFolder& cache, uint64_t room) {
 /// Returns whether there were any.
 bool close_segments(const CacheFolder& cache, uint64_t largest) {
   bool closed = false;
-  for (const std::string& name : list_folder(cache.path(Part::journal))) {
+  for (const std::string& name : segments_ending_in(cache, ".open")) {
     const std::string path = cache.path(Part::journal, name);
     const auto status = status_of(path);
     // Each container is a new host that never comes back.
-    if (!name.ends_with(".open") || !status ||
-        (static_cast<uint64_t>(status->st_size) <= largest && now() - modified_at(*status) < 24h))
-      continue;
+    if (!status || (static_cast<uint64_t>(status->st_size) <= largest && now() - modified_at(*status) < 24h)) continue;
     const std::string new_name = fmt::format("{:020}-{}.closed", now().time_since_epoch().count(), name);
     closed = std::rename(path.c_str(), cache.path(Part::journal, new_name).c_str()) == 0 || closed;
   }
   return closed;
+}
+
+/// The sums so far, with the events of the closed files `names` added but not yet summed.
+Merged with_events_of(const CacheFolder& cache, const Strings& names) {
+  Merged merged = read_merged(cache);
+  for (const std::string& name : merged.absorbed) cache.remove(Part::journal, name);
+  for (const std::string& name : names)
+    std::ranges::move(events_in(cache.path(Part::journal, name)), std::back_inserter(merged.events));
+  mark_repeats(merged.events, merged.held);
+  merged.absorbed = names;
+  return merged;
+}
+
+void write_sums(const CacheFolder& cache, Merged merged) {
+  merged.events = merge(merged.events);
+  cache.write(Part::journal, "merged", seal(merged));
+  for (const std::string& name : merged.absorbed) cache.remove(Part::journal, name);
 }
 
 Counters all_time_counters(const CacheFolder& cache) {
@@ -165,16 +189,20 @@ void compact_journal(const CacheFolder& cache, uint64_t room) {
   const bool closed = close_segments(cache, room / 2);
   const Strings names = files_to_merge(cache, room * 3 / 4);
   if (names.empty()) return;
-  if (closed) std::this_thread::sleep_for(50ms);
-  Merged merged = read_merged(cache);
-  for (const std::string& name : merged.absorbed) unlink(cache.path(Part::journal, name).c_str());
-  for (const std::string& name : names)
-    std::ranges::move(events_in(cache.path(Part::journal, name)), std::back_inserter(merged.events));
-  mark_repeats(merged.events, merged.held);
+  if (closed) std::this_thread::sleep_for(pause_for_writers);
+  Merged merged = with_events_of(cache, names);
   merged.held.erase(merged.held.begin(),
                     merged.held.end() - std::min<int64_t>(std::ssize(merged.held), static_cast<int64_t>(room / 64)));
-  cache.write(Part::journal, "merged", seal(Merged{merge(merged.events), names, merged.held}));
-  for (const std::string& name : names) unlink(cache.path(Part::journal, name).c_str());
+  write_sums(cache, std::move(merged));
+}
+
+void reduce_journal_to_counters(const CacheFolder& cache) {
+  const File lock = cache.lock(name_of(Part::journal), true);
+  if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
+  Merged merged = with_events_of(cache, segments_ending_in(cache, ".closed"));
+  if (merged.events.empty() && merged.absorbed.empty()) return;
+  for (Event& event : merged.events) event.application.clear();
+  write_sums(cache, std::move(merged));
 }
 
 Counters read_counters(const CacheFolder& cache) {

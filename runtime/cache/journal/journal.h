@@ -91,6 +91,8 @@ bool append_event(const CacheFolder& cache, const Event& event);
 Journal read_journal(const CacheFolder& cache);
 /// Merges old events into sums, so that the recent ones take about `room`, and never more than 1 MiB.
 void compact_journal(const CacheFolder& cache, uint64_t room = UINT64_MAX);
+/// Merges all events into sums that name no application.
+void reduce_journal_to_counters(const CacheFolder& cache);
 
 /// Since they were last zeroed.
 Counters read_counters(const CacheFolder& cache);

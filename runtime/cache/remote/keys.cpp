@@ -62,8 +62,10 @@ void write_key_pair(const std::string& name) {
   std::string secret(crypto_sign_SECRETKEYBYTES, '\0');
   std::string shared(crypto_sign_PUBLICKEYBYTES, '\0');
   crypto_sign_keypair(raw(shared), raw(secret));
-  File::must_open(name + ".key", O_WRONLY | O_CREAT | O_EXCL, 0600)
-      .write(fmt::format("{} {}\n", secret_label, hex(secret)));
+  File file = File::must_open(name + ".key", O_WRONLY | O_CREAT | O_EXCL, 0600);
+  file.write(fmt::format("{} {}\n", secret_label, hex(secret)));
+  file.sync();
+  file.close();
   replace_file(name + ".pub", fmt::format("{} {}\n", public_label, hex(shared)));
 }
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <condition_variable>
 
+#include "runtime/support/envelope.h"
 #include "runtime/support/process.h"
 #include "runtime/support/resources.h"
 #include "runtime/support/system.h"
@@ -16,10 +17,11 @@ namespace {
 constexpr Duration beat_period = 100ms;
 constexpr Duration longest_pause = 1500ms;
 
-/// Only those for whom this is the same can see each other's processes, and by the same ids.
+/// Only those for whom this is the same can see each other's processes, and by the same ids. It starts a claim, and
+/// so has the mark of our files.
 std::string process_space() {
   const auto space = status_of("/proc/self/ns/pid");
-  return fmt::format("{}/{}/{}", host_name(), space ? space->st_ino : 0, geteuid());
+  return fmt::format("{} {}/{}/{}", envelope_magic, host_name(), space ? space->st_ino : 0, geteuid());
 }
 
 /// Empty if we cannot see its process.

@@ -1,11 +1,13 @@
 #include "runtime/cache/store/eviction.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
@@ -126,14 +128,27 @@ Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
   Usage entries;
   std::set<std::string> shards;
   for (const StoredFile& file : files) {
-    const std::string path = cache.path(file.part, file.key);
-    if (unlink(path.c_str()) == 0 && file.part == Part::entries)
-      entries = {entries.entries + 1, entries.bytes + file.bytes};
-    if (row_of(file.part).sharded) shards.insert(folder_of(path));
+    if (!cache.remove(file.part, file.key)) continue;
+    if (file.part == Part::entries) entries = {entries.entries + 1, entries.bytes + file.bytes};
+    if (row_of(file.part).sharded) shards.insert(folder_of(cache.path(file.part, file.key)));
   }
   // A writer that loses its folder makes it again, but without the rights that a group needs.
   for (const std::string& shard : cache.is_shared() ? std::set<std::string>() : shards) rmdir(shard.c_str());
   return entries;
+}
+
+/// A worker holds the lock of the job or trail that it is at, and may leave another job behind when it lets go.
+void remove_pending_work(const CacheFolder& cache) {
+  for (bool found_any = true; std::exchange(found_any, false);) {
+    for (const Part part : {Part::runs, Part::spool, Part::uploads}) {
+      for (const StoredFile& stored : stored_files(cache, part)) {
+        const File file = File::open(cache.path(part, stored.key), O_RDWR);
+        if (file) file.lock(true);
+        const bool was_finished = !exists(cache.path(part, stored.key));
+        if (was_finished || cache.remove(part, stored.key)) found_any = true;
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -173,6 +188,8 @@ Usage expire(const CacheFolder& cache, Time since) {
 }
 
 Usage clear(const CacheFolder& cache) {
+  remove_pending_work(cache);
+  reduce_journal_to_counters(cache);
   StoredFiles files;
   for (const PartRow& row : layout) {
     if (row.cleared) std::ranges::move(stored_files(cache, row.part), std::back_inserter(files));

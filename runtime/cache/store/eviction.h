@@ -10,7 +10,7 @@ namespace clkiln {
 Usage evict(const CacheFolder& cache, uint64_t max_size);
 /// Removes the entries that were last used before `since`, and what only they needed. Returns those entries.
 Usage expire(const CacheFolder& cache, Time since);
-/// Removes all that holds code or source, and returns the entries that went.
+/// Removes all that holds code, a source, an option or a name, and returns the entries that went.
 Usage clear(const CacheFolder& cache);
 
 }  // namespace clkiln

@@ -1,25 +1,15 @@
 #include "runtime/cache/store/store.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "runtime/cache/ownership.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
-namespace {
-
-bool is_ours(const PartRow& row, const std::string& name) {
-  if (row.files == "KEY") return is_key(name);
-  return std::ranges::any_of(split(row.files, " "), [&](const std::string& pattern) {
-    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-  });
-}
-
-}  // namespace
 
 Entry open_entry(std::string_view sealed, const CacheKey& key) {
   auto entry = unseal<Entry>(sealed);
@@ -59,7 +49,7 @@ std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part) {
     const File opened = File::open(folder, O_RDONLY | O_DIRECTORY);
     for (std::string& name : list_folder(folder)) {
       struct stat status {};
-      if (is_ours(row_of(part), name) && fstatat(opened.descriptor(), name.c_str(), &status, 0) == 0)
+      if (has_our_name(part, name) && fstatat(opened.descriptor(), name.c_str(), &status, 0) == 0)
         files.push_back({std::move(name), static_cast<uint64_t>(status.st_size), modified_at(status), part});
     }
   }

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "runtime/cache/ownership.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
@@ -117,12 +118,19 @@ Tally export_to(int descriptor, const CacheFolder& cache, const ExportFilter& fi
   return tally;
 }
 
-void open_to_all(const std::string& path, bool with_content) {
+void open_to_all(const std::string& path) {
   const auto status = status_of(path);
-  if (!status) return;
-  if (chmod(path.c_str(), S_ISDIR(status->st_mode) ? 0755 : 0644) != 0) fail_errno(path);
-  if (!with_content) return;
-  for (const std::string& name : list_folder(path)) open_to_all(path + "/" + name, true);
+  if (status && chmod(path.c_str(), S_ISDIR(status->st_mode) ? 0755 : 0644) != 0) fail_errno(path);
+}
+
+void open_to_all(const CacheFolder& cache, Part part) {
+  open_to_all(cache.path(part));
+  for (const StoredFile& file : stored_files(cache, part)) {
+    const std::string path = cache.path(part, file.key);
+    if (!is_our_file(part, path)) continue;
+    open_to_all(folder_of(path));
+    open_to_all(path);
+  }
 }
 
 }  // namespace
@@ -141,8 +149,10 @@ Tally export_bundle(const CacheFolder& cache, const std::string& path, const Exp
   if (path == standard_stream) return export_to(STDOUT_FILENO, cache, filter, keys);
   if (const auto status = status_of(path); status && !S_ISREG(status->st_mode)) fail("{}: not a regular file", path);
   Tally tally;
-  replace_file_by(real_path(path),
-                  [&](const File& file) { tally = export_to(file.descriptor(), cache, filter, keys); });
+  replace_file_by(real_path(path), [&](const File& file) {
+    tally = export_to(file.descriptor(), cache, filter, keys);
+    file.sync();
+  });
   return tally;
 }
 
@@ -163,10 +173,10 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
     import_member(cache, member);
   };
   read_bundle(file, name, take, trusted);
-  keep_up(cache, rules.max_size);
+  if (rules.max_size) keep_up(cache, *rules.max_size);
   if (!rules.readable_by_all) return tally;
-  open_to_all(cache.root(), false);
-  for (const Part part : {Part::entries, Part::recipes}) open_to_all(cache.path(part), true);
+  open_to_all(cache.root());
+  for (const Part part : {Part::entries, Part::recipes}) open_to_all(cache, part);
   return tally;
 }
 

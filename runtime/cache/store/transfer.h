@@ -32,7 +32,8 @@ inline constexpr std::string_view standard_stream = "-";
 Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter, const KeyRing& keys);
 
 struct ImportRules {
-  uint64_t max_size = UINT64_MAX;
+  /// Without it, nothing is evicted.
+  std::optional<uint64_t> max_size;
   /// So that the cache can serve in readonly_dirs.
   bool readable_by_all = false;
   /// If set, one of these must have signed.

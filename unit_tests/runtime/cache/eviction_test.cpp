@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "unit_tests/support/in_folder.h"
 
@@ -14,9 +15,9 @@ class Evicting : public InFolder {
   void SetUp() override { ASSERT_EQ(cache_.prepare(), ""); }
   /// A higher `number` is more recently used.
   void add(Part part, int number, size_t size) const {
-    const std::string name =
-        part == Part::sources ? fmt::format("k-{:016}.cl", number) : digest(std::to_string(number));
-    cache_.write(part, name, std::string(size, 'x'));
+    const std::string content = fmt::format("{}{:<{}}", envelope_magic, number, size - envelope_magic.size());
+    const std::string name = part == Part::sources ? stable_name(content) + ".cl" : digest(std::to_string(number));
+    cache_.write(part, name, content);
     std::filesystem::last_write_time(cache_.path(part, name), std::chrono::file_clock::now() - 1h + number * 1s);
   }
   bool has(Part part, int number) const { return exists(cache_.path(part, digest(std::to_string(number)))); }
