@@ -1,6 +1,7 @@
 // The functions that a loader calls, and the only ones that the library exports.
 #include <CL/cl_layer.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <array>
@@ -39,7 +40,21 @@ void on_all_locks() {
   layer->runtime.trail.end();
 }
 
-void start(cl_uint entries, const Dispatch& below) {
+/// ocl-icd ends each name in OPENCL_LAYERS by overwriting its colon, so children inherit only the first layer. Where
+/// that is ours, they must still get the one that they would have got without us.
+void restore_colon_after_our_name() {
+  char* const first = secure_getenv("OPENCL_LAYERS");
+  const auto* const end_of_variables =
+      reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
+  const bool came_with_the_process = first > program_invocation_name && first < end_of_variables;
+  if (!came_with_the_process || name_of(first) != "libclkiln.so") return;
+  char* const end = first + std::strlen(first);
+  const std::string_view next = end + 1 < end_of_variables ? end + 1 : "";
+  if (!next.empty() && !contains(next, "=")) *end = ':';
+}
+
+void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
+  restore_colon_after_our_name();
   if (const std::string marker = variable(run_marker_variable); !marker.empty()) rmdir(marker.c_str());
   Settings settings = load_settings();
   for (const std::string& problem : settings.problems) warn(problem);
@@ -47,7 +62,9 @@ void start(cl_uint entries, const Dispatch& below) {
   worker_path();  // our own path may be relative to the working folder of this moment
   Dispatch next{};
   std::memcpy(&next, &below, std::min<size_t>(entries, all_entries) * sizeof(void*));
+  LayersBelow layers_below(next, in_loader);
   const bool first = std::exchange(layer, new Layer(next, std::move(settings))) == nullptr;
+  layer->runtime.layers_below = std::move(layers_below);
   attached = true;
   if (first)
     pthread_atfork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>,
@@ -69,6 +86,25 @@ void start(cl_uint entries, const Dispatch& below) {
   std::memcpy(our_table.data(), &table, sizeof table);
 }
 
+cl_int attach(cl_uint entries, const Dispatch* below, cl_uint* entries_returned, const Dispatch** table,
+              const void* in_loader) {
+  if (below == nullptr || entries_returned == nullptr || table == nullptr || entries < needed_entries)
+    return CL_INVALID_VALUE;
+  *entries_returned = entries;
+  *table = below;
+  // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing. So does one
+  // for which we cannot start.
+  try {
+    if (attached || !variable(own_process_variable).empty()) return CL_SUCCESS;
+    start(entries, *below, in_loader);
+    *entries_returned = std::min<size_t>(entries, all_entries);
+    *table = reinterpret_cast<const Dispatch*>(our_table.data());
+  } catch (const std::exception& trouble) {
+    warn(trouble.what());
+  }
+  return CL_SUCCESS;
+}
+
 }  // namespace
 
 extern "C" {
@@ -84,26 +120,12 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size
 }
 
 cl_int clInitLayer(cl_uint entries, const Dispatch* below, cl_uint* entries_returned, const Dispatch** table) {
-  if (below == nullptr || entries_returned == nullptr || table == nullptr || entries < needed_entries)
-    return CL_INVALID_VALUE;
-  *entries_returned = entries;
-  *table = below;
-  // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing. So does one
-  // for which we cannot start.
-  try {
-    if (attached || !variable(own_process_variable).empty()) return CL_SUCCESS;
-    start(entries, *below);
-    *entries_returned = std::min<size_t>(entries, all_entries);
-    *table = reinterpret_cast<const Dispatch*>(our_table.data());
-  } catch (const std::exception& trouble) {
-    warn(trouble.what());
-  }
-  return CL_SUCCESS;
+  return attach(entries, below, entries_returned, table, __builtin_return_address(0));
 }
 
 cl_int clInitLayerWithProperties(cl_uint entries, const Dispatch* below, cl_uint* entries_returned,
                                  const Dispatch** table, const cl_ulong* /*properties*/) {
-  return clInitLayer(entries, below, entries_returned, table);
+  return attach(entries, below, entries_returned, table, __builtin_return_address(0));
 }
 
 /// The loader is going away. Programs that are still alive belong to the driver, so our records of them are left alone.

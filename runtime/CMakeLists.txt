@@ -23,8 +23,17 @@ function(add_folders name)
   target_link_libraries(${name} PUBLIC ${the_USES})
 endfunction()
 
+file(GLOB_RECURSE product_sources CONFIGURE_DEPENDS *.c *.cpp *.h ../layer/*.cpp ../layer/*.h)
+list(JOIN product_sources "\n" lines)
+file(CONFIGURE OUTPUT product_sources.txt CONTENT "@lines@" @ONLY)
+add_custom_command(OUTPUT source_digest.cpp DEPENDS ${product_sources} ${CMAKE_CURRENT_BINARY_DIR}/product_sources.txt
+                   COMMAND ${CMAKE_COMMAND} -DLIST=product_sources.txt -DOUTPUT=source_digest.cpp
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/source_digest.cmake VERBATIM)
+add_library(clkiln_source_digest STATIC ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp)
+set_target_properties(clkiln_source_digest PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+
 # What the layer links. It holds no network code and no compiler.
-add_folders(clkiln_base FOLDERS support model drivers USES ${LIBRARY_sodium} ${LIBRARY_xxhash} ${LIBRARY_zstd} ${CMAKE_DL_LIBS} -pthread)
+add_folders(clkiln_base FOLDERS support model drivers USES clkiln_source_digest ${LIBRARY_sodium} ${LIBRARY_xxhash} ${LIBRARY_zstd} ${CMAKE_DL_LIBS} -pthread)
 target_include_directories(clkiln_base SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} ${SODIUM_HEADERS} PRIVATE ${TOML_HEADERS} ${MSGPACK_HEADERS})
 set_source_files_properties(drivers/driver_list.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it declares all rows again
 add_folders(clkiln_cache FOLDERS cache jobs EXCEPT "/servers/|/(bundle|transfer).cpp" USES clkiln_base)

@@ -1,7 +1,7 @@
 # For rattler-build. conda-forge has no IGC to build against, so in this package an Intel GPU's own driver compiles.
 package:
   name: clkiln
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..

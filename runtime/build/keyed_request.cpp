@@ -1,6 +1,7 @@
 #include "runtime/build/keyed_request.h"
 
 #include "runtime/cache/key/explanation.h"
+#include "runtime/compiler_interface/what_arrived.h"
 
 namespace clkiln {
 namespace {
@@ -18,6 +19,10 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
     return {{"no cache folder", runtime.cache.folder().distrust()}};
   if (const std::string* name = runtime.unknown_function)
     return {{"an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *name)}};
+  if (driver.adapts_to_this_application)
+    return {{"it cannot be cached", "the driver changes its builds for an application of this name"}};
+  if (!request->recipe.layers_below.empty() && !driver_has_texts_as_given(request))
+    return {{"another layer", "a layer below clkiln changes the source"}};
   if (!request->obstacle.empty()) return {{"it cannot be cached", request->obstacle}};
   return std::nullopt;
 }
@@ -26,12 +31,11 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
 std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& request, Event& event) {
   std::optional<Explanation> bypass = obstacle_to(runtime, request);
   try {
-    if (!bypass) {
-      KeyInputs inputs = describe(request->recipe, request.driver());
-      if (request.driver().elsewhere || runtime.identities.always_had(request.driver(), inputs.lasting_variables))
-        return inputs;
+    cl_device_id device = request->devices[0].id;
+    const bool settings_count = device == nullptr || runtime.identities.settings_still_count(device);
+    if (!bypass && !settings_count)
       bypass = {"the environment changed", "the driver's settings changed between two builds of this process"};
-    }
+    if (!bypass) return describe(request->recipe, request.driver());
   } catch (const Error& error) {
     const bool is_binary = request->recipe.language == Language::binary;
     bypass = {is_binary ? "the application's own binary" : "it cannot be cached", error.what()};

@@ -5,6 +5,7 @@
 #include "runtime/build/storing.h"
 #include "runtime/build/twin.h"
 #include "runtime/cache/key/bypass.h"
+#include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
 
 namespace clkiln {
@@ -87,6 +88,9 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     discard_all(runtime, keyed);
     return std::nullopt;
   }
+  if (!recipe.layers_below.empty() && result.made &&
+      !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
+    return std::nullopt;
   const auto remark = request.row().hooks.remark;
   for (const TwinPart& part : parts) {
     const Entry& entry = *result.records.emplace_back(with_all_answers(runtime.cl, request, result.made.get(), part));
@@ -95,7 +99,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     seek_machine_code(runtime, request, entry, event);
     if (const std::string note = remark != nullptr ? remark(entry.binary) : ""; !note.empty()) event.add_reason(note);
   }
-  runtime.back_ends.driver().note_hit(request);
+  runtime.back_ends.driver().note_hit(request, result.made.get());
   event.outcome = Outcome::hit;
   event.cause = request->ahead_of.empty() && !event.run.empty() && parts[0].record->ahead_of == event.run
                     ? built_ahead_cause

@@ -2,7 +2,6 @@
 
 #include "runtime/build/announcing.h"
 #include "runtime/build/compiling.h"
-#include "runtime/build/first_build.h"
 #include "runtime/build/loading.h"
 #include "runtime/build/sharing_out.h"
 #include "runtime/build/storing.h"
@@ -26,10 +25,9 @@ BuildResult run(Runtime& runtime, const BuildRequest& request) {
   Event event = event_for(runtime, request);
   std::optional<BuildResult> result;
   try {
-    KeyedRequest keyed = with_keys(runtime, request, event);
+    const KeyedRequest keyed = with_keys(runtime, request, event);
     if (request->stands_in && !keyed.can_stand_in()) return {};
-    if (keyed.inputs && request.driver().provisional) build_while_identifying(runtime, keyed, result, event);
-    if (!result) load_or_build(runtime, keyed, result, event);
+    load_or_build(runtime, keyed, result, event);
   } catch (const std::exception& trouble) {
     if (result) {
       event.add_error(fmt::format("storing failed: {}", trouble.what()));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/build/launch_watch.h"
+#include "runtime/cache/key/layers_below.h"
 #include "runtime/compiler_interface/choice.h"
 #include "runtime/debugger/source_level_debugger.h"
 #include "runtime/jobs/side_builds.h"
@@ -33,6 +34,8 @@ struct Runtime {
   SourceLevelDebugger debugger;
   LaunchWatches watches;
   SideBuilds side_builds;
+  /// None in our own programs.
+  LayersBelow layers_below;
   /// The first extension function that the application asked for and that we do not know. It is never freed.
   std::atomic<const std::string*> unknown_function = nullptr;
 };

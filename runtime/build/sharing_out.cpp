@@ -16,7 +16,7 @@ bool is_cached_for_an_application(const KeyedRequest& keyed) {
 unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
   const Recipe& recipe = request->recipe;
   if (!runtime.settings.build_ahead || runtime.settings.mode != Mode::on || recipe.igc_only ||
-      !recipe.internal_options.empty())
+      !recipe.internal_options.empty() || !recipe.layers_below.empty())
     return 0;
   uint64_t count = guesses_that_fit(available_resources());
   for (const Device& device : request.row().context_bytes > 0 ? request->devices : Devices()) {

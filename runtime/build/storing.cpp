@@ -7,7 +7,9 @@
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
+#include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {
@@ -135,11 +137,16 @@ void spool_machine_code(Runtime& runtime, const BuildRequest& request, const Ent
   }
 }
 
+/// A worker gets the value of an unnamed variable only by inheriting it, and so not one that has changed since.
+bool can_hand_on_variables(const Driver& driver) {
+  return with_values_from(environment(), storable(environment_of(driver))).has_value();
+}
+
 void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;
   if (request->draft) return store_draft(runtime, keyed, *result.records.at(0), event);
   const bool later = request.row().costly_binary && request->recipe.makes_executable() &&
-                     request->purpose == BuildRequest::Purpose::kernels;
+                     request->purpose == BuildRequest::Purpose::kernels && can_hand_on_variables(request.driver());
   std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event, !later);
   if (later) return spool_drafts(runtime, request, result.drafts = std::move(entries));
   for (Entry& entry : entries) {

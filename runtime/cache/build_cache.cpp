@@ -19,11 +19,6 @@ BuildCache::BuildCache(const Settings& settings, bool makes_folder)
       remote_(settings),
       run_journals_(split(variable(run_journals_variable), "\n")) {}
 
-bool BuildCache::is_new() {
-  return settings_.remote.empty() && settings_.readonly_dirs.empty() && stores() &&
-         list_folder(folder_.path(Part::entries)).empty() && list_folder(folder_.path(Part::plans)).empty();
-}
-
 bool BuildCache::usable() {
   if (settings_.cache_dir.empty()) return false;
   const std::string trouble = makes_folder_ ? folder_.prepare() : folder_.distrust();

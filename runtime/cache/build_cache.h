@@ -21,8 +21,6 @@ class BuildCache {
   /// Whether the user's folder can be used now. If not, says why on standard error, once.
   bool usable();
   bool stores() { return settings_.stores() && usable(); }
-  /// Whether it stores, and has neither an entry nor a plan to offer, here or elsewhere.
-  bool is_new();
 
   std::optional<Entry> find(const CacheKey& key, Event& event);
   /// Asks the remote, if there is one, and keeps what it gives. `first_key` is that of the run's first step.

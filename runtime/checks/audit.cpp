@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,16 +31,6 @@ Strings recorded_during(const Work& work) {
   const File record = File::must_open(variable(record_variable), O_RDWR | O_TRUNC);
   work();
   return split(record.read_all(), std::string_view("\0", 1));
-}
-
-Strings loaded_libraries() {
-  Strings paths;
-  const auto add = [](dl_phdr_info* library, size_t /*size*/, void* list) {
-    if (library->dlpi_name[0] == '/') static_cast<Strings*>(list)->emplace_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(add, &paths);
-  return paths;
 }
 
 std::string canonical(const std::string& path) {

@@ -43,6 +43,7 @@ std::string beyond_the_probe(const BuildRequest& request) {
 }
 
 bool is_for_a_compiler(const BuildRequest& request) {
+  if (!request->recipe.layers_below.empty() || request.driver().adapts_to_this_application) return false;
   const auto is_unfit = [](const Recipe& input) { return input.makes_executable(); };
   // The driver's answers depend on a program's earlier steps, and on which of its devices a step is for. With several,
   // it stops at the first that fails.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/model/options.h"
 
@@ -116,7 +117,10 @@ std::vector<cl_program> DriverCompiler::parts_of(const BuildRequest& request, st
   return parts;
 }
 
-void DriverCompiler::note_hit(const BuildRequest& request) {
+void DriverCompiler::note_hit(const BuildRequest& request, cl_program twin) {
+  // The step would have fixed the driver's variables. Loading an object does not, but a call that is refused does.
+  if (request.row().keeps_first_values && twin != nullptr && !request->recipe.makes_executable())
+    cl_.clBuildProgram(twin, 1, nullptr, nullptr, nullptr, nullptr);
   if (request.row().warning_options_last && has_option(request->recipe.options, "-w")) has_missed_w_ = true;
 }
 
@@ -181,6 +185,8 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(request->devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });
+  if (result.succeeded && !recipe.layers_below.empty() && !driver_has_built_as_given(request, program, extended))
+    result.doubt = "a layer below clkiln may change it";
   if (!result.succeeded && request->program != nullptr) {
     const AnswerSet after = build_answers(cl_, program, request->devices[0].id);
     const auto options_in = [](const AnswerSet& set) { return answer_to(set, CL_PROGRAM_BUILD_OPTIONS).text(); };

@@ -11,8 +11,8 @@ class DriverCompiler : public CompilerInterface {
  public:
   explicit DriverCompiler(const Dispatch& cl) : cl_(cl) {}
   BuildResult compile(const BuildRequest& request) override;
-  /// The driver has been spared this step.
-  void note_hit(const BuildRequest& request);
+  /// The driver has been spared this step, and has loaded `twin` instead, unless that is null.
+  void note_hit(const BuildRequest& request, cl_program twin);
 
  private:
   void make_up_for_warning_options(const BuildRequest& request);

@@ -6,14 +6,21 @@
 namespace clkiln {
 
 // A new driver is added here. Where two rows fit, the first wins.
-extern const DriverRow pocl_row, early_rusticl_row, rusticl_row, early_intel_gpu_row, intel_gpu_row,
+extern const DriverRow early_pocl_row, pocl_row, early_rusticl_row, rusticl_row, early_intel_gpu_row, intel_gpu_row,
     intel_level_zero_row, intel_cpu_row, nvidia_row, amd_row, clvk_row, mali_row, adreno_row, powervr_row;
-constexpr std::array all_rows{&pocl_row,      &early_rusticl_row,
-                              &rusticl_row,   &early_intel_gpu_row,
-                              &intel_gpu_row, &intel_level_zero_row,
-                              &intel_cpu_row, &nvidia_row,
-                              &amd_row,       &clvk_row,
-                              &mali_row,      &adreno_row,
+constexpr std::array all_rows{&early_pocl_row,
+                              &pocl_row,
+                              &early_rusticl_row,
+                              &rusticl_row,
+                              &early_intel_gpu_row,
+                              &intel_gpu_row,
+                              &intel_level_zero_row,
+                              &intel_cpu_row,
+                              &nvidia_row,
+                              &amd_row,
+                              &clvk_row,
+                              &mali_row,
+                              &adreno_row,
                               &powervr_row};
 
 std::span<const DriverRow* const> driver_rows() { return all_rows; }

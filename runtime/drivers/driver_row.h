@@ -41,6 +41,17 @@ struct DriverRow {
   std::string_view files_beside = {};
   /// Settings files, which are read at each build.
   std::string_view config_files = {};
+  /// Clang's own config files, which hold options and may pull in further files. Each name is sought in each folder,
+  /// with `{folder}` and `{prefix}` taken from each library of the driver.
+  std::string_view option_file_folders = {};
+  std::string_view option_file_names = {};
+  /// The programs that it runs on IL, whose whole paths its library holds, and the variables that name others.
+  std::string_view il_programs = {};
+  std::string_view il_program_variables = {};
+  /// It compiles differently for executables with these names, so their builds are left to it.
+  std::string_view adapted_applications = {};
+  /// Macros whose values only the device itself can tell.
+  std::string_view device_macros = {};
   /// Vendor-specific device queries that can affect code.
   std::span<const unsigned> device_queries = {};
   /// What a driver for CPUs also uses for its other devices: libraries, files and patterns for variables.
@@ -50,8 +61,9 @@ struct DriverRow {
   /// The driver behind those devices, whose harmless variables are harmless there too.
   const DriverRow* gpu_driver = nullptr;
   std::span<const Harmless> harmless_files = {};
+  std::span<const Harmless> harmless_programs = {};
 
-  // Patterns for environment variables.
+  // Patterns for environment variables. A value is stored or shown only if a row has the variable's whole name.
 
   /// These change code, unless they are also harmless.
   std::string_view variables = {};
@@ -60,6 +72,8 @@ struct DriverRow {
   std::string_view option_variables = {};
   /// These are read anew for each build. Any other may be read only once, at a moment that we cannot see.
   std::string_view reread_variables = {};
+  /// It reads those anew only until it has found them set.
+  bool keeps_first_values = false;
   /// These make the compiler write dumps or take its code from elsewhere, which only a real build does.
   std::string_view dump_variables = {};
   /// While this one is set, any variable with a name in mixed case may be a setting of the driver's.
@@ -71,6 +85,8 @@ struct DriverRow {
   /// These name folders in which the driver keeps its own files.
   std::string_view folder_variables = {};
 
+  /// The options that a program reports in other words than it was given, or not at all.
+  std::span<const Spelling> reported_options = {};
   /// What its logs call the source, if they ignore #line.
   std::string_view source_name_in_logs = {};
   /// What its logs say in place of the compiler's messages, when that has failed over an option.
@@ -109,6 +125,8 @@ struct DriverRow {
   bool stale_own_cache = false;
   /// In some versions, a binary is the IL as it was before its specialisation constants were set.
   bool may_forget_constants = false;
+  /// Its binary is not machine code, and what a kernel needs depends on the settings with which that is made.
+  bool back_end_runs_on_load = false;
   /// Making a kernel ends the process if its code needs more than the device has.
   bool kernels_may_abort = false;
   /// So does loading an object with such code.

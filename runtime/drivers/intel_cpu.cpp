@@ -46,7 +46,9 @@ extern constexpr DriverRow intel_cpu_row{
     .files_beside = "cl.cfg cl.fpga_emu.cfg libcommon_clang.so{version} clbltfnshared.rtl cllibrary.rtl",
     .config_files = "cl.cfg",
     .harmless_files = intel_cpu_harmless_files,
-    .variables = "CL_CONFIG_* VOLCANO_* DISABLE_INFER_AS ICX_S2O NO_OVERRIDE_CLANG_VERSION",
+    .variables =
+        "CL_CONFIG_* VOLCANO_* DISABLE_INFER_AS ICX_S2O NO_OVERRIDE_CLANG_VERSION CL_CONFIG_CPU_TARGET_ARCH "
+        "CL_CONFIG_USE_VECTORIZER CL_CONFIG_CPU_VECTORIZER_MODE",
     .harmless_variables = intel_cpu_harmless_variables,
     .option_variables = "OPENCL_PROGRAM_COMPILE_OPTIONS VOLCANO_CLANG_OPTIONS",
     .dump_variables = "CL_CONFIG_DUMP_* OCLBACKEND_PLUGINS",

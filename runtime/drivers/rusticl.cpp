@@ -10,7 +10,11 @@ namespace {
 constexpr std::array rusticl_harmless_variables{
     Harmless{"RUSTICL_ENABLE LP_NUM_THREADS", "They choose devices and threads."},
     Harmless{"MESA_SHADER_CACHE_DIR MESA_SHADER_CACHE_DISABLE MESA_SHADER_CACHE_MAX_SIZE MESA_SHADER_CACHE_SHOW_STATS "
-             "MESA_GLSL_CACHE_DIR MESA_GLSL_CACHE_DISABLE MESA_GLSL_CACHE_MAX_SIZE",
+             "MESA_GLSL_CACHE_DIR MESA_GLSL_CACHE_DISABLE MESA_GLSL_CACHE_MAX_SIZE "
+             "MESA_DISK_CACHE_SINGLE_FILE MESA_DISK_CACHE_MULTI_FILE MESA_DISK_CACHE_DATABASE "
+             "MESA_DISK_CACHE_DATABASE_NUM_PARTS "
+             "MESA_DISK_CACHE_DATABASE_EVICTION_SCORE_2X_PERIOD MESA_DISK_CACHE_READ_ONLY_FOZ_DBS "
+             "MESA_DISK_CACHE_READ_ONLY_FOZ_DBS_DYNAMIC_LIST MESA_DISK_CACHE_COMBINE_RW_WITH_RO_FOZ",
              "They place its own cache, and turn it off."},
 };
 constexpr std::array rusticl_harmless_files{
@@ -46,7 +50,7 @@ extern constexpr DriverRow rusticl_row{
         "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
         "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
         "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
-        "zero_invalidated_buffers",
+        "zero_invalidated_buffers RUSTICL_FEATURES RUSTICL_CL_VERSION RUSTICL_DEVICE_TYPE LP_NATIVE_VECTOR_WIDTH",
     .harmless_variables = rusticl_harmless_variables,
     .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
     .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
@@ -60,6 +64,7 @@ extern constexpr DriverRow rusticl_row{
     // Mesa's shader cache is keyed by the source and options alone.
     .stale_own_cache = true,
     .may_forget_constants = true,
+    .back_end_runs_on_load = true,
     .objects_may_abort = true,
     .objects_give_empty_list = true,
     .loaded_objects_look_unbuilt = true,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "runtime/drivers/driver_list.h"
 #include "runtime/drivers/harmless.h"
 #include "runtime/support/files.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -17,6 +19,9 @@ bool in_mixed_case(std::string_view name) {
   return !name.empty() && name[0] >= 'A' && name[0] <= 'Z' &&
          std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
 }
+
+constexpr std::string_view folder_variables_of_all = "HOME XDG_CACHE_HOME TMPDIR PATH LD_LIBRARY_PATH";
+constexpr std::string_view hash_mark = "salted-hash:";
 
 }  // namespace
 
@@ -39,7 +44,7 @@ Strings setup_variables(const DriverRow& row, const Strings& variables) {
   Strings chosen = code_variables(row, variables);
   for (const std::string& entry : variables) {
     const std::string_view name = variable_name(entry);
-    if (matches_any("HOME XDG_CACHE_HOME TMPDIR PATH LD_LIBRARY_PATH", name) || matches_any(row.gpu_variables, name) ||
+    if (matches_any(folder_variables_of_all, name) || matches_any(row.gpu_variables, name) ||
         is_listed(row.harmless_variables, name)) {
       chosen.push_back(entry);
     }
@@ -52,6 +57,33 @@ bool is_known_variable(const DriverRow& row, const std::string& name, Strings va
   assign(variables, name, "1");
   return !value_in(code_variables(row, variables), name).empty() || is_listed(row.harmless_variables, name) ||
          is_listed(harmless::variables_of_all, name);
+}
+
+bool is_named_variable(std::string_view name) {
+  const auto has_it = [&](std::string_view list) {
+    return contains(list, name) && std::ranges::count(split(list, " "), name) > 0;
+  };
+  return has_it(folder_variables_of_all) || std::ranges::any_of(driver_rows(), [&](const DriverRow* row) {
+           return has_it(row->variables) || has_it(row->option_variables) || has_it(row->dump_variables) ||
+                  has_it(row->gpu_variables) || std::ranges::any_of(row->harmless_variables, has_it, &Harmless::names);
+         });
+}
+
+bool is_hashed_value(std::string_view value) {
+  return value.starts_with(hash_mark) && value.size() == hash_mark.size() + 64;
+}
+
+std::string storable_value(std::string_view name, const std::string& value, std::string_view salt) {
+  if (is_hashed_value(value) || is_named_variable(name)) return value;
+  return std::string(hash_mark) + digest(fmt::format("{} {}={}", salt, name, value));
+}
+
+Strings storable_variables(Strings variables, std::string_view salt) {
+  for (std::string& entry : variables) {
+    const std::string name(variable_name(entry));
+    entry = name + "=" + storable_value(name, value_in({entry}, name), salt);
+  }
+  return variables;
 }
 
 Strings paths_in(std::string_view list, const std::string& library, const Strings& variables) {

@@ -13,6 +13,14 @@ Strings setup_variables(const DriverRow& row, const Strings& variables);
 /// Whether the key holds this variable, or it is listed as harmless, in a process with `variables`.
 bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables);
 
+/// Whether a row has this very name. A variable that only fits a pattern may be anybody's, and hold a password.
+bool is_named_variable(std::string_view name);
+/// What may be stored of a value: itself if the variable is named, and otherwise a hash of it and of `salt`.
+std::string storable_value(std::string_view name, const std::string& value, std::string_view salt);
+bool is_hashed_value(std::string_view value);
+/// storable_value for `NAME=value` strings.
+Strings storable_variables(Strings variables, std::string_view salt);
+
 /// The paths in one of a row's lists, for the driver at `library`. Those whose variable is not set are left out.
 Strings paths_in(std::string_view list, const std::string& library, const Strings& variables);
 

@@ -83,7 +83,8 @@ Side setup_of(const Specimen& specimen, const Specimen& other) {
   if (!build.key.empty() && !other.build.key.empty()) {
     setup["driver"] = build.driver();
     for (const Fact& fact : build.key_inputs.facts) {
-      if (fact.about == Fact::About::variable) setup["variable " + fact.name] = "=" + fact.value;
+      if (fact.about == Fact::About::variable)
+        setup["variable " + fact.name] = "=" + storable_value(fact.name, fact.value, "");
       if (fact.about == Fact::About::config_file) setup["digest of " + fact.name] = short_key(fact.value);
       if (fact.about == Fact::About::constant) setup["constant " + fact.name] = fact.value;
     }

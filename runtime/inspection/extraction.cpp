@@ -162,8 +162,7 @@ std::string device_option_for(const RecordedBuild& build) {
 std::string script_for(const RecordedBuild& build, const std::string& commands) {
   Strings variables;
   for (const Fact& fact : build.key_inputs.facts) {
-    if (fact.about == Fact::About::variable && !fact.name.empty() && fact.name == identifier_at(fact.name, 0) &&
-        fact.name == safe_file_name(fact.name))
+    if (fact.about == Fact::About::variable && is_named_variable(fact.name) && fact.name == safe_file_name(fact.name))
       variables.push_back(fact.name + "=" + fact.value);
   }
   std::string exports;
@@ -196,6 +195,8 @@ std::string account_of(const RecordedBuild& build, const Recipe& recipe) {
                                                                 : "built");
   add("key:", build.key);
   for (const Fact& fact : build.key_inputs.facts) {
+    if (fact.about == Fact::About::variable && !contains(fact.name, " ") && !is_named_variable(fact.name))
+      add("not copied:", "the value of " + fact.name);
     if (fact.about == Fact::About::config_file) add("not copied:", "the driver's settings in " + fact.name);
     if (fact.about == Fact::About::header && fact.name.starts_with("system"))
       add("not copied:", "the installed header " + fact.shown);

@@ -37,7 +37,7 @@ class FolderWatch {
 
 }  // namespace
 
-void finish(const Settings& settings, const std::string& remote) {
+void finish(const Settings& settings, const std::string& remote, const std::string& unstored_values) {
   const CacheFolder cache(settings.cache_dir);
   if (!cache.distrust().empty() || chdir("/") != 0) return;
   if (!may_change_cache(settings)) return compact_journal(cache);  // a reader only keeps its own events in bounds
@@ -53,7 +53,7 @@ void finish(const Settings& settings, const std::string& remote) {
   };
   // Whoever spools a job while the lock is held starts no finisher, so look once more after letting go of it.
   do {
-    const File lock = spool.lock_of_finisher();
+    const File lock = spool.lock_of_finisher(unstored_values);
     if (!lock) break;
     for (int events = watch.descriptor(); look(); events = watch.descriptor())
       scheduler.advance(scheduler.running_guesses() > 0 ? 50ms : 250ms, events);

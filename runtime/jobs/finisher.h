@@ -6,8 +6,8 @@
 namespace clkiln {
 
 /// Runs jobs as they become due, builds ahead, uploads to `remote`, keeps the cache up, and returns when nothing is
-/// left.
-void finish(const Settings& settings, const std::string& remote);
+/// left. The last two arguments are those that Spool::wake_finisher gave.
+void finish(const Settings& settings, const std::string& remote, const std::string& unstored_values);
 
 /// Brings the cache to rest with `scheduler`. Returns false if `timeout` ran out first. Throws Error if an entry did
 /// not reach its remote.

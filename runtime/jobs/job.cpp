@@ -107,7 +107,10 @@ Destination destination_of(const Settings& settings) {
           settings.remote_layout};
 }
 
-std::string seal_job(const Job& job) { return seal(job_kind, pack(job), job_version); }
+std::string seal_job(Job job) {
+  job.environment = storable(std::move(job.environment));
+  return seal(job_kind, pack(job), job_version);
+}
 
 Job open_job(std::string_view sealed) {
   std::string room;

@@ -157,6 +157,7 @@ struct JobReport {
 };
 
 /// What a worker is asked to do: the job in a file of the spool, or else the one that comes with it.
+/// Either way the environment comes with it, since a file lacks some values.
 struct JobOrder {
   /// It is to run only when others leave a core free.
   bool yields = false;
@@ -174,7 +175,8 @@ Destination destination_of(const Settings& settings);
 /// As a Destination names it.
 std::string name_of_remote(const Settings& settings);
 
-std::string seal_job(const Job& job);
+/// With its environment made storable.
+std::string seal_job(Job job);
 /// Opens each released version. Throws Error if `sealed` is damaged or newer.
 Job open_job(std::string_view sealed);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/cache/worker_process.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -12,6 +13,32 @@ namespace clkiln {
 const DriverRow& driver_row_of(const Environment& environment) {
   const DriverRow* row = find_driver_row(name_of(environment.driver_library));
   return row != nullptr ? *row : unknown_driver_row();
+}
+
+Environment storable(Environment environment) {
+  if (environment.driver_library.empty()) return environment;
+  for (Strings* list : {&environment.variables_at_start, &environment.variables})
+    *list = storable_variables(std::move(*list), environment.driver_library);
+  return environment;
+}
+
+std::optional<Environment> with_values_from(const Strings& own, Environment stored) {
+  for (Strings* list : {&stored.variables_at_start, &stored.variables}) {
+    for (std::string& entry : *list) {
+      if (!is_hashed_value(value_in({entry}, variable_name(entry)))) continue;
+      const auto ours = std::ranges::find(own, variable_name(entry), variable_name);
+      if (ours == own.end() || storable_variables({*ours}, stored.driver_library) != Strings{entry})
+        return std::nullopt;
+      entry = *ours;
+    }
+  }
+  return stored;
+}
+
+std::string unstored_values_of(const Environment& environment) {
+  Strings variables = storable(environment).variables;
+  std::erase_if(variables, [](const std::string& entry) { return is_named_variable(variable_name(entry)); });
+  return variables.empty() ? "" : digest(join(variables, " "));
 }
 
 Strings variables_for(const Environment& environment, const Strings& inherited) {

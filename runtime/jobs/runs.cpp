@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "runtime/jobs/job_environment.h"
 #include "runtime/jobs/planning.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/system.h"
@@ -91,8 +92,9 @@ bool Runs::follow() {
     for (auto& [name, run] : runs_) any = start_guess(name, run) || any;
   }
   for (const auto& [name, run] : runs_) {
-    if (run.guesser.wants_workers_gone())
-      scheduler_.dismiss_idle(run.guesser.anchor().environment, run.records.at(0).destination);
+    if (!run.guesser.wants_workers_gone()) continue;
+    if (const auto theirs = with_values_from(environment(), run.guesser.anchor().environment))
+      scheduler_.dismiss_idle(*theirs, run.records.at(0).destination);
   }
   return stay;
 }
@@ -100,11 +102,11 @@ bool Runs::follow() {
 bool Runs::start_guess(const std::string& name, Run& run) {
   const TrailRecord& miss = run.guesser.anchor();
   if (run.ended || scheduler_.running_guesses() >= run.guesser.width()) return false;
-  std::optional<PlanStep> step = run.guesser.next();
+  const std::optional<Environment> environment = with_values_from(clkiln::environment(), miss.environment);
+  std::optional<PlanStep> step = environment ? run.guesser.next() : std::nullopt;
   if (!step) return false;
   const TrailRecord& start = run.records.at(0);
-  Job job =
-      make_job("", AheadTask{std::move(*step), miss.devices, start.name, name}, miss.environment, start.destination);
+  Job job = make_job("", AheadTask{std::move(*step), miss.devices, start.name, name}, *environment, start.destination);
   job.origin = start.origin;
   scheduler_.start_guess(job, name, [this, name](const JobReport& report) { note_guesses(name, report); });
   return true;

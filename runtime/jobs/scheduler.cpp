@@ -85,6 +85,9 @@ size_t Scheduler::add_files(Part part) {
     if (!job || (is_upload(*job) && only_remote_ && job->destination.remote != *only_remote_)) continue;
     if (job->origin.host != host_name() && !is_upload(*job) && !has_had_its_chance(*job, modified_at(*status)))
       continue;
+    std::optional<Environment> environment = with_values_from(variables_, job->environment);
+    if (!environment) continue;
+    job->environment = std::move(*environment);
     const bool postponed = postponed_.contains({path, status->st_ino}) && !job->origin.has_ended();
     if (postponed || (only_remote_ && !is_due(*job, modified_at(*status)))) {
       ++waiting;
@@ -151,8 +154,9 @@ HelperPool::Ticket Scheduler::start(Queued queued) {
   const bool alone = std::holds_alternative<ProbeTask>(job.task);
   const std::string kind = alone ? job.key : kind_of_worker(job.environment, job.destination);
   const Command command = worker_for(job.environment, variables_);
-  const std::string order = pack(queued.path.empty() ? JobOrder{.yields = yields_, .job = job}
-                                                     : JobOrder{yields_, queued.path, queued.status.st_ino});
+  const std::string order = pack(
+      queued.path.empty() ? JobOrder{.yields = yields_, .job = job}
+                          : JobOrder{yields_, queued.path, queued.status.st_ino, {.environment = job.environment}});
   const size_t missing = missing_folders(job.environment);
   const auto done = [this, queued = std::move(queued), missing, alone](const HelperPool::Answer& answer) {
     const JobReport report = answer.reply ? unpack<JobReport>(*answer.reply)

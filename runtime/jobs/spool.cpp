@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "runtime/cache/worker_process.h"
+#include "runtime/jobs/job_environment.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/process.h"
 #include "runtime/support/system.h"
@@ -23,15 +24,15 @@ std::string Spool::file_name(const CacheKey& key) const {
 }
 
 void Spool::add(const CacheKey& key, Task task, const Driver& driver) const {
-  cache_.write(Part::spool, file_name(key),
-               seal_job(make_job(key, std::move(task), environment_of(driver), destination_)));
-  wake_finisher();
+  const Environment environment = environment_of(driver);
+  cache_.write(Part::spool, file_name(key), seal_job(make_job(key, std::move(task), environment, destination_)));
+  wake_finisher(unstored_values_of(environment));
 }
 
 void Spool::follow_with(const Job& job, Task task) const {
   Job next = make_job(job.key, std::move(task), job.environment, destination_);
   next.origin = job.origin;
-  cache_.write(Part::spool, file_name(job.key), seal_job(next));
+  cache_.write(Part::spool, file_name(job.key), seal_job(std::move(next)));
 }
 
 void Spool::add_upload(const CacheKey& key, UploadTask task) const {
@@ -53,16 +54,17 @@ void Spool::mark_due(const CacheKey& key) const {
                                    std::chrono::file_clock::now() - quiet_period - 1s, finished_already);
 }
 
-File Spool::lock_of_finisher() const {
-  const std::string whose = digest(fmt::format("{} {}", geteuid(), destination_.remote)).substr(0, 16);
+File Spool::lock_of_finisher(const std::string& unstored_values) const {
+  const std::string whose =
+      digest(fmt::format("{} {}{}", geteuid(), destination_.remote, unstored_values)).substr(0, 16);
   return cache_.lock(fmt::format("finisher-{}-{}", host_name(), whose), false);
 }
 
-void Spool::wake_finisher() const {
-  const File lock = wakes_finisher_ ? lock_of_finisher() : File();
+void Spool::wake_finisher(const std::string& unstored_values) const {
+  const File lock = wakes_finisher_ ? lock_of_finisher(unstored_values) : File();
   if (!lock) return;
   flock(lock.descriptor(), LOCK_UN);  // closing is not enough if another thread has just forked
-  start_detached({{worker_path(), "finish", destination_.remote}, worker_environment(cache_)});
+  start_detached({{worker_path(), "finish", destination_.remote, unstored_values}, worker_environment(cache_)});
 }
 
 bool has_had_its_chance(const Job& job, Time modified) {

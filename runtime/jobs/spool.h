@@ -22,11 +22,11 @@ class Spool {
   /// The application has released the program, so it will launch no further kernels from it.
   void mark_due(const CacheKey& key) const;
 
-  /// Starts the finisher, unless it is running. Each host, user and destination has its own, which inherits the secrets
-  /// for that destination.
-  void wake_finisher() const;
+  /// Starts the finisher, unless it is running. It inherits the secrets that no job may hold, so each host, user,
+  /// destination and result of unstored_values_of has its own.
+  void wake_finisher(const std::string& unstored_values = "") const;
   /// The lock that the finisher holds while it lives. A closed File if it is running.
-  File lock_of_finisher() const;
+  File lock_of_finisher(const std::string& unstored_values = "") const;
   const Destination& destination() const { return destination_; }
 
  private:

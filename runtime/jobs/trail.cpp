@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/system.h"
@@ -75,7 +76,8 @@ void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Rec
                      unsigned width) {
   TrailRecord record = step_record(TrailRecord::What::miss, key, key_inputs, recipe);
   record.asked.folder = recipe.folder;
-  record.environment = environment_of(*devices.at(0).driver);
+  record.environment = storable(environment_of(*devices.at(0).driver));
+  const std::string unstored_values = unstored_values_of(record.environment);
   record.width = width;
   for (const Device& device : devices) record.devices.push_back(device.identity);
   const bool may_have_plan =
@@ -85,7 +87,7 @@ void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Rec
   if (!add(std::move(record)) || (!may_have_plan && keys_.size() == 1)) return;
   write();
   try {
-    if (may_have_plan && has_file_) spool_.wake_finisher();
+    if (may_have_plan && has_file_) spool_.wake_finisher(unstored_values);
   } catch (const Error&) {
     return;  // the application builds all by itself
   }

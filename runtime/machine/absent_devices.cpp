@@ -86,12 +86,15 @@ Device device_as_probed(Runtime& runtime, const ProbeResult& probed) {
   Device device = device_for(runtime, probed.target);
   if (device.driver->build != description.compiler_build)
     fail("it was described with another build of the compiler; install the same packages here, or describe it again");
-  if (const Strings theirs = variables_of_compiler(device, description.variables);
-      theirs != variables_of_compiler(device, environment()))
+  const auto as_described = [&](const Strings& variables) {
+    return storable_variables(variables_of_compiler(device, variables), description.driver_build);
+  };
+  if (const Strings theirs = as_described(description.variables); theirs != as_described(environment()))
     fail("the compiler's variables must be as they were there: {}", theirs.empty() ? "none" : join(theirs, " "));
   Driver driver = *device.driver;
   driver.build = description.driver_build;
   driver.variables_at_start = description.variables;
+  driver.search.unknown_macros = driver.row->device_macros;
   driver.elsewhere = true;
   return {device.id, std::make_shared<const Driver>(std::move(driver)), description.name, description.identity};
 }

@@ -68,7 +68,7 @@ Strings layer_variables(const Settings& settings) {
   if (contains(ours, ":")) fail("{}: a path in OPENCL_LAYERS cannot hold a colon", ours);
   Strings layers = split(variable("OPENCL_LAYERS"), ":");
   std::erase_if(layers, [&](const std::string& path) { return name_of(path) == name_of(ours); });
-  layers.push_back(ours);
+  layers.insert(layers.begin(), ours);
   Strings variables{"OPENCL_LAYERS=" + join(layers, ":")};
   // What these two have kept from runs without clkiln has no source that we could find.
   for (const char* entry : {"PYOPENCL_NO_CACHE=1", "OPENCV_OPENCL_CACHE_ENABLE=0"}) {

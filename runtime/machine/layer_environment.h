@@ -12,8 +12,8 @@ bool honours_layers(const std::string& loader);
 /// The libraries that .lay files name, if the loader in this file reads them.
 Strings system_wide_layers(const std::string& loader);
 
-/// `NAME=value` strings. Layers that are already set stay, below ours. Where the first loader on the path ignores
-/// layers, a folder of links to one that honours them comes first.
+/// `NAME=value` strings. Layers that are already set stay, above ours, so that we see what they make of a build. Where
+/// the first loader on the path ignores layers, a folder of links to one that honours them comes first.
 Strings layer_variables(const Settings& settings);
 
 }  // namespace clkiln

@@ -52,6 +52,8 @@ Strings loader_candidates() {
 
 const Dispatch& open_loader() {
   setenv(own_process_variable, "1", 1);
+  unsetenv("OPENCL_LAYERS");
+  setenv("OPENCL_LAYER_PATH", "/dev/null", 1);  // in place of the folder that lists the system's layers
   return open_loader_with_layers();
 }
 

@@ -26,7 +26,7 @@ namespace clkiln {
 /// The files that our own programs could take for the loader, the chosen one first. That of an active conda environment
 /// with drivers comes before the system's, since only it lists them.
 Strings loader_candidates();
-/// The loader's functions. The layer stays out of this process from then on. Throws Error if there is no loader.
+/// The loader's functions. All layers stay out of this process from then on. Throws Error if there is no loader.
 const Dispatch& open_loader();
 /// For work that needs no driver.
 const Dispatch& no_loader();

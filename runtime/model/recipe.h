@@ -65,10 +65,12 @@ struct Recipe {
   std::vector<FoundHeader> files;
   /// The first device of the step is not the program's first.
   bool starts_elsewhere = false;
+  /// Stands for the layers between the application's clkiln and the driver. Empty if there are none.
+  std::string layers_below;
   /// Not stored: the step without the edit from source_dir and without `debug`, if either has changed it or an input.
   std::shared_ptr<const Recipe> unchanged;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, salt, unused, igc_only, files, starts_elsewhere)
+                digest, null_options, salt, unused, igc_only, files, starts_elsewhere, layers_below)
 
   std::string text() const { return join(sources.all(), ""); }
   /// The source as a file would hold it, and the same in every run.

@@ -46,6 +46,7 @@ BuildRequest::Fields fields_for(Runtime& runtime, Recipe recipe, const ApiArgume
   recipe.null_options = arguments.options == nullptr;
   recipe.options = arguments.asked_options();
   recipe.folder = working_folder();
+  recipe.layers_below = runtime.layers_below.fingerprint();
   recipe.some_devices = devices.size() < available.size();
   recipe.starts_elsewhere = arguments.device_count > 0 && arguments.devices[0] != available.at(0);
   for (cl_uint i = 0; i < arguments.header_count; ++i) {
@@ -53,12 +54,9 @@ BuildRequest::Fields fields_for(Runtime& runtime, Recipe recipe, const ApiArgume
     if (text.ends_with('\0')) text.pop_back();
     recipe.headers.push_back({arguments.header_names[i], std::move(text)});
   }
-  // A link's key holds those of its inputs.
-  const auto no_hit_can_come = [&] { return recipe.step != Step::link && runtime.cache.is_new(); };
-  Devices identified = runtime.identities.identify(devices, no_hit_can_come);
   return {.recipe = std::move(recipe),
           .context = context,
-          .devices = std::move(identified),
+          .devices = runtime.identities.identify(devices),
           .named = {arguments.devices, arguments.devices + arguments.device_count},
           .headers = {arguments.headers, arguments.headers + arguments.header_count},
           .notify = arguments.callback != nullptr,

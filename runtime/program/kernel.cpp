@@ -80,6 +80,8 @@ cl_int Kernel::argument_info(cl_uint index, const Query& query) const {
 }
 
 cl_int Kernel::work_group_info(cl_device_id device, const Query& query) const {
+  if (state_->row().back_end_runs_on_load)
+    return query.forward(program_->cl().clGetKernelWorkGroupInfo, handle_, device);
   const auto* slot =
       device == nullptr && state_->slots().size() == 1 ? state_->slots().data() : state_->slot_of(device);
   const auto on = std::ranges::find(records_, slot != nullptr ? slot->device : nullptr, &OnDevice::device);

@@ -102,6 +102,7 @@ cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments
 
 cl_int Program::leave_refusal_to_driver(Step step, const ApiArguments& arguments, CallbackState& callback) {
   const State held = hidden_kernels();
+  if (!devices_.empty()) runtime_.identities.settings_still_count(devices_[0]);  // it may read them before it refuses
   const cl_int code = forward(held ? held->code() : handle_, step, arguments, callback);
   if (code == CL_SUCCESS && !state()->slots().empty()) forget_steps();
   return code;

@@ -98,20 +98,6 @@ std::optional<Library> find_loaded(const std::function<bool(const dl_phdr_info&)
   return library;
 }
 
-std::optional<Library> read_library(const std::string& path) {
-  const File file = File::open(path, O_RDONLY);
-  if (!file) return std::nullopt;
-  const auto header = as_array<ElfW(Ehdr)>(file.read_at(0, sizeof(ElfW(Ehdr))));
-  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
-      header[0].e_phentsize != sizeof(ElfW(Phdr))) {
-    return std::nullopt;  // such as the 32-bit build of the library
-  }
-  const auto segments = as_array<ElfW(Phdr)>(file.read_at(header[0].e_phoff, header[0].e_phnum * sizeof(ElfW(Phdr))));
-  return describe(path, segments, 0, [&](const ElfW(Phdr) & segment, uint64_t offset, size_t size) {
-    return file.read_at(segment.p_offset + offset, size);
-  });
-}
-
 /// Adds the folders that the ldconfig file at `path` lists, and those of the files that it includes.
 void add_configured_folders(const std::string& path, Strings& folders, int depth = 0) {
   for (const std::string& whole : split(depth < 8 ? read_file_if_present(path).value_or("") : "", "\n")) {
@@ -161,6 +147,38 @@ bool linker_finds(const std::string& name) {
 }
 
 }  // namespace
+
+std::optional<Library> read_library(const std::string& path) {
+  const File file = File::open(path, O_RDONLY);
+  if (!file) return std::nullopt;
+  const auto header = as_array<ElfW(Ehdr)>(file.read_at(0, sizeof(ElfW(Ehdr))));
+  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
+      header[0].e_phentsize != sizeof(ElfW(Phdr))) {
+    return std::nullopt;  // such as the 32-bit build of the library
+  }
+  const auto segments = as_array<ElfW(Phdr)>(file.read_at(header[0].e_phoff, header[0].e_phnum * sizeof(ElfW(Phdr))));
+  return describe(path, segments, 0, [&](const ElfW(Phdr) & segment, uint64_t offset, size_t size) {
+    return file.read_at(segment.p_offset + offset, size);
+  });
+}
+
+Strings loaded_libraries() {
+  Strings paths;
+  const auto add = [](dl_phdr_info* library, size_t /*size*/, void* list) {
+    if (contains(library->dlpi_name, "/")) static_cast<Strings*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &paths);
+  return paths;
+}
+
+void* exported_by(const std::string& library, const char* name) {
+  void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* address = handle != nullptr ? dlsym(handle, name) : nullptr;
+  if (handle != nullptr) dlclose(handle);
+  dlerror();  // the application may ask for its own errors
+  return address;
+}
 
 std::optional<Library> library_holding(const void* address) {
   return find_loaded([&](const dl_phdr_info& info) {

@@ -15,6 +15,11 @@ struct Library {
   bool loaded = false;  ///< the facts come from memory, so they hold even if the file has been replaced
 };
 
+/// Nothing unless the file is a library or program for this kind of machine.
+std::optional<Library> read_library(const std::string& path);
+Strings loaded_libraries();
+/// The address of `name` in a library that is loaded, or in one that it needs. Null if there is none.
+void* exported_by(const std::string& library, const char* name);
 std::optional<Library> library_holding(const void* address);
 /// What `dlopen(name)` could give to `requester`, without loading it. That is one library, unless the system's folders
 /// hold several. Throws Error if the dynamic linker finds one where we do not.

@@ -40,11 +40,14 @@ JobReport run_job(const Settings& settings, const Job& job) {
   return report;
 }
 
-JobReport run_spooled_job(const Settings& settings, const std::string& path, ino_t file_id) {
+JobReport run_spooled_job(const Settings& settings, const JobOrder& order) {
+  const std::string& path = order.path;
   const File file = File::open(path, O_RDWR);
   // Another worker may have done it, and may have put another job in its place.
-  if (!file || file.status().st_ino != file_id || !file.lock(true) || file.status().st_nlink == 0) return {};
-  JobReport report = run_job(settings, open_job(file.read_all()));
+  if (!file || file.status().st_ino != order.file_id || !file.lock(true) || file.status().st_nlink == 0) return {};
+  Job job = open_job(file.read_all());
+  job.environment = order.job.environment;
+  JobReport report = run_job(settings, job);
   if (report.result != Result::left && report.result != Result::later && report.result != Result::again)
     retire_job(path, file.status());
   return report;
@@ -63,8 +66,7 @@ void serve_jobs(const Settings& settings) {
     const auto order = unpack<JobOrder>(request);
     if (order.yields) yield_to_others();
     alarm(std::chrono::seconds(2h).count());
-    const JobReport report =
-        order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order.path, order.file_id);
+    const JobReport report = order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order);
     alarm(0);
     return pack(report);
   });

@@ -67,7 +67,8 @@ std::optional<ProbeResult> probe(Runtime& runtime, const std::string& identity) 
     const Driver& driver = *device.driver;
     ProbeResult result =
         driver.row->back_end.empty() ? compare_with_absent_twin(runtime, device) : probe_igc(runtime.cl, device);
-    result.device = {device.name, identity, driver.build, code_variables(*driver.row, driver.variables_at_start),
+    result.device = {device.name, identity, driver.build,
+                     storable_variables(code_variables(*driver.row, driver.variables_at_start), driver.build),
                      result.target.name.empty() ? "" : device_for(runtime, result.target).driver->build};
     return result;
   }

@@ -23,6 +23,7 @@ void make_harmless(Recipe& recipe) {
     throw Bypass("it has internal options that clkiln does not add");
   recipe.salt = recipe.internal_options.empty() ? "" : safe_file_name(recipe.salt);
   recipe.igc_only = recipe.starts_elsewhere = false;
+  recipe.layers_below.clear();
   std::ranges::for_each(recipe.inputs, make_harmless);
 }
 

@@ -25,8 +25,10 @@ int take_role(const Strings& arguments) {
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);
   if (arguments == Strings{"remote"}) serve_remote(settings);
-  if (arguments == Strings{"finish"}) return finish(settings, ""), 0;  // from an older layer that is still loaded
-  if (arguments.size() == 2 && arguments[0] == "finish") return finish(settings, arguments[1]), 0;
+  if (arguments.size() == 3 && arguments[0] == "finish") {
+    finish(settings, arguments[1], arguments[2]);
+    return 0;
+  }
   if (arguments == Strings{"jobs"}) serve_jobs(settings);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");
   return 2;

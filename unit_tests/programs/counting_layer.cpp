@@ -51,6 +51,8 @@ void* address_of(cl_platform_id platform, const char* name) {
 
 }  // namespace
 
+extern "C" void clkiln_layer_only_watches() {}
+
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_returned) {
   const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
   if (name != CL_LAYER_API_VERSION || (value != nullptr && size < sizeof version)) return CL_INVALID_VALUE;

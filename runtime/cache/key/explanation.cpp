@@ -59,6 +59,15 @@ std::string option_in_words(const Change& change) {
                                                            : with_state(change, subject, "was added", "was removed");
 }
 
+std::string variable_in_words(const Change& change) {
+  const Fact& fact = change.any();
+  if (!is_named_variable(fact.name.substr(0, fact.name.find(' '))))
+    return with_state(change, fact.name, "was set", "is no longer set");
+  if (change.now != nullptr && change.before != nullptr)
+    return fmt::format("{}={} was {}", fact.name, fact.value, change.before->value);
+  return with_state(change, fact.name + "=" + fact.value, "was set", "is no longer set");
+}
+
 Explanation put_in_words(const Change& change) {
   const Fact& fact = change.any();
   const bool both = change.now != nullptr && change.before != nullptr;
@@ -82,9 +91,9 @@ Explanation put_in_words(const Change& change) {
     case About::path:
       return {"a path changed", fact.shown + " changed, and can reach the code"};
     case About::variable:
-      return {"the environment changed",
-              both ? fmt::format("{}={} was {}", fact.name, fact.value, change.before->value)
-                   : with_state(change, fact.name + "=" + fact.value, "was set", "is no longer set")};
+      return {"the environment changed", variable_in_words(change)};
+    case About::layers:
+      return {"another layer", with_state(change, "a layer below clkiln", "is new", "is gone")};
     case About::config_file:
       return {"the environment changed", with_state(change, fact.name, "is new", "is gone")};
     case About::driver:
@@ -128,7 +137,12 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
   if (changed(About::rules))  // they shape all the other facts
     std::erase_if(*nearest, [](const Change& change) { return change.any().about != About::rules; });
   if (changed(About::driver)) {  // its devices' answers and its variables change with it
-    std::erase_if(*nearest, [](const Change& change) { return change.any().about == About::device; });
+    std::erase_if(*nearest, [](const Change& change) {
+      const About about = change.any().about;
+      const bool is_hashed_anew = about == About::variable && change.now != nullptr && change.before != nullptr &&
+                                  !is_named_variable(change.now->name);
+      return about == About::device || is_hashed_anew;
+    });
   }
   if (std::ranges::count_if(*nearest, [](const Change& change) { return change.any().about == About::option; }) > 1)
     std::erase_if(*nearest, [](const Change& change) { return stands_for_null(change.any()); });

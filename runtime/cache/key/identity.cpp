@@ -5,10 +5,12 @@
 #include <filesystem>
 
 #include "runtime/cache/folder.h"
+#include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/proof.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/libraries.h"
+#include "runtime/support/source_digest.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -29,24 +31,19 @@ std::string conda_prefix_of(const std::string& path) {
   return {};
 }
 
-/// Hashes of whole files, remembered for as long as none of them is touched. In a hurry, their versions stand in.
-std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start,
-                         const Identities::Hurry& hurry = {}) {
-  constexpr int64_t slow_size = 32 << 20;
+/// Hashes of whole files, remembered for as long as none of them is touched.
+std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start) {
   std::string versions = "without prefixes ";
-  int64_t size = 0;
   for (const std::string& path : paths) {
     const auto status = status_of(path);
     if (status && Time(std::chrono::seconds(status->st_ctim.tv_sec)) > process_start)
       fail("{} changed while the application ran", path);
     versions += status ? version_of(*status) : "none ";
-    size += status ? status->st_size : 0;
   }
   const CacheFolder cache(cache_dir);
   const bool usable = cache.prepare().empty();
   const std::string memory = cache.path(Part::drivers, digest(versions));
   if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
-  if (size > slow_size && hurry && hurry()) return versions;
   RememberedHash result;
   for (const std::string& path : paths)
     result.hash += exists(path) ? fast_file_hash(path, conda_prefix_of(path)) : "none";
@@ -75,7 +72,7 @@ std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& 
 
 /// Adds the paths of all that it stands for to `files`, whose content so far counts too.
 std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, Time process_start,
-                     Strings& files, const Identities::Hurry& hurry = {}) {
+                     Strings& files) {
   const bool versioned = contains(row.loaded_later, "{version}") || !row.files_beside.empty();
   const std::string file = versioned ? real_path(driver.path) : driver.path;
   const std::string version = contains(name_of(file), ".so") ? file.substr(file.rfind(".so") + 3) : "";
@@ -90,7 +87,7 @@ std::string build_of(const Library& driver, const DriverRow& row, const std::str
     without_id.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
     files.push_back(without_id.back());
   }
-  return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start, hurry));
+  return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start));
 }
 
 /// Not those that differ between equal machines: the UUID, bus address, memory size and core count. Nor the profile,
@@ -146,6 +143,29 @@ SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
 
 Strings Driver::variables_now() const { return elsewhere ? variables_at_start : environment(); }
 
+Strings il_programs_of(const Driver& driver) {
+  Strings paths;
+  for (const std::string& name : split(driver.row->il_program_variables, " ")) {
+    if (std::string path = value_in(driver.variables_now(), name); !path.empty()) paths.push_back(std::move(path));
+  }
+  const std::string library = driver.row->il_programs.empty() ? "" : read_file_if_present(driver.library).value_or("");
+  for (const std::string& name : split(driver.row->il_programs, " ")) {
+    for (size_t at = 0; (at = find_in(library, "/" + name, at)) != std::string::npos; ++at) {
+      const std::string_view path = before_nul(std::string_view(library).substr(library.rfind('\0', at) + 1));
+      if (path.starts_with('/')) paths.emplace_back(path);
+    }
+  }
+  return paths;
+}
+
+std::string build_of_program(const std::string& path, const Driver& driver) {
+  if (!exists(path)) return "none";
+  const std::optional<Library> program = read_library(real_path(path));
+  if (!program) throw Bypass(fmt::format("the driver runs {}, which may be a script", path));
+  Strings files;
+  return build_of(*program, {.linked = "libLLVM* libSPIRV*"}, driver.cache_dir, now(), files);
+}
+
 DeviceIds ids_of(const Devices& devices) {
   DeviceIds ids;
   for (const Device& device : devices) ids.push_back(device.id);
@@ -155,22 +175,20 @@ DeviceIds ids_of(const Devices& devices) {
 Identities::Identities(const Dispatch& cl, std::string cache_dir)
     : cl_(cl), cache_dir_(std::move(cache_dir)), variables_at_start_(environment()), started_at_(now()) {}
 
-Device Identities::identify(cl_device_id device, const Hurry& hurry) {
-  auto driver = driver_of(device, hurry);
+Device Identities::identify(cl_device_id device) {
+  auto driver = driver_of(device);
   const std::string beyond_answers = is_cpu(cl_, device) ? processor_features() : build_for_gpus(*driver);
   std::string identity = digest(device_answers(cl_, device, *driver->row) + beyond_answers);
   return {device, std::move(driver), ask(cl_.clGetDeviceInfo, CL_DEVICE_NAME, device).text(), std::move(identity)};
 }
 
-Devices Identities::identify(const DeviceIds& devices, const Hurry& hurry) {
+Devices Identities::identify(const DeviceIds& devices) {
   Devices identified;
-  for (cl_device_id device : devices) identified.push_back(identify(device, hurry));
+  for (cl_device_id device : devices) identified.push_back(identify(device));
   return identified;
 }
 
-const DriverRow& Identities::row_of(cl_device_id device) {
-  return *driver_of(device, [] { return true; })->row;
-}
+const DriverRow& Identities::row_of(cl_device_id device) { return *driver_of(device)->row; }
 
 Device Identities::identify(const Target& target, const DriverRow& row) const {
   Driver driver{&row, true};
@@ -183,10 +201,10 @@ Device Identities::identify(const Target& target, const DriverRow& row) const {
   driver.search = search_rules_of(driver, variables_at_start_);
   driver.variables_at_start = setup_variables(*driver.row, variables_at_start_);
   return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name,
-          digest(CLKILN_VERSION + pack(target))};
+          digest(pack(target).append(source_digest()))};
 }
 
-std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device, const Hurry& hurry) {
+std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
   auto* platform = ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
   if (platform == nullptr) fail("the device has no platform");
   {
@@ -206,23 +224,23 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device, const H
       driver->row = row;
       driver->known = !row->untried;
     }
-    // Proofs, probes and the identity of a GPU take the real build.
-    const bool may_hurry = hurry && !driver->row->untried && driver->row->back_end.empty() && is_cpu(cl_, device);
-    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files,
-                             [&] { return driver->provisional = may_hurry && hurry(); });
+    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files);
+    driver->cache_dir = cache_dir_;
+    driver->adapts_to_this_application =
+        !driver->row->adapted_applications.empty() &&
+        matches_any(driver->row->adapted_applications, name_of(real_path("/proc/self/exe")));
     if (driver->row->untried) take_proof(*driver);
     driver->variables_at_start = setup_variables(*driver->row, variables_at_start_);
     driver->search = search_rules_of(*driver, variables_at_start_);
   } catch (const Error& error) {
     driver->trouble = error.what();
   }
-  if (driver->provisional) return driver;
   const std::lock_guard lock(mutex_);
   return drivers_.try_emplace(platform, driver).first->second;
 }
 
 void Identities::take_proof(Driver& driver) const {
-  driver.proof_name = digest(CLKILN_VERSION + driver.build);
+  driver.proof_name = digest(std::string(source_digest()) + driver.build);
   const CacheFolder cache(cache_dir_);
   const auto proof =
       cache.distrust().empty() ? read_record<Proof>(cache.path(Part::proofs, driver.proof_name)) : std::nullopt;
@@ -261,11 +279,14 @@ std::string Identities::build_for_gpus(const Driver& driver) {
   return builds_for_gpus_.try_emplace(driver.library, build).first->second;
 }
 
-bool Identities::always_had(const Driver& driver, const std::string& variables) {
+bool Identities::settings_still_count(cl_device_id device) {
+  const std::shared_ptr<const Driver> driver = driver_of(device);
+  const Strings variables = environment();
+  std::string files;
+  for (const std::string& path : paths_in(driver->row->config_files, driver->library, variables))
+    files += digest(read_file_if_present(path).value_or(""));
   const std::lock_guard lock(mutex_);
-  std::optional<std::string>& so_far = variables_of_builds_.try_emplace(driver.library, variables).first->second;
-  if (so_far != variables) so_far.reset();
-  return so_far.has_value();
+  return settings_seen_[driver->library].add(*driver->row, code_variables(*driver->row, variables), files);
 }
 
 }  // namespace clkiln

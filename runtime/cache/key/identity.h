@@ -1,13 +1,13 @@
 // Who would compile: the exact build of a driver, and a device's answers that can affect code.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "runtime/cache/key/headers/discovery.h"
+#include "runtime/cache/key/settings_seen.h"
 #include "runtime/drivers/driver_list.h"
 #include "runtime/drivers/variables.h"
 #include "runtime/model/target.h"
@@ -33,8 +33,10 @@ struct Driver {
   std::string version;
   /// For an untried row, the name of the file under `proofs` that turns it on.
   std::string proof_name;
-  /// Its files are not hashed yet, so `build` holds only for this machine, and no entry may be stored under it.
-  bool provisional = false;
+  /// Where hashes of its files are remembered.
+  std::string cache_dir;
+  /// See DriverRow::adapted_applications.
+  bool adapts_to_this_application = false;
   /// It is on another machine, for which we make entries.
   bool elsewhere = false;
 
@@ -51,6 +53,11 @@ struct Device {
 };
 using Devices = std::vector<Device>;
 
+/// The paths of the programs that `driver` may run on IL.
+Strings il_programs_of(const Driver& driver);
+/// Of that program and of its compiler's libraries. Throws Bypass for a script, which may run anything.
+std::string build_of_program(const std::string& path, const Driver& driver);
+
 DeviceIds ids_of(const Devices& devices);
 
 /// Identifies devices, and each driver once.
@@ -58,19 +65,18 @@ class Identities {
  public:
   /// Hashes of files that have no build id are remembered under `cache_dir`, if it is not empty.
   Identities(const Dispatch& cl, std::string cache_dir);
-  /// Asked before large files are hashed. If it agrees, the driver is provisional instead.
-  using Hurry = std::function<bool()>;
-  Device identify(cl_device_id device, const Hurry& hurry = {});
-  Devices identify(const DeviceIds& devices, const Hurry& hurry = {});
+  Device identify(cl_device_id device);
+  Devices identify(const DeviceIds& devices);
   const DriverRow& row_of(cl_device_id device);
   /// A device that need not exist, whose driver is the compiler of `row` alone.
   Device identify(const Target& target, const DriverRow& row) const;
-  /// Whether all builds on `driver` so far have had these `variables`.
-  bool always_had(const Driver& driver, const std::string& variables);
+  /// Whether the driver would take its settings as they are now. It may have read them only once, so this must be asked
+  /// before each call in which it can do that.
+  bool settings_still_count(cl_device_id device);
   std::mutex& mutex() { return mutex_; }
 
  private:
-  std::shared_ptr<const Driver> driver_of(cl_device_id device, const Hurry& hurry);
+  std::shared_ptr<const Driver> driver_of(cl_device_id device);
   std::string build_for_gpus(const Driver& driver);
   void take_proof(Driver& driver) const;
 
@@ -81,8 +87,8 @@ class Identities {
   std::mutex mutex_;
   std::map<cl_platform_id, std::shared_ptr<const Driver>> drivers_;
   std::map<std::string, std::string> builds_for_gpus_;
-  /// By library. Nothing once they have differed.
-  std::map<std::string, std::optional<std::string>> variables_of_builds_;
+  /// By library.
+  std::map<std::string, SettingsSeen> settings_seen_;
 };
 
 }  // namespace clkiln

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/config_files.h"
 #include "runtime/cache/key/headers/discovery.h"
 #include "runtime/cache/key/key_options.h"
 #include "runtime/model/limits.h"
@@ -18,7 +19,7 @@ using About = Fact::About;
 using Facts = std::vector<Fact>;
 
 /// It is raised whenever an earlier release may have stored wrong code under a key that we would still compute.
-constexpr std::string_view rules_version = "2";
+constexpr std::string_view rules_version = "3";
 
 void add_source(Facts& facts, const Recipe& recipe) {
   size_t size = 0;
@@ -80,7 +81,8 @@ std::string add_environment(KeyInputs& key_inputs, const Driver& driver) {
       if (matches_any(row.dump_variables, name) && !value.empty() && value != "0") {
         throw Bypass(fmt::format("{} asks for what only a real build does", name));
       }
-      facts.push_back({About::variable, fmt::format("{}{}", name, when), value, ""});
+      facts.push_back(
+          {About::variable, fmt::format("{}{}", name, when), storable_value(name, value, driver.build), ""});
       if (!matches_any(row.option_variables, name)) continue;
       for (const std::string& part : name.ends_with("PATH") ? split(value, ":") : Strings{value})
         options += name.ends_with("PATH") ? fmt::format(" -I\"{}\"", part) : " " + part;
@@ -91,26 +93,33 @@ std::string add_environment(KeyInputs& key_inputs, const Driver& driver) {
   const Strings now = code_variables(row, variables);
   const Strings at_start = code_variables(row, driver.variables_at_start);
   add(now, "");
-  for (const std::string& entry : now)
-    key_inputs.lasting_variables += matches_any(row.reread_variables, variable_name(entry)) ? "" : entry + '\0';
   if (at_start != now) {
     facts.push_back({About::variable, "the environment", "changed after the driver started", ""});
     add(at_start, " at start");
   }
-  for (const std::string& name : paths_in(row.config_files, driver.library, variables)) {
-    const auto content = read_file_if_present(name);
-    if (content && contains(lower_case(*content), "options")) throw Bypass(fmt::format("{} may add options", name));
-    if (content) key_inputs.lasting_variables += digest(*content);
-    if (content) facts.push_back({About::config_file, name_of(name), digest(*content), ""});
-  }
   return options;
+}
+
+/// Returns the options that the driver takes from them.
+std::string add_config_files(KeyInputs& key_inputs, const Driver& driver) {
+  ConfigFiles files = read_config_files(driver);
+  for (const auto& [name, hash] : files.hashes) key_inputs.facts.push_back({About::config_file, name, hash, ""});
+  std::ranges::move(files.looked_at, std::back_inserter(key_inputs.looked_at));
+  return files.options;
+}
+
+void add_programs(KeyInputs& key_inputs, const Driver& driver) {
+  for (const std::string& path : il_programs_of(driver)) {
+    key_inputs.facts.push_back({About::config_file, name_of(path), build_of_program(path, driver), ""});
+    key_inputs.looked_at.push_back(path);
+  }
 }
 
 void add_headers(KeyInputs& key_inputs, const Recipe& recipe, Discovery discovery, const std::string& all_options) {
   for (const FoundHeader& header : discovery.headers)
     key_inputs.facts.push_back({About::header, header.place, header.content, header.path});
   key_inputs.headers = std::move(discovery.headers);
-  key_inputs.looked_at = std::move(discovery.looked_at);
+  std::ranges::move(discovery.looked_at, std::back_inserter(key_inputs.looked_at));
   key_inputs.header_versions = std::move(discovery.versions);
   const auto puts_paths = [](const Reading& reading) { return std::ranges::any_of(reading, puts_paths_in_code); };
   if (discovery.uses_file_names || std::ranges::any_of(readings_of_options(all_options), puts_paths)) {
@@ -158,7 +167,10 @@ KeyInputs describe(const Recipe& recipe, const Driver& driver) {
   if (recipe.starts_elsewhere && driver.row->first_device_speaks) facts.back().value += " from a later one";
   facts.push_back({About::rules, "", std::string(rules_version), ""});
   add_source(facts, recipe);
-  const std::string more_options = add_environment(key_inputs, driver);
+  if (!recipe.layers_below.empty()) facts.push_back({About::layers, "", recipe.layers_below, ""});
+  if (recipe.language == Language::il) add_programs(key_inputs, driver);
+  const std::string options_of_variables = add_environment(key_inputs, driver);
+  const std::string more_options = joined_options(add_config_files(key_inputs, driver), options_of_variables);
   const std::string all_options = joined_options(recipe.options, more_options);
   check_options_are_modelled(all_options);
   const bool has_source = recipe.language == Language::opencl_c && recipe.step != Step::link;

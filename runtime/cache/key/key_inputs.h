@@ -22,7 +22,8 @@ struct Fact {
     config_file,
     driver,
     device,
-    rules
+    rules,
+    layers
   };
   About about = About::step;
   std::string name;
@@ -38,9 +39,8 @@ struct KeyInputs {
   std::string header_versions;
   /// Not stored: the paths whose coming or going would change the facts.
   Strings looked_at;
-  /// Not stored: the headers, and the variables that the driver may have read only once.
+  /// Not stored: the headers.
   std::vector<FoundHeader> headers;
-  std::string lasting_variables;
   CLKILN_FIELDS(facts)
 
   /// Of the facts about `about` alone, if given.

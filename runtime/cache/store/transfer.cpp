@@ -50,8 +50,11 @@ size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filt
 size_t export_devices(const CacheFolder& cache, const MemberSink& sink) {
   size_t count = 0;
   for (const StoredFile& file : stored_files(cache, Part::probes)) {
-    const auto probed = read_record<ProbeResult>(cache.path(Part::probes, file.key));
-    if (probed && !probed->target.name.empty()) sink({Part::probes, file.key, seal(*probed)}), ++count;
+    auto probed = read_record<ProbeResult>(cache.path(Part::probes, file.key));
+    if (!probed || probed->target.name.empty()) continue;
+    probed->device.variables = storable_variables(probed->device.variables, probed->device.driver_build);
+    sink({Part::probes, file.key, seal(*probed)});
+    ++count;
   }
   return count;
 }

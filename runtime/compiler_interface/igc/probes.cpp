@@ -5,6 +5,7 @@
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/source_digest.h"
 
 namespace clkiln {
 
@@ -12,7 +13,7 @@ CacheKey probe_key(const Device& device) {
   // The driver's build covers IGC's. Ours counts too, since a later release may call IGC better.
   const Driver& driver = *device.driver;
   Packer facts;
-  facts(CLKILN_VERSION, ProbeResult::kind, driver.build, device.identity,
+  facts(source_digest(), ProbeResult::kind, driver.build, device.identity,
         code_variables(*driver.row, driver.variables_at_start));
   return digest(facts.bytes);
 }

@@ -11,6 +11,7 @@
 #include "runtime/support/hash.h"
 #include "runtime/support/helper.h"
 #include "runtime/support/libraries.h"
+#include "runtime/support/source_digest.h"
 #include "runtime/support/system.h"
 
 namespace clkiln {
@@ -30,7 +31,7 @@ OclocReply reply_to(const Settings& settings, const OclocRequest& request) {
   Strings files{request.library};
   for (const std::string& name : split(intel_gpu_row.loaded_later, " "))
     std::ranges::copy(library_candidates(name), std::back_inserter(files));
-  std::string versions = CLKILN_VERSION + pack(request);
+  std::string versions = pack(request).append(source_digest());
   for (const std::string& file : files) {
     if (const auto status = status_of(file)) versions += version_of(*status);
   }

@@ -7,8 +7,8 @@
 namespace clkiln {
 namespace {
 
-// Wavefront width, and the graphics IP's major and minor version.
-constexpr std::array amd_queries{0x4043U, 0x404aU, 0x404bU};
+// Wavefront width, and the graphics IP's major and minor version. The last follows the card's memory, and is a macro.
+constexpr std::array<unsigned, 4> amd_queries{0x4043, 0x404a, 0x404b, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE};
 
 constexpr std::array amd_harmless_variables{
     Harmless{"AMD_COMGR_CACHE AMD_COMGR_CACHE_DIR AMD_COMGR_CACHE_POLICY",
@@ -52,22 +52,20 @@ extern constexpr DriverRow amd_row{
     .library = "libamdocl*",
     .loaded_later = "libamd_comgr.so.2 libamd_comgr.so.3",
     .linked = "libLLVM* libclang* libamd_comgr*",
-    .config_files =
-        "$LLVM_PATH/bin/clang.cfg $LLVM_PATH/bin/amdgcn-amd-amdhsa.cfg "
-        "$LLVM_PATH/bin/amdgcn-amd-amdhsa-clang.cfg {prefix}/llvm/bin/clang.cfg "
-        "{prefix}/llvm/bin/amdgcn-amd-amdhsa.cfg {prefix}/llvm/bin/amdgcn-amd-amdhsa-clang.cfg "
-        "/usr/llvm/bin/clang.cfg /usr/llvm/bin/amdgcn-amd-amdhsa.cfg "
-        "/usr/llvm/bin/amdgcn-amd-amdhsa-clang.cfg",
+    .option_file_folders = "$LLVM_PATH/bin {prefix}/llvm/bin {folder}/llvm/bin {prefix}/bin /usr/llvm/bin",
+    .option_file_names = "clang.cfg amdgcn-amd-amdhsa.cfg amdgcn-amd-amdhsa-clang.cfg",
+    .device_macros = "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE",
     .device_queries = amd_queries,
     .harmless_files = amd_harmless_files,
     // The driver takes its own settings from the whole environment at once, where the audit cannot see which.
     .variables =
         "AMD_* GPU_* ROC_* OCL_CODE_* OCL_SET_* DEBUG_CLR_* HSA_* LLVM_PATH ROCM_PATH HIP_PATH "
-        "HIP_DEVICE_LIB_PATH CLANG_NO_DEFAULT_CONFIG LLD_VERSION",
+        "HIP_DEVICE_LIB_PATH CLANG_NO_DEFAULT_CONFIG LLD_VERSION HSA_OVERRIDE_GFX_VERSION HSA_XNACK "
+        "GPU_ENABLE_WAVE32_MODE GPU_ENABLE_WGP_MODE",
     .harmless_variables = amd_harmless_variables,
     .option_variables =
-        "AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_BUILD_OPTIONS AMD_OCL_LINK_OPTIONS* AMD_COMGR_DRIVER_OPTIONS_APPEND "
-        "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
+        "AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_BUILD_OPTIONS AMD_OCL_LINK_OPTIONS AMD_OCL_LINK_OPTIONS_APPEND "
+        "AMD_COMGR_DRIVER_OPTIONS_APPEND CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
     .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_* OCL_STUB_PROGRAMS LLD_REPRODUCE CL_AGENT",
     .own_cache_off = "AMD_COMGR_CACHE=0",
     .folder_variables = "AMD_COMGR_CACHE_DIR",

@@ -29,12 +29,18 @@ constexpr DriverRow intel_compiler{
     .loaded_later = "libigc.so.1 libigdfcl.so.1 libigc.so.2 libigdfcl.so.2",
     .linked = "libLLVM* libclang* libopencl-clang*",
     .config_files = "igdrcl.config neo.config /tmp/IntelIGC/debugFlags/Options.txt",
+    .adapted_applications = "FAHBench-gui FAHBench-cmd blender bforartists cycles",
     .device_queries = intel_queries,
     .harmless_files = intel_gpu_harmless_files,
-    .variables = "IGC_* NEO* ZE_* ZEX_* ZET_* ONEAPI_PVC_* OverrideDefaultFP64Settings sip*",
+    .variables =
+        "IGC_* NEO_* ZE_* ZEX_* ZET_* ONEAPI_PVC_* sip* OverrideDefaultFP64Settings IGC_EnableDPEmulation "
+        "ZET_ENABLE_PROGRAM_DEBUGGING NEOReadDebugKeys SetCommandStreamReceiver ProductFamilyOverride "
+        "HardwareInfoOverride UseAubStream EnableBlitterOperationsSupport EnableTimestampWaitForQueues "
+        "EnableTimestampPacket DisableDeepBind",
     .harmless_variables = intel_gpu_harmless_variables,
     .option_variables =
-        "InjectApiBuildOptions *InjectApiBuildOptions *InjectInternalBuildOptions IGC_ExtraOCLOptions "
+        "InjectApiBuildOptions NEO_InjectApiBuildOptions NEO_OCL_InjectApiBuildOptions InjectInternalBuildOptions "
+        "NEO_InjectInternalBuildOptions NEO_OCL_InjectInternalBuildOptions IGC_ExtraOCLOptions "
         "IGC_ExtraOCLInternalOptions",
     .dump_variables = "IGC_ShaderDump* IGC_Dump* IGC_ShaderOverride",
     .mixed_case_switch = "NEOReadDebugKeys",

@@ -49,7 +49,7 @@ extern constexpr DriverRow nvidia_row{
     .harmless_files = nvidia_harmless_files,
     .variables =
         "CUDA_* CUDBG_* __CUDA_* NVCL_* NVVM* LIBNVVM_* NV_OPENCL_* CAN_FINALIZE_DEBUG DISABLE_MERCURY_IMAGE_DCI "
-        "FORCE_ENABLE_COOPERATIVE_LAUNCH_PATCH",
+        "FORCE_ENABLE_COOPERATIVE_LAUNCH_PATCH CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT",
     .harmless_variables = nvidia_harmless_variables,
     .dump_variables = "DUMP_KNOBS_TO_FILE",
     .own_cache_off = "CUDA_CACHE_DISABLE=1",

@@ -26,6 +26,12 @@ constexpr std::array pocl_harmless_files{
     Harmless{"*/tempdir_*", "It holds the embedded headers."},
     harmless::toolchain_search,
 };
+constexpr std::array pocl_harmless_programs{
+    Harmless{"*/ld */ld.* */*-ld */*-ld.*", "The linker wraps code that is already made."},
+};
+
+constexpr std::array pocl_reported_options{Spelling{"-cl-denorms-are-zero", "-fdenormal-fp-math=positive-zero"},
+                                           Spelling{"-create-library -enable-link-options", ""}};
 
 }  // namespace
 
@@ -34,6 +40,8 @@ extern constexpr DriverRow pocl_row{
     .library = "libpocl.so*",
     // The hash of the built-in function library is compiled into libpocl, so its build id covers that too.
     .linked = "libLLVM* libclang*",
+    .il_programs = "llvm-spirv spirv-link",
+    .il_program_variables = "POCL_PATH_LLVM_SPIRV POCL_PATH_SPIRV_LINK",
     .gpu_libraries =
         "libcuda.so.1 libnvidia-ptxjitcompiler.so.1 libze_loader.so.1 libze_intel_gpu.so.1 "
         "libze_intel_vpu.so.1 libze_intel_npu.so.1 libigc.so.1 libigc.so.2",
@@ -43,16 +51,22 @@ extern constexpr DriverRow pocl_row{
         "{prefix}/nvvm/libdevice/libdevice.10.bc /usr/local/cuda/nvvm/libdevice/libdevice.10.bc "
         "/usr/local/lib/cuda/nvvm/libdevice/libdevice.10.bc /usr/lib/cuda/nvvm/libdevice/libdevice.10.bc "
         "/usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc",
-    .gpu_variables = "CUDA_HOME CUDA_FORCE_PTX_JIT IGC_* NEO* ZET_* ONEAPI_PVC_* OverrideDefaultFP64Settings",
+    .gpu_variables =
+        "CUDA_HOME CUDA_FORCE_PTX_JIT IGC_* NEO_* NEOReadDebugKeys ZET_* ONEAPI_PVC_* OverrideDefaultFP64Settings",
     .gpu_driver = &intel_gpu_row,
     .harmless_files = pocl_harmless_files,
-    .variables = "POCL_*",
+    .harmless_programs = pocl_harmless_programs,
+    .variables =
+        "POCL_* POCL_WORK_GROUP_METHOD POCL_WORK_GROUP_SPECIALIZATION POCL_MAX_WORK_GROUP_SIZE POCL_LLVM_CPU_NAME "
+        "POCL_KERNELLIB_NAME POCL_CPU_LOCAL_MEM_SIZE POCL_SIGFPE_HANDLER POCL_PATH_LLVM_SPIRV POCL_PATH_SPIRV_LINK",
     .harmless_variables = pocl_harmless_variables,
     .option_variables = "POCL_EXTRA_BUILD_FLAGS",
     .reread_variables = "POCL_EXTRA_BUILD_FLAGS",
-    .dump_variables = "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES POCL_VECTORIZER_REMARKS POCL_DEBUG_LLVM_*",
+    .dump_variables =
+        "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES POCL_VECTORIZER_REMARKS POCL_DEBUG_LLVM_* POCL_BITCODE_FINALIZER",
     .own_cache_off = "POCL_KERNEL_CACHE=0",
     .folder_variables = "POCL_CACHE_DIR",
+    .reported_options = pocl_reported_options,
     .system_folders = "include",
     .own_folders = "$POCL_CACHE_DIR $XDG_CACHE_HOME/pocl/kcache $HOME/.cache/pocl/kcache /tmp/pocl/kcache",
     .inner_folders = "{own}/x {prefix}/share/pocl/include /usr/share/pocl/include",
@@ -77,5 +91,12 @@ extern constexpr DriverRow pocl_row{
               .add_launch_code = add_launch_code,
               .with_log = pocl_binary_with_log},
 };
+
+extern constexpr DriverRow early_pocl_row = [] {
+  DriverRow row = pocl_row;
+  row.below_version = 6;
+  row.keeps_first_values = true;
+  return row;
+}();
 
 }  // namespace clkiln

@@ -161,6 +161,9 @@ class Search {
     for (const std::string_view word : {"__TIME__", "__DATE__", "__TIMESTAMP__"}) {
       if (words.may_use(word)) throw Bypass(fmt::format("uses {}", word));
     }
+    for (const std::string& word : split(rules_.unknown_macros, " ")) {
+      if (words.may_use(word)) throw Bypass(fmt::format("uses {}, which only the device itself can tell", word));
+    }
     for (const std::string& word : split(existence_tests, " ")) {
       if (words.may_paste(word)) throw Bypass("uses __has_include through a macro");
     }

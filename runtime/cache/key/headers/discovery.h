@@ -28,6 +28,8 @@ struct SearchRules {
   Strings first_headers;
   /// See Macros.
   std::string_view builtin_prefix;
+  /// Macros to which the compiler here would give other values than that of the key's device.
+  std::string_view unknown_macros;
 };
 
 /// `more_options` are those that the driver takes from the environment.

@@ -11,7 +11,7 @@ class Vocabulary {
  public:
   explicit Vocabulary(std::vector<const Scan*> scans) : scans_(std::move(scans)) {}
 
-  /// Whether `word`, which starts with two underscores, is in a text or could be pasted together.
+  /// Whether `word` is in a text or could be pasted together.
   bool may_use(std::string_view word) const;
   /// Whether `word` could be pasted together from shorter identifiers.
   bool may_paste(std::string_view word) const;
