@@ -2,16 +2,19 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
 #include <set>
+#include <array>
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/support/files.h"
 #include "runtime/support/system.h"
+#include "runtime/drivers/pocl/launch_code.h"
 
 namespace clkiln::pocl {
 namespace {
@@ -21,6 +24,7 @@ constexpr std::string_view generic_shape = "0-0-0";
 constexpr const char* shapes_variable = "POCL_BINARY_SPECIALIZE_WG";
 constexpr const char* compiling_function = "pocl_check_kernel_dlhandle_cache";
 constexpr size_t room_for_shapes = 1 << 14;
+constexpr size_t longest_pocl_path = 1 << 13;
 
 /// For each compile that this thread is about to be asked for, whether it is wanted.
 thread_local std::deque<bool>* wanted = nullptr;
@@ -109,23 +113,28 @@ bool is_lean(std::string_view binary) {
 
 std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
                         const char* options) {
-  PoclBinary binary(lean);
-  const auto* bitcode = reinterpret_cast<const unsigned char*>(binary.bitcode.data());
-  const size_t size = binary.bitcode.size();
-  const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bitcode, nullptr, nullptr));
+  // PoCL leaves this step out for a program that came as a binary, though that holds the bitcode which it takes.
+  // Making a program of the bare bitcode instead would link the built-in functions twice, which crashes PoCL 3.
+  const auto compile_all = reinterpret_cast<int (*)(cl_program, cl_uint)>(function_of_pocl("pocl_driver_build_poclbinary"));
+  const auto path_of_bitcode =
+      reinterpret_cast<void (*)(char*, cl_program, unsigned)>(function_of_pocl("pocl_cache_program_bc_path"));
+  const PoclBinary binary(lean);
+  if (compile_all == nullptr || path_of_bitcode == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
+  const auto* bytes = reinterpret_cast<const unsigned char*>(lean.data());
+  const size_t size = lean.size();
+  const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
   if (!program || cl.clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) != CL_SUCCESS)
-    fail("PoCL does not take its own bitcode");
-  const std::string bytes = binaries_of(cl, program.get(), {device}).at(0);
-  const PoclBinary generic(bytes);
-  for (PoclBinary::Kernel& kernel : binary.kernels) {
-    const auto twin = std::ranges::find(generic.kernels, kernel.name, &PoclBinary::Kernel::name);
-    if (twin == generic.kernels.end()) fail("PoCL finds other kernels in its own bitcode");
-    for (const auto& [path, content] : generic.files) {
-      if (std::ranges::count(twin->paths, path) > std::ranges::count(kernel.paths, path))
-        kernel.added.push_back({std::string(path), std::string(content)});
-    }
-  }
-  return binary.write();
+    fail("PoCL does not take its own binary");
+  std::array<char, longest_pocl_path> path{};
+  path_of_bitcode(path.data(), program.get(), 0);
+  const std::string folder = folder_of(path.data());
+  // PoCL ends the process if it cannot write its code.
+  if (!exists(path.data()) || !folder.ends_with(binary.folder) || access(folder.c_str(), W_OK) != 0)
+    fail("PoCL's own cache cannot be written");
+  if (compile_all(program.get(), 0) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
+  std::string full = add_launch_code(lean, lean, folder.substr(0, folder.size() - binary.folder.size()));
+  if (full.empty() || is_lean(full)) fail("PoCL has not left the code in its own cache");
+  return full;
 }
 
 Strings launch_shapes(std::string_view binary) {
