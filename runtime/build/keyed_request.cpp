@@ -1,5 +1,7 @@
 #include "runtime/build/keyed_request.h"
 
+#include <algorithm>
+
 #include "runtime/cache/key/explanation.h"
 #include "runtime/compiler_interface/what_arrived.h"
 
@@ -27,6 +29,22 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
   return std::nullopt;
 }
 
+bool link_needs_real_compile(const BuildRequest& request) {
+  const DriverRow& row = request.row();
+  return request->recipe.step == Step::compile && request->purpose == BuildRequest::Purpose::kernels &&
+         (row.loaded_objects_lose_argument_info ||
+          (row.loaded_objects_lose_non_uniform && allows_non_uniform(request->recipe.options)));
+}
+
+/// A copy is reached through other include folders. That does not work for a header in the working folder or with a
+/// whole path, and shows where paths reach the code.
+bool can_compile_from_copies(const KeyInputs& inputs) {
+  const bool paths_count = std::ranges::count(inputs.facts, "include", &Fact::name) > 0;
+  return std::ranges::none_of(inputs.headers, [&](const FoundHeader& header) {
+    return !header.is_installed() && (paths_count || header.is_found_without_options());
+  });
+}
+
 /// Nothing on a bypass.
 std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& request, Event& event) {
   std::optional<Explanation> bypass = obstacle_to(runtime, request);
@@ -35,7 +53,12 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& req
     const bool settings_count = device == nullptr || runtime.identities.settings_still_count(device);
     if (!bypass && !settings_count)
       bypass = {"the environment changed", "the driver's settings changed between two builds of this process"};
-    if (!bypass) return describe(request->recipe, request.driver());
+    if (!bypass) {
+      KeyInputs inputs = describe(request->recipe, request.driver());
+      if (!link_needs_real_compile(request) || can_compile_from_copies(inputs)) return inputs;
+      bypass = {"it cannot be cached",
+                "a link would have to compile it again, and no copy can stand in for its headers"};
+    }
   } catch (const Error& error) {
     const bool is_binary = request->recipe.language == Language::binary;
     bypass = {is_binary ? "the application's own binary" : "it cannot be cached", error.what()};
@@ -60,6 +83,7 @@ KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& eve
   }
   keyed.inputs = key_inputs_of(runtime, keyed.request, event);
   keyed.request = keyed.request.with([&](BuildRequest::Fields& fields) {
+    if (runtime.settings.keeps_builds_here() && fields.sharing == Sharing::allowed) fields.sharing = Sharing::refused;
     Recipe& recipe = fields.recipe;
     recipe.digest = keyed.inputs ? keyed.inputs->digest() : "";
     if (!keyed.inputs) return;

@@ -5,6 +5,7 @@
 #include "runtime/build/storing.h"
 #include "runtime/build/twin.h"
 #include "runtime/cache/key/bypass.h"
+#include "runtime/cache/store/withholding.h"
 #include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
 
@@ -33,14 +34,34 @@ std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request
                                                                                   : std::nullopt;
 }
 
-Record look_up(Runtime& runtime, const BuildRequest& request, const CacheKey& key, std::optional<Claim>& claim,
-               Event& event) {
+/// An entry that came from elsewhere, or was only a guess, becomes that of the first request that uses it.
+void make_own(Runtime& runtime, const BuildRequest& request, Entry& entry, Event& event) {
+  const bool was_guess = entry.sharing == Sharing::undecided;
+  if (was_guess) entry.application = event.application;
+  if (entry.sharing != Sharing::refused) entry.sharing = request->sharing;
+  if (!runtime.cache.stores()) return;
+  if (was_guess)
+    runtime.store(entry, request->recipe, event);
+  else
+    runtime.cache.store(entry, request->recipe, event);
+}
+
+Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim, Event& event) {
+  const BuildRequest& request = keyed.request;
+  const CacheKey& key = keyed.keys[index];
   BuildCache& cache = runtime.cache;
   const CacheKey first_key = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.first_key_or(key) : "";
   std::optional<Entry> entry = cache.find(key, event);
   if (!entry && !claim && cache.stores()) entry = claim_or_wait(runtime, request, key, claim, event);
-  if (!entry) entry = cache.fetch(key, first_key, request->recipe, event);
-  return entry ? std::make_shared<Entry>(std::move(*entry)) : nullptr;
+  const bool is_here = entry.has_value();
+  if (!is_here) entry = cache.fetch(key, first_key, event);
+  if (!entry) return nullptr;
+  const bool is_from_elsewhere = !is_here || !entry->withheld.empty();
+  if (!entry->withheld.empty()) restore_withheld(*entry, keyed.inputs->on(request->devices[index]));
+  const bool is_guess = request->sharing == Sharing::undecided;
+  if (is_guess ? !is_here : is_from_elsewhere || entry->sharing == Sharing::undecided)
+    make_own(runtime, request, *entry, event);
+  return std::make_shared<Entry>(std::move(*entry));
 }
 
 /// An entry that was made without its device holds no answers about kernels. Where that is done, a loaded binary gives
@@ -72,7 +93,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
   std::vector<TwinPart> parts;
   for (size_t i = 0; i < keyed.keys.size(); ++i) {
     const bool same = i > 0 && keyed.keys[i] == keyed.keys[i - 1];
-    const Record record = same ? parts.back().record : look_up(runtime, request, keyed.keys[i], claim, event);
+    const Record record = same ? parts.back().record : look_up(runtime, keyed, i, claim, event);
     if (!record) return event.key = keyed.keys[i], std::nullopt;
     parts.push_back({request->devices[i].id, record, recipe.options_pointer(), recipe.makes_executable()});
   }

@@ -1,5 +1,6 @@
 #include "runtime/build/pending_store.h"
 
+#include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
 
 namespace clkiln {
@@ -22,9 +23,10 @@ void PendingStore::store_now(cl_program program) {
   for (size_t i = 0; i < entries_.size(); ++i) {
     Entry entry = entries_[i];
     entry.binary = std::move(binaries[i]);
+    entry.holds_source = holds_source_text(entry.binary, recipe_);
     entry.build_time += time_for_binaries;
     const std::optional<Entry> stored = runtime_.cache.find(entry.key, event);
-    if (!stored || stored->richness() < entry.richness()) runtime_.store(entry, recipe_, event);
+    if (!stored || !stored->makes_needless(entry)) runtime_.store(entry, recipe_, event);
   }
   if (event.errors > 0) runtime_.note(event);
 }

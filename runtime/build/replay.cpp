@@ -46,6 +46,13 @@ bool RecipeAsBuilt::still_holds() const {
   return now && now->digest() == recipe_.digest && now->header_versions == header_versions_;
 }
 
+bool can_replay_exactly(Runtime& runtime, const Recipe& recipe, const Driver& driver) {
+  if (recipe.step == Step::load) return true;
+  const auto is_exact = [&](const Recipe& input) { return can_replay_exactly(runtime, input, driver); };
+  return std::ranges::all_of(recipe.inputs, is_exact) &&
+         RecipeAsBuilt(runtime.cache.folder(), recipe, driver).is_exact();
+}
+
 BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_change_folder) {
   std::vector<OwnedProgram> parts;
   std::string doubt;

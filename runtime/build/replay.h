@@ -28,6 +28,9 @@ class RecipeAsBuilt {
   std::string header_versions_;
 };
 
+/// Whether `recipe` and its inputs would be compiled now as they were then.
+bool can_replay_exactly(Runtime& runtime, const Recipe& recipe, const Driver& driver);
+
 /// Has the driver carry out `request`, after the steps that made its inputs, and past the cache. The result has a doubt
 /// if the code may differ from that of the first time. Throws Error if an input cannot be made again.
 BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_change_folder = false);

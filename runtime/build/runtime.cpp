@@ -22,7 +22,8 @@ const std::string& Runtime::application() {
 
 void Runtime::store(const Entry& entry, const Recipe& recipe, Event& event) {
   try {
-    if (cache.store(entry, recipe, event)) spool.add_upload(entry.key);
+    const bool is_stored = cache.store(entry, recipe, event);
+    if (is_stored && entry.sharing == Sharing::allowed) spool.add_upload(entry.key);
   } catch (const Error& error) {
     event.add_error(fmt::format("it will not be uploaded now: {}", error.what()));
   }

@@ -17,7 +17,7 @@ struct Runtime {
   /// The name under which this process's builds are recorded.
   static const std::string& application();
 
-  /// Stores `entry`, and has it uploaded. Any trouble with a file is added to `event`.
+  /// Stores `entry`, and has it uploaded if it may leave. Any trouble with a file is added to `event`.
   void store(const Entry& entry, const Recipe& recipe, Event& event);
   /// Adds `event` to the journal and the log, and wakes the finisher if the cache needs upkeep.
   void note(const Event& event) noexcept;

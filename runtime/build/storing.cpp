@@ -5,6 +5,7 @@
 #include "runtime/build/failures.h"
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/store/kept_headers.h"
+#include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/jobs/job_environment.h"
@@ -90,7 +91,9 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
                   .binary = std::move(entries[i].binary),
                   .input_options = recipe.input_options(),
                   .lean = entries[i].lean,
-                  .ahead_of = request->ahead_of};
+                  .ahead_of = request->ahead_of,
+                  .sharing = request->sharing};
+    entries[i].holds_source = holds_source_text(entries[i].binary, recipe);
   }
   return entries;
 }
@@ -111,10 +114,11 @@ void spool_drafts(Runtime& runtime, const BuildRequest& request, const std::vect
     runtime.spool.add(drafts[i].key, StoreTask{drafts[i], request->recipe, std::move(objects[i])}, request.driver());
 }
 
-void store_draft(Runtime& runtime, const KeyedRequest& keyed, const Entry& entry, Event& event) {
+void store_draft(Runtime& runtime, const KeyedRequest& keyed, Entry entry, Event& event) {
   if (keyed.keys.at(0) != entry.key) return event.add_reason("not stored: its key has changed since the build");
   const std::optional<Entry> stored = runtime.cache.find(entry.key, event);
-  if (stored && stored->richness() >= entry.richness()) return runtime.spool.add_upload(entry.key);
+  if (stored && stored->makes_needless(entry)) return runtime.spool.add_upload(entry.key);
+  entry.holds_source = holds_source_text(entry.binary, keyed.request->recipe);
   runtime.store(entry, keyed.request->draft->recipe, event);
 }
 

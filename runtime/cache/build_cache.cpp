@@ -58,11 +58,9 @@ void BuildCache::discard(const CacheKey& key) {
   if (stores()) remove_entry(folder_, key);
 }
 
-std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, const Recipe& recipe,
-                                       Event& event) {
+std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, Event& event) {
   std::optional<Entry> entry = settings_.remote.empty() ? std::nullopt : remote_.fetch(key, event, first_key);
   if (entry) event.add_reason("from the remote");
-  if (entry && stores()) store(*entry, recipe, event);
   return entry;
 }
 
@@ -70,6 +68,8 @@ bool BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
   try {
     if (entry.binary.empty()) fail("the driver gives no binary");
     write_entry(folder_, entry);
+    // A guess comes from a plan, which anybody may have written, and can name any file as a header.
+    if (entry.sharing == Sharing::undecided) return true;
     if (!recipe.digest.empty()) write_recipe(folder_, entry, recipe);
     keep_headers(folder_, recipe);
     return true;

@@ -23,8 +23,8 @@ class BuildCache {
   bool stores() { return settings_.stores() && usable(); }
 
   std::optional<Entry> find(const CacheKey& key, Event& event);
-  /// Asks the remote, if there is one, and keeps what it gives. `first_key` is that of the run's first step.
-  std::optional<Entry> fetch(const CacheKey& key, const CacheKey& first_key, const Recipe& recipe, Event& event);
+  /// Asks the remote, if there is one. `first_key` is that of the run's first step.
+  std::optional<Entry> fetch(const CacheKey& key, const CacheKey& first_key, Event& event);
   void discard(const CacheKey& key);
   /// Returns whether that succeeded.
   bool store(const Entry& entry, const Recipe& recipe, Event& event);

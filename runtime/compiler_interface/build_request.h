@@ -53,6 +53,8 @@ class BuildRequest {
     Purpose purpose = Purpose::kernels;
     /// The name under which it is recorded, if that is not this process's.
     std::string application;
+    /// The most that its entries may be shared. This process's settings can forbid more.
+    Sharing sharing = Sharing::allowed;
     /// The application gave a callback. Some drivers answer differently then.
     bool notify = false;
     /// Called if the driver's call returns before its callback.

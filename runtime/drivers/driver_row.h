@@ -171,6 +171,11 @@ struct DriverRow {
   bool build_keeps_link = false;
   /// Once a program has been asked for its binary, it gives the same one after any later compile.
   bool binary_outlasts_compile = false;
+  /// After a step that fails, it still gives the binary of the step before.
+  bool binary_outlasts_failure = false;
+  /// A link of objects that were loaded from binaries has no argument info, or refuses non-uniform work-groups.
+  bool loaded_objects_lose_argument_info = false;
+  bool loaded_objects_lose_non_uniform = false;
   /// In some versions, rebuilding a program with global variables damages the heap, so the tester does not.
   bool rebuild_damages_heap = false;
   /// A failed step shows in all that follow: they fail too, or keep its log.

@@ -59,6 +59,7 @@ extern constexpr DriverRow intel_cpu_row{
     .skips_equal_rebuild = true,
     .compile_keeps_executable = true,
     .build_keeps_link = true,
+    .loaded_objects_lose_argument_info = true,
     .remembers_failure = true,
     .forgets_released_programs = true,
     .hooks = {.code = object_of_intel_cpu},

@@ -104,7 +104,8 @@ Destination destination_of(const Settings& settings) {
           has_key_text ? "" : settings.signing_key,
           authorities.empty() ? "" : absolute_path(authorities),
           settings.remote_expiry,
-          settings.remote_layout};
+          settings.remote_layout,
+          settings.share_sources};
 }
 
 std::string seal_job(Job job) {

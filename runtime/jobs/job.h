@@ -99,7 +99,8 @@ struct Destination {
   std::string authorities;
   Duration expiry{};
   RemoteLayout layout = RemoteLayout::subdirs;
-  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry, layout)
+  bool takes_sources = false;
+  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry, layout, takes_sources)
 };
 
 /// Higher ones start first.

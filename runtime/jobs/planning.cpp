@@ -58,7 +58,7 @@ void record_run(const Settings& settings, const std::string& name, const std::ve
   account_for_guesses(cache, name, records, keys);
   const CacheKey plan_key = plan_name(keys);
   if (keys.size() < 2) return;
-  Plan plan{records[0].name};
+  Plan plan{.application = records[0].name, .may_be_uploaded = records[0].may_be_uploaded};
   for (const TrailRecord& record : records) {
     if (auto step = is_step(record) ? plan_step_for(settings, record) : std::nullopt)
       plan.steps.push_back(std::move(*step));

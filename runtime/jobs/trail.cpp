@@ -55,8 +55,10 @@ bool Trail::add(TrailRecord record) {
 void Trail::write() {
   std::string bytes;
   if (!has_file_)
-    bytes = seal(TrailRecord{
-        .name = application_name(), .origin = Origin::of_this_process(), .destination = spool_.destination()});
+    bytes = seal(TrailRecord{.name = application_name(),
+                             .origin = Origin::of_this_process(),
+                             .destination = spool_.destination(),
+                             .may_be_uploaded = !settings_.keeps_builds_here()});
   for (const TrailRecord& record : std::exchange(unwritten_, {})) bytes += seal(record);
   try {
     CacheFolder(settings_.cache_dir).append(Part::runs, name_, bytes);

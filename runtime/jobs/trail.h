@@ -31,7 +31,8 @@ struct TrailRecord {
   // For the start.
   Origin origin;
   Destination destination;
-  CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination)
+  bool may_be_uploaded = false;
+  CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination, may_be_uploaded)
 };
 
 /// The application's side. A run that only hits writes nothing, unless it has no plan yet.

@@ -29,11 +29,15 @@ struct FoundHeader {
   std::string path;
   /// The content's digest, and the place of an earlier header that is the very same file: `#pragma once` can tell.
   std::string content;
+  /// Not stored: the file as it was read for the key.
+  std::shared_ptr<const std::string> text;
   CLKILN_FIELDS(place, path, content)
 
   std::string digest() const { return content.substr(0, 64); }
   /// It came with the system or the driver.
   bool is_installed() const { return place.starts_with("system"); }
+  /// It lies in or below the working folder, or is named by its whole path.
+  bool is_found_without_options() const { return matches_any("./* /* unasked*", place); }
 };
 
 struct Recipe {

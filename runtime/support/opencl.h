@@ -4,6 +4,7 @@
 #include <CL/cl_icd.h>
 
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "runtime/support/packing.h"
@@ -41,6 +42,14 @@ class Owned {
 using OwnedContext = Owned<cl_context, &Dispatch::clReleaseContext>;
 using OwnedProgram = Owned<cl_program, &Dispatch::clReleaseProgram>;
 using OwnedKernel = Owned<cl_kernel, &Dispatch::clReleaseKernel>;
+
+/// A program with several owners, or with none if it is the application's.
+using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+inline SharedProgram borrowed(cl_program program) { return {SharedProgram(), program}; }
+inline SharedProgram shared(OwnedProgram program) {
+  const auto owner = std::make_shared<OwnedProgram>(std::move(program));
+  return {owner, owner->get()};
+}
 
 /// What one clGet*Info call said: an error code, or bytes.
 struct Answer {

@@ -143,7 +143,13 @@ constexpr std::array table{
     Setting{"source_dir", "", "where sources are saved, and edited ones are taken from",
             [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
     Setting{"remote", "", "a cache that machines share: `s3://…`, `redis(s)://…`, `http(s)://…`, `file://…` or `off`",
-            [](Settings& s, Text v) { s.remote = checked_remote(v); }, without_secrets},
+            [](Settings& s, Text v) {
+              s.remote = checked_remote(v);
+              s.remote_is_off = v == "off";
+            },
+            without_secrets},
+    Setting{"share_sources", "off", "also upload sources, so that machines with other drivers can build ahead",
+            [](Settings& s, Text v) { s.share_sources = parse_switch(v); }},
     Setting{"remote_layout", "subdirs", "where an HTTP remote has its entries: `subdirs`, or `bazel` for bazel-remote",
             [](Settings& s, Text v) {
               s.remote_layout = parse_choice<RemoteLayout>(v, {"subdirs", "bazel"});
@@ -167,8 +173,10 @@ void apply(Settings& settings, const Setting& setting, const std::string& value,
     setting.parse(settings, value);
     settings.written[std::string(setting.key)] = {shown, origin};
   } catch (const Error& error) {
-    settings.problems.push_back(
-        fmt::format("{}: {} = \"{}\" is ignored: {}", origin, setting.key, shown, error.what()));
+    const bool may_veto = matches_any("remote share_sources mode", setting.key);
+    if (may_veto) settings.may_have_missed_a_veto = true;
+    settings.problems.push_back(fmt::format("{}: {} = \"{}\" is ignored: {}{}", origin, setting.key, shown,
+                                            error.what(), may_veto ? "; nothing is uploaded" : ""));
   }
 }
 
@@ -221,7 +229,8 @@ Settings load_settings(const Strings& files) {
     try {
       apply_file(settings, path);
     } catch (const Error& error) {
-      settings.problems.push_back(fmt::format("{}; the file is ignored", error.what()));
+      settings.may_have_missed_a_veto = true;
+      settings.problems.push_back(fmt::format("{}; the file is ignored, and nothing is uploaded", error.what()));
     }
   }
   for (const Setting& setting : table) {

@@ -42,6 +42,9 @@ struct Settings {
   std::string report_dir;
   std::string source_dir;
   std::string remote;
+  /// Unlike having no remote, this also keeps `push` from the entries.
+  bool remote_is_off = false;
+  bool share_sources = false;
   RemoteLayout remote_layout = RemoteLayout::subdirs;
   std::string remote_token;
   Duration remote_timeout{};
@@ -49,10 +52,15 @@ struct Settings {
   /// Each is a path, or a key's own text.
   std::string signing_key;
   Strings trusted_keys;
+  /// Something could not be read that may have been meant to stop uploads.
+  bool may_have_missed_a_veto = false;
 
   /// Only then does a process add to the cache, or evict from it.
   bool stores() const { return mode == Mode::on || mode == Mode::refresh; }
-  bool uploads() const { return !remote.empty() && !signing_key.empty() && mode != Mode::readonly; }
+  bool keeps_builds_here() const { return remote_is_off || may_have_missed_a_veto; }
+  bool uploads() const {
+    return !remote.empty() && !signing_key.empty() && mode != Mode::readonly && !keeps_builds_here();
+  }
 
   /// For each key, the value as written, less any secret, and where it was written.
   struct Written {

@@ -42,6 +42,7 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
                       .context = bench.context_on(*device),
                       .devices = {*device},
                       .application = task.application,
+                      .sharing = Sharing::undecided,
                       .lean = !task.step.wants_binary,
                       .launch_shapes = task.step.launch_shapes,
                       .ahead_of = task.run,

@@ -59,7 +59,8 @@ void build_old_draft_anew(const StoreTask& task, Workbench& bench, Event& event)
     build_recorded(bench.plain_runtime(), {.recipe = task.recipe,
                                            .context = bench.context_on(*device),
                                            .devices = {*device},
-                                           .application = task.draft.application});
+                                           .application = task.draft.application,
+                                           .sharing = task.draft.sharing});
     event.stopwatch = {};  // the build has an event of its own
   } catch (const Error& reason) {
     event.add_reason(fmt::format("not stored: {}", reason.what()));
@@ -94,7 +95,8 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   const CacheFolder cache(assignment.settings.cache_dir);
   // Whether launches can still come must be known before the driver's cache is read.
   const bool launches_are_over = job.origin.has_ended();
-  const bool is_stored = stored_entry(cache, job.key).has_value();
+  const std::optional<Entry> stored = stored_entry(cache, job.key);
+  const bool is_stored = stored && stored->sharing != Sharing::undecided;
   if (!is_stored) {
     const std::optional<Device> device =
         assignment.bench.device_with(task.draft.key_inputs.value_of(Fact::About::device));
@@ -157,6 +159,9 @@ void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Devic
     event.add_reason(fmt::format("it gets no machine code: {}", reason.what()));
   }
   entry.lowered = true;
+  // An application may have used a guess since the job was made.
+  if (const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), entry.key))
+    std::tie(entry.application, entry.sharing) = std::tie(stored->application, stored->sharing);
   runtime.store(entry, {}, event);
 }
 

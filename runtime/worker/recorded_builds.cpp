@@ -38,6 +38,7 @@ Recipe build_recorded(Runtime& runtime, BuildRequest::Fields fields,
                             .devices = fields.devices,
                             .targets = fields.targets,
                             .application = fields.application,
+                            .sharing = fields.sharing,
                             .ahead_of = fields.ahead_of},
                            each);
   }

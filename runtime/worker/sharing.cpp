@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runtime/cache/remote/keys.h"
+#include "runtime/cache/remote/outgoing.h"
 #include "runtime/cache/remote/remote.h"
 #include "runtime/cache/remote/servers/remote_store.h"
 #include "runtime/cache/store/store.h"
@@ -70,20 +71,20 @@ class Fetcher {
   std::map<CacheKey, std::optional<std::string>> fetched_;
 };
 
-/// The name and content of each object.
-std::map<CacheKey, std::string> objects_for(const CacheFolder& cache, const CacheKey& key, bool is_plan) {
-  // Whatever we sign is trusted elsewhere, so it is checked first.
-  if (!is_plan) {
-    cache.look_again(Part::entries, key);
-    const std::optional<Entry> entry = read_entry(cache, key);
-    return entry ? std::map<CacheKey, std::string>{{key, seal(*entry)}} : std::map<CacheKey, std::string>();
-  }
-  const std::optional<Plan> plan = read_record<Plan>(cache.path(Part::plans, key));
-  if (!plan || plan->steps.empty()) return {};
-  Plan keys;
-  for (const PlanStep& step : plan->steps) keys.steps.push_back({step.key});
-  return {{remote_name_of_keys(plan->steps[0].key), seal(keys)},
-          {remote_name_of_plan(plan->steps[0].identity), seal(*plan)}};
+/// Says in the assignment's event why there are none, if there are none. Whatever we sign is trusted elsewhere, so it
+/// is checked first.
+RemoteObjects objects_for(const UploadTask& task, const Assignment& assignment) {
+  const CacheFolder cache(assignment.settings.cache_dir);
+  const CacheKey& key = assignment.job.key;
+  const bool share_sources = assignment.job.destination.takes_sources;
+  if (task.is_plan)
+    return remote_objects(read_record<Plan>(cache.path(Part::plans, key)).value_or(Plan()), share_sources);
+  cache.look_again(Part::entries, key);
+  const std::optional<Entry> entry = read_entry(cache, key);
+  const std::string reason = entry ? reason_to_stay(*entry, share_sources) : "its entry was evicted first";
+  if (reason.empty()) return remote_objects(*entry, share_sources);
+  assignment.event.add_reason("not uploaded: " + reason);
+  return {};
 }
 
 bool has_as_good(RemoteStore& store, const KeyRing& keys, const CacheKey& key, const std::string& ours) {
@@ -137,8 +138,8 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
   settings.remote_layout = destination.layout;
   if (settings.signing_key.empty() || exists(destination.signing_key)) settings.signing_key = destination.signing_key;
   try {
-    const auto objects = objects_for(CacheFolder(assignment.settings.cache_dir), key, task.is_plan);
-    if (objects.empty()) return assignment.event.add_reason("not uploaded: its entry was evicted first"), JobReport();
+    const RemoteObjects objects = objects_for(task, assignment);
+    if (objects.empty()) return {};
     const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
     const KeyRing keys(settings.signing_key, task.unless_there ? settings.trusted_keys : Strings());
     if (task.unless_there && has_as_good(*store, keys, key, objects.at(key))) return {JobReport::Result::skipped};

@@ -1,6 +1,7 @@
 // Builds one recorded recipe on each installed device or for absent ones, without its application.
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/build/replay.h"
 #include "runtime/cache/key/bypass.h"
@@ -24,6 +25,32 @@ void check_headers(const StoredRecipe& stored) {
   }
 }
 
+void add_digests(const Recipe& recipe, std::set<std::string>& digests) {
+  for (const FoundHeader& header : recipe.files) digests.insert(header.digest());
+  for (const Recipe& input : recipe.inputs) add_digests(input, digests);
+}
+
+std::set<std::string> recorded_digests(const StoredRecipe& stored) {
+  std::set<std::string> digests;
+  add_digests(stored.recipe, digests);
+  for (const Fact& fact : stored.key_inputs.facts) {
+    if (fact.about == Fact::About::header) digests.insert(FoundHeader{.content = fact.value}.digest());
+  }
+  return digests;
+}
+
+/// What `warm` builds is uploaded and exported, so a recipe may read only files that its maker had too.
+void check_for_other_headers(const Recipe& recipe, const std::set<std::string>& recorded, const Driver& driver) {
+  for (const Recipe& input : recipe.inputs) check_for_other_headers(input, recorded, driver);
+  if (recipe.step == Step::link) return;
+  enter_folder_of(recipe);
+  for (const FoundHeader& header : describe(recipe, driver).headers) {
+    const bool is_the_systems = header.is_installed() && !contains(header.place, "..");
+    if (!is_the_systems && !recorded.contains(header.digest()))
+      throw Bypass(fmt::format("header {} is not one that it was built with", header.path));
+  }
+}
+
 }  // namespace
 
 JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
@@ -42,12 +69,14 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
   Strings troubles;
   const auto build_on = [&](const Device& device, const std::vector<Target>& targets) {
     try {
+      check_for_other_headers(recipe, recorded_digests(task.stored), *device.driver);
       const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
       build_recorded(runtime, {.recipe = recipe,
                                .context = context.get(),
                                .devices = {device},
                                .targets = targets,
-                               .application = task.stored.application});
+                               .application = task.stored.application,
+                               .sharing = task.stored.sharing});
       result = JobReport::Result::done;
     } catch (const Bypass& reason) {
       troubles.emplace_back(reason.what());

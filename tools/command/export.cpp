@@ -33,6 +33,7 @@ Work export_command(CLI::App& app) {
     std::string age;
     bool devices_only = false;
     bool recipes_only = false;
+    bool binaries_only = false;
   };
   const auto given = std::make_shared<Options>();
   app.add_option("file", given->path,
@@ -44,9 +45,13 @@ Work export_command(CLI::App& app) {
                "Describe this machine's GPUs for `warm --target`, and export nothing else");
   app.add_flag("--recipes-only", given->recipes_only, "Plans, recipes and headers, but no binaries")
       ->excludes("--devices-only");
+  app.add_flag("--binaries-only", given->binaries_only, "Entries, but no sources, headers or plans")
+      ->excludes("--devices-only", "--recipes-only");
   return [given](const Settings& settings, const Strings&) {
-    ExportFilter filter{
-        .application = given->application, .devices_only = given->devices_only, .recipes_only = given->recipes_only};
+    ExportFilter filter{.application = given->application,
+                        .devices_only = given->devices_only,
+                        .recipes_only = given->recipes_only,
+                        .binaries_only = given->binaries_only};
     if (!given->age.empty()) filter.since = now() - parsed(parse_duration, "--max-age ", given->age);
     const CacheFolder cache = open_cache(settings);
     const KeyRing keys(settings.signing_key, {});

@@ -1,48 +1,101 @@
+#include "runtime/cache/remote/outgoing.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/jobs/scheduler.h"
 #include "runtime/support/envelope.h"
+#include "tools/command/output.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {
 namespace {
 
-int push(const Settings& settings) {
+struct PushOptions {
+  std::string application;
+  bool dry_run = false;
+};
+
+struct PushSelection {
+  std::vector<CacheKey> entries;
+  std::vector<CacheKey> plans;
+  /// What is to go, as a table.
+  std::vector<Strings> rows;
+  /// How many entries stay here, for each reason.
+  std::map<std::string, size_t> left_out;
+};
+
+PushSelection select_for_push(const CacheFolder& cache, const PushOptions& given, bool share_sources) {
+  PushSelection selection;
+  for (const StoredFile& file : stored_files(cache, Part::entries)) {
+    const auto entry = read_record<Entry>(cache.path(Part::entries, file.key));
+    if (!entry || !is_chosen(given.application, entry->application)) continue;
+    if (const std::string reason = reason_to_stay(*entry, share_sources); !reason.empty()) {
+      ++selection.left_out[reason];
+      continue;
+    }
+    selection.entries.push_back(file.key);
+    selection.rows.push_back({file.key.substr(0, 16), entry->application, entry->label, entry->options});
+  }
+  for (const StoredFile& file : stored_files(cache, Part::plans)) {
+    const auto plan = read_record<Plan>(cache.path(Part::plans, file.key));
+    if (!plan || !plan->may_be_uploaded || !is_chosen(given.application, plan->application)) continue;
+    selection.plans.push_back(file.key);
+    selection.rows.push_back(
+        {file.key.substr(0, 16), plan->application, share_sources ? "a plan, with its sources" : "the keys of a plan"});
+  }
+  return selection;
+}
+
+void tell_of_left_out(const PushSelection& selection) {
+  for (const auto& [reason, count] : selection.left_out) fmt::print("{} left out: {}\n", count, reason);
+}
+
+int show_push(const Settings& settings, const PushOptions& given) {
+  const PushSelection selection = select_for_push(open_cache(settings), given, settings.share_sources);
+  print_table(selection.rows);
+  fmt::print("{} entries and {} plans would be uploaded, unless the remote has them\n", selection.entries.size(),
+             selection.plans.size());
+  tell_of_left_out(selection);
+  return 0;
+}
+
+int push(const Settings& settings, const PushOptions& given) {
   using Result = JobReport::Result;
   if (settings.remote.empty()) fail("remote: there is none to push to");
   if (settings.signing_key.empty()) fail("signing_key: there is none, and a remote takes only signed entries");
+  if (settings.keeps_builds_here()) fail("nothing is uploaded while the settings cannot be read");
   if (!settings.uploads()) fail("mode: it lets nothing be uploaded");
   const CacheFolder cache = open_cache(settings);
   flush_with_progress(settings);
+  const PushSelection selection = select_for_push(cache, given, settings.share_sources);
   constexpr unsigned connections = 8;
   Scheduler scheduler(settings, connections);
   std::map<Result, size_t> counts;
-  for (const Part part : {Part::entries, Part::plans}) {
-    const bool is_plan = part == Part::plans;
-    for (const StoredFile& file : stored_files(cache, part)) {
-      // No lookup reaches an entry of the first release.
-      const auto entry = is_plan ? std::nullopt : read_record<Entry>(cache.path(part, file.key));
-      if (!is_plan && (!entry || !follows_todays_rules(entry->key_inputs))) continue;
-      const Job job = make_job(file.key, UploadTask{is_plan, !is_plan}, {}, destination_of(settings));
-      scheduler.add(job, [&counts, is_plan, key = file.key](const JobReport& report) {
-        if (report.result == Result::failed)
-          warn(fmt::format("{} is not uploaded: {}", key.substr(0, 16), report.note));
-        if (!is_plan || report.result == Result::failed) ++counts[report.result];
-      });
-    }
-  }
+  const auto upload = [&](const CacheKey& key, UploadTask task) {
+    scheduler.add(make_job(key, task, {}, destination_of(settings)), [&counts, task, key](const JobReport& report) {
+      if (report.result == Result::failed) warn(fmt::format("{} is not uploaded: {}", key.substr(0, 16), report.note));
+      if (!task.is_plan || report.result == Result::failed) ++counts[report.result];
+    });
+  };
+  for (const CacheKey& key : selection.entries) upload(key, {.unless_there = true});
+  for (const CacheKey& key : selection.plans) upload(key, {.is_plan = true});
   scheduler.on_progress = progress_bar("uploading");
   scheduler.run();
   fmt::print("{} entries uploaded, {} there already, {} refused\n", counts[Result::done], counts[Result::skipped],
              counts[Result::failed]);
+  tell_of_left_out(selection);
   for (const auto& [remote, reason] : scheduler.failed_uploads()) fail("{}: {}", remote, reason);
   return counts[Result::failed] == 0 ? 0 : 1;
 }
 
 }  // namespace
 
-Work push_command(CLI::App& /*app*/) {
-  return [](const Settings& settings, const Strings&) { return push(settings); };
+Work push_command(CLI::App& app) {
+  const auto given = std::make_shared<PushOptions>();
+  app.add_option("--application", given->application, "Only what this application built; a shell pattern");
+  app.add_flag("--dry-run", given->dry_run, "List what would be uploaded, and send nothing");
+  return [given](const Settings& settings, const Strings&) {
+    return given->dry_run ? show_push(settings, *given) : push(settings, *given);
+  };
 }
 
 }  // namespace clkiln

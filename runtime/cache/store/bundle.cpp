@@ -69,9 +69,12 @@ void check_member(const BundleMember& member) {
     if (digest(unseal<KeptHeader>(member.bytes).text) != member.key) fail("it belongs to another key");
     return;
   }
-  const KeyInputs key_inputs = member.part == Part::entries ? open_entry(member.bytes, member.key).key_inputs
-                                                            : unseal<StoredRecipe>(member.bytes).key_inputs;
-  if (key_inputs.digest() != member.key) fail("it belongs to another key");
+  if (member.part == Part::entries) {
+    const Entry entry = open_entry(member.bytes, member.key);
+    if (entry.withheld.empty() && entry.key_inputs.digest() != member.key) fail("it belongs to another key");
+    return;
+  }
+  if (unseal<StoredRecipe>(member.bytes).key_inputs.digest() != member.key) fail("it belongs to another key");
 }
 
 void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill, const KeyRing& keys) {

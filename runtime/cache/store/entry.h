@@ -7,6 +7,15 @@
 
 namespace clkiln {
 
+/// Whether a build may leave this machine.
+enum class Sharing : uint8_t {
+  allowed,
+  /// Its application had remote=off, so it is never uploaded.
+  refused,
+  /// It is a guess that no application has used. It is neither uploaded nor exported, and has no recipe.
+  undecided
+};
+
 struct Entry {
   static constexpr std::string_view kind = "ENTR";
 
@@ -33,11 +42,20 @@ struct Entry {
   bool lean = false;
   /// The run for which it was built before that asked for it, if any.
   std::string ahead_of;
+  Sharing sharing = Sharing::allowed;
+  /// The driver has put the text of the source into `binary`, as some do for debug information.
+  bool holds_source = false;
+  /// In a copy for other machines: the answers that can quote the source, encrypted. See withholding.h.
+  std::string withheld;
   CLKILN_FIELDS(key, key_inputs, application, label, device, step, options, created_at, build_time, answers, binary,
-                machine_code, lowered, input_options, lean, ahead_of)
+                machine_code, lowered, input_options, lean, ahead_of, sharing, holds_source, withheld)
 
   /// Of two entries for one key, the richer leaves less to compile.
   std::pair<bool, size_t> richness() const { return {!lean, binary.size() + machine_code.size()}; }
+  /// A guess gives way to an application's own entry, which has a recipe and may leave.
+  bool makes_needless(const Entry& other) const {
+    return sharing != Sharing::undecided && richness() >= other.richness();
+  }
 };
 
 using Record = std::shared_ptr<const Entry>;
@@ -50,7 +68,9 @@ struct StoredRecipe {
   KeyInputs key_inputs;
   std::string application;
   Time created_at{};
-  CLKILN_FIELDS(recipe, key_inputs, application, created_at)
+  /// For the entries that `warm` makes of it.
+  Sharing sharing = Sharing::allowed;
+  CLKILN_FIELDS(recipe, key_inputs, application, created_at, sharing)
 };
 
 /// A build that has made no entry. It is kept so that it can be looked into, and never answers a lookup.

@@ -16,13 +16,12 @@ void keep_headers(const CacheFolder& cache, const Recipe& recipe) {
     if (header.is_installed() || !is_key(header.digest())) continue;
     const std::string path = cache.path(Part::headers, header.digest());
     if (utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0) continue;  // its time is that of its last use
-    auto text = read_file_if_present(std::filesystem::path(recipe.folder) / header.path);
-    if (text && digest(*text) == header.digest())
-      cache.write(Part::headers, header.digest(), seal(KeptHeader{std::move(*text)}));
+    if (header.text) cache.write(Part::headers, header.digest(), seal(KeptHeader{*header.text}));
   }
 }
 
 std::optional<std::string> kept_text(const CacheFolder& cache, const Recipe& recipe, const FoundHeader& header) {
+  if (header.text) return *header.text;
   if (!is_key(header.digest())) return std::nullopt;
   if (auto kept = read_record<KeptHeader>(cache.path(Part::headers, header.digest()))) return std::move(kept->text);
   auto text = read_file_if_present(std::filesystem::path(recipe.folder) / header.path);

@@ -13,10 +13,10 @@ struct KeptHeader {
   CLKILN_FIELDS(text)
 };
 
-/// Keeps those of `recipe.files` that are still as they were.
+/// Keeps those of `recipe.files` whose text this process has read.
 void keep_headers(const CacheFolder& cache, const Recipe& recipe);
 
-/// The header's text as it was, from the cache or else from its place. Nothing if neither has that.
+/// The header's text as it was, from memory, the cache or its place. Nothing if none has that.
 std::optional<std::string> kept_text(const CacheFolder& cache, const Recipe& recipe, const FoundHeader& header);
 
 /// Where a copy of the file system under `root` has `path`, which may start at `folder`. It is never outside `root`.

@@ -28,7 +28,9 @@ struct Plan {
 
   std::string application;
   std::vector<PlanStep> steps;
-  CLKILN_FIELDS(application, steps)
+  /// Not if its application had remote=off.
+  bool may_be_uploaded = false;
+  CLKILN_FIELDS(application, steps, may_be_uploaded)
 };
 
 /// No plan has more.
@@ -41,8 +43,8 @@ void write_plan(const CacheFolder& cache, const CacheKey& name, const Plan& plan
 /// The latest few that hold this program, the newest first. It leaves out those that are damaged or gone.
 std::vector<Plan> plans_with(const CacheFolder& cache, const std::string& identity);
 
-// A remote knows a run by its first step. It has the keys alone for a machine with the same driver, and the whole plan
-// for any other.
+// A remote knows a run by its first step. It has the keys alone for a machine with the same driver, and with
+// share_sources the whole plan for any other.
 CacheKey remote_name_of_keys(const CacheKey& first_key);
 CacheKey remote_name_of_plan(const std::string& first_identity);
 

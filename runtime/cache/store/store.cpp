@@ -38,7 +38,7 @@ void write_entry(const CacheFolder& cache, const Entry& entry) { cache.write(Par
 
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe) {
   cache.write(Part::recipes, entry.key,
-              seal(StoredRecipe{recipe, entry.key_inputs, entry.application, entry.created_at}));
+              seal(StoredRecipe{recipe, entry.key_inputs, entry.application, entry.created_at, entry.sharing}));
 }
 
 void remove_entry(const CacheFolder& cache, const CacheKey& key) { unlink(cache.path(Part::entries, key).c_str()); }

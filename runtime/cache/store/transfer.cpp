@@ -12,12 +12,40 @@
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/cache/store/withholding.h"
 #include "runtime/cache/upkeep.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {
 namespace {
+
+void refuse_stored_secrets(const KeyInputs& key_inputs) {
+  for (const Fact& fact : follows_todays_rules(key_inputs) ? std::vector<Fact>() : key_inputs.facts) {
+    if (fact.about == Fact::About::variable && !is_named_variable(fact.name.substr(0, fact.name.find(' '))))
+      fail("an earlier release has stored the value of {} in it", fact.name);
+  }
+}
+
+/// Makes `member` what the bundle is to hold. False if it is not wanted. Throws Error if it may not leave.
+bool prepare_for_export(BundleMember& member, const ExportFilter& filter) {
+  check_member(member);
+  if (member.part == Part::plans) return is_chosen(filter.application, unseal<Plan>(member.bytes).application);
+  if (member.part == Part::recipes) {
+    const auto stored = unseal<StoredRecipe>(member.bytes);
+    if (!is_chosen(filter.application, stored.application)) return false;
+    refuse_stored_secrets(stored.key_inputs);
+    return true;
+  }
+  auto entry = unseal<Entry>(member.bytes);
+  if (!is_chosen(filter.application, entry.application) || entry.sharing == Sharing::undecided) return false;
+  refuse_stored_secrets(entry.key_inputs);
+  if (!filter.binaries_only) return true;
+  if (!follows_todays_rules(entry.key_inputs)) return false;  // it is never served, and nobody has looked into it
+  if (entry.holds_source) fail("its binary holds its source");
+  member.bytes = seal(with_source_withheld(std::move(entry)));
+  return true;
+}
 
 /// Returns how many it gave to `sink`.
 size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filter, const MemberSink& sink) {
@@ -30,17 +58,11 @@ size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filt
     BundleMember member{part, file.key, "", used_at};
     try {
       member.bytes = File::must_open(path, O_RDONLY).read_all(max_unpacked_size + envelope_header_size);
-      check_member(member);
+      if (!prepare_for_export(member, filter)) continue;
     } catch (const Error& error) {
       warn(fmt::format("{} is left out: {}", path, error.what()));
       continue;
     }
-    const auto application = [&] {
-      return part == Part::entries ? unseal<Entry>(member.bytes).application
-             : part == Part::plans ? unseal<Plan>(member.bytes).application
-                                   : unseal<StoredRecipe>(member.bytes).application;
-    };
-    if (!filter.application.empty() && !is_chosen(filter.application, application())) continue;
     sink(member);
     ++count;
   }
@@ -72,7 +94,7 @@ void import_member(const CacheFolder& cache, const BundleMember& member) {
   const auto present = member.part == Part::entries ? read_record<Entry>(path) : std::nullopt;
   if (member.part == Part::plans)
     write_plan(cache, member.key, unseal<Plan>(member.bytes));
-  else if (!present || present->richness() < unseal<Entry>(member.bytes).richness())
+  else if (!present || !present->makes_needless(unseal<Entry>(member.bytes)))
     cache.write(member.part, member.key, member.bytes);
   if (member.used_at == Time()) return;
   std::error_code anothers_file;
@@ -98,23 +120,27 @@ File open_to_read_twice(const std::string& path) {
   return copy;
 }
 
+Tally export_builds(const CacheFolder& cache, const ExportFilter& filter, const MemberSink& sink) {
+  Tally tally;
+  std::set<std::string> headers;
+  const auto take_recipe = [&](const BundleMember& member) {
+    sink(member);
+    if (!filter.recipes_only) return;
+    for (const FoundHeader& header : unseal<StoredRecipe>(member.bytes).recipe.files) headers.insert(header.digest());
+  };
+  if (!filter.recipes_only) tally.entries = export_part(cache, Part::entries, filter, sink);
+  if (!filter.binaries_only) tally.recipes = export_part(cache, Part::recipes, filter, take_recipe);
+  if (tally.entries + tally.recipes == 0 && (!filter.application.empty() || filter.since != Time()))
+    fail("nothing in {} matches --application and --max-age; `clkiln list` shows what is there", cache.root());
+  if (!filter.binaries_only) tally.plans = export_part(cache, Part::plans, filter, sink);
+  export_headers(cache, headers, sink);
+  return tally;
+}
+
 Tally export_to(int descriptor, const CacheFolder& cache, const ExportFilter& filter, const KeyRing& keys) {
   Tally tally;
   const auto fill = [&](const MemberSink& sink) {
-    if (!filter.devices_only) {
-      std::set<std::string> headers;
-      if (!filter.recipes_only) tally.entries = export_part(cache, Part::entries, filter, sink);
-      tally.recipes = export_part(cache, Part::recipes, filter, [&](const BundleMember& member) {
-        for (const FoundHeader& header :
-             filter.recipes_only ? unseal<StoredRecipe>(member.bytes).recipe.files : std::vector<FoundHeader>())
-          headers.insert(header.digest());
-        sink(member);
-      });
-      if (tally.entries + tally.recipes == 0 && (!filter.application.empty() || filter.since != Time()))
-        fail("nothing in {} matches --application and --max-age; `clkiln list` shows what is there", cache.root());
-      tally.plans = export_part(cache, Part::plans, filter, sink);
-      export_headers(cache, headers, sink);
-    }
+    if (!filter.devices_only) tally = export_builds(cache, filter, sink);
     tally.devices = export_devices(cache, sink);
   };
   write_bundle(descriptor, fill, keys);

@@ -23,12 +23,14 @@ struct ExportFilter {
   bool devices_only = false;
   /// No entries, but the headers that the recipes read.
   bool recipes_only = false;
+  /// No recipes or plans, and nothing in an entry that tells its source.
+  bool binaries_only = false;
 };
 
 /// As a bundle's path, it stands for the standard output or input.
 inline constexpr std::string_view standard_stream = "-";
 
-/// Warns of each file that is damaged, and leaves it out. Throws Error if a filter leaves nothing.
+/// Warns of each file that is damaged or may not leave, and leaves it out. Throws Error if a filter leaves nothing.
 Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter, const KeyRing& keys);
 
 struct ImportRules {

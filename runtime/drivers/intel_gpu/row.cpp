@@ -94,6 +94,8 @@ extern constexpr DriverRow intel_gpu_row = [] {
   row.objects_give_empty_list = row.one_option_string = row.first_device_speaks = row.lists_binary_for_all = true;
   row.log_grows = row.keeps_non_uniform = row.rebuild_damages_heap = true;
   row.kernels_follow_last_build = row.binary_outlasts_compile = true;
+  row.binary_outlasts_failure = true;
+  row.loaded_objects_lose_non_uniform = true;
   row.back_end = "IGC";
   row.internal_options = gtpin_option;
   row.source_file_option = "-s";

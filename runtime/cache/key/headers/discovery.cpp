@@ -262,12 +262,16 @@ class Search {
 
     const auto [file, is_new] = files_.try_emplace({status->st_dev, status->st_ino});
     if (is_new) file->second = read_header(path, place, *status);
-    result_.headers.push_back({place, path, is_new ? file->second.digest : file->second.digest + file->second.place});
+    const std::shared_ptr<const ScannedHeader>& scanned = file->second.scanned;
+    result_.headers.push_back({place,
+                               path,
+                               is_new ? file->second.digest : file->second.digest + file->second.place,
+                               {scanned, &scanned->content}});
 
     // Through a link, the same file can have other neighbours.
     const auto parent = status_of(folder_of(path));
     if (!parent || file->second.parents.emplace(parent->st_dev, parent->st_ino).second) {
-      units_.push_back({file->second.scan, Folder{up_to_name(place), up_to_name(path)}, depth});
+      units_.push_back({{scanned, &scanned->scan}, Folder{up_to_name(place), up_to_name(path)}, depth});
     }
   }
 
@@ -275,7 +279,7 @@ class Search {
   struct Header {
     std::string place;
     std::string digest;
-    std::shared_ptr<const Scan> scan;
+    std::shared_ptr<const ScannedHeader> scanned;
     std::set<FileId> parents;
   };
 
@@ -288,7 +292,7 @@ class Search {
     std::string content = file.read_all();
     result_.versions += version_of(status);
     Header header{place, digest(content), nullptr, {}};
-    header.scan = remembered_scan(header.digest, std::move(content));
+    header.scanned = remembered_scan(header.digest, std::move(content));
     return header;
   }
 

@@ -169,10 +169,10 @@ bool is_only_tested(std::string_view text, size_t at) {
   return word == "defined" || follows_directive(text, at, "ifdef ifndef elifdef elifndef undef");
 }
 
-std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string content) {
+std::shared_ptr<const ScannedHeader> remembered_scan(const std::string& digest, std::string content) {
   struct Memory {
     std::mutex mutex;
-    std::map<std::string, std::shared_ptr<const Scan>> scans;
+    std::map<std::string, std::shared_ptr<const ScannedHeader>> scans;
     size_t bytes = 0;
   };
   static Memory& memory = *new Memory;  // never destroyed: applications build from exit handlers
@@ -180,17 +180,17 @@ std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::stri
   if (const std::unique_lock lock(memory.mutex, std::try_to_lock); lock) {
     if (const auto found = memory.scans.find(digest); found != memory.scans.end()) return found->second;
   }
-  auto scan = std::make_shared<const Scan>(std::move(content));
+  auto header = std::make_shared<const ScannedHeader>(std::move(content));
   if (const std::unique_lock lock(memory.mutex, std::try_to_lock); lock) {
-    memory.bytes += scan->text.capacity() + sizeof(Scan);
+    memory.bytes += header->content.capacity() + header->scan.text.capacity() + sizeof(ScannedHeader);
     if (memory.bytes <= size_t{32} << 20) {
-      memory.scans.emplace(digest, scan);
+      memory.scans.emplace(digest, header);
     } else {
       memory.scans.clear();
       memory.bytes = 0;
     }
   }
-  return scan;
+  return header;
 }
 
 }  // namespace clkiln

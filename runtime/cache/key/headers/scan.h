@@ -33,7 +33,12 @@ struct Scan {
 /// Whether the identifier at `at` is only asked whether it is defined, or is undefined.
 bool is_only_tested(std::string_view text, size_t at);
 
-/// The scan of a header, remembered by the digest of its content.
-std::shared_ptr<const Scan> remembered_scan(const std::string& digest, std::string content);
+struct ScannedHeader {
+  explicit ScannedHeader(std::string file) : content(std::move(file)), scan(content) {}
+  const std::string content;
+  const Scan scan;
+};
+/// It is remembered by the digest of its content.
+std::shared_ptr<const ScannedHeader> remembered_scan(const std::string& digest, std::string content);
 
 }  // namespace clkiln

@@ -1,0 +1,17 @@
+// An entry that leaves the machine must not tell its source, but its log may quote lines of that, and a hit must give
+// the same log. So the log is encrypted with a secret that follows from the key's inputs, and those are left out.
+// Whoever can work out the key has the source already, and can read the log.
+#pragma once
+
+#include "runtime/cache/store/entry.h"
+
+namespace clkiln {
+
+Entry with_source_withheld(Entry entry);
+/// Undoes that. Throws Error unless `key_inputs` are those of the entry.
+void restore_withheld(Entry& entry, KeyInputs key_inputs);
+
+/// Whether the text of one of the recipe's sources or headers is in `binary`.
+bool holds_source_text(std::string_view binary, const Recipe& recipe);
+
+}  // namespace clkiln
