@@ -69,7 +69,7 @@ using Real = double;
 cl_program holder_of(cl_program argument) noexcept {
   const auto program = layer->programs.find(argument);
   if (program) layer->background.wait_for(argument);
-  return program ? program->running_state()->code() : argument;
+  return program ? program->running_state()->holder() : argument;
 }
 
 template <size_t... Words, size_t... Reals, size_t... Relays>

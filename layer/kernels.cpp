@@ -27,9 +27,9 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
     if (code != nullptr) *code = refusal;
     return nullptr;
   }
-  cl_kernel kernel = layer->next.clCreateKernel(state->code(), name, code);
+  cl_kernel kernel = layer->next.clCreateKernel(state->holder(), name, code);
   if (kernel == nullptr && name != nullptr && state->promises_kernel(name) && (state = second_try(*program, state)))
-    kernel = layer->next.clCreateKernel(state->code(), name, code);
+    kernel = layer->next.clCreateKernel(state->holder(), name, code);
   follow(kernel, program, state);
   return kernel;
 }
@@ -57,7 +57,7 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
     return code;
   };
   return guarded(ours, [&] {
-    return layer->next.clCreateKernelsInProgram(program->running_state()->code(), room, kernels, count_returned);
+    return layer->next.clCreateKernelsInProgram(program->running_state()->holder(), room, kernels, count_returned);
   });
 }
 

@@ -107,7 +107,7 @@ cl_int CL_API_CALL compile(cl_program handle, cl_uint count, const cl_device_id*
 /// Puts the program that holds its code in the place of each input.
 [[gnu::noinline]] void find_holders(std::span<cl_program> inputs) {
   for (cl_program& handle : inputs) {
-    if (const auto program = layer->program_for(handle)) handle = program->state()->code();
+    if (const auto program = layer->program_for(handle)) handle = program->state()->holder();
   }
 }
 
@@ -147,7 +147,7 @@ cl_int CL_API_CALL info(cl_program handle, cl_program_info name, size_t size, vo
   const bool about_handle = name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_IL || name == CL_PROGRAM_REFERENCE_COUNT;
   return guarded(
       [&] { return program->info(query); },
-      [&] { return query.forward(layer->next.clGetProgramInfo, about_handle ? handle : program->state()->code()); });
+      [&] { return query.forward(layer->next.clGetProgramInfo, about_handle ? handle : program->state()->holder()); });
 }
 
 cl_int CL_API_CALL build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t size,
@@ -156,7 +156,7 @@ cl_int CL_API_CALL build_info(cl_program handle, cl_device_id device, cl_program
   const auto program = name == CL_PROGRAM_BUILD_STATUS ? layer->program_as_it_is(handle) : layer->program_for(handle);
   if (!program) return query.forward(layer->next.clGetProgramBuildInfo, handle, device);
   return guarded([&] { return program->build_info(device, query); },
-                 [&] { return query.forward(layer->next.clGetProgramBuildInfo, program->state()->code(), device); });
+                 [&] { return query.forward(layer->next.clGetProgramBuildInfo, program->state()->holder(), device); });
 }
 
 }  // namespace

@@ -27,17 +27,17 @@ cl_int call_driver(const Dispatch& cl, cl_program program, Step step, const ApiA
 std::optional<DeviceIds> devices_for(const ApiArguments& arguments, const ProgramState& state) {
   if (!is_list(arguments.devices, arguments.device_count) || !is_list(arguments.headers, arguments.header_count) ||
       !is_list(arguments.header_names, arguments.header_count) ||
-      (arguments.callback == nullptr && arguments.user_data != nullptr) || state.slots().empty()) {
+      (arguments.callback == nullptr && arguments.user_data != nullptr) || state.codes().empty()) {
     return std::nullopt;
   }
   DeviceIds devices;
   for (cl_device_id named : std::span(arguments.devices, arguments.device_count)) {
-    const auto* slot = state.slot_of(named);
-    if (slot == nullptr) return std::nullopt;
-    if (std::ranges::count(devices, slot->device) == 0) devices.push_back(slot->device);
+    const auto* code = state.code_of(named);
+    if (code == nullptr) return std::nullopt;
+    if (std::ranges::count(devices, code->device) == 0) devices.push_back(code->device);
   }
-  for (size_t i = 0; arguments.device_count == 0 && i < state.slots().size(); ++i)
-    devices.push_back(state.slots()[i].device);
+  for (size_t i = 0; arguments.device_count == 0 && i < state.codes().size(); ++i)
+    devices.push_back(state.codes()[i].device);
   return devices;
 }
 

@@ -32,7 +32,7 @@ cl_int create_by_name(const Dispatch& cl, const ProgramState& state, cl_uint roo
   std::vector<OwnedKernel> made;
   for (size_t i = 0; kernels != nullptr && i < listed.size(); ++i) {
     cl_int code = CL_SUCCESS;
-    if (!made.emplace_back(cl, cl.clCreateKernel(state.code(), listed[i].name.c_str(), &code))) return code;
+    if (!made.emplace_back(cl, cl.clCreateKernel(state.holder(), listed[i].name.c_str(), &code))) return code;
   }
   std::ranges::transform(made, kernels, &OwnedKernel::release);
   count = listed.size();
@@ -44,10 +44,10 @@ cl_int create_by_name(const Dispatch& cl, const ProgramState& state, cl_uint roo
 Kernel::Kernel(std::shared_ptr<Program> program, Program::State state, cl_kernel handle)
     : program_(std::move(program)), state_(std::move(state)), handle_(handle) {
   const std::string name = state_->loaded() ? name_of(program_->cl(), handle) : "";
-  for (const auto& slot : state_->slots()) {
-    const KernelAnswers* answers = slot.record ? slot.record->answers.kernel(name) : nullptr;
+  for (const auto& code : state_->codes()) {
+    const KernelAnswers* answers = code.record ? code.record->answers.kernel(name) : nullptr;
     if (answers != nullptr && !answers->info.empty()) {
-      records_.push_back({slot.device, answers, local_memory(program_->cl(), handle, slot.device)});
+      records_.push_back({code.device, answers, local_memory(program_->cl(), handle, code.device)});
     }
   }
   program_->attach(state_);
@@ -59,8 +59,8 @@ Kernel::Kernel(const Kernel& original, cl_kernel handle)
 }
 
 CacheKey Kernel::key() const {
-  const auto slot = std::ranges::find_if(state_->slots(), [](const auto& one) { return !one.key.empty(); });
-  return slot != state_->slots().end() ? slot->key : "";
+  const auto code = std::ranges::find_if(state_->codes(), [](const auto& one) { return !one.key.empty(); });
+  return code != state_->codes().end() ? code->key : "";
 }
 
 cl_int Kernel::info(const Query& query) const {
@@ -82,9 +82,9 @@ cl_int Kernel::argument_info(cl_uint index, const Query& query) const {
 cl_int Kernel::work_group_info(cl_device_id device, const Query& query) const {
   if (state_->row().back_end_runs_on_load)
     return query.forward(program_->cl().clGetKernelWorkGroupInfo, handle_, device);
-  const auto* slot =
-      device == nullptr && state_->slots().size() == 1 ? state_->slots().data() : state_->slot_of(device);
-  const auto on = std::ranges::find(records_, slot != nullptr ? slot->device : nullptr, &OnDevice::device);
+  const auto* code =
+      device == nullptr && state_->codes().size() == 1 ? state_->codes().data() : state_->code_of(device);
+  const auto on = std::ranges::find(records_, code != nullptr ? code->device : nullptr, &OnDevice::device);
   const Answer* recorded = on == records_.end() ? nullptr : find_answer(on->answers->work_group, query.name);
   if (recorded == nullptr) return query.forward(program_->cl().clGetKernelWorkGroupInfo, handle_, device);
   if (query.name != CL_KERNEL_LOCAL_MEM_SIZE || recorded->code != CL_SUCCESS) return query.reply(*recorded);
@@ -94,12 +94,15 @@ cl_int Kernel::work_group_info(cl_device_id device, const Query& query) const {
 
 cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint room, cl_kernel* kernels, cl_uint& count) {
   if (const cl_int refusal = state.list_refusal()) return refusal;
-  if (state.kernel_refusal() != CL_SUCCESS) return count = 0, CL_SUCCESS;
+  if (state.kernel_refusal() != CL_SUCCESS) {
+    count = 0;
+    return CL_SUCCESS;
+  }
   // Intel's driver lists each kernel twice in a program that was loaded for two GPUs, and crashes on making them all.
-  if (state.loaded() && ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, state.code()).as<size_t>() >
+  if (state.loaded() && ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, state.holder()).as<size_t>() >
                             state.record()->answers.kernels.size())
     return create_by_name(cl, state, room, kernels, count);
-  const cl_int code = cl.clCreateKernelsInProgram(state.code(), room, kernels, &count);
+  const cl_int code = cl.clCreateKernelsInProgram(state.holder(), room, kernels, &count);
   if (code == CL_SUCCESS && kernels != nullptr) restore_order(cl, state, {kernels, std::min(room, count)});
   return code;
 }

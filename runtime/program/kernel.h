@@ -16,7 +16,7 @@ class Kernel {
   Kernel(const Kernel& original, cl_kernel handle);
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
-  ~Kernel() { program_->detach(*state_); }
+  ~Kernel() { program_->detach(state_); }
 
   cl_program owner() const { return program_->handle(); }
   /// That of a build which its code came from; empty if that was not cached.

@@ -17,7 +17,7 @@ std::optional<BuildResult> link(Runtime& runtime, cl_context context, const ApiA
     const Recipe& recipe = fields.recipe.inputs.emplace_back(input->as_input(*devices));
     // What is loaded or cached comes from a program with no history.
     fields.inputs.push_back(
-        {state->code(), [input] { return input->really_compiled(); }, !state->loaded() && recipe.digest.empty()});
+        {state->holder(), [state] { return state->really_compiled(); }, !state->loaded() && recipe.digest.empty()});
     if (input->context() != context) fields.obstacle = "an input belongs to another context";
   }
   fields.driver_only = !fields.obstacle.empty();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/build/replay.h"
 #include "runtime/build/rewriting.h"
 #include "runtime/build/run.h"
 #include "runtime/drivers/asking.h"
@@ -29,8 +28,6 @@ class Program::BuildGuard {
     }
     program.idle_.wait(lock, [&] { return program.in_progress_ == nullptr; });
     program.in_progress_ = &devices;
-    own_kernels = program.own_kernels_ > 0;
-    twin_kernels = program.twin_kernels_ > 0;
     taken = true;
   }
   BuildGuard(const BuildGuard&) = delete;
@@ -43,8 +40,6 @@ class Program::BuildGuard {
   }
 
   bool taken = false;
-  bool own_kernels = false;
-  bool twin_kernels = false;
 
  private:
   Program& program_;
@@ -61,7 +56,7 @@ Program::Program(Runtime& runtime, cl_program handle, cl_context context, Recipe
 
 Program::Program(Runtime& runtime, cl_context context, BuildResult& linked, const ApiArguments& arguments)
     : Program(runtime, linked.made.get(), context, {.language = Language::binary}) {
-  adopt(linked, *state(), arguments.asked_options());
+  adopt_new_program(linked, arguments.asked_options());
 }
 
 Ending Program::build(Step step, const ApiArguments& arguments) {
@@ -94,17 +89,17 @@ cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments
   }
   // Only the twin knows of its kernels, so it is the one to refuse.
   if (const State held = hidden_kernels(); held && !(step == Step::compile && held->row().compiles_despite_kernels) &&
-                                           forward(held->code(), step, arguments, callback) == CL_INVALID_OPERATION) {
+                                           forward(held->holder(), step, arguments, callback) == CL_INVALID_OPERATION) {
     return CL_INVALID_OPERATION;
   }
-  return take_step(rewritten(runtime_, request_for(step, arguments, devices, guard)), callback);
+  return take_step(rewritten(runtime_, request_for(step, arguments, devices)), callback);
 }
 
 cl_int Program::leave_refusal_to_driver(Step step, const ApiArguments& arguments, CallbackState& callback) {
   const State held = hidden_kernels();
   if (!devices_.empty()) runtime_.identities.settings_still_count(devices_[0]);  // it may read them before it refuses
-  const cl_int code = forward(held ? held->code() : handle_, step, arguments, callback);
-  if (code == CL_SUCCESS && !state()->slots().empty()) forget_steps();
+  const cl_int code = forward(held ? held->holder() : handle_, step, arguments, callback);
+  if (code == CL_SUCCESS && !state()->codes().empty()) forget_steps();
   return code;
 }
 
@@ -117,79 +112,76 @@ cl_int Program::forward(cl_program target, Step step, const ApiArguments& argume
 }
 
 cl_program Program::give_up() {
-  if (const State held = hidden_kernels()) return held->code();
+  if (const State held = hidden_kernels()) return held->holder();
   const BuildGuard guard(*this, devices_, true);
   try {
-    history_.catch_up(runtime_, context_, handle_);
+    catch_up(runtime_, history_, context_, handle_, InexactSteps::leave_out);
   } catch (const std::exception& trouble) {
     runtime_.note_trouble(trouble);
   }
-  (history_ = {}).tangle();
+  history_ = ProgramHistory::unknown();
   replace_state(unbuilt_);
   const std::lock_guard lock(mutex_);
   set_constants(cl(), handle_, origin_);
   return handle_;
 }
 
-BuildRequest Program::request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices,
-                                  const BuildGuard& guard) const {
+BuildRequest Program::request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices) const {
   std::unique_lock lock(mutex_);
   Recipe recipe = origin_;
   const DeviceIds available = state_->devices();
+  const bool has_kernels = kernels_.any();
+  const bool handle_has_kernels = kernels_.any_of_the_handle();
   lock.unlock();
   recipe.step = step;
   BuildRequest::Fields fields = fields_for(runtime_, std::move(recipe), arguments, context_, devices, available);
   fields.program = handle_;
-  fields.driver_only = guard.own_kernels;
+  fields.driver_only = handle_has_kernels;
   // A rebuild may take several calls of the driver's, and only the last one's code is the application's.
   if (history_.is_empty()) fields.on_going_on = arguments.on_going_on;
-  if (guard.own_kernels || guard.twin_kernels) fields.obstacle = "the program has live kernels";
+  if (has_kernels) fields.obstacle = "the program has live kernels";
   return BuildRequest(std::move(fields));
 }
 
 cl_int Program::take_step(const BuildRequest& request, CallbackState& callback) {
-  if (request->obstacle.empty() && history_.ignores(request))
-    return callback = CallbackState(request->notify), CL_SUCCESS;
-  const bool first = request->obstacle.empty() && history_.is_empty();
-  const bool on_twin = request->obstacle.empty() && history_.allows_twin(request);
+  const Route route = route_of(history_, request, request.row());
   BuildResult result;
-  if (first) result = run(runtime_, request);
-  if (on_twin) {
-    result = run(runtime_, request.with([](BuildRequest::Fields& fields) {
-      fields.program = nullptr;
-      fields.stands_in = true;
-    }));
+  switch (route) {
+    case Route::ignored:
+      callback = CallbackState(request->notify);
+      return CL_SUCCESS;
+    case Route::first:
+      result = run(runtime_, request);
+      break;
+    case Route::twin:
+      result = step_on_twin(request);
+      // Only the real program can show what a failure leaves of earlier builds.
+      if (!result.succeeded) result = step_on_real_program(request);
+      break;
+    case Route::real_program:
+      result = step_on_real_program(request);
+      break;
   }
-  // Only the real program can show what a failure leaves of earlier builds.
-  if (!first && !result.succeeded) result = step_on_real_program(request);
   callback = std::move(result.callback);
   if (result.made) {
-    adopt(result, *state(), request->asked_options);
+    adopt_new_program(result, request->asked_options);
   } else if (!result.refused) {
-    if (!(first || on_twin) || (result.succeeded && !history_.is_empty())) history_.tangle();
-    const State earlier = running_state();
-    adopt(result, state()->at_home(history_.relinked()), request->asked_options);
-    if (outlasts(*earlier, result)) {
-      const std::lock_guard lock(mutex_);
-      survivor_ = earlier;
-    }
+    if (route == Route::real_program || (route == Route::twin && result.succeeded)) history_.needs_real_program = true;
+    adopt_real_program(result, request->asked_options);
   }
   return result.code;
 }
 
-bool Program::outlasts(const ProgramState& earlier, const BuildResult& later) const {
-  const DriverRow& row = earlier.row();
-  const bool kept = later.recipe.step == Step::build
-                        ? row.build_keeps_link && history_.relinked()
-                        : row.compile_keeps_executable && (later.succeeded || !row.failed_compile_stops_launches);
-  if (!kept || earlier.code() == real()) return false;
-  const Strings names = kernel_names(cl(), earlier.code());
-  return !names.empty() && OwnedKernel(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
+BuildResult Program::step_on_twin(const BuildRequest& request) {
+  return run(runtime_, request.with([](BuildRequest::Fields& fields) {
+    fields.program = nullptr;
+    fields.stands_in = true;
+  }));
 }
 
 BuildResult Program::step_on_real_program(const BuildRequest& request) {
   const bool has_its_source = request->program != nullptr;  // else that was rewritten, and it is never built
-  if (has_its_source) history_.catch_up(runtime_, context_, handle_);
+  if (has_its_source) catch_up(runtime_, history_, context_, handle_, InexactSteps::take);
   return run(runtime_, request.with([&](BuildRequest::Fields& fields) {
     if (fields.obstacle.empty() && fields.recipe.language != Language::binary)
       fields.obstacle = "it may depend on earlier builds";
@@ -198,66 +190,90 @@ BuildResult Program::step_on_real_program(const BuildRequest& request) {
   }));
 }
 
-void Program::adopt(BuildResult& result, const ProgramState& before, const std::string& asked_options) {
+void Program::adopt_new_program(BuildResult& result, const std::string& asked_options) {
   const auto recipe = std::make_shared<const Recipe>(result.recipe);
   history_.add(result, recipe);
-  replace_state(before.after(runtime_, result, recipe, context_, asked_options));
+  replace_state(state()->after(runtime_, {result, recipe, context_, asked_options}));
+}
+
+void Program::adopt_real_program(BuildResult& result, const std::string& asked_options) {
+  const State before = state();
+  const State running = running_state();
+  const auto recipe = std::make_shared<const Recipe>(result.recipe);
+  ProgramState next =
+      before->caught_up(history_).after(runtime_, {result, recipe, context_, asked_options, history_.with_other_code});
+  if (next.holder() != running->holder() && stays_in_use(*running, result)) next = next.running_code_of(running);
+  history_.add(result, recipe);
+  for (const Device& device : result.succeeded ? result.devices : Devices()) {
+    if (!step_keeps(*before->code_of(device.id), *recipe, next.row())) std::erase(history_.with_other_code, device.id);
+  }
+  replace_state(std::move(next));
+}
+
+/// The real program then has that code too, but not what its kernels have left in their variables.
+bool Program::stays_in_use(const ProgramState& earlier, const BuildResult& later) const {
+  const DriverRow& row = earlier.row();
+  const bool kept = later.recipe.step == Step::build
+                        ? row.build_keeps_link && history_.relinked
+                        : row.compile_keeps_executable && (later.succeeded || !row.failed_compile_stops_launches);
+  if (!kept || earlier.holder() == real()) return false;
+  const Strings names = kernel_names(cl(), earlier.holder());
+  if (names.empty()) return false;
+  const bool real_may_lack_it = later.succeeded && !history_.with_other_code.empty();
+  return real_may_lack_it || OwnedKernel(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
 }
 
 void Program::forget_steps() {
   const BuildGuard guard(*this, devices_);
-  if (guard.taken) (history_ = {}).tangle();
+  if (guard.taken) history_ = ProgramHistory::unknown();
   replace_state(unbuilt(cl(), handle_));
 }
 
-bool Program::move_code_home() {
-  if (!history_.catch_up(runtime_, context_, handle_)) return false;
-  replace_state(state()->at_home(history_.relinked()));
+bool Program::move_code_to_real_program() {
+  catch_up(runtime_, history_, context_, handle_, InexactSteps::take);
+  if (!history_.with_other_code.empty()) return false;
+  replace_state(state()->caught_up(history_));
   return true;
 }
 
 Program::State Program::replace_twin(const State& failed) {
   const BuildGuard guard(*this, devices_);
   if (!guard.taken || state() != failed) return guard.taken ? state() : nullptr;
-  for (const auto& slot : failed->slots()) {
-    if (!slot.record || slot.record->key.empty()) continue;
-    const Entry& entry = *slot.record;
+  for (const auto& code : failed->codes()) {
+    if (!code.record || code.record->key.empty()) continue;
+    const Entry& entry = *code.record;
     runtime_.cache.discard(entry.key);
     Event event{now(), Runtime::application(), entry.label, entry.device, entry.step, Outcome::background};
     event.add_error("the stored binary did not make a kernel, so its entry was dropped and the source was built");
     runtime_.note(event);
   }
-  return move_code_home() ? state() : nullptr;
+  return move_code_to_real_program() ? state() : nullptr;
 }
 
 void Program::prepare_listing() {
   std::unique_lock lock(mutex_);
-  if (!rebuilt_ || !state_->row().keeps_old_kernels || !state_->has_twin()) return;
+  if (changes_ < 2 || !state_->row().keeps_old_kernels || !state_->has_twin()) return;
   lock.unlock();
-  if (const BuildGuard guard(*this, devices_); guard.taken) move_code_home();
+  if (const BuildGuard guard(*this, devices_); guard.taken) move_code_to_real_program();
 }
 
 void Program::leave_to_driver() {
-  if (state()->slots().empty()) return;
+  if (state()->codes().empty()) return;
   const BuildGuard guard(*this, devices_);
   if (!guard.taken || history_.is_empty()) return;
-  history_.tangle();
+  history_.needs_real_program = true;
   std::unique_lock lock(mutex_);
   const bool unused = state_->loaded() && !code_used_;
   lock.unlock();
-  if (unused) move_code_home();
+  if (unused) move_code_to_real_program();
 }
 
 void Program::replace_state(ProgramState next) { replace_state(std::make_shared<ProgramState>(std::move(next))); }
 
 void Program::replace_state(State next) {
-  OwnedProgram outdated;  // these and the old state are released after the lock
-  State survivor;
   const std::lock_guard lock(mutex_);
-  std::swap(state_, next);
-  std::swap(really_compiled_, outdated);
-  std::swap(survivor_, survivor);
-  rebuilt_ = !std::exchange(fresh_, false);
+  std::swap(state_, next);  // the old one is released after the lock
+  ++changes_;
   code_used_ = false;
 }
 
@@ -271,7 +287,8 @@ cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
     spare = create_program(cl(), context_, state()->devices(), il);
   }
   // Whether a linked program takes constants at all depends on what it was linked from.
-  cl_program judge = spare ? spare.get() : origin_.language == Language::binary ? really_compiled() : nullptr;
+  const State present = state();
+  cl_program judge = spare ? spare.get() : origin_.language == Language::binary ? present->really_compiled() : nullptr;
   const cl_int code = cl().clSetProgramSpecializationConstant(judge != nullptr ? judge : handle_, id, size, value);
   if (code != CL_SUCCESS) return code;
   const std::lock_guard lock(mutex_);
@@ -288,7 +305,7 @@ Program::State Program::state() const {
 
 Program::State Program::running_state() const {
   const std::lock_guard lock(mutex_);
-  return survivor_ ? survivor_ : state_;
+  return state_->earlier_executable() ? state_->earlier_executable() : state_;
 }
 
 cl_int Program::info(const Query& query) {
@@ -301,13 +318,13 @@ cl_int Program::info(const Query& query) {
     return code;
   }
   std::unique_lock lock(mutex_);
-  const size_t holds = twin_kernels_;
-  const State held = holds > 0 ? state_of_kernels_.lock() : nullptr;
+  const size_t holds = kernels_.count_of_twins();
+  const State held = holds > 0 ? kernels_.hidden_from_real_program() : nullptr;
   lock.unlock();
   // Each kernel of the twin holds the application's program. It counts as the driver counts kernels: not at
   // all, once, or once for each device. Any more are the driver's own threads.
   const auto count = [&](cl_program program) { return ask(cl().clGetProgramInfo, query.name, program).as<cl_uint>(); };
-  const size_t counted = held ? std::min<size_t>(count(held->code()) - 1, holds * held->slots().size()) : 0;
+  const size_t counted = held ? std::min<size_t>(count(held->holder()) - 1, holds * held->codes().size()) : 0;
   return query.reply(Answer::of<cl_uint>(count(handle_) - holds + counted));
 }
 
@@ -324,70 +341,43 @@ cl_int Program::build_info(cl_device_id device, const Query& query) const {
 Recipe Program::as_input(const DeviceIds& devices) const {
   const std::lock_guard lock(mutex_);
   const bool given_as_binary =
-      fresh_ && origin_.language == Language::binary && origin_.sources.size() == state_->slots().size();
+      changes_ == 0 && origin_.language == Language::binary && origin_.sources.size() == state_->codes().size();
   Strings binaries;
   const Recipe* made = nullptr;
   for (cl_device_id device : devices) {
-    const auto* slot = state_->slot_of(device);
-    if (slot == nullptr || in_progress_ != nullptr) return {};
+    const auto* code = state_->code_of(device);
+    if (code == nullptr || in_progress_ != nullptr) return {};
     if (given_as_binary) {
-      binaries.push_back(origin_.sources[slot - state_->slots().data()]);
-    } else if (!slot->recipe || slot->recipe->makes_executable() ||
-               (made != nullptr && made->digest != slot->recipe->digest)) {
+      binaries.push_back(origin_.sources[code - state_->codes().data()]);
+    } else if (!code->recipe || code->recipe->makes_executable() ||
+               (made != nullptr && made->digest != code->recipe->digest)) {
       return {};
     }
-    made = slot->recipe.get();
+    made = code->recipe.get();
   }
   return made != nullptr ? *made : loaded_input(std::move(binaries));
 }
 
-cl_program Program::really_compiled() {
-  const State state = this->state();
-  if (!state->loaded()) return state->code();
-  {
-    const std::lock_guard lock(mutex_);
-    if (really_compiled_) return really_compiled_.get();
-  }
-  BuildRequest::Fields fields{.context = context_};
-  for (const auto& slot : state->slots()) {
-    if (!slot.recipe) continue;
-    if (!fields.devices.empty() && slot.recipe->digest != fields.recipe.digest) return nullptr;
-    fields.recipe = *slot.recipe;
-    fields.devices.push_back(runtime_.identities.identify(slot.device));
-  }
-  fields.named = ids_of(fields.devices);
-  BuildResult compiled;
-  try {
-    if (!fields.devices.empty()) compiled = replay(runtime_, BuildRequest(std::move(fields)));
-  } catch (const Error&) {
-    return nullptr;
-  }
-  if (!compiled.succeeded || !compiled.doubt.empty()) return nullptr;
-  const std::lock_guard lock(mutex_);
-  if (!really_compiled_) really_compiled_ = std::move(compiled.made);
-  return really_compiled_.get();
-}
-
 Program::State Program::hidden_kernels() const {
   const std::lock_guard lock(mutex_);
-  return twin_kernels_ > 0 ? state_of_kernels_.lock() : own_kernels_ > 0 ? loaded_link_.lock() : nullptr;
+  return kernels_.hidden_from_real_program();
 }
 
 void Program::attach(const State& from) {
-  if (from->has_twin()) cl().clRetainProgram(handle_);
-  const std::lock_guard lock(mutex_);
-  ++(from->has_twin() ? twin_kernels_ : own_kernels_);
-  if (from->has_twin()) state_of_kernels_ = from;
-  if (!from->has_twin() && from->loaded()) loaded_link_ = from;
-  code_used_ = true;
-}
-
-void Program::detach(const ProgramState& from) {
   {
     const std::lock_guard lock(mutex_);
-    --(from.has_twin() ? twin_kernels_ : own_kernels_);
+    kernels_.add(from);
+    code_used_ = true;
   }
-  if (from.has_twin()) cl().clReleaseProgram(handle_);
+  if (from->has_twin()) cl().clRetainProgram(handle_);
+}
+
+void Program::detach(const State& from) {
+  {
+    const std::lock_guard lock(mutex_);
+    kernels_.remove(from);
+  }
+  if (from->has_twin()) cl().clReleaseProgram(handle_);
 }
 
 }  // namespace clkiln

@@ -4,7 +4,8 @@
 #include <condition_variable>
 
 #include "runtime/program/api_arguments.h"
-#include "runtime/program/program_history.h"
+#include "runtime/program/live_kernels.h"
+#include "runtime/program/route.h"
 
 namespace clkiln {
 
@@ -35,9 +36,6 @@ class Program {
 
   /// How a link for `devices` would describe this input. Its digest is empty if that cannot be done.
   Recipe as_input(const DeviceIds& devices) const;
-  /// This program as a real compile made it, since a link of loaded objects loses things. Null if the compile would
-  /// not give the same again.
-  cl_program really_compiled();
 
   /// Builds the real program, and drops the entries of `failed`, whose twin has not made a kernel that it should have.
   /// Returns the state that takes its place, or null.
@@ -52,7 +50,7 @@ class Program {
 
   /// A kernel calls these when it comes and goes.
   void attach(const State& from);
-  void detach(const ProgramState& from);
+  void detach(const State& from);
 
  private:
   class BuildGuard;
@@ -61,17 +59,19 @@ class Program {
   cl_int leave_refusal_to_driver(Step step, const ApiArguments& arguments, CallbackState& callback);
   cl_int forward(cl_program target, Step step, const ApiArguments& arguments, CallbackState& callback) const;
   /// These need the guard.
-  BuildRequest request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices,
-                           const BuildGuard& guard) const;
+  BuildRequest request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices) const;
   cl_int take_step(const BuildRequest& request, CallbackState& callback);
+  BuildResult step_on_twin(const BuildRequest& request);
   BuildResult step_on_real_program(const BuildRequest& request);
-  void adopt(BuildResult& result, const ProgramState& before, const std::string& asked_options);
-  bool move_code_home();
-  bool outlasts(const ProgramState& earlier, const BuildResult& later) const;
+  void adopt_new_program(BuildResult& result, const std::string& asked_options);
+  void adopt_real_program(BuildResult& result, const std::string& asked_options);
+  bool stays_in_use(const ProgramState& earlier, const BuildResult& later) const;
+  /// Returns false, and leaves the code where it is, unless the real program can be given the very same.
+  bool move_code_to_real_program();
 
-  /// The state whose loaded code or twin has live kernels, if any has. The real program knows nothing of those.
+  /// See LiveKernels::hidden_from_real_program.
   State hidden_kernels() const;
-  cl_program real() const { return history_.relinked() ? history_.relinked()->get() : handle_; }
+  cl_program real() const { return history_.relinked ? history_.relinked.get() : handle_; }
   void forget_steps();
   void replace_state(ProgramState next);
   void replace_state(State next);
@@ -89,22 +89,13 @@ class Program {
   std::condition_variable idle_;
   Recipe origin_;
   State state_;
-  /// The real program has this state's code too, but not what its kernels have left in their variables.
-  State survivor_;
-  /// No step has run yet.
-  bool fresh_ = true;
+  LiveKernels kernels_;
   /// The devices of the step that is running.
   const DeviceIds* in_progress_ = nullptr;
-  size_t own_kernels_ = 0;
-  size_t twin_kernels_ = 0;
-  /// That of the latest kernel of a twin.
-  std::weak_ptr<const ProgramState> state_of_kernels_;
-  /// That of the handle's own kernels, where the handle is a link that was loaded.
-  std::weak_ptr<const ProgramState> loaded_link_;
-  bool rebuilt_ = false;
+  /// How many states have followed the first.
+  size_t changes_ = 0;
   /// A kernel was made from the present code.
   bool code_used_ = false;
-  OwnedProgram really_compiled_;
 };
 
 }  // namespace clkiln

@@ -2,49 +2,47 @@
 // A state never changes: each build makes a new one, and a kernel keeps the one that it came from.
 #pragma once
 
-#include "runtime/build/full_binary.h"
-#include "runtime/build/own_binaries.h"
-#include "runtime/build/pending_store.h"
+#include "runtime/program/catching_up.h"
+#include "runtime/program/device_code.h"
 
 namespace clkiln {
 
+/// A step that has ended, as the next state needs to know it.
+struct EndedStep {
+  /// The state takes its program.
+  BuildResult& result;
+  /// That of the result.
+  std::shared_ptr<const Recipe> recipe;
+  cl_context context;
+  /// Those that the application gave.
+  std::string asked_options;
+  /// Its devices for which the real program had caught up with other code.
+  DeviceIds with_other_code;
+};
+
 class ProgramState {
  public:
-  struct Slot {
-    cl_device_id device = nullptr;
-    /// The last step, if it succeeded.
-    std::shared_ptr<const Recipe> recipe;
-    /// Present if the device's code was not built in the application's program.
-    Record record;
-    /// Answers of clGetProgramBuildInfo that the application's program would get wrong.
-    AnswerSet answers;
-    /// Present if the record is lean.
-    std::shared_ptr<FullBinary> full;
-    /// Present if an edit or `debug` has changed the step.
-    std::shared_ptr<UnchangedBinary> unchanged;
-    /// Under which the step is on record, if it is.
-    CacheKey key;
-  };
-
   ProgramState(const Dispatch& cl, cl_program handle, const DeviceIds& devices);
 
-  /// The state after the step that gave `result`, whose program it takes. `recipe` is that of `result`, and
-  /// `asked_options` are those that the application gave.
-  ProgramState after(Runtime& runtime, BuildResult& result, const std::shared_ptr<const Recipe>& recipe,
-                     cl_context context, const std::string& asked_options) const;
-
-  /// The state once the real program has caught up, and holds all the code. `relinked` takes the handle's place.
-  ProgramState at_home(std::shared_ptr<const OwnedProgram> relinked) const;
+  ProgramState after(Runtime& runtime, const EndedStep& step) const;
+  /// The state once the real program has caught up. It then holds the code of each device for which that was exact.
+  ProgramState caught_up(const ProgramHistory& history) const;
+  /// This state, but with the kernels of `earlier`, whose code the latest step has left in use.
+  ProgramState running_code_of(std::shared_ptr<const ProgramState> earlier) const;
 
   DeviceIds devices() const;
-  const std::vector<Slot>& slots() const { return slots_; }
-  /// A sub-device shares the slot of the device that it is part of. Null for a foreign device.
-  const Slot* slot_of(cl_device_id device) const;
-  bool has_twin() const { return code() != handle_; }
+  const std::vector<DeviceCode>& codes() const { return codes_; }
+  /// A sub-device shares the code of the device that it is part of. Null for a foreign device.
+  const DeviceCode* code_of(cl_device_id device) const;
+  /// The program that kernels are made from. It is the holder of each device that has code.
+  cl_program holder() const { return holder_.get(); }
+  bool has_twin() const { return holder() != handle_; }
   /// The code came from binaries.
   bool loaded() const { return loaded_; }
-  /// The program that holds the code.
-  cl_program code() const { return twin_ ? twin_->get() : real(); }
+  /// The holder, or in place of a loaded one what a real compile makes. Null if that would not be the same code.
+  cl_program really_compiled() const { return loaded_ ? real_compile_->program(codes_) : holder(); }
+  /// Null unless kernels come from an earlier state.
+  const std::shared_ptr<const ProgramState>& earlier_executable() const { return earlier_executable_; }
   /// Of the driver, once a step has run.
   const DriverRow& row() const { return *row_; }
   /// The first record, or null.
@@ -63,20 +61,25 @@ class ProgramState {
   cl_int build_info(cl_device_id device, const Query& query) const;
 
  private:
-  cl_program real() const { return relinked_ ? relinked_->get() : handle_; }
-  void unite(cl_context context, const ProgramState& before, const Recipe& newest);
+  DeviceCode new_code(Runtime& runtime, const EndedStep& step, const DeviceCode& old, size_t index) const;
+  void unite(cl_context context);
   bool is_changed() const;
+  /// It may be a view of `room`.
+  std::string_view binary_of(const DeviceCode& code, std::string& room) const;
   cl_int binaries(const Query& query) const;
 
   const Dispatch* cl_;
   cl_program handle_;
   const DriverRow* row_ = &unknown_driver_row();
-  std::vector<Slot> slots_;
-  std::shared_ptr<const OwnedProgram> twin_;
-  std::shared_ptr<const OwnedProgram> relinked_;
+  std::vector<DeviceCode> codes_;
+  SharedProgram real_;
+  SharedProgram holder_;
   bool loaded_ = false;
-  std::shared_ptr<PendingStore> pending_;
-  std::vector<std::shared_ptr<LaunchWatch>> watches_;
+  std::shared_ptr<RealCompile> real_compile_;
+  std::shared_ptr<const ProgramState> earlier_executable_;
 };
+
+/// Whether the driver leaves `old` as it is in a step on the real program that succeeds.
+bool step_keeps(const DeviceCode& old, const Recipe& step, const DriverRow& row);
 
 }  // namespace clkiln

@@ -1,0 +1,38 @@
+// The one home of what a program has for one of its devices. A step replaces those of the devices that it names.
+#pragma once
+
+#include "runtime/build/full_binary.h"
+#include "runtime/build/own_binaries.h"
+#include "runtime/build/pending_store.h"
+
+namespace clkiln {
+
+struct DeviceCode {
+  cl_device_id device = nullptr;
+  /// The driver's program that holds the code: the real program, or a twin.
+  SharedProgram holder;
+  /// The last step, if it succeeded.
+  std::shared_ptr<const Recipe> recipe;
+  /// Present if the holder cannot speak for that step.
+  Record record;
+  /// Answers of clGetProgramBuildInfo that the application's program would get wrong.
+  AnswerSet answers;
+  /// Under which the step is on record, if it is.
+  CacheKey key;
+
+  // What the application gets as the binary, where that is neither the record's nor the holder's.
+
+  /// For a lean record.
+  std::shared_ptr<FullBinary> full;
+  /// For a step that an edit or `debug` has changed.
+  std::shared_ptr<UnchangedBinary> unchanged;
+  /// For a step that failed, and after which the driver still gives the binary of the step before.
+  std::shared_ptr<const std::string> earlier_binary;
+
+  // These wait for the code to go, and with it the chance of further launches.
+
+  std::shared_ptr<PendingStore> pending;
+  std::shared_ptr<LaunchWatch> watch;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,196 @@
+// How a step leads from one state of a program to the next.
+#include <algorithm>
+
+#include "runtime/build/twin.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/model/options.h"
+#include "runtime/program/program_state.h"
+
+namespace clkiln {
+namespace {
+
+/// What the driver would report for `asked`, given that it reported `reported` for `recorded`, an equivalent string.
+Answer options_answer(const Answer& reported, const std::string& recorded, const std::string& asked) {
+  std::string text = reported.text();
+  if (reported.code != CL_SUCCESS || recorded == asked) return reported;
+  if (text == recorded) return Answer::of_text(asked);
+  // The driver tidies options in its own way, and only include folders can differ between the two.
+  const Strings theirs = include_folders(recorded);
+  const Strings ours = include_folders(asked);
+  size_t at = 0;
+  for (size_t i = 0; i < std::min(theirs.size(), ours.size()); ++i) {
+    at = std::min({text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at), text.find("=" + theirs[i], at)});
+    if (at == std::string::npos) return Answer::of_text(asked);
+    at = text.find(theirs[i], at + (text[at] == '=' ? 1 : 2));
+    text.replace(at, theirs[i].size(), ours[i]);
+    at += ours[i].size();
+  }
+  return Answer::of_text(text);
+}
+
+AnswerSet answers_after(const BuildResult& result, size_t index, const std::string& asked, const AnswerSet& earlier) {
+  const Recipe& recipe = result.recipe;
+  AnswerSet answers;
+  if (!result.records.empty()) {
+    const Entry& record = *result.records[index];
+    answers = record.answers.build;
+    set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
+               options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
+    if (!record.key.empty() && result.logs[index] != record.answers.log())
+      set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
+  }
+  if (result.kept_options) {
+    if (const Answer* options = find_answer(earlier, CL_PROGRAM_BUILD_OPTIONS)) answers.push_back(*options);
+  } else if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty()) {
+    set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
+  }
+  if (result.devices[index].driver->row->log_grows) {
+    const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
+    const std::string& log = result.logs[index];
+    set_answer(answers, CL_PROGRAM_BUILD_LOG,
+               Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
+  }
+  return answers;
+}
+
+/// For a device that the step does not name.
+void leave_out_of_step(DeviceCode& code, const EndedStep& step, const DriverRow& row, const SharedProgram& holder) {
+  if (row.drops_other_devices) {
+    code = {.device = code.device, .holder = holder};
+  } else if (row.one_state) {
+    code = {.device = code.device,
+            .holder = holder,
+            .answers = answers_after(step.result, 0, step.asked_options, code.answers)};
+  } else if (row.one_option_string) {
+    set_answer(code.answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(step.asked_options));
+  }
+}
+
+}  // namespace
+
+bool step_keeps(const DeviceCode& old, const Recipe& step, const DriverRow& row) {
+  if (!old.recipe || step.step != Step::build) return false;
+  if (old.recipe->step == Step::link) return true;  // there is no source to compile again
+  return row.skips_equal_rebuild && old.recipe->step == Step::build && old.recipe->options == step.options;
+}
+
+ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
+  ProgramState next = *this;
+  if (history.relinked) next.real_ = history.relinked;
+  next.earlier_executable_ = nullptr;
+  bool any_stays = false;
+  for (DeviceCode& code : next.codes_) {
+    if (std::ranges::count(history.with_other_code, code.device) > 0) {
+      any_stays = true;
+      continue;
+    }
+    // These two can show how the real program caught up.
+    std::erase_if(code.answers, [](const Answer& answer) {
+      return answer.name != CL_PROGRAM_BUILD_OPTIONS && answer.name != CL_PROGRAM_BUILD_LOG;
+    });
+    code = {.device = code.device,
+            .holder = next.real_,
+            .recipe = code.recipe,
+            .answers = code.answers,
+            .key = code.key,
+            .unchanged = code.unchanged};
+  }
+  if (any_stays) return next;
+  next.holder_ = next.real_;
+  next.loaded_ = false;
+  return next;
+}
+
+ProgramState ProgramState::running_code_of(std::shared_ptr<const ProgramState> earlier) const {
+  ProgramState next = *this;
+  next.earlier_executable_ = std::move(earlier);
+  return next;
+}
+
+DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const DeviceCode& old, size_t index) const {
+  const BuildResult& result = step.result;
+  const Device& device = result.devices[index];
+  DeviceCode code{.device = old.device, .holder = holder_};
+  code.answers = answers_after(result, index, step.asked_options, old.answers);
+  if (!result.records.empty()) code.record = result.records[index];
+  if (!result.succeeded) return code;
+  code.recipe = step.recipe;
+  code.key = result.event.key;
+  if (code.record && code.record->lean)
+    code.full = std::make_shared<FullBinary>(runtime, step.context, device, code.record, step.recipe);
+  if (step.recipe->unchanged) {
+    const size_t place = code_of(old.device) - codes_.data();
+    code.unchanged = std::make_shared<UnchangedBinary>(runtime, step.context, device, place, step.recipe);
+  }
+  if (result.loaded && step.recipe->makes_executable() && row_->hooks.has_launch_code != nullptr)
+    code.watch =
+        std::make_shared<LaunchWatch>(runtime.watches, runtime.cache, runtime.spool, code.record, device.driver);
+  return code;
+}
+
+ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const {
+  BuildResult& result = step.result;
+  ProgramState next = *this;
+  next.row_ = result.devices.at(0).driver->row;
+  next.holder_ = result.made && result.made.get() != handle_ ? shared(std::move(result.made)) : real_;
+  next.loaded_ = result.loaded;
+  next.real_compile_ = std::make_shared<RealCompile>(runtime, step.context);
+  next.earlier_executable_ = nullptr;
+  std::shared_ptr<PendingStore> pending;
+  if (!result.drafts.empty())
+    pending = std::make_shared<PendingStore>(runtime, *step.recipe, ids_of(result.devices), std::move(result.drafts));
+
+  bool has_replaced_any = false;
+  for (DeviceCode& code : next.codes_) {
+    const size_t index = std::ranges::find(result.devices, code.device, &Device::id) - result.devices.begin();
+    if (index == result.devices.size()) {
+      leave_out_of_step(code, step, *next.row_, next.holder_);
+      continue;
+    }
+    const bool real_has_other_code = std::ranges::count(step.with_other_code, code.device) > 0;
+    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_)) continue;
+    DeviceCode replacement = next.new_code(runtime, step, code, index);
+    replacement.pending = pending;
+    if (real_has_other_code && !result.succeeded && next.row_->binary_outlasts_failure) {
+      std::string room;
+      replacement.earlier_binary = std::make_shared<const std::string>(binary_of(code, room));
+    }
+    code = std::move(replacement);
+    has_replaced_any = true;
+  }
+  if (!has_replaced_any) {
+    next.holder_ = holder_;
+    next.loaded_ = loaded_;
+  }
+  const auto is_elsewhere = [&](const DeviceCode& code) { return code.recipe && code.holder != next.holder_; };
+  if (std::ranges::any_of(next.codes_, is_elsewhere)) next.unite(step.context);
+  return next;
+}
+
+/// Kernels come from one program, so code that lies in several is brought together in a new twin.
+void ProgramState::unite(cl_context context) {
+  std::vector<TwinPart> parts;
+  for (DeviceCode& code : codes_) {
+    if (!code.recipe) continue;
+    const bool executable = code.recipe->makes_executable();
+    if (!code.record || code.record->binary.empty()) {
+      Entry entry;
+      entry.answers = record_answers(*cl_, code.holder.get(), code.device, executable, care_for(*row_, *code.recipe));
+      entry.binary = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
+      for (const Answer& answer : entry.answers.build) {
+        if (find_answer(code.answers, answer.name) == nullptr) code.answers.push_back(answer);
+      }
+      code.record = std::make_shared<const Entry>(std::move(entry));
+    }
+    parts.push_back({code.device, code.record, code.recipe->options_pointer(), executable});
+  }
+  OwnedProgram twin = load_twin(*cl_, *row_, context, parts);
+  if (!twin) fail("the driver refuses its own binaries");
+  holder_ = shared(std::move(twin));
+  loaded_ = true;
+  for (DeviceCode& code : codes_) {
+    if (code.recipe) code.holder = holder_;
+  }
+}
+
+}  // namespace clkiln
