@@ -54,9 +54,12 @@ target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, 
 add_library(clkiln-recorder MODULE checks/recorder.c)
 target_compile_definitions(clkiln-recorder PRIVATE _GNU_SOURCE)
 target_link_libraries(clkiln-recorder PRIVATE ${CMAKE_DL_LIBS})
-target_compile_options(clkiln-recorder PRIVATE -O2 -fno-sanitize=all)  # see its dlopen
+target_compile_options(clkiln-recorder PRIVATE -O2 -fno-builtin -fno-sanitize=all)  # see its dlopen
 target_link_options(clkiln-recorder PRIVATE -fno-sanitize=all)
-set_target_properties(clkiln-recorder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+add_library(clkiln-trial-layer MODULE checks/trial_layer.c)
+target_compile_definitions(clkiln-trial-layer PRIVATE _GNU_SOURCE)
+target_include_directories(clkiln-trial-layer SYSTEM PRIVATE ${OPENCL_HEADERS})
+set_target_properties(clkiln-recorder clkiln-trial-layer PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 
 add_folders(clkiln_roles FOLDERS worker cache/remote/servers compiler_interface/igc/host
             EXCEPT "/(redis_store|translation|igc_library|observation|without_igc).cpp" USES clkiln_offline)

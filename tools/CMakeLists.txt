@@ -12,7 +12,7 @@ target_compile_options(clkiln PRIVATE -O0)
 add_executable(clkiln-worker worker/main.cpp ../runtime/drivers/pocl/interposed.c)
 target_link_libraries(clkiln-worker PRIVATE clkiln_roles clkiln_checks)
 target_link_options(clkiln-worker PRIVATE LINKER:--export-dynamic-symbol=pocl_check_kernel_dlhandle_cache)
-add_dependencies(clkiln-worker clkiln-recorder)
+add_dependencies(clkiln-worker clkiln-recorder clkiln-trial-layer)
 set_target_properties(clkiln-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 
 if(NOT LIBRARY_boost_iostreams MATCHES "\\.a$")  # it loads the shared C++ runtime anyway

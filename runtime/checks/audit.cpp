@@ -9,6 +9,7 @@
 #include <set>
 
 #include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/config_files.h"
 #include "runtime/cache/key/key_inputs.h"
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/drivers/asking.h"
@@ -107,6 +108,7 @@ class Auditor {
     say("case", one.name);
     alarm(longest_compile.count());
     lay_out(one);
+    for (const std::string& name : one.reread_variables) setenv(name.c_str(), "-DAUDITED", 1);
     KeyInputs key_inputs;
     try {
       key_inputs = describe_with_inputs(one.recipe);
@@ -127,6 +129,9 @@ class Auditor {
     });
     drop_afterthoughts(records, log, row());
     judge({records.begin(), records.end()}, key_inputs);
+    for (const std::string& name : one.reread_variables) {
+      if (std::ranges::count(records, "V" + name) == 0) say("finding", "first value of " + name);
+    }
     say("compiled", "");
     for (const std::string& path : row().untried ? loaded_libraries() : Strings()) {
       if (known_libraries_.insert(path).second) say("library", real_path(path));
@@ -173,17 +178,21 @@ class Auditor {
     }
   }
 
-  bool is_harmless_file(const std::string& path) const {
-    if (path.starts_with(folder_ + "/scratch/") && !contains(path, "/..")) return true;
+  bool is_listed(std::span<const Harmless> lists, const std::string& path) const {
     const std::string plain = replace_all(canonical(path), folder_ + "/home", "~");
     const std::string prefix = folder_of(folder_of(real_path(device_.driver->library)));
-    const auto has_it = [&](const Harmless& list) {
+    return std::ranges::any_of(lists, [&](const Harmless& list) {
       return std::ranges::any_of(split(list.names, " "), [&](const std::string& pattern) {
         const std::string filled = replace_all(replace_all(pattern, "{prefix}", prefix), "{cuda}", toolkit_);
         return fnmatch(filled.c_str(), plain.c_str(), 0) == 0;
       });
-    };
-    return std::ranges::any_of(row().harmless_files, has_it) || std::ranges::any_of(harmless::files_of_all, has_it);
+    });
+  }
+
+  bool is_harmless_file(const std::string& path) const {
+    if (path.starts_with(folder_ + "/scratch/") && !contains(path, "/..")) return true;
+    if (path.ends_with(".cfg") && exists(path)) return false;  // though it lies among a toolchain's harmless files
+    return is_listed(row().harmless_files, path) || is_listed(harmless::files_of_all, path);
   }
 
   void judge(const std::set<std::string>& records, const KeyInputs& key_inputs) const {
@@ -201,6 +210,9 @@ class Auditor {
         // NVIDIA's driver also asks for names that are noise, which no shell could set.
         if (identifier_at(name, 0) == name && !is_known_variable(row(), name, environment()))
           say("finding", "variable " + name);
+      } else if (record[0] == 'X') {
+        if (!in_key.has(name) && !drivers_own_.has(name) && !is_listed(row().harmless_programs, name))
+          say("finding", "program " + name);
       } else if (headers.contains(canonical(name))) {
         say("header", "");
       } else if (record[0] == 'R' && !in_key.has(name) && !drivers_own_.has(name) && !is_harmless_file(name)) {
@@ -229,11 +241,30 @@ void audit_cases(size_t device, const std::string& folder, size_t first, const s
     auditor.compile(unpack<AuditCase>(*bytes));
 }
 
-Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
+namespace {
+
+/// Points each variable by which the driver finds config files at some that pull in others.
+void plant_config_files(const Driver& driver, const std::string& folder, Strings& variables) {
+  for (const std::string& place :
+       split(joined_options(driver.row->config_files, driver.row->option_file_folders), " ")) {
+    const std::string name = place.starts_with('$') ? place.substr(1, place.find('/') - 1) : "";
+    if (!name.empty()) assign(variables, name, fmt::format("{}/{}/llvm", folder, name));
+  }
+  Strings paths = option_file_paths(driver, variables);
+  std::ranges::copy(paths_in(driver.row->config_files, driver.library, variables), std::back_inserter(paths));
+  for (const std::string& path : paths) {
+    if (!path.starts_with(folder)) continue;
+    make_folders(folder_of(path));
+    for (const auto& [name, text] : nested_config_files(path)) replace_file(name, text);
+  }
+}
+
+Audit watch_compiles(const Subject& subject, const std::vector<AuditCase>& cases, bool plants_config_files) {
   const TemporaryFolder temporary;
   const std::string folder = real_path(temporary.path());
   for (size_t i = 0; i < cases.size(); ++i) replace_file(fmt::format("{}/cases/{}", folder, i), pack(cases[i]));
   Strings variables = isolated_variables(subject, folder);
+  if (plants_config_files) plant_config_files(*subject.device.driver, folder + "/planted", variables);
   // LD_PRELOAD cannot hold a path with a space, and the installation may have one.
   replace_file(folder + "/recorder.so", read_file(own_prefix() + "/libexec/clkiln-recorder.so"));
   assign(variables, "LD_PRELOAD", joined_options(folder + "/recorder.so", value_in(variables, "LD_PRELOAD")));
@@ -262,6 +293,14 @@ Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
     if (begun == before) fail("the worker ended with status {}: {}", run.status, run.errors);
   }
   result.crashed = cases.size() - result.compiled - result.bypassed.size();
+  return result;
+}
+
+}  // namespace
+
+Audit audit(const Subject& subject, const std::vector<AuditCase>& cases) {
+  Audit result = watch_compiles(subject, cases, false);
+  result.findings.merge(watch_compiles(subject, fixed_audit_cases(*subject.device.driver->row), true).findings);
   return result;
 }
 

@@ -1,5 +1,5 @@
-// The audit of the key. It watches real compiles, and reports each file and variable that the compiler reads, or looks
-// for, and that is neither in the key nor on the driver's list of harmless ones.
+// The audit of the key. It watches real compiles, and reports each file, program and variable that the compiler uses,
+// or looks for, and that is neither in the key nor on the driver's list of harmless ones.
 #pragma once
 
 #include <map>
@@ -24,7 +24,7 @@ struct Audit {
   std::set<std::string> libraries;
 };
 
-/// Throws Error if the compiler cannot be watched.
+/// The fixed cases follow `cases`, and count only by their findings. Throws Error if the compiler cannot be watched.
 Audit audit(const Subject& subject, const std::vector<AuditCase>& cases);
 
 /// The worker's side, under the recorder: compiles the cases in the files of `folder`/cases, from number `first` on.

@@ -3,6 +3,7 @@
 #include "runtime/cache/key/key_options.h"
 #include "runtime/checks/dice.h"
 #include "runtime/model/sample_il.h"
+#include "runtime/support/files.h"
 
 namespace clkiln {
 namespace {
@@ -171,6 +172,27 @@ AuditCase random_audit_case(uint64_t seed) {
   AuditCase made = CaseMaker(seed).make();
   made.name = fmt::format("seed {}", seed);
   return made;
+}
+
+std::vector<EmbeddedHeader> nested_config_files(const std::string& path) {
+  const std::string folder = folder_of(path);
+  return {{path, "@pulled-in.cfg\n"},
+          {folder + "/pulled-in.cfg", "-include <CFGDIR>/pulled-in.h\n"},
+          {folder + "/pulled-in.h", "#define PULLED_IN 1\n"}};
+}
+
+std::vector<AuditCase> fixed_audit_cases(const DriverRow& row) {
+  const Recipe kernel{.sources = {"kernel void k(global int* out) { out[get_global_id(0)] = 1; }\n"}};
+  std::vector<AuditCase> cases{{"config files that pull in others", kernel},
+                               {"a build from IL", {.language = Language::il, .sources = {sample_il()}}}};
+  for (const std::string& path : split(row.config_files, " ")) {
+    if (!contains(path, "/") && !path.starts_with('$'))
+      std::ranges::copy(nested_config_files(path), std::back_inserter(cases[0].files));
+  }
+  if (row.reread_variables.empty() || row.keeps_first_values) return cases;
+  for (const char* name : {"a first build with a variable", "a second build with a variable"})
+    cases.push_back({name, {.sources = {"#error enough\n"}}, {}, split(row.reread_variables, " ")});
+  return cases;
 }
 
 }  // namespace clkiln

@@ -33,6 +33,21 @@ struct Process {
   std::vector<Act> acts;
 };
 
+void check_is_the_drivers(const std::string& assignment, const Subject& subject) {
+  Strings variables = subject.variables;
+  variables.push_back(assignment);
+  if (std::ranges::count(code_variables(*subject.device.driver->row, variables), assignment) == 0)
+    fail("{} is not a variable of this driver's", assignment);
+}
+
+void add_trial_layer(Strings& variables) {
+  const std::string place = value_in(variables, "TRIAL_LAYER");
+  if (place.empty()) return;
+  Strings layers = split(value_in(variables, "OPENCL_LAYERS"), ":");
+  layers.insert(place == "below" ? layers.begin() : layers.end(), own_prefix() + "/libexec/clkiln-trial-layer.so");
+  assign(variables, "OPENCL_LAYERS", join(layers, ":"));
+}
+
 void check_script(const Script& script, const Subject& subject) {
   if (script.size() < 2 || script[0][0] != "process" || script[1][0] != "case")
     fail("it must start with the commands process and case");
@@ -40,11 +55,10 @@ void check_script(const Script& script, const Subject& subject) {
     if (command[0] == "case" && (command.size() != 2 || safe_file_name(command[1]) != command[1]))
       fail("a case needs one name, of letters and digits");
     for (size_t i = 1; command[0] == "process" && i < command.size(); ++i) {
-      Strings variables = subject.variables;
-      variables.push_back(command[i]);
-      if (std::ranges::count(code_variables(*subject.device.driver->row, variables), command[i]) == 0)
-        fail("{} is not a variable of this driver's", command[i]);
+      if (matches_any("TRIAL_LAYER=above TRIAL_LAYER=below TRIAL_LAYER_* CLKILN_MODE=readonly", command[i])) continue;
+      check_is_the_drivers(command[i], subject);
     }
+    if (command[0] == "setenv" && command.size() > 2) check_is_the_drivers(command[1] + "=" + command[2], subject);
     if (!matches_any("process case", command[0])) Player::check(command);
   }
 }
@@ -89,7 +103,7 @@ bool repeats(const Act& first, const Act& act) {
   const bool writes_first = opening.in1 != first.commands.end() && (*opening.in1)[0] == "write" &&
                             std::none_of(first.commands.begin(), opening.in1,
                                          [](const Strings& words) { return !matches_any("case any-order", words[0]); });
-  return first.ending.empty() && count(act, "write remove") == 0 && count(act, "save") < 2 &&
+  return first.ending.empty() && count(act, "write remove setenv") == 0 && count(act, "save") < 2 &&
          std::equal(opening.in1 + (writes_first ? 1 : 0), first.commands.end(), opening.in2, act.commands.end());
 }
 
@@ -157,6 +171,7 @@ Script with_cases(const Script& script, const std::set<std::string>& names) {
   bool wanted = false;
   for (const Strings& command : script) {
     if (command[0] == "case") wanted = names.contains(command[1]);
+    if (command[0] == "process" && !kept.empty() && kept.back()[0] == "process") kept.pop_back();
     if (wanted || command[0] == "process") kept.push_back(command);
   }
   return kept;
@@ -188,8 +203,10 @@ Comparison Tester::compare(const Script& script) const {
     Strings variables = isolated_variables(subject_, root + "/driver");
     // Such a cache can serve old code and loses logs, which is nothing to measure against.
     if (row.stale_own_cache) assign_all(variables, split(row.own_cache_off, " "));
+    if (!value_in(variables, row.stand_in_switch).empty()) assign_all(variables, split(row.second_stand_in, " "));
     assign_all(variables, more);
     assign_all(variables, process.variables);
+    add_trial_layer(variables);
     play_process(process, subject_, variables, root);
     return variables;
   };
@@ -197,7 +214,7 @@ Comparison Tester::compare(const Script& script) const {
   std::vector<Process> bare = processes_of(script);
   for (size_t p = 0; p < bare.size(); ++p) {
     const auto play_bare = [&](Process& process) { play(process, {}); };
-    p == 1 ? play_what_is_new(bare[0], bare[1], play_bare) : play_bare(bare[p]);
+    p > 0 ? play_what_is_new(bare[p - 1], bare[p], play_bare) : play_bare(bare[p]);
   }
 
   // What ends the bare driver's process is not played again, so the two runs go on from the same files.
@@ -215,6 +232,7 @@ Comparison Tester::compare(const Script& script) const {
                                      "CLKILN_UNKNOWN_DRIVERS=on"});
   remove_tree(root + "/work");
   for (Process& process : layered) {
+    if (process.acts.empty()) continue;
     remove_tree(root + "/driver");  // as on another machine
     wait_for(start_child({{own_prefix() + "/bin/clkiln", "flush"}, play(process, variables)}));
   }
@@ -256,7 +274,9 @@ Script Tester::shrink(const Script& script, const std::string& name, Duration pa
   if (!differs(shortest)) {  // it takes an entry that another case left
     if (!differs(script)) return {};
     Strings names;
-    for (const Script& part : parts_of(parts_of(script, "process")[0], "case")) names.push_back(part[0][1]);
+    for (const Script& part : parts_of(script, "case")) {
+      if (std::ranges::count(names, part[0][1]) == 0) names.push_back(part[0][1]);
+    }
     reduce(names, [&](const Strings& some) {
       return in_time() && differs(with_cases(script, {some.begin(), some.end()}));
     });

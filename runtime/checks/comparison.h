@@ -30,9 +30,9 @@ class Tester {
   /// `layer_variables` put an application under the layer that is to be tested.
   Tester(Subject subject, Strings layer_variables);
 
-  /// Besides the player's commands, a script has `process [NAME=VALUE]...`, which starts the next process, and
-  /// `case NAME`, which goes on in that case's folder with nothing left of earlier calls. `@` stands for that folder.
-  /// Throws Error if the script is wrong, or if nothing could be played.
+  /// Besides the player's commands, a script has `process [NAME=VALUE]...`, which starts the next process
+  /// (docs/checking.md), and `case NAME`, which goes on in that case's folder with nothing left of earlier calls. `@`
+  /// stands for that folder. Throws Error if the script is wrong, or if nothing could be played.
   Comparison compare(const Script& script) const;
   /// A part of `script` that still differs in the case `name`, and from which no one command can be taken unless the
   /// time ran out. Empty if the difference does not come again.

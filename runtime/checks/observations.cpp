@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/driver_list.h"
+#include "runtime/model/byte_reader.h"
 #include "runtime/model/elf_file.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/system.h"
@@ -28,6 +30,30 @@ std::string code_in_binary(const Dispatch& cl, cl_kernel kernel, cl_device_id de
   const std::string binary = binaries_of(cl, program, {device}).at(0);
   const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
   return file.find(".text") != nullptr ? file.find(".text")->bytes : "";
+}
+
+using OwnedMemory = Owned<cl_mem, &Dispatch::clReleaseMemObject>;
+
+/// Returns the image, if the kernel takes one.
+OwnedMemory set_further_arguments(const Dispatch& cl, cl_kernel kernel, cl_context context, size_t local) {
+  const std::string name = ask(cl.clGetKernelInfo, CL_KERNEL_FUNCTION_NAME, kernel).text();
+  if (name == "tiled") {
+    const struct {
+      cl_int offset;
+      cl_float scale;
+    } parameters{3, 2};
+    cl.clSetKernelArg(kernel, 1, local * sizeof(cl_int), nullptr);
+    cl.clSetKernelArg(kernel, 2, sizeof parameters, &parameters);
+  }
+  if (name != "sampled") return {};
+  std::array<cl_uchar, 64> pixels{};
+  std::iota(pixels.begin(), pixels.end(), 1);
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
+  cl_mem image =
+      cl.clCreateImage(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), nullptr);
+  if (image != nullptr) cl.clSetKernelArg(kernel, 1, sizeof(cl_mem), &image);
+  return {cl, image};
 }
 
 }  // namespace
@@ -98,16 +124,17 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   if (ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, device).code == CL_INVALID_DEVICE)
     return "not a device of the program\n";
   auto* context = ask(cl.clGetKernelInfo, CL_KERNEL_CONTEXT, kernel).as<cl_context>();
-  cl_int value = -1;
+  const std::string untouched(64 * sizeof(cl_int), '\xff');
+  std::string output = untouched;
   const Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue> queue(
       cl, cl.clCreateCommandQueue(context, device, 0, nullptr));
-  const Owned<cl_mem, &Dispatch::clReleaseMemObject> buffer(
-      cl, cl.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof value, &value, nullptr));
+  const OwnedMemory buffer(cl, cl.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, output.size(), output.data(), nullptr));
   cl_mem argument = buffer.get();
   cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument);
+  const OwnedMemory image = set_further_arguments(cl, kernel, context, local);
   const cl_int code = cl.clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr);
   if (code == CL_SUCCESS)
-    cl.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr);
+    cl.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, output.size(), output.data(), 0, nullptr, nullptr);
   // A later clone would use the released buffer, and on Intel's GPU driver of 2022 even the address of `argument`.
   cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), nullptr);
   if (code != CL_SUCCESS) return fmt::format("launch error {}\n", code);
@@ -115,7 +142,10 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   const bool is_noise = !machine_code.empty() && std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
     return !variable(std::string(row->stand_in_switch)).empty();
   });
-  return with_code(is_noise ? "result none\n" : fmt::format("result {}\n", value), machine_code);
+  if (is_noise) return with_code("result none\n", machine_code);
+  const bool wrote_more = output.substr(sizeof(cl_int)) != untouched.substr(sizeof(cl_int));
+  const std::string others = wrote_more ? " and " + digest(output).substr(0, 16) : "";
+  return with_code(fmt::format("result {}{}\n", value_at<cl_int>(output, 0), others), machine_code);
 }
 
 }  // namespace clkiln

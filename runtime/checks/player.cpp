@@ -9,7 +9,9 @@
 #include <thread>
 
 #include "runtime/checks/observations.h"
+#include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/machine/loader.h"
 #include "runtime/model/answers.h"
 #include "runtime/model/sample_il.h"
@@ -46,6 +48,11 @@ std::string write_file(const std::string& path, std::string_view content) {
 }
 
 std::string il_of(const Strings& words) { return words.size() > 1 ? read_file(words[1]) : sample_il(); }
+
+bool has_executable(const Dispatch& cl, cl_program program, cl_device_id device) {
+  const auto type = ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BINARY_TYPE, program, device).as<cl_program_binary_type>();
+  return build_status(cl, program, device) == CL_BUILD_SUCCESS && type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+}
 
 struct Heard {
   const Dispatch& cl;
@@ -207,7 +214,7 @@ std::string Player::link(Words words) {
 std::string Player::save(Words words) {
   const Strings binaries = binaries_of(cl_, program(words[0]).handle, devices_);
   std::string text = "binaries";
-  for (const std::string& binary : binaries) text += binary.empty() ? " none" : " some";
+  for (const std::string& binary : binaries) text += binary.empty() ? " none" : is_lean(binary) ? " lean" : " some";
   return text + "\n" + write_file(words[1], binaries.at(0));
 }
 
@@ -234,20 +241,67 @@ std::string Player::all_kernels(cl_program program) const {
   return text + join(kernels, "");
 }
 
-std::string Player::launch_and_settle(cl_kernel kernel, size_t global, size_t local) const {
+std::string Player::launch_and_settle(cl_kernel kernel, cl_device_id device, size_t global, size_t local) const {
   const auto references = [&] { return ask(cl_.clGetKernelInfo, CL_KERNEL_REFERENCE_COUNT, kernel).as<cl_uint>(); };
   const cl_uint before = references();
-  std::string text = launch(cl_, kernel, first_device(), global, local);
+  std::string text = launch(cl_, kernel, device, global, local);
   if (!shows_code_) text.resize(text.find('\n') + 1);
   // A driver's own thread may hold the kernel a moment longer, and a rebuild would then be refused.
   for (int waits = 0; waits < 5000 && references() > before; ++waits) std::this_thread::sleep_for(200us);
   return text;
 }
 
-std::string Player::run(cl_program program, size_t global, size_t local) const {
+std::string Player::run_on(cl_device_id device, cl_program program, const char* name, size_t global,
+                           size_t local) const {
   cl_int code = CL_SUCCESS;
-  const OwnedKernel kernel(cl_, cl_.clCreateKernel(program, "k", &code));
-  return kernel ? launch_and_settle(kernel.get(), global, local) : fmt::format("no kernel {}\n", code);
+  const OwnedKernel kernel(cl_, cl_.clCreateKernel(program, name, &code));
+  return kernel ? launch_and_settle(kernel.get(), device, global, local) : fmt::format("no kernel {}\n", code);
+}
+
+std::string Player::run(cl_program program, size_t global, size_t local) const {
+  return run_on(first_device(), program, "k", global, local);
+}
+
+std::string Player::run_everywhere(cl_program program) const {
+  std::string text;
+  for (cl_device_id device : devices_) {
+    if (!has_executable(cl_, program, device)) continue;
+    const Strings names = kernel_names(cl_, program);
+    for (const char* name : {"k", "tiled", "sampled"}) {
+      if (std::ranges::count(names, name) == 0) continue;
+      const bool is_plain = name == std::string_view("k");
+      text += is_plain ? run_on(device, program, name, 1, 1) : run_on(device, program, name, 16, 4);
+    }
+  }
+  return text;
+}
+
+std::string Player::run_binaries(cl_program program) const {
+  std::string text;
+  for (cl_device_id device : devices_) {
+    const std::string binary = has_executable(cl_, program, device) ? binaries_of(cl_, program, {device}).at(0) : "";
+    const OwnedProgram loaded = binary.empty() ? OwnedProgram() : load_binaries(cl_, context_, {device}, {binary});
+    text += binary.empty() ? "no binary\n" : is_lean(binary) ? "a lean binary\n" : "a binary\n";
+    if (!loaded) continue;
+    const cl_int code = cl_.clBuildProgram(loaded.get(), 1, &device, "", nullptr, nullptr);
+    text += code == CL_SUCCESS ? run_on(device, loaded.get(), "k", 1, 1) : code_line(code);
+  }
+  return text;
+}
+
+std::string Player::build_at_once(Words words) {
+  std::vector<cl_program> subjects;
+  for (size_t i = 1; i < words.size(); ++i) subjects.push_back(program(words[i]).handle);
+  Strings codes(subjects.size());
+  {
+    std::vector<std::jthread> threads;
+    for (size_t i = 0; i < subjects.size(); ++i) {
+      threads.emplace_back([&, i] {
+        codes[i] = code_line(cl_.clBuildProgram(subjects[i], 0, nullptr, options_of(words[0]), nullptr, nullptr));
+      });
+    }
+  }
+  return join(codes, "");
 }
 
 std::string Player::result_of(const std::string& source, const std::string& options) const {
@@ -299,6 +353,12 @@ const std::map<std::string, Player::Command>& Player::commands() {
       {"by-address", {0, [](Player& p, Words) { return p.take_functions_by_address(); }}},
       {"write", {2, [](Player&, Words a) { return write_file(a[0], a[1]); }}},
       {"remove", {1, [](Player&, Words a) { return unlink(local_path(a[0]).c_str()), Text(); }}},
+      {"setenv",
+       {2,
+        [](Player&, Words a) {
+          setenv(a[0].c_str(), a[1].c_str(), 1);
+          return Text();
+        }}},
 
       {"source",
        {2,
@@ -345,6 +405,7 @@ const std::map<std::string, Player::Command>& Player::commands() {
           const cl_int without_list = p.cl_.clBuildProgram(subject, 1, nullptr, "", nullptr, nullptr);
           return code_line(without_list) + code_line(p.cl_.clBuildProgram(subject, 0, nullptr, "", nullptr, &p));
         }}},
+      {"build-at-once", {2, [](Player& p, Words a) { return p.build_at_once(a); }}},
       {"compile", {2, [](Player& p, Words a) { return p.compile(a); }}},
       {"link", {3, [](Player& p, Words a) { return p.link(a); }}},
 
@@ -360,6 +421,8 @@ const std::map<std::string, Player::Command>& Player::commands() {
       {"save", {2, [](Player& p, Words a) { return p.save(a); }}},
       {"all-kernels", {1, [](Player& p, Words a) { return p.all_kernels(p.program(a[0]).handle); }}},
       {"run", {1, [](Player& p, Words a) { return p.run(p.program(a[0]).handle, number(a, 1), number(a, 2)); }}},
+      {"run-everywhere", {1, [](Player& p, Words a) { return p.run_everywhere(p.program(a[0]).handle); }}},
+      {"run-binaries", {1, [](Player& p, Words a) { return p.run_binaries(p.program(a[0]).handle); }}},
       {"result", {2, [](Player& p, Words a) { return p.result_of(a[0], a[1]); }}},
       {"global", {3, [](Player& p, Words a) { return p.write_global(a); }}},
       {"retain",
@@ -405,7 +468,7 @@ const std::map<std::string, Player::Command>& Player::commands() {
         [](Player& p, Words a) {
           return kernel_queries(p.cl_, p.kernel(a[0]).handle, p.kernel(a[0]).owner, p.first_device());
         }}},
-      {"launch", {1, [](Player& p, Words a) { return p.launch_and_settle(p.kernel(a[0]).handle); }}},
+      {"launch", {1, [](Player& p, Words a) { return p.launch_and_settle(p.kernel(a[0]).handle, p.first_device()); }}},
       {"retain-kernel",
        {1,
         [](Player& p, Words a) {
@@ -430,7 +493,9 @@ void Player::check(const Strings& command) {
 
 std::string Player::play(const Strings& command) {
   check(command);
-  if (matches_any("build compile", command[0]) && has_option(command[2], "-g")) shows_code_ = false;
+  const auto asks_for_debugging = [](const std::string& word) { return has_option(word, "-g"); };
+  if (matches_any("build* compile", command[0]) && std::ranges::any_of(command, asks_for_debugging))
+    shows_code_ = false;
   try {
     return commands().at(command[0]).play(*this, {command.begin() + 1, command.end()});
   } catch (const Absent&) {

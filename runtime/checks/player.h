@@ -58,7 +58,11 @@ class Player {
   std::string save(Words words);
   std::string all_kernels(cl_program program) const;
   std::string run(cl_program program, size_t global = 1, size_t local = 1) const;
-  std::string launch_and_settle(cl_kernel kernel, size_t global = 1, size_t local = 1) const;
+  std::string run_on(cl_device_id device, cl_program program, const char* name, size_t global, size_t local) const;
+  std::string run_everywhere(cl_program program) const;
+  std::string run_binaries(cl_program program) const;
+  std::string build_at_once(Words words);
+  std::string launch_and_settle(cl_kernel kernel, cl_device_id device, size_t global = 1, size_t local = 1) const;
   std::string write_global(Words words);
   void* address_of(const char* function) const;
   cl_device_id first_device() const { return listed_.empty() ? devices_.at(0) : listed_[0]; }

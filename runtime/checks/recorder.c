@@ -1,6 +1,6 @@
 // Preloaded into the process that the audit watches, and so into any program that the compiler starts. It appends a
-// record to $CLKILN_RECORD for each variable that is read and each file that is opened or looked for. A record is one
-// letter (V variable, R file read or looked for, W file written), a name, and a NUL.
+// record to $CLKILN_RECORD for each variable that is read, file that is opened or looked for, and program that is run.
+// A record is one letter (V variable, R file read or looked for, W file written, X program run), a name, and a NUL.
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -45,13 +45,13 @@ static void record(char kind, int folder, const char* name) {
 static char kind_of(intptr_t flags) { return (flags & O_CREAT) != 0 ? 'W' : 'R'; }
 
 typedef intptr_t Word;
-typedef Word Function(Word, Word, Word, Word, Word);
+typedef Word Function(Word, Word, Word, Word, Word, Word);
 
 // NOLINTBEGIN(performance-no-int-to-ptr,bugprone-reserved-identifier)
-#define WATCH(name, kind, folder, path)                         \
-  Word name(Word a, Word b, Word c, Word d, Word e) {           \
-    record(kind, (int)(folder), (const char*)(path));           \
-    return ((Function*)dlsym(RTLD_NEXT, #name))(a, b, c, d, e); \
+#define WATCH(name, kind, folder, path)                            \
+  Word name(Word a, Word b, Word c, Word d, Word e, Word f) {      \
+    record(kind, (int)(folder), (const char*)(path));              \
+    return ((Function*)dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f); \
   }
 
 WATCH(open, kind_of(b), AT_FDCWD, a)
@@ -80,6 +80,12 @@ WATCH(__lxstat, 'R', AT_FDCWD, b)
 WATCH(__lxstat64, 'R', AT_FDCWD, b)
 WATCH(__fxstatat, 'R', b, c)
 WATCH(__fxstatat64, 'R', b, c)
+WATCH(execv, 'X', AT_FDCWD, a)
+WATCH(execve, 'X', AT_FDCWD, a)
+WATCH(execvp, 'X', AT_FDCWD, a)
+WATCH(execvpe, 'X', AT_FDCWD, a)
+WATCH(posix_spawn, 'X', AT_FDCWD, b)
+WATCH(posix_spawnp, 'X', AT_FDCWD, b)
 // NOLINTEND(performance-no-int-to-ptr,bugprone-reserved-identifier)
 
 char* getenv(const char* name) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "runtime/checks/dice.h"
@@ -21,7 +22,9 @@ const std::string reporting_kernel = R"(#ifndef V
 #ifndef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ 0
 #endif
-kernel void k(global int* out) { *out = V + 1000 * __FAST_RELAXED_MATH__ + 10000 * __OPENCL_C_VERSION__; }
+kernel void k(global int* out) {
+  out[get_global_id(0)] = V + 1000 * __FAST_RELAXED_MATH__ + 10000 * __OPENCL_C_VERSION__ + get_local_id(0);
+}
 )";
 const std::string stringify = "#define S_(x) #x\n#define S(x) S_(x)\n";
 const std::string more_kernels = R"(#warning mind the gap
@@ -31,8 +34,31 @@ const std::string more_kernels = R"(#warning mind the gap
 __attribute__((reqd_work_group_size(1,1,1))) kernel void NAME(global const int* restrict in, local float4* s, uint n) {}
 )";
 
-/// `@` stands for the case's folder.
-const Strings header_folders{"@/one",      "@/two",       "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math",
+/// The player knows their arguments by their names.
+const std::string tiled_kernel = R"(typedef struct { int offset; float scale; } Parameters;
+constant int weights[] = {1, 3, 5, 7};
+kernel void tiled(global int* out, local int* tile, Parameters given) {
+  local int total;
+  const size_t here = get_local_id(0);
+  tile[here] = V + given.offset + weights[here % 4] * get_group_id(0);
+  if (here == 0) total = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  atomic_add(&total, tile[(here + 1) % get_local_size(0)]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = (int)(given.scale * total) + tile[get_local_size(0) - 1 - here];
+}
+)";
+const std::string sampled_kernel = R"(#ifdef __IMAGE_SUPPORT__
+constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+kernel void sampled(global int* out, read_only image2d_t image) {
+  const int at = get_global_id(0);
+  out[at] = V + read_imageui(image, nearest, (int2)(at % 5, at / 4)).y * get_image_width(image);
+}
+#endif
+)";
+
+/// `@` stands for the case's folder, which is also the working folder.
+const Strings header_folders{"@/one",      ".",           "@/two", "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math",
                              "@/x-g-w-O0", "@/longer/one"};
 const Strings plain_options{"-DV=1",
                             "-D V=2",
@@ -60,28 +86,46 @@ class Scenario {
 
   /// Later processes repeat the first with changes, so that they hit, or just fail to.
   std::array<Script, processes> make() {
-    const std::string context = dice_.any_of({"1", "1", "1", "1", "2", "parts"});
+    const std::string context =
+        theme_ == reloading ? dice_.any_of({"1", "2", "2", "parts"}) : dice_.any_of({"1", "1", "1", "1", "2", "parts"});
     several_devices_ = context != "1";
     add(context == "parts" ? Strings{"sub-devices", dice_.any_of({"1", "2", "2"})} : Strings{"context", context});
     if (dice_.chance(15)) add({"by-address"});
     if (dice_.chance(25)) add({"callbacks"});
-    if (several_devices_ && dice_.chance(60)) add_device_list();
-    folder_ = dice_.chance(60) ? header_folders[0] : dice_.any_of(header_folders);
+    if (several_devices_ && theme_ != reloading && dice_.chance(60)) add_device_list();
+    folder_ = dice_.chance(70) ? header_folders[dice_.below(2)] : dice_.any_of(header_folders);
     add_opening();
-    for (size_t left = dice_.below(6); left > 0; --left) add_any_call();
+    for (size_t left = theme_ == reloading ? 1 + dice_.below(2) : 0; left > 0; --left) add_reload();
+    for (size_t left = dice_.below(theme_ == reloading ? 3 : 6); left > 0; --left) add_any_call();
     add({"queries", "p"});
     add({"run", "p"});
+    add({"run-everywhere", "p"});
+    if (theme_ == reloading) add({"run-binaries", "p"});
 
-    std::array<Script, processes> scripts{script_, changed(script_, 25),
-                                          dice_.chance(35) ? changed(script_, 100) : Script()};
+    const Script first = script_;
+    std::array<Script, processes> scripts{first, changed(first, 25), dice_.chance(35) ? changed(first, 100) : Script()};
+    if (dice_.chance(35)) std::ranges::for_each(scripts, [&](Script& script) { ask_for_binaries_somewhere(script); });
     if (uses_headers()) scripts[0].insert(scripts[0].begin(), header_edit(folder_, 1));
+    if (theme_ == reloading) scripts[1].insert(scripts[1].begin(), header_edit(folder_, 1));
     return scripts;
   }
 
  private:
-  enum Theme : uint8_t { plain, kernels, header, header_test, header_by_macro, il, linking, global, themes };
+  enum Theme : uint8_t {
+    plain,
+    kernels,
+    header,
+    header_test,
+    header_by_macro,
+    reloading,
+    threads,
+    il,
+    linking,
+    global,
+    themes
+  };
 
-  bool uses_headers() const { return theme_ == header || theme_ == header_test || theme_ == header_by_macro; }
+  bool uses_headers() const { return theme_ >= header && theme_ <= reloading; }
   void add(Strings command) { script_.push_back(std::move(command)); }
   void add_device_list() { add(split(dice_.any_of({"devices", "devices 0", "devices 1", "devices 1 0"}), " ")); }
 
@@ -97,7 +141,8 @@ class Scenario {
     Strings words;
     const std::string folder = contains(folder_, " ") || dice_.chance(10) ? '"' + folder_ + '"' : folder_;
     if (theme_ == header_by_macro) words.push_back("-D HERE=" + folder);
-    if (theme_ == header || theme_ == header_test)
+    const bool needs_no_option = folder_ == "." && dice_.chance(50);
+    if (uses_headers() && theme_ != header_by_macro && !needs_no_option)
       words.push_back(dice_.chance(10) ? "-s " + folder_ + "/k.cl" : dice_.any_of({"-I ", "-I ", "-I"}) + folder);
     if (theme_ == global) words.emplace_back("-cl-std=CL2.0");
     while (dice_.chance(uses_headers() ? 15 : 40)) words.push_back(dice_.any_of(plain_options));
@@ -105,9 +150,18 @@ class Scenario {
                                              : join(words, dice_.chance(95) ? " " : dice_.any_of({"  ", "\t"}));
   }
 
+  std::string real_kernels() {
+    const std::string tiled = dice_.chance(50) ? tiled_kernel : "";
+    return reporting_kernel + tiled + (dice_.chance(25) ? sampled_kernel : "");
+  }
+
   std::string source() {
     if (theme_ == kernels) return reporting_kernel + more_kernels;
-    if (theme_ == header) return "#include \"v.h\"\n" + reporting_kernel;
+    if (theme_ == plain || theme_ == threads) return real_kernels();
+    if (theme_ == header || theme_ == reloading) {
+      const bool by_whole_path = folder_.starts_with('@') && dice_.chance(30);
+      return fmt::format("#include \"{}v.h\"\n{}", by_whole_path ? folder_ + "/" : "", real_kernels());
+    }
     if (theme_ == header_test)
       return "#define is_defined 1\n#if is_defined && __has_include(\"v.h\")\n#define V 5\n#endif\n" + reporting_kernel;
     if (theme_ == header_by_macro) {
@@ -131,13 +185,37 @@ class Scenario {
       const bool library = dice_.chance(30);
       if (library) add({"link", "l", "-create-library", "b"});
       return add({"link", "p", dice_.any_of({"", "", "NULL", "-cl-denorms-are-zero"}), "a", library ? "l" : "b"});
+    } else if (theme_ == threads) {
+      // Sources that no other case has, so that both miss.
+      for (const char* name : {"a", "p"})
+        add({"source", name, fmt::format("{}constant int {}_{} = 0;\n", source(), name, seed_)});
+      add({"build-at-once", options(), "a", "p"});
+      return add({dice_.any_of({"run-binaries", "run-everywhere"}), "a"});
     } else {
       add({"source", "p", source()});
     }
     if (dice_.chance(85)) return add({"build", "p", options()});
     add({"compile", "p", options()});
     std::ranges::for_each(script_, [](Strings& command) { std::ranges::replace(command, std::string("p"), "a"); });
+    if (theme_ == reloading && dice_.chance(70)) add(header_edit(folder_, dice_.below(4)));
     add({"link", "p", "", "a"});
+  }
+
+  /// An application that builds again when a header has changed, maybe for only one of its devices.
+  void add_reload() {
+    add(header_edit(folder_, dice_.chance(50) ? 2 : dice_.below(4)));
+    if (several_devices_) add_device_list();
+    add({dice_.chance(85) ? "build" : "compile", "p", options()});
+  }
+
+  /// Whether and when an earlier run has asked decides what its entry holds.
+  void ask_for_binaries_somewhere(Script& script) {
+    const auto makes_p = [](const Strings& command) {
+      return command[0] == "build-at-once" || (matches_any("build link", command[0]) && command[1] == "p");
+    };
+    const auto built = std::ranges::find_if(script, makes_p);
+    if (built == script.end() || dice_.chance(40)) return;
+    script.insert(dice_.chance(50) ? built + 1 : script.end(), {"run-binaries", "p"});
   }
 
   void add_any_call() {
@@ -232,25 +310,71 @@ void drop_rebuilds(Script& script) {
   });
 }
 
+/// What each of a case's processes is started with, and what it does first. Cases with the same share their processes.
+using Openings = std::array<Script, processes>;
+
+Openings with_another_layer(uint64_t choice) {
+  const Script none{{"process"}};
+  const Script watching{{"process", "TRIAL_LAYER=below"}};
+  const Script below{{"process", "TRIAL_LAYER=below", "TRIAL_LAYER_OPTIONS=-DV=7"}};
+  const Script above{{"process", "TRIAL_LAYER=above", "TRIAL_LAYER_OPTIONS=-DV=7"}};
+  const Script editing{{"process", "TRIAL_LAYER=below", "TRIAL_LAYER_SOURCE=#define V 8\n"}};
+  const std::array<Openings, 5> choices{{{below, below, none},
+                                         {watching, below, watching},
+                                         {none, editing, above},
+                                         {below, none, above},
+                                         {watching, watching, editing}}};
+  return choices[choice % choices.size()];
+}
+
+/// The variable changes between two builds of the first and the last process, and never in the second.
+Openings with_changing_variable(uint64_t seed, const std::string& variable) {
+  const Strings opening{"case", std::to_string(seed)};
+  const Strings last_value{"setenv", variable, "-DV=22"};
+  Dice dice(seed);
+  const std::string source = dice.any_of({"", "", "constant char now[] = __TIME__;\n"}) + reporting_kernel;
+  const Script changing{{"process"},
+                        opening,
+                        {"setenv", variable, "-DV=21"},
+                        {"source", "early", source},
+                        {dice.any_of({"build", "compile"}), "early", ""},
+                        last_value};
+  return {changing, {{"process"}, opening, last_value}, changing};
+}
+
+Openings openings_for(uint64_t seed, const DriverRow& row) {
+  const Strings variables = split(row.option_variables, " ");
+  if (seed % 10 == 3) return with_another_layer(seed / 10);
+  if (seed % 30 == 7 && !variables.empty()) return with_changing_variable(seed, variables[0]);
+  Openings openings;
+  openings.fill({{"process"}});
+  if (seed % 10 == 5) openings[1][0].emplace_back("CLKILN_MODE=readonly");
+  if (seed % 10 == 5 && !variables.empty()) openings[2][0].push_back(variables[0] + "=-DV=9");
+  return openings;
+}
+
 }  // namespace
 
 Script random_script(uint64_t first, size_t count, const DriverRow& row) {
-  std::array<Script, processes> scripts;
-  scripts.fill({{"process"}});
-  const Strings variables = split(row.option_variables, " ");
-  if (!variables.empty() && first % 4 == 1) scripts.back()[0].push_back(variables[0] + "=-DV=9");
+  std::map<Openings, Openings> scripts_by_openings;
   for (uint64_t seed = first; seed < first + count; ++seed) {
     Scenario scenario(seed);
     std::array<Script, processes> parts = scenario.make();
     if (row.rebuild_damages_heap && scenario.has_global_variable()) std::ranges::for_each(parts, drop_rebuilds);
+    const Openings openings = openings_for(seed, row);
+    if (parts.back().empty() && openings.back() != Script{{"process"}}) parts.back() = parts[1];
+    Openings& scripts = scripts_by_openings.try_emplace(openings, openings).first->second;
     for (size_t i = 0; i < processes; ++i) {
-      if (!parts[i].empty()) scripts[i].push_back({"case", std::to_string(seed)});
-      if (!parts[i].empty() && row.lists_kernels_at_random) scripts[i].push_back({"any-order"});
+      if (parts[i].empty()) continue;
+      scripts[i].push_back({"case", std::to_string(seed)});
+      if (row.lists_kernels_at_random) scripts[i].push_back({"any-order"});
       scripts[i].insert(scripts[i].end(), parts[i].begin(), parts[i].end());
     }
   }
   Script whole;
-  for (const Script& script : scripts) whole.insert(whole.end(), script.begin(), script.end());
+  for (const auto& [openings, scripts] : scripts_by_openings) {
+    for (const Script& script : scripts) whole.insert(whole.end(), script.begin(), script.end());
+  }
   return whole;
 }
 

@@ -7,7 +7,7 @@
 namespace clkiln {
 
 /// The cases with the seeds from `first` on. Each is a sequence of calls in each of three processes, and depends on its
-/// seed alone. The cases share these processes, because starting a driver takes longer than most cases do.
+/// seed alone. Cases share these processes where they can, because starting a driver takes longer than most cases do.
 Script random_script(uint64_t first, size_t count, const DriverRow& row);
 
 }  // namespace clkiln

@@ -80,6 +80,8 @@ struct DriverRow {
   std::string_view mixed_case_switch = {};
   /// While this one is set, the driver stands in for a GPU: it accepts launches, and what they write is noise.
   std::string_view stand_in_switch = {};
+  /// The assignment that then gives it a second device, for the tester.
+  std::string_view second_stand_in = {};
   /// The assignments that turn the driver's own cache off.
   std::string_view own_cache_off = {};
   /// These name folders in which the driver keeps its own files.

@@ -39,9 +39,11 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
     if (!record.key.empty() && result.logs[index] != record.answers.log())
       set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
   }
+  // What a layer below has added to the options must show, so there each query takes ours out.
+  const bool hides_own_option = !recipe.salt.empty() && (recipe.layers_below.empty() || !result.records.empty());
   if (result.kept_options) {
     if (const Answer* options = find_answer(earlier, CL_PROGRAM_BUILD_OPTIONS)) answers.push_back(*options);
-  } else if (recipe.options != asked || !recipe.salt.empty() || !recipe.internal_options.empty()) {
+  } else if (recipe.options != asked || hides_own_option || !recipe.internal_options.empty()) {
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
   }
   if (result.devices[index].driver->row->log_grows) {

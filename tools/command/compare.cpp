@@ -38,6 +38,7 @@ void compare_and_tell(const Tester& tester, const Script& script, Duration patie
   total.counters.hits += result.counters.hits;
   total.counters.misses += result.counters.misses;
   total.counters.bypassed += result.counters.bypassed;
+  total.counters.errors += result.counters.errors;
 }
 
 }  // namespace
@@ -83,10 +84,10 @@ Work compare_command(CLI::App& app) {
         compare_and_tell(tester, random_script(first, size, *subject.device.driver->row), time, total);
       }
       fmt::print(
-          "{}: {} cases, with {} hits, {} misses and {} bypasses; the bare driver crashed in {} and "
+          "{}: {} cases, with {} hits, {} misses, {} bypasses and {} errors; the bare driver crashed in {} and "
           "was unsteady in {}; {} differ\n",
           printable(subject.device.name), total.cases, total.counters.hits, total.counters.misses,
-          total.counters.bypassed, total.cut_short, total.unsteady, total.differences.size());
+          total.counters.bypassed, total.counters.errors, total.cut_short, total.unsteady, total.differences.size());
       same = same && total.differences.empty();
     }
     return same ? 0 : 1;

@@ -15,7 +15,6 @@ class WithPlans : public Base {
   void SetUp() override {
     Base::SetUp();
     NEEDS(guesses_that_fit(available_resources()) > 0, "two cores");
-    this->variables_.emplace_back("CLKILN_BUILD_AHEAD=on");
     this->write("v.h", "#define V 1");
   }
   /// Each number gives another program.

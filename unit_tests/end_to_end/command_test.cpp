@@ -21,7 +21,7 @@ TEST_F(Cli, RunStoresBeforeItReturnsAndKeepsOtherLayers) {
   expect_result(first, 7);
   EXPECT_EQ(first.errors, "");
   EXPECT_EQ(first.compiles, 1U);
-  EXPECT_EQ(run(seven_, {"OPENCL_LAYERS=" + counting_layer}).compiles, 0U);
+  EXPECT_EQ(layered(seven_).compiles, 0U);
   EXPECT_THAT(clkiln({"stats", "--json"}).output,
               AllOf(HasSubstr("\"hits\": 1,"), HasSubstr("\"misses\": 1,"), HasSubstr("\"entries\": 1,")));
   EXPECT_THAT(clkiln({"list"}).output, HasSubstr("scripted_application  build  k"));

@@ -61,12 +61,12 @@ TEST_F(Debugging, GdbStopsInAKernelOnTheMissAndOnTheHit) {
                                   "{\n  int twice = *out * 2;\n  *out = twice + 1;\n}\n",
                                   ""}}),
                     std::back_inserter(command));
-  for (const size_t compiles : {1, 0}) {
-    const Ran ran = clkiln(command, {"OPENCL_LAYERS=" + counting_layer});
+  for (const int hits : {0, 1}) {
+    const Ran ran = clkiln(command);
     EXPECT_THAT(ran.output,
                 AllOf(HasSubstr("4\t  int twice = *out * 2;"), HasSubstr("$1 = -2"), HasSubstr("result -1")))
         << ran.errors;
-    EXPECT_EQ(ran.compiles, compiles);
+    EXPECT_EQ(read_counters(CacheFolder(path("a \"cache\""))).hits, hits);
     clkiln({"flush"});
   }
 }

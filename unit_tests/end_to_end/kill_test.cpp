@@ -15,9 +15,8 @@ class Killing : public Machine {
  protected:
   pid_t start(const Strings& arguments, const std::string& output) {
     const File file = File::must_open(output, O_WRONLY | O_CREAT | O_TRUNC);
-    return start_child({arguments,
-                        environment_for(path("home"), {"OPENCL_LAYERS=" + layer_file, "CLKILN_BUILD_AHEAD=on"}), -1,
-                        file.descriptor()});
+    return start_child(
+        {arguments, environment_for(path("home"), {"OPENCL_LAYERS=" + layer_file}), -1, file.descriptor()});
   }
 
   /// Those of this test's cache only.

@@ -23,7 +23,7 @@ TEST_F(QuickRemotes, APlanFetchesItsEntriesInOneBatchAndServesAnotherDriverOnlyI
   if (lacks("redis-server")) GTEST_SKIP() << "redis-server is missing";
   const int port = Listener().port;
   const Server redis({"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port), "--save", ""}, port);
-  variables_.emplace_back("CLKILN_BUILD_AHEAD=on");
+  variables_.emplace_back("CLKILN_SHARE_SOURCES=on");
   Script script;
   for (int i = 0; i < 8; ++i) script.push_back({"result", fmt::format("#define V {}\n{}", i, writes_v), ""});
   const std::string remote = fmt::format("redis://127.0.0.1:{}", port);

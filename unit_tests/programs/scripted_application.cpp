@@ -92,7 +92,6 @@ const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"leaving-callbacks", leave_through_callbacks},
     {"shell", [](const Strings& a) { fmt::print("shell {}\n", std::system(a[0].c_str())); }},
     {"close-descriptors", [](const Strings&) { closefrom(3); }},
-    {"setenv", [](const Strings& a) { setenv(a[0].c_str(), a[1].c_str(), 1); }},
 };
 
 int play(const Strings& words) {

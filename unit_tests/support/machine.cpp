@@ -118,7 +118,6 @@ void Machine::SetUp() {
   variables_ = driver().variables;
   variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
   variables_.emplace_back("CLKILN_COMPILER=" + driver().compiler);
-  variables_.emplace_back("CLKILN_BUILD_AHEAD=off");  // who compiles what would depend on timing
   NEEDS(execute(application({})).status == 0, driver().name);
   if (driver().compiler == "igc") copy_probes(shared_by_tests(), cache());
 }
@@ -190,12 +189,15 @@ Ran Machine::expect_parity(const Strings& arguments, size_t compiles_when_warm) 
 
 Ran Machine::expect_same(const Script& script) {
   const Ran expected = bare(application(script));
+  EXPECT_EQ(expected.status, 0) << "on the bare driver: " << expected.errors;
+  EXPECT_NE(expected.output, "") << "on the bare driver";
   Ran ran;
   for (const char* run : {"the first run", "the second run"}) {
     ran = layered(script);
-    EXPECT_EQ(expected.status == 0 ? ran.output : ran.output.substr(0, expected.output.size()), expected.output)
-        << "in " << run << ": " << ran.errors;
+    EXPECT_EQ(ran.status, 0) << "in " << run << ": " << ran.errors;
+    EXPECT_EQ(ran.output, expected.output) << "in " << run << ": " << ran.errors;
   }
+  EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
   return ran;
 }
 

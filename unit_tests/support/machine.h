@@ -1,5 +1,5 @@
-// A fixture for tests on real drivers. Each process gets a new home folder, so that the driver's own cache holds no
-// kernel, while the working folder and clkiln's cache live on.
+// A fixture for tests on real drivers, with the default settings. Each process gets a new home folder, so that the
+// driver's own cache holds no kernel, while the working folder and clkiln's cache live on.
 #pragma once
 
 #include "runtime/cache/journal/journal.h"
@@ -109,7 +109,7 @@ class Machine : public InFolder {
   Ran expect_parity(const Script& script, size_t compiles_when_warm = 0) {
     return expect_parity(application(script), compiles_when_warm);
   }
-  /// The same for a script that has the driver compile each time, and as far as the bare driver survives it.
+  /// The same for a script that has the driver compile each time.
   Ran expect_same(const Script& script);
   /// Expects the line that a launch prints. Where the driver runs no kernel, it expects the machine code that the bare
   /// driver makes for a kernel that writes `value`.

@@ -45,6 +45,7 @@ constexpr DriverRow intel_compiler{
     .dump_variables = "IGC_ShaderDump* IGC_Dump* IGC_ShaderOverride",
     .mixed_case_switch = "NEOReadDebugKeys",
     .stand_in_switch = "SetCommandStreamReceiver",
+    .second_stand_in = "CreateMultipleRootDevices=2",
     .own_cache_off = "NEO_CACHE_PERSISTENT=0",
     .folder_variables = "NEO_CACHE_DIR cl_cache_dir",
     .message_that_hides_errors = "Unrecognized build options",
