@@ -15,7 +15,7 @@ add_library(deaf_loader SHARED programs/deaf_loader.cpp)
 set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/deaf)
 add_library(fake_cuda SHARED programs/fake_cuda.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)
-foreach(preloaded aborting nfs_client)
+foreach(preloaded aborting full_quota nfs_client)
   add_library(${preloaded} MODULE programs/${preloaded}.c)
   target_compile_definitions(${preloaded} PRIVATE _GNU_SOURCE)
   target_compile_options(${preloaded} PRIVATE -fno-sanitize=all)
@@ -29,7 +29,7 @@ target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_bundle clk
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(clkiln_tests PRIVATE -O0)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
-                 example_debugger reloading_application clkiln_documents fake_cuda aborting nfs_client)
+                 example_debugger reloading_application clkiln_documents fake_cuda aborting full_quota nfs_client)
 gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.

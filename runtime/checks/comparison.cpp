@@ -138,30 +138,40 @@ std::string first_difference(const Act& bare, const Act& layered) {
   return {};
 }
 
-std::vector<const Act*> acts_of(const std::string& name, const Process& process) {
-  std::vector<const Act*> acts;
-  for (const Act& act : process.acts) {
-    if (act.name() == name) acts.push_back(&act);
+struct PlayedAct {
+  const Act* act = nullptr;
+  /// Among the processes that have the case, from 1.
+  size_t process = 0;
+};
+
+std::vector<PlayedAct> acts_of(const std::string& name, const std::vector<Process>& processes) {
+  std::vector<PlayedAct> acts;
+  for (const Process& process : processes) {
+    const size_t number = acts.empty() ? 1 : acts.back().process + 1;
+    for (const Act& act : process.acts) {
+      if (act.name() == name) acts.push_back({&act, number});
+    }
   }
   return acts;
 }
 
-/// The first in the case `name`, if there is any. An act has none if it agrees with a second bare run, `again`,
-/// or if it ends well and the two bare runs disagree.
+/// An act has no difference if it agrees with a `second` bare run, or if it ends well and the two bare runs disagree.
+bool is_excused(const Act& bare, const Act& layered, const Act& second) {
+  if (!second.ending.empty()) return false;
+  return first_difference(second, layered).empty() ||
+         (layered.ending.empty() && !first_difference(bare, second).empty());
+}
+
+/// The first in the case `name`, if there is any. `again` is a second bare run.
 std::string difference_in(const std::string& name, const std::vector<Process>& bare,
                           const std::vector<Process>& layered, const std::vector<Process>& again = {}) {
-  for (size_t p = 0; p < bare.size(); ++p) {
-    const std::vector<const Act*> theirs = acts_of(name, bare[p]);
-    const std::vector<const Act*> ours = acts_of(name, layered[p]);
-    for (size_t a = 0; a < theirs.size(); ++a) {
-      const std::string difference = first_difference(*theirs[a], *ours[a]);
-      const Act* second = again.empty() ? nullptr : acts_of(name, again[p])[a];
-      const bool excused = second != nullptr && second->ending.empty() &&
-                           (first_difference(*second, *ours[a]).empty() ||
-                            (ours[a]->ending.empty() && !first_difference(*theirs[a], *second).empty()));
-      if (difference.empty() || excused) continue;
-      return fmt::format("in process {}: {}", p + 1, difference);
-    }
+  const std::vector<PlayedAct> theirs = acts_of(name, bare);
+  const std::vector<PlayedAct> ours = acts_of(name, layered);
+  const std::vector<PlayedAct> second = acts_of(name, again);
+  for (size_t i = 0; i < theirs.size(); ++i) {
+    const std::string difference = first_difference(*theirs[i].act, *ours[i].act);
+    if (difference.empty() || (!second.empty() && is_excused(*theirs[i].act, *ours[i].act, *second[i].act))) continue;
+    return fmt::format("in process {}: {}", theirs[i].process, difference);
   }
   return {};
 }

@@ -55,6 +55,12 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   return answers;
 }
 
+void add_missing(AnswerSet& answers, const AnswerSet& more) {
+  for (const Answer& answer : more) {
+    if (find_answer(answers, answer.name) == nullptr) answers.push_back(answer);
+  }
+}
+
 /// For a device that the step does not name.
 void leave_out_of_step(DeviceCode& code, const EndedStep& step, const DriverRow& row, const SharedProgram& holder) {
   if (row.drops_other_devices) {
@@ -150,7 +156,11 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
       continue;
     }
     const bool real_has_other_code = std::ranges::count(step.with_other_code, code.device) > 0;
-    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_)) continue;
+    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_)) {
+      code.answers = answers_after(result, index, step.asked_options, code.answers);
+      add_missing(code.answers, build_answers(*cl_, real_.get(), code.device));
+      continue;
+    }
     DeviceCode replacement = next.new_code(runtime, step, code, index);
     replacement.pending = pending;
     if (real_has_other_code && !result.succeeded && next.row_->binary_outlasts_failure) {
@@ -179,9 +189,7 @@ void ProgramState::unite(cl_context context) {
       Entry entry;
       entry.answers = record_answers(*cl_, code.holder.get(), code.device, executable, care_for(*row_, *code.recipe));
       entry.binary = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
-      for (const Answer& answer : entry.answers.build) {
-        if (find_answer(code.answers, answer.name) == nullptr) code.answers.push_back(answer);
-      }
+      add_missing(code.answers, entry.answers.build);
       code.record = std::make_shared<const Entry>(std::move(entry));
     }
     parts.push_back({code.device, code.record, code.recipe->options_pointer(), executable});

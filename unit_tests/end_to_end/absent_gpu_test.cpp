@@ -137,7 +137,7 @@ TEST_F(AbsentIntel, AMachineWithoutTheGpuFillsTheCacheForOneWithIt) {
   EXPECT_THAT(clkiln({"verify", "--rebuild"}).output, HasSubstr(" 0 differ"));
 
   stand_in_for(families().at(0));
-  layered(many_steps);
+  layered(many_steps, {"CLKILN_BUILD_AHEAD=off"});
   EXPECT_EQ(counters().hits, 3) << "another GPU got these entries";
 }
 
@@ -156,7 +156,7 @@ TEST_F(AbsentIntel, ADescriptionThatDoesNotFitIsRefused) {
   EXPECT_EQ(warm_with([](ProbeResult&) {}), "0 ");
   for (const auto& [change, cause] : std::vector<std::pair<void (*)(ProbeResult&), std::string>>{
            {[](ProbeResult& one) { one.device.compiler_build = "other"; }, "another build of the compiler"},
-           {[](ProbeResult& one) { one.device.variables.emplace_back("IGC_A=1"); }, "IGC_A=1"},
+           {[](ProbeResult& one) { one.device.variables.emplace_back("IGC_A=1"); }, "IGC_A="},
            {[](ProbeResult& one) { one.objection = "they differ"; }, "they differ"},
            {[](ProbeResult& one) { one.target.internal_options[1] += " -load x"; }, "-load"},
            {[](ProbeResult& one) { one.target.internal_options.clear(); }, "damaged"}})

@@ -30,5 +30,29 @@ print((pyopencl.array.to_device(queue, numpy.arange(100, dtype="f")) * 2).get().
 )"});
 }
 
+TEST_F(Applications, OpenCvWithItsOwnCacheOffAndThenOnAndTheReverse) {
+  NEEDS(execute({"/usr/bin/python3", "-c", "import cv2"}).status == 0, "OpenCV");
+  variables_.emplace_back("OPENCV_OPENCL_DEVICE=:ALL:0");
+  const Strings filters{"/usr/bin/python3", "-c", R"(
+import cv2, hashlib, numpy
+image = cv2.UMat((numpy.arange(64 * 64 * 3) % 251).astype("uint8").reshape(64, 64, 3))
+grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (5, 5), 1)
+print(cv2.ocl.useOpenCL(), hashlib.md5(grey.get()).hexdigest())
+)"};
+  const Ran expected = bare(filters);
+  ASSERT_THAT(expected.output, StartsWith("True "));
+  for (const Strings& order : {Strings{"0", "1"}, {"1", "0"}}) {
+    clkiln({"clear"});
+    Ran ran;
+    for (const std::string& own_cache : order) {
+      ran = layered(filters, {"OPENCV_OPENCL_CACHE_ENABLE=" + own_cache});
+      EXPECT_EQ(ran.status, 0) << ran.errors;
+      EXPECT_EQ(ran.output, expected.output);
+    }
+    EXPECT_EQ(ran.compiles, 0U);
+  }
+  EXPECT_EQ(counters().errors, 0);
+}
+
 }  // namespace
 }  // namespace clkiln

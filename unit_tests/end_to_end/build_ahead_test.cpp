@@ -21,12 +21,6 @@ class WithPlans : public Base {
   static Strings program(int number, const std::string& options = "-I .") {
     return {"result", fmt::format("// {}\n{}", number, includes_v), options};
   }
-  /// Holds the application up until the cache has so many entries, which takes timing out of a test.
-  static Strings until_entries(int count) {
-    return {"shell", fmt::format("for i in $(seq 900); do [ $(find cache/entries -type f 2>/dev/null | wc -l) -ge {} ] "
-                                 "&& exit; sleep 0.05; done; exit 1",
-                                 count)};
-  }
   void make_plan() { this->layered(Script{program(1), program(2), program(3)}); }
   void edit_plan(const std::function<void(Plan&)>& change) {
     const CacheKey name = stored_files(this->cache(), Part::plans).at(0).key;
@@ -149,7 +143,9 @@ TEST_F(AheadOnPocl, OfTwoThreadsThatMissAtOnceOneGetsAWorker) {
 
 TEST_F(AheadOnPocl, AnEntryLacksGenericCodeUntilAnApplicationAsksForItsBinary) {
   const Script build{
-      {"source", "p", writes_7 + "kernel void other(global int* out) { *out = 8; }"}, {"build", "p", ""}, {"run", "p"}};
+      {"source", "p", writes_7 + "kernel void other(global int* out) { out[get_global_id(0)] = get_local_id(0); }"},
+      {"build", "p", ""},
+      {"run", "p"}};
   const auto stored = [&] {
     return read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry()).binary;
   };
@@ -161,6 +157,32 @@ TEST_F(AheadOnPocl, AnEntryLacksGenericCodeUntilAnApplicationAsksForItsBinary) {
   EXPECT_FALSE(is_lean(stored()));
   EXPECT_THAT(bare(application({{"load", "p", "p.bin"}, build[1], build[2]})).output, HasSubstr("result 7"));
   EXPECT_EQ(counters().errors, 0);
+}
+
+TEST_F(AheadOnPocl, ALeanHitGivesAWholeBinaryOfItsOwnCodeThoughTheHeaderHasChanged) {
+  const Script build{{"write", "v.h", "#define V 1"},
+                     {"source", "p", "#include \"v.h\"\nkernel void k(global int* out) { out[get_global_id(0)] = V; }"},
+                     {"build", "p", ""}};
+  layered(build);
+  Script asking = build;
+  asking.insert(asking.end(), {{"write", "v.h", "#define V 2"}, {"run-binaries", "p"}, {"run", "p", "4", "2"}});
+  const std::string expected = bare(application(asking)).output;
+  ASSERT_THAT(expected, HasSubstr("a binary\nresult 1\n"));
+  for (const char* own_cache : {"POCL_KERNEL_CACHE=0", "POCL_KERNEL_CACHE=1"}) {
+    const Ran ran = layered(asking, {own_cache, "CLKILN_MODE=readonly"});
+    EXPECT_EQ(ran.output, expected) << own_cache << ran.errors;
+    EXPECT_EQ(ran.compiles, 0U);
+  }
+  EXPECT_EQ(counters().errors, 0);
+}
+
+TEST_F(AheadOnPocl, TwoThreadsGetWholeBinariesInTheirFirstRun) {
+  const std::string source = "kernel void k(global int* out) { out[get_global_id(0)] = V; }";
+  expect_same({{"source", "a", "#define V 1\n" + source},
+               {"source", "b", "#define V 2\n" + source},
+               {"build-at-once", "", "a", "b"},
+               {"run-binaries", "a"},
+               {"run-binaries", "b"}});
 }
 
 }  // namespace

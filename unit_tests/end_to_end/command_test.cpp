@@ -78,7 +78,7 @@ TEST_F(Cli, RunGetsPastALoaderThatIgnoresLayers) {
 TEST_F(Cli, EnvPrintsTextThatAShellLeavesAlone) {
   const Ran ran = execute({"sh", "-c", R"sh(eval "$("$0" env)"; echo "$OPENCL_LAYERS")sh", clkiln_path},
                           {"OPENCL_LAYERS=/it's $(here).so"});
-  EXPECT_EQ(ran.output, "/it's $(here).so:" + real_path(layer_file) + "\n");
+  EXPECT_EQ(ran.output, real_path(layer_file) + ":/it's $(here).so\n");
 }
 
 TEST_F(Cli, TrimKeepsTheRecentlyUsedAndClearOnlyRemovesWhatIsOurs) {

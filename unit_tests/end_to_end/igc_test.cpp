@@ -233,7 +233,7 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
     ++compared;
     const Strings theirs = code(bare(application(script)));
     ASSERT_EQ(clkiln({"export", "--devices-only", "probed"}).status, 0) << name;
-    const Ran ran = layered(script);
+    const Ran ran = layered(script, {"CLKILN_BUILD_AHEAD=off"});  // so that the last event is a build
     EXPECT_EQ(ran.compiles, 0U);
     EXPECT_TRUE(code(ran) == theirs) << name;
     EXPECT_THAT(clkiln({"explain", "-n", "1"}).output, HasSubstr("compiled by IGC")) << name;

@@ -108,6 +108,46 @@ TEST_F(Invalidation, AVariableSetInsideTheApplicationCountsAndStillHits) {
                 5);
 }
 
+TEST_F(Invalidation, AVariableThatPoclKeepsCountsWithItsFirstValueWhateverStepReadIt) {
+  const Script linking{{"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=2"},
+                       {"source", "a", writes_v},
+                       {"compile", "a", ""},
+                       {"link", "p", "", "a"},
+                       {"run", "p"}};
+  const std::string uncached = "constant char now[] = __TIME__;";
+  for (const Strings& first : {Strings{"build", "early", ""}, {"compile", "early", ""}, {"build-wrongly", "early"}}) {
+    for (const std::string& source : {writes_v, uncached}) {
+      Script script{{"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=1"}, {"source", "early", source}, first};
+      script.insert(script.end(), linking.begin(), linking.end());
+      expect_result(expect_same(script), 1);
+    }
+  }
+  expect_result(layered(linking), 2);
+}
+
+TEST_F(Invalidation, AnApplicationThatIntelsDriverKnowsByNameIsLeftToIt) {
+  Strings command = application({{"result", writes_7, ""}});
+  const Strings igc = joined(intel_gpu().variables, {"CLKILN_COMPILER=igc"});
+  layered(command, igc);
+  ASSERT_EQ(execute({"cp", command[0], "FAHBench-cmd"}).status, 0);
+  command[0] = path("FAHBench-cmd");
+  EXPECT_EQ(layered(command, igc).compiles, 1U);
+  EXPECT_EQ(counters().bypassed, 1);
+}
+
+TEST_F(Invalidation, OnMesaAKernelsNeedsAreAskedOfTheCodeThatRuns) {
+  const Script script{{"source", "p", writes_7}, {"build", "p", ""}, {"kernel", "k", "p"}, {"kernel-queries", "k"}};
+  const std::string expected = layered(script, rusticl().variables).output;
+  Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
+  KernelAnswers& kernel = entry.answers.kernels.at(0);
+  kernel.work_group = {{CL_KERNEL_WORK_GROUP_SIZE, CL_SUCCESS, Answer::of<size_t>(3).bytes}};
+  kernel.info = {{CL_KERNEL_NUM_ARGS, CL_SUCCESS, Answer::of<cl_uint>(1).bytes}};
+  write_entry(cache(), entry);
+  const auto needs_in = [](const std::string& output) { return output.substr(output.find("work-group")); };
+  EXPECT_EQ(needs_in(layered(script, rusticl().variables).output), needs_in(expected));
+  EXPECT_EQ(counters().hits, 1);
+}
+
 TEST_F(Invalidation, TheClockIsABypass) {
   expect_parity(Script{{"result", "constant char when[] = __TIME__;\n" + writes_7, ""}}, 1);
   EXPECT_EQ(counters().bypassed, 2);

@@ -202,17 +202,15 @@ TEST_P(Parity, ALinkTakesObjectsThatCameAsBinaries) {
                                3);
 }
 
-TEST_P(Parity, ALinkedProgramTakesFurtherCallsAsItDoesBare) {
-  for (const char* step : {"build", "compile"}) {
-    expect_same(Script{{"source", "a", writes_7},
-                       {"compile", "a", ""},
-                       {"link", "p", "", "a"},
-                       {"save", "p", "p.bin"},
-                       {step, "p", ""},
-                       {"queries", "p"},
-                       {"run", "p"}});
-  }
+Script step_on_linked_program(const std::string& step) {
+  return {
+      {"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"save", "p", "p.bin"}, {step, "p", ""},
+      {"queries", "p"},          {"run", "p"}};
 }
+
+TEST_P(Parity, ALinkedProgramTakesABuildAsItDoesBare) { expect_same_or_skip(step_on_linked_program("build")); }
+
+TEST_P(Parity, ALinkedProgramTakesACompileAsItDoesBare) { expect_same_or_skip(step_on_linked_program("compile")); }
 
 TEST_P(Parity, ALinkTakesTheLatestCompileOfABuiltProgram) {
   expect_same(Script{{"source", "p", writes_v},
@@ -384,17 +382,22 @@ TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {
   }
 }
 
-TEST_P(Parity, VariablesKeepTheirValuesWhereAStepLeavesTheCodeAlone) {
-  const std::string counts = "global int g = 1;\nkernel void k(global int* out) { *out = g++; }";
+const std::string counts = "global int g = 1;\nkernel void k(global int* out) { *out = g++; }";
+
+TEST_P(Parity, VariablesKeepTheirValuesWhereACompileLeavesTheCodeAlone) {
   const Strings run{"run", "p"};
-  expect_same(
-      Script{{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
-  expect_same(Script{{"source", "a", counts},
-                     {"compile", "a", "-cl-std=CL2.0"},
-                     {"link", "p", "", "a"},
-                     run,
-                     {"build", "p", ""},
-                     run});
+  expect_same_or_skip(
+      {{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
+}
+
+TEST_P(Parity, VariablesKeepTheirValuesWhereABuildLeavesTheCodeAlone) {
+  const Strings run{"run", "p"};
+  expect_same_or_skip({{"source", "a", counts},
+                       {"compile", "a", "-cl-std=CL2.0"},
+                       {"link", "p", "", "a"},
+                       run,
+                       {"build", "p", ""},
+                       run});
 }
 
 TEST_P(Parity, ThreadsBuildAtOnce) {

@@ -1,6 +1,8 @@
 // What users stored with an earlier release still opens. The files under fixtures/ are never changed, only added to.
 #include "runtime/cache/remote/keys.h"
+#include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/jobs/job.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/settings.h"
 #include "unit_tests/support/machine.h"
@@ -10,6 +12,7 @@ namespace {
 
 using ReleasedFormats = Machine;
 const std::string version_1 = SOURCE_FOLDER "/unit_tests/fixtures/1/";
+const std::string version_2 = SOURCE_FOLDER "/unit_tests/fixtures/2/";
 
 TEST_F(ReleasedFormats, ACacheAndABundleOpenWhole) {
   execute({"cp", "-r", version_1 + "cache", "cache"});
@@ -29,6 +32,66 @@ TEST_F(ReleasedFormats, ACacheAndABundleOpenWhole) {
     EXPECT_EQ(stored_files(cache(), Part::entries).size(), 2U);
     EXPECT_EQ(layered(Script{{"result", writes_v, "-DV=7 -cl-kernel-arg-info"}}).compiles, 0U);
   }
+}
+
+TEST_F(ReleasedFormats, ACacheAndBundlesWithPlansOpenWhole) {
+  for (const std::string bundle : {"", "bundle", "recipes-bundle"}) {
+    remove_tree("cache");
+    if (bundle.empty()) execute({"cp", "-r", version_2 + "cache", "cache"});
+    if (bundle.empty()) chmod("cache", 0700);
+    if (!bundle.empty()) clkiln({"import", version_2 + bundle});
+    EXPECT_THAT(clkiln({"verify"}).output,
+                HasSubstr(bundle == "recipes-bundle" ? "0 entries and 3 recipes checked, 0 damaged"
+                                                     : "3 entries and 3 recipes checked, 0 damaged"));
+    const auto plan = unseal<Plan>(read_file(cache().path(Part::plans, stored_files(cache(), Part::plans).at(0).key)));
+    ASSERT_EQ(plan.steps.size(), 2U) << bundle;
+    EXPECT_EQ(plan.steps[0].recipe.files.at(0).path, "inc/v.h");
+    EXPECT_THAT(plan.steps[0].launch_shapes, ElementsAre(StartsWith("k/")));
+    EXPECT_EQ(plan.steps[1].recipe.options, "-DV=8");
+    EXPECT_TRUE(plan.steps[1].wants_binary);
+    EXPECT_EQ(plans_with(cache(), plan.steps[1].identity).size(), 1U);
+  }
+  EXPECT_EQ(
+      clkiln({"import", "--require-signature", version_2 + "bundle"}, {"CLKILN_TRUSTED_KEYS=" + version_1 + "test.pub"})
+          .status,
+      0);
+  const Script script{{"result", writes_v, "-DV=8"}};
+  EXPECT_EQ(clkiln({"warm"}).status, 0);
+  EXPECT_EQ(layered(script).compiles, 0U);
+}
+
+TEST_F(ReleasedFormats, OldEntriesAreNeitherServedNorSentAndOneWithASecretIsNotExported) {
+  execute({"cp", "-r", version_2 + "cache", "cache"});
+  chmod("cache", 0700);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("it failed with CL_BUILD_PROGRAM_FAILURE"));
+  for (const StoredFile& file : stored_files(cache(), Part::entries))
+    EXPECT_FALSE(follows_todays_rules(read_entry(cache(), file.key).value_or(Entry()).key_inputs));
+  EXPECT_THAT(clkiln({"push", "--dry-run"}).output, StartsWith("0 entries and 0 plans would"));
+  const Ran exported = clkiln({"export", "bundle"});
+  EXPECT_THAT(exported.output, StartsWith("2 entries and 2 recipes"));
+  EXPECT_THAT(exported.errors, HasSubstr("the value of POCL_EXAMPLE_TOKEN"));
+  ASSERT_EQ(execute({"grep", "-r", "swordfish", "cache"}).status, 0);
+  clkiln({"clear"});
+  EXPECT_EQ(execute({"grep", "-r", "-e", "swordfish", "-e", "scripted_application", "-e", "-DV", "cache"}).status, 1);
+}
+
+TEST_F(ReleasedFormats, AJobOfVersion2OpensAndGivesAnEntryUnderTodaysKey) {
+  Job job = open_job(read_file(version_2 + "job"));
+  auto& task = std::get<StoreTask>(job.task);
+  EXPECT_EQ(task.recipe.options, "-DV=7");
+  EXPECT_EQ(job.origin.host, "host");
+  EXPECT_THAT(job.destination.remote, StartsWith("file://"));
+  EXPECT_FALSE(job.destination.takes_sources);
+
+  // The same job, for this machine's device and driver, and for no remote.
+  const File lock = keep_finisher_out();
+  execute(application({{"result", writes_7, ""}}), {"OPENCL_LAYERS=" + layer_file});
+  const std::string path = cache().path(Part::spool, list_folder(cache().path(Part::spool)).at(0));
+  const Job today = open_job(read_file(path));
+  task.draft.device = std::get<StoreTask>(today.task).draft.device;
+  write(path, seal_job({job.key, job.task, today.environment, {}, job.priority, today.origin}));
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_EQ(layered(Script{{"result", writes_v, "-DV=7"}}).compiles, 0U);
 }
 
 TEST_F(ReleasedFormats, KeysSignedEntriesAndConfigOpen) {

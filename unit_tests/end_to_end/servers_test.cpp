@@ -161,7 +161,7 @@ TEST_F(QuickServers, AForbiddenReadIsAMissAndARefusedUploadHoldsUpNoOther) {
   EXPECT_EQ(counters().errors, 0);
   EXPECT_THAT(clkiln({"flush"}, uploading).errors,
               HasSubstr("not tried again: the server answers PUT with status 413"));
-  EXPECT_EQ(uploads, 4);
+  EXPECT_EQ(uploads, 5) << "four entries and a plan";
   EXPECT_THAT(list_folder(cache().path(Part::uploads)), IsEmpty());
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("an upload was refused"));
 }

@@ -40,8 +40,8 @@ TEST_F(Spooling, AJobThatCrashesIsCountedOneThatIsDamagedGoesAndOneForAnotherDev
   write(spool(1), "KILNJOB and no more");
   const std::string foreign = spool(2);
   edit(foreign, [](Job& job) { std::get<StoreTask>(job.task).draft.key_inputs.facts.back().value = "another"; });
-  edit(spool(3),
-       [](Job& job) { job.environment.variables.emplace_back("LD_PRELOAD=" BUILD_FOLDER "/lib/libaborting.so"); });
+  write("broken/libOpenCL.so.1", read_file(BUILD_FOLDER "/lib/libaborting.so"));
+  edit(spool(3), [&](Job& job) { assign(job.environment.variables, "LD_LIBRARY_PATH", path("broken")); });
   spool(4);
   EXPECT_EQ(clkiln({"flush"}).status, 0);
   EXPECT_THAT(list_folder(cache().path(Part::spool)), ElementsAre(name_of(foreign)));

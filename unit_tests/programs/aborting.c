@@ -1,4 +1,4 @@
-// Preloaded, it crashes a process before that has begun.
+// It crashes the process that loads it.
 #include <stdlib.h>
 
 __attribute__((constructor)) static void crash(void) { abort(); }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "runtime/cache/store/store.h"
@@ -199,6 +200,12 @@ Ran Machine::expect_same(const Script& script) {
   }
   EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
   return ran;
+}
+
+void Machine::expect_same_or_skip(const Script& script) {
+  const int status = bare(application(script)).status;
+  if (status == 128 + SIGABRT || status == 128 + SIGSEGV) GTEST_SKIP() << "the bare driver crashes";
+  expect_same(script);
 }
 
 void Machine::expect_result(const Ran& ran, int value) {

@@ -79,6 +79,13 @@ inline const std::string clkiln_path = BUILD_FOLDER "/bin/clkiln";
 inline const std::string layer_file = BUILD_FOLDER "/lib/libclkiln.so";
 inline const std::string counting_layer = BUILD_FOLDER "/lib/libcounting_layer.so";
 
+/// A command that holds the application up until the cache has so many entries, which takes timing out of a test.
+inline Strings until_entries(int count) {
+  return {"shell", fmt::format("for i in $(seq 900); do [ $(find cache/entries -type f 2>/dev/null | wc -l) -ge {} ] "
+                               "&& exit; sleep 0.05; done; exit 1",
+                               count)};
+}
+
 /// A file of what scripts/fetch-drivers has installed.
 std::string fetched(std::string_view name);
 
@@ -111,6 +118,8 @@ class Machine : public InFolder {
   }
   /// The same for a script that has the driver compile each time.
   Ran expect_same(const Script& script);
+  /// For calls on which some drivers crash by themselves. There the test is reported as skipped.
+  void expect_same_or_skip(const Script& script);
   /// Expects the line that a launch prints. Where the driver runs no kernel, it expects the machine code that the bare
   /// driver makes for a kernel that writes `value`.
   void expect_result(const Ran& ran, int value);

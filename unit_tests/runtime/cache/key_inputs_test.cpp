@@ -19,7 +19,7 @@ class Keys : public InFolder {
 TEST_F(Keys, StayTheSameWhileTheRulesDo) {
   write("inc/v.h", "#define V 1\n");
   EXPECT_EQ(key("#include <v.h>\nkernel void k() {}", "-I inc -DA=1"),
-            "90c365e660dd57252e8dc5203f51f201576220e26fee1e473794fc60309e1a11");
+            "2b7823765513ceecc00121f77758efa3be41b6abf7db897187da04a58750d9c4");
 }
 
 TEST_F(Keys, DifferForEverythingThatCanChangeCode) {
@@ -102,6 +102,49 @@ TEST_F(Keys, AreRefusedWhileAVariableAsksForARealBuild) {
     EXPECT_THAT(error_of([&] { key("a"); }), HasSubstr(name));
     set_variable(name, "");
   }
+}
+
+TEST_F(Keys, HoldWhatAClangConfigFilePullsInWhereverComgrFindsIt) {
+  driver_ = {
+      find_driver_row("libamdocl64.so"), true, "/lib/libamdocl64.so", "build", {path("rocm/lib/libamd_comgr.so.3")}};
+  std::set<std::string> keys{key("a")};
+  for (const std::string folder : {"rocm/llvm/bin", "rocm/lib/llvm/bin", "rocm/bin"}) {
+    write(folder + "/clang.cfg", "\xef\xbb\xbf# a comment\r\n@rocm.cfg\r\n");
+    keys.insert(key("a"));
+    write(folder + "/rocm.cfg", "-Wl,--enable-new-dtags --rocm-path='<CFGDIR>/..' \\\n-include <CFGDIR>/first.h");
+    keys.insert(key("a"));
+    write(folder + "/first.h", "#define V 1");
+    keys.insert(key("a"));
+  }
+  EXPECT_EQ(keys.size(), 10U);
+  write("rocm/bin/rocm.cfg", "-fplugin=p.so");
+  EXPECT_THAT(error_of([&] { key("a"); }), HasSubstr("may name a file"));
+  write("rocm/bin/rocm.cfg", "@clang.cfg");
+  EXPECT_THAT(error_of([&] { key("a"); }), HasSubstr("too many files"));
+}
+
+TEST_F(Keys, HoldTheProgramThatPoclRunsOnIl) {
+  driver_.library = path("libpocl.so.2");
+  write("libpocl.so.2", std::string("code\0", 5) + path("bin/llvm-spirv-19") + '\0');
+  const Recipe il{.language = Language::il, .sources = {"a"}};
+  const std::string of_source = key("a");
+  std::set<std::string> keys{key(il)};
+  for (const char* program : {"/bin/true", "/bin/false"}) {
+    write("bin/llvm-spirv-19", read_file(program));
+    keys.insert(key(il));
+  }
+  EXPECT_EQ(keys.size(), 3U);
+  EXPECT_EQ(key("a"), of_source);
+  write("wrapper", "#!/bin/sh\n");
+  set_variable("POCL_PATH_LLVM_SPIRV", path("wrapper"));
+  EXPECT_THAT(error_of([&] { key(il); }), HasSubstr("may be a script"));
+}
+
+TEST_F(Keys, AreRefusedForAMacroThatOnlyAnAbsentDeviceCouldTell) {
+  driver_.search.unknown_macros = find_driver_row("libamdocl64.so")->device_macros;
+  EXPECT_EQ(error_of([&] { key("a"); }), "");
+  EXPECT_THAT(error_of([&] { key("int a = CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE;"); }),
+              HasSubstr("only the device itself"));
 }
 
 TEST_F(Keys, ASourceOverTheLimitIsRefused) {

@@ -1,0 +1,88 @@
+// A program keeps the code that it has, also where no later compile can read the headers as they were.
+#include "unit_tests/support/machine.h"
+
+namespace clkiln {
+namespace {
+
+class CatchingUp : public OnEachDriver {
+ protected:
+  struct Header {
+    std::string file;
+    std::string source;
+    std::string options;
+  };
+  /// In the working folder, named by its whole path, and with its path in the code.
+  std::vector<Header> headers_without_a_copy() const {
+    return {{"v.h", includes_v, ""},
+            {"whole/v.h", fmt::format("#include \"{}\"\n{}", path("whole/v.h"), writes_v), ""},
+            {"named/w.h", "#include \"w.h\"\nkernel void k(global int* out) { *out = V + size; }", "-I named"}};
+  }
+  static Strings edit(const Header& header, int value) {
+    return {"write", header.file, fmt::format("#define V {}\nenum {{ size = sizeof __FILE__ }};\n", value)};
+  }
+};
+ON_EACH_DRIVER(CatchingUp);
+
+TEST_P(CatchingUp, ARebuildForOneDeviceLeavesTheOtherItsCode) {
+  variables_ = joined(variables_, driver().two_devices);
+  const Strings context = driver().two_devices.empty() ? Strings{"sub-devices", "2"} : Strings{"context", "2"};
+  if (bare(application({context})).output == "absent\n") GTEST_SKIP() << "this driver has one device";
+  Script script;
+  for (const Header& header : headers_without_a_copy()) {
+    script.insert(script.end(), {context,
+                                 edit(header, 1),
+                                 {"source", "p", header.source},
+                                 {"build", "p", header.options},
+                                 edit(header, 2),
+                                 {"devices", "1"},
+                                 {"build", "p", header.options + " -DX"},
+                                 {"run-everywhere", "p"},
+                                 {"run-binaries", "p"}});
+  }
+  expect_same_or_skip(script);
+}
+
+TEST_P(CatchingUp, ALinkAndItsRebuildTakeTheObjectAsItWasCompiled) {
+  Script script;
+  for (const Header& header : headers_without_a_copy()) {
+    script.insert(script.end(), {edit(header, 1),
+                                 {"source", "a", header.source},
+                                 {"compile", "a", header.options},
+                                 {"link", "p", "", "a"},
+                                 edit(header, 2),
+                                 {"link", "q", "", "a"},
+                                 {"run", "q"},
+                                 {"link", "r", "-create-library", "a"},
+                                 {"link", "r", "", "r"},
+                                 {"all-kernels", "r"},
+                                 {"run", "r"},
+                                 {"build", "p", ""},
+                                 {"run", "p"}});
+  }
+  expect_same(script);
+}
+
+TEST_P(CatchingUp, ACacheThatIsOnlyReadNeedsNoKeptHeader) {
+  Script script{
+      {"write", "inc/v.h", "#define V 1"}, {"source", "a", includes_v}, {"compile", "a", "-I inc -cl-kernel-arg-info"}};
+  layered(script);
+  remove_tree(cache().path(Part::headers));
+  script.insert(script.end(),
+                {{"write", "inc/v.h", "#define V 2"}, {"link", "p", "", "a"}, {"all-kernels", "p"}, {"run", "p"}});
+  EXPECT_EQ(layered(script, {"CLKILN_MODE=readonly"}).output, bare(application(script)).output);
+  EXPECT_EQ(counters().hits, 1);
+}
+
+TEST_P(CatchingUp, AHeaderThatNowNeedsAnOptionFailsNoRebuildThatHasIt) {
+  expect_same_or_skip({{"write", "v.h", "#define V 1"},
+                       {"source", "p", includes_v},
+                       {"build", "p", ""},
+                       {"write", "v.h", "#define V W"},
+                       {"build", "p", "-DW=2 -cl-uniform-work-group-size"},
+                       {"run", "p"},
+                       {"compile", "p", "-DW=3"},
+                       {"run", "p"}});
+}
+
+}  // namespace
+}  // namespace clkiln
