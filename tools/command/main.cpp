@@ -27,7 +27,7 @@ constexpr std::array subcommands{
     Subcommand{"explain", "Say why the latest builds hit, missed or were bypassed", explain_command},
     Subcommand{"verify", "Check every entry and recipe", verify_command},
     Subcommand{"trim", "Remove the least recently used entries, by size or by age", trim_command},
-    Subcommand{"clear", "Remove all entries and recipes", clear_command},
+    Subcommand{"clear", "Remove all entries, sources, options and names", clear_command},
     Subcommand{"config", "Show the settings, and where each comes from", config_command},
     Subcommand{"build", "Compile kernels ahead of time", build_command},
     Subcommand{"inspect", "Show what is inside a source, a binary or an entry", inspect_command},
