@@ -21,10 +21,9 @@ RecipeAsBuilt::RecipeAsBuilt(const CacheFolder& cache, const Recipe& recipe, con
   // A header that has come since counts too: the source may test for it.
   if (now ? !have_same_content(now->headers, recipe.files) : !recipe.files.empty()) {
     try {
-      Recipe moved = restored_.emplace(cache, recipe).recipe(may_change_folder);
-      if (may_change_folder) enter_folder_of(moved);
-      now = describe_now(moved);
-      if (now && have_same_content(now->headers, recipe.files)) recipe_ = std::move(moved);
+      recipe_ = restored_.emplace(cache, recipe).recipe(may_change_folder);
+      if (may_change_folder) enter_folder_of(recipe_);
+      now = describe_now(recipe_);
     } catch (const Error&) {
       return;  // the headers as they are now must do
     }

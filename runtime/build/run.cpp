@@ -28,6 +28,7 @@ BuildResult run(Runtime& runtime, const BuildRequest& request) {
     const KeyedRequest keyed = with_keys(runtime, request, event);
     if (request->stands_in && !keyed.can_stand_in()) return {};
     load_or_build(runtime, keyed, result, event);
+    if (request->stands_in && !result->doubt.empty()) return {};
   } catch (const std::exception& trouble) {
     if (result) {
       event.add_error(fmt::format("storing failed: {}", trouble.what()));

@@ -14,7 +14,7 @@ std::string without_context_references(std::string line) {
 }
 
 /// Drivers compile a temporary file with a random name, or call each source by its number in the process. Kept headers
-/// are laid out below a temporary folder of ours.
+/// are laid out below a temporary folder of ours, and a worker names its folders by descriptors.
 std::string without_temporary_names(std::string line) {
   if (!line.starts_with(log_line)) return line;
   constexpr std::string_view copy = "/scratch/tmp/clkiln-";
@@ -23,10 +23,20 @@ std::string without_temporary_names(std::string line) {
     if (const size_t at = word.find(copy); at != npos)
       word.erase(word.find('/'), word.find('/', at + copy.size()) - word.find('/'));
     const size_t digits = word.find_first_not_of("0123456789");
-    if (contains(word, "/scratch/") || (digits > 0 && digits != npos && word[digits] == ':'))
+    if (contains(word, "/scratch/") || word.starts_with("/proc/self/fd/") ||
+        (digits > 0 && digits != npos && word[digits] == ':'))
       word.erase(0, word.find(':'));
   }
   return join(words, " ");
+}
+
+std::string without_lines_of_options(std::string line) {
+  constexpr std::string_view place = "<command line>:";
+  for (size_t at = 0; line.starts_with(log_line) && (at = line.find(place, at)) != npos;) {
+    at += place.size();
+    line.erase(at, line.find_first_not_of("0123456789", at) - at);
+  }
+  return line;
 }
 
 std::string without_front_end_warnings(std::string line) {
@@ -44,6 +54,9 @@ constexpr std::array differences{
     KnownDifference{"A log can hold other temporary names: that of the source when it was first compiled, or that of "
                     "a copy of kept headers.",
                     without_temporary_names},
+    KnownDifference{"Where clkiln adds its hidden `-D`, a log counts one more line of `<command line>` before the "
+                    "macros that a layer below or a variable adds.",
+                    without_lines_of_options},
     KnownDifference{"On NVIDIA's driver, one build with `-w` hides the front end's warnings for the rest of the "
                     "process. So a hit can show them where the bare driver would not, or lack them.",
                     without_front_end_warnings},

@@ -26,7 +26,7 @@ struct DeviceCode {
   std::shared_ptr<FullBinary> full;
   /// For a step that an edit or `debug` has changed.
   std::shared_ptr<UnchangedBinary> unchanged;
-  /// For a step that failed, and after which the driver still gives the binary of the step before.
+  /// That of an earlier step, which the driver would still give, but which the holder does not have.
   std::shared_ptr<const std::string> earlier_binary;
 
   // These wait for the code to go, and with it the chance of further launches.

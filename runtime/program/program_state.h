@@ -63,6 +63,9 @@ class ProgramState {
  private:
   DeviceCode new_code(Runtime& runtime, const EndedStep& step, const DeviceCode& old, size_t index) const;
   void unite(cl_context context);
+  /// Some drivers take a device off a program's list when a step leaves it without code.
+  bool real_lists(cl_device_id device) const;
+  DeviceCode with_binary_only(const DeviceCode& code, const SharedProgram& holder) const;
   bool is_changed() const;
   /// It may be a view of `room`.
   std::string_view binary_of(const DeviceCode& code, std::string& room) const;

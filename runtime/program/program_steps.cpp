@@ -156,7 +156,8 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
       continue;
     }
     const bool real_has_other_code = std::ranges::count(step.with_other_code, code.device) > 0;
-    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_)) {
+    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_) &&
+        real_lists(code.device)) {
       code.answers = answers_after(result, index, step.asked_options, code.answers);
       add_missing(code.answers, build_answers(*cl_, real_.get(), code.device));
       continue;
@@ -175,14 +176,37 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
     next.loaded_ = loaded_;
   }
   const auto is_elsewhere = [&](const DeviceCode& code) { return code.recipe && code.holder != next.holder_; };
-  if (std::ranges::any_of(next.codes_, is_elsewhere)) next.unite(step.context);
+  if (!next.row_->kernels_follow_last_build && std::ranges::any_of(next.codes_, is_elsewhere)) next.unite(step.context);
+  for (DeviceCode& code : next.codes_) {
+    if (is_elsewhere(code)) code = with_binary_only(code, next.holder_);
+  }
   return next;
+}
+
+bool ProgramState::real_lists(cl_device_id device) const {
+  const DeviceIds listed = ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, real_.get()).array<cl_device_id>();
+  return !row_->drops_other_devices || std::ranges::count(listed, device) > 0;
+}
+
+/// Where kernels come only from the last build, the other devices have nothing more to show.
+DeviceCode ProgramState::with_binary_only(const DeviceCode& code, const SharedProgram& holder) const {
+  std::string room;
+  DeviceCode rest{
+      .device = code.device, .holder = holder, .recipe = code.recipe, .answers = code.answers, .key = code.key};
+  rest.earlier_binary = std::make_shared<const std::string>(binary_of(code, room));
+  add_missing(rest.answers, build_answers(*cl_, code.holder.get(), code.device));
+  return rest;
 }
 
 /// Kernels come from one program, so code that lies in several is brought together in a new twin.
 void ProgramState::unite(cl_context context) {
   std::vector<TwinPart> parts;
   for (DeviceCode& code : codes_) {
+    if (!code.recipe && code.earlier_binary) {
+      // Such a driver also goes on making kernels of it.
+      parts.push_back(
+          {code.device, std::make_shared<const Entry>(Entry{.binary = *code.earlier_binary}), nullptr, true});
+    }
     if (!code.recipe) continue;
     const bool executable = code.recipe->makes_executable();
     if (!code.record || code.record->binary.empty()) {

@@ -42,6 +42,20 @@ TEST_P(CatchingUp, ARebuildForOneDeviceLeavesTheOtherItsCode) {
   expect_same_or_skip(script);
 }
 
+TEST_P(CatchingUp, ARebuildThatFailsOnOneDeviceLeavesTheOtherItsCode) {
+  variables_ = joined(variables_, driver().two_devices);
+  if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
+  expect_same_or_skip({{"context", "2"},
+                       {"write", "v.h", "#define V 1"},
+                       {"source", "p", includes_v},
+                       {"build", "p", ""},
+                       {"remove", "v.h"},
+                       {"devices", "0"},
+                       {"build", "p", "-DX"},
+                       {"run", "p"},
+                       {"run-binaries", "p"}});
+}
+
 TEST_P(CatchingUp, ALinkAndItsRebuildTakeTheObjectAsItWasCompiled) {
   Script script;
   for (const Header& header : headers_without_a_copy()) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -72,6 +73,12 @@ Recipe RestoredHeaders::recipe(bool relative) const {
     moved.options.insert(at + (path.starts_with('"') ? 1 : 0), start);
     at += start.size() + path.size();
   }
+  // A header that has gone from the working folder is then found all the same.
+  const auto has_gone = [](const FoundHeader& header) {
+    return header.place.starts_with("./") && !exists(header.path);
+  };
+  if (!relative && std::ranges::any_of(original_.files, has_gone))
+    moved.options = joined_options(moved.options, "-I " + moved.folder);
   return moved;
 }
 
