@@ -269,7 +269,11 @@ Comparison Tester::compare(const Script& script) const {
   }
   result.cases = names.size();
   result.cut_short = cut_short.size();
-  result.counters = read_counters(CacheFolder(root + "/cache"));
+  const CacheFolder cache(root + "/cache");
+  result.counters = read_counters(cache);
+  for (const Event& event : read_journal(cache).recent) {
+    if (event.errors > 0) result.errors.push_back(event.reason);
+  }
   return result;
 }
 

@@ -23,6 +23,8 @@ struct Comparison {
   /// At most one for each case.
   std::vector<Difference> differences;
   Counters counters;
+  /// What the journal says of the errors among those.
+  Strings errors;
 };
 
 class Tester {

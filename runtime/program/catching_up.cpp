@@ -30,6 +30,8 @@ bool repeat_step(Runtime& runtime, ProgramHistory& history, const PastStep& step
   // A link's inputs must live as long as it does.
   const auto done = std::make_shared<BuildResult>(replay(runtime, request));
   if (step.recipe->step == Step::link && done->made) history.relinked = {done, done->made.get()};
+  // With the options for copies of headers, such a driver would not know a repeat of the step.
+  if (request.row().skips_equal_rebuild && done->recipe.options != step.recipe->options) return false;
   return done->doubt.empty() && done->succeeded == step.succeeded;
 }
 

@@ -158,6 +158,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
     const bool real_has_other_code = std::ranges::count(step.with_other_code, code.device) > 0;
     if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_) &&
         real_lists(code.device)) {
+      if (code.recipe->step == Step::build) continue;  // the driver would have done nothing at all
       code.answers = answers_after(result, index, step.asked_options, code.answers);
       add_missing(code.answers, build_answers(*cl_, real_.get(), code.device));
       continue;

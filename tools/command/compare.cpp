@@ -32,6 +32,7 @@ void compare_and_tell(const Tester& tester, const Script& script, Duration patie
     }
     total.differences.push_back(difference);
   }
+  for (const std::string& error : result.errors) fmt::print("an error was counted: {}\n", printable(error));
   total.cases += result.cases;
   total.cut_short += result.cut_short;
   total.unsteady += result.unsteady;
