@@ -50,6 +50,13 @@ TEST_F(Keys, HoldAnIncludeFoldersPathOnlyIfItCanReachTheCode) {
   EXPECT_NE(key("#include <v.h>\n__FILE__", "-I one"), key("#include <v.h>\n__FILE__", "-I two"));
 }
 
+TEST_F(Keys, AreNotMadeWhereAPrecompiledHeaderMayStandInForAForcedOne) {
+  write("first.h", "");
+  EXPECT_NE(key("a", "-include first.h"), "");
+  write("first.h.gch", "");
+  EXPECT_THAT(error_of([&] { key("a", "-include first.h"); }), HasSubstr("precompiled header"));
+}
+
 TEST_F(Keys, HoldTheDriversVariablesButNotItsCacheOrLog) {
   const std::string plain = key("a");
   set_variable("POCL_CACHE_DIR", "/somewhere");

@@ -80,6 +80,19 @@ std::string preamble_of(const std::vector<Reading>& readings, const std::vector<
   return text;
 }
 
+/// Where one of these files is there, Clang takes it in place of the header that `-include` names.
+Strings precompiled_headers(const std::vector<Reading>& readings) {
+  Strings paths;
+  for (const Reading& reading : readings) {
+    for (const Option& option : reading) {
+      if (option.flag != "-include") continue;
+      for (const std::string& name : readings_of_value(option.value))
+        paths.insert(paths.end(), {name + ".pch", name + ".gch"});
+    }
+  }
+  return paths;
+}
+
 std::vector<Folder> search_folders(const std::vector<Reading>& readings, const SearchRules& rules) {
   std::vector<Folder> folders{{"./", ""}};
   std::set<std::string> paths;
@@ -315,6 +328,10 @@ class Search {
 
 Discovery discover_headers(const Recipe& recipe, std::string_view more_options, const SearchRules& rules) {
   const std::vector<Reading> readings = readings_of_options(joined_options(recipe.options, more_options));
+  const Strings precompiled = precompiled_headers(readings);
+  for (const std::string& path : precompiled) {
+    if (exists(path)) throw Bypass(fmt::format("may read the precompiled header {}", path));
+  }
   for (std::vector<FolderMacro> macros = folder_macros_of(readings);;) {
     Search search(readings, rules, macros);
     std::string text;
@@ -322,7 +339,10 @@ Discovery discover_headers(const Recipe& recipe, std::string_view more_options, 
     search.add_text(std::move(text));
     for (const EmbeddedHeader& header : recipe.headers) search.add_embedded(header);
     const FolderMacro* whole = nullptr;
-    if (std::optional<Discovery> result = search.run(whole)) return std::move(*result);
+    if (std::optional<Discovery> result = search.run(whole)) {
+      std::ranges::copy(precompiled, std::back_inserter(result->looked_at));
+      return std::move(*result);
+    }
     macros.erase(macros.begin() + (whole - macros.data()));
   }
 }
