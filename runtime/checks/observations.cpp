@@ -133,15 +133,17 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument);
   const OwnedMemory image = set_further_arguments(cl, kernel, context, local);
   const cl_int code = cl.clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr);
-  if (code == CL_SUCCESS)
-    cl.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, output.size(), output.data(), 0, nullptr, nullptr);
-  // A later clone would use the released buffer, and on Intel's GPU driver of 2022 even the address of `argument`.
-  cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), nullptr);
-  if (code != CL_SUCCESS) return fmt::format("launch error {}\n", code);
   const std::string machine_code = ask(cl.clGetKernelInfo, kernel_code_query, kernel).bytes;
   const bool is_noise = !machine_code.empty() && std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
     return !variable(std::string(row->stand_in_switch)).empty();
   });
+  // With two such devices, the driver's own kernel for reading would use the buffers of contexts that have gone.
+  if (code == CL_SUCCESS && !is_noise)
+    cl.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, output.size(), output.data(), 0, nullptr, nullptr);
+  cl.clFinish(queue.get());
+  // A later clone would use the released buffer, and on Intel's GPU driver of 2022 even the address of `argument`.
+  cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), nullptr);
+  if (code != CL_SUCCESS) return fmt::format("launch error {}\n", code);
   if (is_noise) return with_code("result none\n", machine_code);
   const bool wrote_more = output.substr(sizeof(cl_int)) != untouched.substr(sizeof(cl_int));
   const std::string others = wrote_more ? " and " + digest(output).substr(0, 16) : "";

@@ -18,7 +18,7 @@
   F(clCloneKernel) F(clRetainKernel) F(clSetKernelArg) \
   F(clGetKernelSubGroupInfo) F(clCreateCommandQueue) F(clReleaseCommandQueue) \
   F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueNDRangeKernel) \
-  F(clEnqueueReadBuffer) F(clCreateImage)
+  F(clEnqueueReadBuffer) F(clCreateImage) F(clFinish)
 // clang-format on
 
 namespace clkiln {

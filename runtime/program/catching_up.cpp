@@ -9,7 +9,8 @@ namespace {
 
 /// Without a `program`, it is for a new one.
 BuildRequest request_repeating(const PastStep& step, cl_context context, cl_program program) {
-  const DeviceIds named = step.recipe->some_devices ? ids_of(step.devices) : DeviceIds();
+  const bool list_counts = step.recipe->some_devices || step.recipe->starts_elsewhere;
+  const DeviceIds named = list_counts ? ids_of(step.devices) : DeviceIds();
   return BuildRequest(
       {*step.recipe, context, step.devices, named, step.recipe->step == Step::link ? nullptr : program});
 }

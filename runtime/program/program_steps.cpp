@@ -55,9 +55,15 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   return answers;
 }
 
-void add_missing(AnswerSet& answers, const AnswerSet& more) {
-  for (const Answer& answer : more) {
-    if (find_answer(answers, answer.name) == nullptr) answers.push_back(answer);
+/// Adds what a program has `given` to the `answers` that stand in for it. One string of options for all devices is left
+/// to the real program.
+void add_missing(AnswerSet& answers, const AnswerSet& given, const DriverRow& row) {
+  for (const Answer& answer : given) {
+    if (find_answer(answers, answer.name) != nullptr) continue;
+    if (answer.name != CL_PROGRAM_BUILD_OPTIONS || answer.code != CL_SUCCESS)
+      answers.push_back(answer);
+    else if (!row.one_option_string)
+      set_answer(answers, answer.name, Answer::of_text(without_salt(answer.text())));
   }
 }
 
@@ -70,7 +76,9 @@ void leave_out_of_step(DeviceCode& code, const EndedStep& step, const DriverRow&
             .holder = holder,
             .answers = answers_after(step.result, 0, step.asked_options, code.answers)};
   } else if (row.one_option_string) {
-    set_answer(code.answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(step.asked_options));
+    std::erase_if(code.answers, [](const Answer& answer) { return answer.name == CL_PROGRAM_BUILD_OPTIONS; });
+    const AnswerSet of_step = answers_after(step.result, 0, step.asked_options, {});
+    if (const Answer* options = find_answer(of_step, CL_PROGRAM_BUILD_OPTIONS)) code.answers.push_back(*options);
   }
 }
 
@@ -160,7 +168,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
         real_lists(code.device)) {
       if (code.recipe->step == Step::build) continue;  // the driver would have done nothing at all
       code.answers = answers_after(result, index, step.asked_options, code.answers);
-      add_missing(code.answers, build_answers(*cl_, real_.get(), code.device));
+      add_missing(code.answers, build_answers(*cl_, real_.get(), code.device), *row_);
       continue;
     }
     DeviceCode replacement = next.new_code(runtime, step, code, index);
@@ -195,7 +203,7 @@ DeviceCode ProgramState::with_binary_only(const DeviceCode& code, const SharedPr
   DeviceCode rest{
       .device = code.device, .holder = holder, .recipe = code.recipe, .answers = code.answers, .key = code.key};
   rest.earlier_binary = std::make_shared<const std::string>(binary_of(code, room));
-  add_missing(rest.answers, build_answers(*cl_, code.holder.get(), code.device));
+  add_missing(rest.answers, build_answers(*cl_, code.holder.get(), code.device), *row_);
   return rest;
 }
 
@@ -214,7 +222,7 @@ void ProgramState::unite(cl_context context) {
       Entry entry;
       entry.answers = record_answers(*cl_, code.holder.get(), code.device, executable, care_for(*row_, *code.recipe));
       entry.binary = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
-      add_missing(code.answers, entry.answers.build);
+      add_missing(code.answers, entry.answers.build, *row_);
       code.record = std::make_shared<const Entry>(std::move(entry));
     }
     parts.push_back({code.device, code.record, code.recipe->options_pointer(), executable});

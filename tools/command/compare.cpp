@@ -89,7 +89,9 @@ Work compare_command(CLI::App& app) {
           "was unsteady in {}; {} differ\n",
           printable(subject.device.name), total.cases, total.counters.hits, total.counters.misses,
           total.counters.bypassed, total.counters.errors, total.cut_short, total.unsteady, total.differences.size());
-      same = same && total.differences.empty();
+      const bool saw_too_little = total.cases >= 10 && 2 * total.cut_short > total.cases;
+      if (saw_too_little) warn("the bare driver crashed in most cases, so this comparison shows nothing");
+      same = same && total.differences.empty() && !saw_too_little;
     }
     return same ? 0 : 1;
   };
