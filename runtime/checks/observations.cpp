@@ -35,7 +35,8 @@ std::string code_in_binary(const Dispatch& cl, cl_kernel kernel, cl_device_id de
 using OwnedMemory = Owned<cl_mem, &Dispatch::clReleaseMemObject>;
 
 /// Returns the image, if the kernel takes one.
-OwnedMemory set_further_arguments(const Dispatch& cl, cl_kernel kernel, cl_context context, size_t local) {
+OwnedMemory set_further_arguments(const Dispatch& cl, cl_kernel kernel, cl_context context, size_t local,
+                                  bool fills_image) {
   const std::string name = ask(cl.clGetKernelInfo, CL_KERNEL_FUNCTION_NAME, kernel).text();
   if (name == "tiled") {
     const struct {
@@ -50,8 +51,8 @@ OwnedMemory set_further_arguments(const Dispatch& cl, cl_kernel kernel, cl_conte
   std::iota(pixels.begin(), pixels.end(), 1);
   const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
   const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
-  cl_mem image =
-      cl.clCreateImage(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), nullptr);
+  cl_mem image = cl.clCreateImage(context, fills_image ? CL_MEM_COPY_HOST_PTR : CL_MEM_READ_ONLY, &format, &shape,
+                                  fills_image ? pixels.data() : nullptr, nullptr);
   if (image != nullptr) cl.clSetKernelArg(kernel, 1, sizeof(cl_mem), &image);
   return {cl, image};
 }
@@ -131,13 +132,14 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   const OwnedMemory buffer(cl, cl.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, output.size(), output.data(), nullptr));
   cl_mem argument = buffer.get();
   cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument);
-  const OwnedMemory image = set_further_arguments(cl, kernel, context, local);
-  const cl_int code = cl.clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr);
   const std::string machine_code = ask(cl.clGetKernelInfo, kernel_code_query, kernel).bytes;
+  // Nothing is copied to or from a stand-in GPU. With two, the driver's kernels for that use memory that has been
+  // freed.
   const bool is_noise = !machine_code.empty() && std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
     return !variable(std::string(row->stand_in_switch)).empty();
   });
-  // With two such devices, the driver's own kernel for reading would use the buffers of contexts that have gone.
+  const OwnedMemory image = set_further_arguments(cl, kernel, context, local, !is_noise);
+  const cl_int code = cl.clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr);
   if (code == CL_SUCCESS && !is_noise)
     cl.clEnqueueReadBuffer(queue.get(), argument, CL_TRUE, 0, output.size(), output.data(), 0, nullptr, nullptr);
   cl.clFinish(queue.get());

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "runtime/checks/dice.h"
+#include "runtime/model/options.h"
 
 namespace clkiln {
 namespace {
@@ -353,17 +354,26 @@ Openings openings_for(uint64_t seed, const DriverRow& row) {
   return openings;
 }
 
+bool has_warning_option(const Script& script) {
+  const auto is_one = [](const std::string& word) { return has_option(word, "-w") || has_option(word, "-Werror"); };
+  return std::ranges::any_of(script, [&](const Strings& command) {
+    return matches_any("build build-at-once compile", command[0]) && std::ranges::any_of(command, is_one);
+  });
+}
+
 }  // namespace
 
 Script random_script(uint64_t first, size_t count, const DriverRow& row) {
-  std::map<Openings, Openings> scripts_by_openings;
+  // The number is the seed of a case that would affect all later ones in its processes, and otherwise 0.
+  std::map<std::pair<Openings, uint64_t>, Openings> scripts_by_openings;
   for (uint64_t seed = first; seed < first + count; ++seed) {
     Scenario scenario(seed);
     std::array<Script, processes> parts = scenario.make();
     if (row.rebuild_damages_heap && scenario.has_global_variable()) std::ranges::for_each(parts, drop_rebuilds);
     const Openings openings = openings_for(seed, row);
     if (parts.back().empty() && openings.back() != Script{{"process"}}) parts.back() = parts[1];
-    Openings& scripts = scripts_by_openings.try_emplace(openings, openings).first->second;
+    const bool stays_alone = row.warning_options_last && std::ranges::any_of(parts, has_warning_option);
+    Openings& scripts = scripts_by_openings.try_emplace({openings, stays_alone ? seed : 0}, openings).first->second;
     for (size_t i = 0; i < processes; ++i) {
       if (parts[i].empty()) continue;
       scripts[i].push_back({"case", std::to_string(seed)});
