@@ -36,6 +36,12 @@ bool link_needs_real_compile(const BuildRequest& request) {
           (row.loaded_objects_lose_non_uniform && allows_non_uniform(request->recipe.options)));
 }
 
+/// Where the devices of a program depend on each other, no twin can keep one's code through a rebuild for another.
+bool may_need_exact_repeat(const BuildRequest& request) {
+  const bool has_several_devices = request->devices.size() > 1 || request->recipe.some_devices;
+  return link_needs_real_compile(request) || (has_several_devices && request.row().first_device_speaks);
+}
+
 /// A copy is reached through other include folders. That does not work for a header in the working folder or with a
 /// whole path, and shows where paths reach the code.
 bool can_compile_from_copies(const KeyInputs& inputs) {
@@ -55,9 +61,8 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& req
       bypass = {"the environment changed", "the driver's settings changed between two builds of this process"};
     if (!bypass) {
       KeyInputs inputs = describe(request->recipe, request.driver());
-      if (!link_needs_real_compile(request) || can_compile_from_copies(inputs)) return inputs;
-      bypass = {"it cannot be cached",
-                "a link would have to compile it again, and no copy can stand in for its headers"};
+      if (!may_need_exact_repeat(request) || can_compile_from_copies(inputs)) return inputs;
+      bypass = {"it cannot be cached", "it may have to be compiled again, and no copy can stand in for its headers"};
     }
   } catch (const Error& error) {
     const bool is_binary = request->recipe.language == Language::binary;

@@ -189,7 +189,7 @@ class Scenario {
     } else if (theme_ == threads) {
       // Sources that no other case has, so that both miss.
       for (const char* name : {"a", "p"})
-        add({"source", name, fmt::format("{}constant int {}_{} = 0;\n", source(), name, seed_)});
+        add({"source", name, fmt::format("{}enum {{ {}_{} }};\n", source(), name, seed_)});
       add({"build-at-once", options(), "a", "p"});
       return add({dice_.any_of({"run-binaries", "run-everywhere"}), "a"});
     } else {
@@ -311,6 +311,13 @@ void drop_rebuilds(Script& script) {
   });
 }
 
+/// A table is a global variable too.
+void drop_tables(Script& script) {
+  for (Strings& command : script)
+    command.back() =
+        replace_all(command.back(), "constant int weights[] = {1, 3, 5, 7};", "#define weights ((int4)(1, 3, 5, 7))");
+}
+
 /// What each of a case's processes is started with, and what it does first. Cases with the same share their processes.
 using Openings = std::array<Script, processes>;
 
@@ -370,6 +377,7 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
     Scenario scenario(seed);
     std::array<Script, processes> parts = scenario.make();
     if (row.rebuild_damages_heap && scenario.has_global_variable()) std::ranges::for_each(parts, drop_rebuilds);
+    if (row.rebuild_damages_heap) std::ranges::for_each(parts, drop_tables);
     const Openings openings = openings_for(seed, row);
     if (parts.back().empty() && openings.back() != Script{{"process"}}) parts.back() = parts[1];
     const bool stays_alone = row.warning_options_last && std::ranges::any_of(parts, has_warning_option);

@@ -20,7 +20,7 @@ bool last_step_would_show(const PastStep& last, const BuildRequest& request, con
   if (without_options(recipe.options, row.options_logged_once) != recipe.options) return true;
   if (row.keeps_non_uniform && allows_non_uniform(last.recipe->options) && !allows_non_uniform(recipe.options))
     return true;
-  if (row.first_device_speaks && last.recipe->starts_elsewhere) return true;
+  if (row.first_device_speaks && (last.recipe->starts_elsewhere || recipe.starts_elsewhere)) return true;
   if (row.remembers_failure && !last.succeeded) return true;
   const bool has_same_devices = is_among(request->devices, last.devices) && is_among(last.devices, request->devices);
   return row.skips_equal_rebuild && (recipe.step != Step::build || !has_same_devices);
