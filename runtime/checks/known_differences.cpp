@@ -22,6 +22,9 @@ std::string without_temporary_names(std::string line) {
   for (std::string& word : words) {
     if (const size_t at = word.find(copy); at != npos)
       word.erase(word.find('/'), word.find('/', at + copy.size()) - word.find('/'));
+    // The copy of a relative include folder has a whole path.
+    if (const size_t at = word.find("/work/case"); at != npos && contains(line, "Options used by"))
+      word.erase(word.find('/'), word.find('/', at + 6) + 1 - word.find('/'));
     const size_t digits = word.find_first_not_of("0123456789");
     if (contains(word, "/scratch/") || word.starts_with("/proc/self/fd/") ||
         (digits > 0 && digits != npos && word[digits] == ':'))

@@ -182,6 +182,8 @@ struct DriverRow {
   bool rebuild_damages_heap = false;
   /// A failed step shows in all that follow: they fail too, or keep its log.
   bool remembers_failure = false;
+  /// After a failed step, a program still reports the type and the size of its earlier code.
+  bool answers_outlast_failure = false;
   /// clCompileProgram is accepted while a kernel of the program is alive.
   bool compiles_despite_kernels = false;
   /// clCompileProgram is refused while anything else holds the program.

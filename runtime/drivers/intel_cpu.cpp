@@ -61,6 +61,7 @@ extern constexpr DriverRow intel_cpu_row{
     .build_keeps_link = true,
     .loaded_objects_lose_argument_info = true,
     .remembers_failure = true,
+    .answers_outlast_failure = true,
     .forgets_released_programs = true,
     .hooks = {.code = object_of_intel_cpu},
 };

@@ -220,7 +220,9 @@ bool Program::stays_in_use(const ProgramState& earlier, const BuildResult& later
   const Strings names = kernel_names(cl(), earlier.holder());
   if (names.empty()) return false;
   const bool real_may_lack_it = later.succeeded && !history_.with_other_code.empty();
-  return real_may_lack_it || OwnedKernel(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
+  if (real_may_lack_it || row.objects_may_abort) return real_may_lack_it;
+  const OwnedKernel trial(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
+  return trial.get() != nullptr;
 }
 
 void Program::forget_steps() {

@@ -67,6 +67,14 @@ void add_missing(AnswerSet& answers, const AnswerSet& given, const DriverRow& ro
   }
 }
 
+/// Not those about the step that made it.
+AnswerSet answers_about_code(AnswerSet answers) {
+  std::erase_if(answers, [](const Answer& answer) {
+    return answer.name != CL_PROGRAM_BINARY_TYPE && answer.name != CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
+  });
+  return answers;
+}
+
 /// For a device that the step does not name.
 void leave_out_of_step(DeviceCode& code, const EndedStep& step, const DriverRow& row, const SharedProgram& holder) {
   if (row.drops_other_devices) {
@@ -96,6 +104,8 @@ ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
   next.earlier_executable_ = nullptr;
   bool any_stays = false;
   for (DeviceCode& code : next.codes_) {
+    if (code.recipe && !loaded_ && code.holder != next.real_)
+      add_missing(code.answers, build_answers(*cl_, code.holder.get(), code.device), *row_);
     if (std::ranges::count(history.with_other_code, code.device) > 0) {
       any_stays = true;
       continue;
@@ -177,6 +187,8 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
       std::string room;
       replacement.earlier_binary = std::make_shared<const std::string>(binary_of(code, room));
     }
+    if (real_has_other_code && !result.succeeded && next.row_->answers_outlast_failure)
+      add_missing(replacement.answers, answers_about_code(code.answers), *row_);
     code = std::move(replacement);
     has_replaced_any = true;
   }

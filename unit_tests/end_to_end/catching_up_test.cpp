@@ -56,6 +56,15 @@ TEST_P(CatchingUp, ARebuildThatFailsOnOneDeviceLeavesTheOtherItsCode) {
                        {"run-binaries", "p"}});
 }
 
+TEST_P(CatchingUp, ACompileLeavesTheKernelsOfTheBuildBefore) {
+  expect_same_or_skip({{"write", "v.h", "#define V 1"},
+                       {"source", "p", includes_v},
+                       {"build", "p", ""},
+                       {"write", "v.h", "#define V 2"},
+                       {"compile", "p", ""},
+                       {"run", "p"}});
+}
+
 TEST_P(CatchingUp, ALinkAndItsRebuildTakeTheObjectAsItWasCompiled) {
   Script script;
   for (const Header& header : headers_without_a_copy()) {
