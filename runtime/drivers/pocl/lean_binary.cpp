@@ -5,16 +5,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <deque>
 #include <set>
-#include <array>
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/pocl/binary.h"
+#include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/support/files.h"
 #include "runtime/support/system.h"
-#include "runtime/drivers/pocl/launch_code.h"
 
 namespace clkiln::pocl {
 namespace {
@@ -115,11 +115,13 @@ std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id dev
                         const char* options) {
   // PoCL leaves this step out for a program that came as a binary, though that holds the bitcode which it takes.
   // Making a program of the bare bitcode instead would link the built-in functions twice, which crashes PoCL 3.
-  const auto compile_all = reinterpret_cast<int (*)(cl_program, cl_uint)>(function_of_pocl("pocl_driver_build_poclbinary"));
+  const auto compile_all =
+      reinterpret_cast<int (*)(cl_program, cl_uint)>(function_of_pocl("pocl_driver_build_poclbinary"));
   const auto path_of_bitcode =
       reinterpret_cast<void (*)(char*, cl_program, unsigned)>(function_of_pocl("pocl_cache_program_bc_path"));
   const PoclBinary binary(lean);
-  if (compile_all == nullptr || path_of_bitcode == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
+  if (compile_all == nullptr || path_of_bitcode == nullptr || binary.bitcode.empty())
+    fail("this PoCL cannot complete it");
   const auto* bytes = reinterpret_cast<const unsigned char*>(lean.data());
   const size_t size = lean.size();
   const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
