@@ -70,7 +70,6 @@ extern constexpr DriverRow rusticl_row{
     .loaded_objects_look_unbuilt = true,
     .queues_builds = true,
     .compile_keeps_executable = true,
-    .binary_outlasts_failure = true,
     .answers_outlast_failure = true,
     .holds_finished_kernels = true,
     .debug_option_trouble = "refuses it",
@@ -82,7 +81,7 @@ extern constexpr DriverRow early_rusticl_row = [] {
   DriverRow row = rusticl_row;
   row.below_version = 24;
   row.compiles_on_own_threads = false;
-  row.compile_keeps_executable = row.answers_outlast_failure = row.binary_outlasts_failure = false;
+  row.compile_keeps_executable = false;
   row.kernels_may_abort = row.lists_kernels_at_random = row.keeps_old_kernels = true;
   return row;
 }();

@@ -182,12 +182,16 @@ BuildResult Program::step_on_twin(const BuildRequest& request) {
 BuildResult Program::step_on_real_program(const BuildRequest& request) {
   const bool has_its_source = request->program != nullptr;  // else that was rewritten, and it is never built
   if (has_its_source) catch_up(runtime_, history_, context_, handle_, InexactSteps::take);
-  return run(runtime_, request.with([&](BuildRequest::Fields& fields) {
+  BuildResult result = run(runtime_, request.with([&](BuildRequest::Fields& fields) {
     if (fields.obstacle.empty() && fields.recipe.language != Language::binary)
       fields.obstacle = "it may depend on earlier builds";
     if (has_its_source) fields.program = real();
     fields.in_place = has_its_source;
   }));
+  if (history_.with_other_code.empty()) return result;
+  // Catching up may have failed in just the same way, so answers that have not changed are no sign of a refusal.
+  if (result.code == CL_BUILD_PROGRAM_FAILURE || result.code == CL_COMPILE_PROGRAM_FAILURE) result.refused = false;
+  return result;
 }
 
 void Program::adopt_new_program(BuildResult& result, const std::string& asked_options) {

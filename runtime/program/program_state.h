@@ -62,6 +62,7 @@ class ProgramState {
 
  private:
   DeviceCode new_code(Runtime& runtime, const EndedStep& step, const DeviceCode& old, size_t index) const;
+  void carry_over_failure(const DeviceCode& old, DeviceCode& next) const;
   void unite(cl_context context);
   /// Some drivers take a device off a program's list when a step leaves it without code.
   bool real_lists(cl_device_id device) const;

@@ -183,12 +183,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
     }
     DeviceCode replacement = next.new_code(runtime, step, code, index);
     replacement.pending = pending;
-    if (real_has_other_code && !result.succeeded && next.row_->binary_outlasts_failure) {
-      std::string room;
-      replacement.earlier_binary = std::make_shared<const std::string>(binary_of(code, room));
-    }
-    if (real_has_other_code && !result.succeeded && next.row_->answers_outlast_failure)
-      add_missing(replacement.answers, answers_about_code(code.answers), *row_);
+    if (real_has_other_code && !result.succeeded) carry_over_failure(code, replacement);
     code = std::move(replacement);
     has_replaced_any = true;
   }
@@ -202,6 +197,17 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
     if (is_elsewhere(code)) code = with_binary_only(code, next.holder_);
   }
   return next;
+}
+
+/// Gives `next` what the driver would still show of `old`, where the real program would show it of other code.
+void ProgramState::carry_over_failure(const DeviceCode& old, DeviceCode& next) const {
+  if (row_->binary_outlasts_failure) {
+    std::string room;
+    next.earlier_binary = std::make_shared<const std::string>(binary_of(old, room));
+  }
+  if (row_->answers_outlast_failure) add_missing(next.answers, answers_about_code(old.answers), *row_);
+  if (row_->keeps_old_kernels && old.record)
+    next.record = std::make_shared<const Entry>(Entry{.answers = {.info = old.record->answers.info}});
 }
 
 bool ProgramState::real_lists(cl_device_id device) const {

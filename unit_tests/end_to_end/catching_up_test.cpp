@@ -65,6 +65,15 @@ TEST_P(CatchingUp, ACompileLeavesTheKernelsOfTheBuildBefore) {
                        {"run", "p"}});
 }
 
+TEST_P(CatchingUp, ARebuildFailsWhenItsHeaderHasGone) {
+  expect_same_or_skip({{"write", "v.h", "#define V 1"},
+                       {"source", "p", includes_v},
+                       {"build", "p", ""},
+                       {"remove", "v.h"},
+                       {"build", "p", ""},
+                       {"run", "p"}});
+}
+
 TEST_P(CatchingUp, ALinkAndItsRebuildTakeTheObjectAsItWasCompiled) {
   Script script;
   for (const Header& header : headers_without_a_copy()) {
