@@ -55,15 +55,12 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   return answers;
 }
 
-/// Adds what a program has `given` to the `answers` that stand in for it. One string of options for all devices is left
-/// to the real program.
-void add_missing(AnswerSet& answers, const AnswerSet& given, const DriverRow& row) {
+/// Adds what a program has `given` to the `answers` that stand in for it.
+void add_missing(AnswerSet& answers, const AnswerSet& given) {
   for (const Answer& answer : given) {
     if (find_answer(answers, answer.name) != nullptr) continue;
-    if (answer.name != CL_PROGRAM_BUILD_OPTIONS || answer.code != CL_SUCCESS)
-      answers.push_back(answer);
-    else if (!row.one_option_string)
-      set_answer(answers, answer.name, Answer::of_text(without_salt(answer.text())));
+    const bool shows_own_option = answer.name == CL_PROGRAM_BUILD_OPTIONS && contains(answer.bytes, salt_option);
+    set_answer(answers, answer.name, shows_own_option ? Answer::of_text(without_salt(answer.text())) : answer);
   }
 }
 
@@ -76,7 +73,8 @@ AnswerSet answers_about_code(AnswerSet answers) {
 }
 
 /// For a device that the step does not name.
-void leave_out_of_step(DeviceCode& code, const EndedStep& step, const DriverRow& row, const SharedProgram& holder) {
+void leave_out_of_step(const Dispatch& cl, DeviceCode& code, const EndedStep& step, const DriverRow& row,
+                       const SharedProgram& holder) {
   if (row.drops_other_devices) {
     code = {.device = code.device, .holder = holder};
   } else if (row.one_state) {
@@ -84,9 +82,9 @@ void leave_out_of_step(DeviceCode& code, const EndedStep& step, const DriverRow&
             .holder = holder,
             .answers = answers_after(step.result, 0, step.asked_options, code.answers)};
   } else if (row.one_option_string) {
-    std::erase_if(code.answers, [](const Answer& answer) { return answer.name == CL_PROGRAM_BUILD_OPTIONS; });
-    const AnswerSet of_step = answers_after(step.result, 0, step.asked_options, {});
-    if (const Answer* options = find_answer(of_step, CL_PROGRAM_BUILD_OPTIONS)) code.answers.push_back(*options);
+    AnswerSet of_step = answers_after(step.result, 0, step.asked_options, {});
+    add_missing(of_step, build_answers(cl, holder.get(), step.result.devices[0].id));
+    set_answer(code.answers, CL_PROGRAM_BUILD_OPTIONS, answer_to(of_step, CL_PROGRAM_BUILD_OPTIONS));
   }
 }
 
@@ -105,7 +103,7 @@ ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
   bool any_stays = false;
   for (DeviceCode& code : next.codes_) {
     if (code.recipe && !loaded_ && code.holder != next.real_)
-      add_missing(code.answers, build_answers(*cl_, code.holder.get(), code.device), *row_);
+      add_missing(code.answers, build_answers(*cl_, code.holder.get(), code.device));
     if (std::ranges::count(history.with_other_code, code.device) > 0) {
       any_stays = true;
       continue;
@@ -170,7 +168,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
   for (DeviceCode& code : next.codes_) {
     const size_t index = std::ranges::find(result.devices, code.device, &Device::id) - result.devices.begin();
     if (index == result.devices.size()) {
-      leave_out_of_step(code, step, *next.row_, next.holder_);
+      leave_out_of_step(*cl_, code, step, *next.row_, next.holder_);
       continue;
     }
     const bool real_has_other_code = std::ranges::count(step.with_other_code, code.device) > 0;
@@ -178,7 +176,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
         real_lists(code.device)) {
       if (code.recipe->step == Step::build) continue;  // the driver would have done nothing at all
       code.answers = answers_after(result, index, step.asked_options, code.answers);
-      add_missing(code.answers, build_answers(*cl_, real_.get(), code.device), *row_);
+      add_missing(code.answers, build_answers(*cl_, real_.get(), code.device));
       continue;
     }
     DeviceCode replacement = next.new_code(runtime, step, code, index);
@@ -205,7 +203,7 @@ void ProgramState::carry_over_failure(const DeviceCode& old, DeviceCode& next) c
     std::string room;
     next.earlier_binary = std::make_shared<const std::string>(binary_of(old, room));
   }
-  if (row_->answers_outlast_failure) add_missing(next.answers, answers_about_code(old.answers), *row_);
+  if (row_->answers_outlast_failure) add_missing(next.answers, answers_about_code(old.answers));
   if (row_->keeps_old_kernels && old.record)
     next.record = std::make_shared<const Entry>(Entry{.answers = {.info = old.record->answers.info}});
 }
@@ -221,7 +219,7 @@ DeviceCode ProgramState::with_binary_only(const DeviceCode& code, const SharedPr
   DeviceCode rest{
       .device = code.device, .holder = holder, .recipe = code.recipe, .answers = code.answers, .key = code.key};
   rest.earlier_binary = std::make_shared<const std::string>(binary_of(code, room));
-  add_missing(rest.answers, build_answers(*cl_, code.holder.get(), code.device), *row_);
+  add_missing(rest.answers, build_answers(*cl_, code.holder.get(), code.device));
   return rest;
 }
 
@@ -240,7 +238,7 @@ void ProgramState::unite(cl_context context) {
       Entry entry;
       entry.answers = record_answers(*cl_, code.holder.get(), code.device, executable, care_for(*row_, *code.recipe));
       entry.binary = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
-      add_missing(code.answers, entry.answers.build, *row_);
+      add_missing(code.answers, entry.answers.build);
       code.record = std::make_shared<const Entry>(std::move(entry));
     }
     parts.push_back({code.device, code.record, code.recipe->options_pointer(), executable});

@@ -14,13 +14,15 @@ bool other_devices_would_show(const ProgramHistory& history, const Devices& devi
   return row.kernels_follow_last_build || (!row.one_state && std::ranges::any_of(devices, was_built));
 }
 
+bool reorders_devices(const Recipe& recipe) { return recipe.starts_elsewhere && !recipe.some_devices; }
+
 bool last_step_would_show(const PastStep& last, const BuildRequest& request, const DriverRow& row) {
   const Recipe& recipe = request->recipe;
   if (recipe.step != last.recipe->step) return true;
   if (without_options(recipe.options, row.options_logged_once) != recipe.options) return true;
   if (row.keeps_non_uniform && allows_non_uniform(last.recipe->options) && !allows_non_uniform(recipe.options))
     return true;
-  if (row.first_device_speaks && (last.recipe->starts_elsewhere || recipe.starts_elsewhere)) return true;
+  if (row.first_device_speaks && (reorders_devices(*last.recipe) || reorders_devices(recipe))) return true;
   if (row.remembers_failure && !last.succeeded) return true;
   const bool has_same_devices = is_among(request->devices, last.devices) && is_among(last.devices, request->devices);
   return row.skips_equal_rebuild && (recipe.step != Step::build || !has_same_devices);

@@ -6,6 +6,11 @@ namespace {
 
 class CatchingUp : public OnEachDriver {
  protected:
+  void SetUp() override {
+    OnEachDriver::SetUp();
+    // With its own cache, bare Mesa misses an edit to a header, which is nothing to measure against.
+    variables_.emplace_back("MESA_SHADER_CACHE_DISABLE=true");
+  }
   struct Header {
     std::string file;
     std::string source;

@@ -233,7 +233,8 @@ TEST_F(Privacy, AVariableWithoutAnExactNameIsExplainedButNeverShown) {
   layered(seven_, {"MESA_TOKEN=first-password", "LP_NATIVE_VECTOR_WIDTH=128"});
   layered(seven_, {"MESA_TOKEN=second-password", "LP_NATIVE_VECTOR_WIDTH=128"});
   EXPECT_THAT(clkiln({"explain", "-n", "1"}).output, HasSubstr("MESA_TOKEN changed"));
-  ASSERT_EQ(clkiln({"extract", "k", "extracted"}).status, 0);
+  const Ran extracted = clkiln({"extract", stored_files(cache(), Part::entries).at(0).key, "extracted"});
+  ASSERT_EQ(extracted.status, 0) << extracted.errors;
   EXPECT_THAT(all_that_is_in("extracted"),
               AllOf(HasSubstr("LP_NATIVE_VECTOR_WIDTH=128"), HasSubstr("the value of MESA_TOKEN")));
   EXPECT_THAT(all_that_is_in("extracted") + all_that_is_in("cache"), Not(HasSubstr("-password")));
