@@ -112,13 +112,13 @@ TEST_F(Threading, WhileABuildRunsItsDevicesAreInProgressAndAnotherIsRefused) {
 
 TEST_F(Threading, ManyThreadsShareOneCache) {
   EXPECT_CALL(driver_, compile(_)).WillRepeatedly(Return(CL_SUCCESS));
-  write("v.h", "1");
+  write("inc/v.h", "1");
   {
     std::vector<std::jthread> threads;
     for (int i = 0; i < 8; ++i) {
       threads.emplace_back([&] {
         for (int n = 0; n < 25; ++n)
-          EXPECT_EQ(make("#include \"v.h\"").build(fmt::format("-DN={}", n % 5).c_str()), CL_SUCCESS);
+          EXPECT_EQ(make("#include \"v.h\"").build(fmt::format("-I inc -DN={}", n % 5).c_str()), CL_SUCCESS);
       });
     }
   }
