@@ -51,9 +51,9 @@ std::string salted_options(const Recipe& recipe, const DriverRow& row) {
   return apart && !quoted ? salted : joined_options(salt, recipe.options);
 }
 
-void drop_earlier(Strings& logs, const Strings& earlier) {
+void drop_earlier(Strings& logs, const Strings& earlier, std::string_view separator) {
   for (size_t i = 0; i < earlier.size(); ++i) {
-    if (!earlier[i].empty() && logs[i].starts_with(earlier[i])) logs[i].erase(0, earlier[i].size() + 1);
+    if (!earlier[i].empty() && logs[i].starts_with(earlier[i])) logs[i].erase(0, earlier[i].size() + separator.size());
   }
 }
 
@@ -155,7 +155,8 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
   const auto count = static_cast<cl_uint>(request->named.size());
   const cl_device_id* devices = request->named.empty() ? nullptr : request->named.data();
-  const Strings earlier_logs = row.log_grows ? logs_of(cl_, program, request->devices) : Strings();
+  const bool adds_to_log = row.log_grows || (row.compile_adds_to_log && recipe.step == Step::compile);
+  const Strings earlier_logs = adds_to_log ? logs_of(cl_, program, request->devices) : Strings();
   const AnswerSet before =
       request->program != nullptr ? build_answers(cl_, program, request->devices[0].id) : AnswerSet();
 
@@ -181,7 +182,7 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   }
 
   result.logs = logs_of(cl_, program, request->devices);
-  drop_earlier(result.logs, earlier_logs);
+  drop_earlier(result.logs, earlier_logs, row.log_grows ? "\n" : "");
   result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(request->devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });

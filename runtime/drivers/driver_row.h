@@ -159,6 +159,8 @@ struct DriverRow {
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.
   bool log_grows = false;
+  /// Only a compile does that.
+  bool compile_adds_to_log = false;
   /// The log of a first build remarks on these options, and that of a rebuild does not.
   std::string_view options_logged_once = {};
   /// Once a build has allowed non-uniform work-groups, so do all rebuilds.

@@ -56,6 +56,7 @@ extern constexpr DriverRow intel_cpu_row{
     .processors = intel_processors,
     .platform_word = {"fpga_fast_emu", "Intel(R) FPGA Emulation Platform for OpenCL(TM)"},
     .system_folders = with_relative_include,
+    .compile_adds_to_log = true,
     .skips_equal_rebuild = true,
     .compile_keeps_executable = true,
     .build_keeps_link = true,

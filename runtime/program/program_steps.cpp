@@ -46,11 +46,15 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   } else if (recipe.options != asked || hides_own_option || !recipe.internal_options.empty()) {
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
   }
-  if (result.devices[index].driver->row->log_grows) {
-    const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
-    const std::string& log = result.logs[index];
+  const DriverRow& row = *result.devices[index].driver->row;
+  const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
+  const std::string& log = result.logs[index];
+  if (row.log_grows) {
     set_answer(answers, CL_PROGRAM_BUILD_LOG,
                Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
+  } else if (row.compile_adds_to_log && recipe.step == Step::compile && !earlier_log.empty()) {
+    // The real program's own log begins with how it caught up, perhaps on other headers.
+    set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(earlier_log + log));
   }
   return answers;
 }

@@ -70,6 +70,20 @@ TEST_P(CatchingUp, ACompileLeavesTheKernelsOfTheBuildBefore) {
                        {"run", "p"}});
 }
 
+TEST_P(CatchingUp, TheLogOfACompileShowsNoWarningThatTheBuildBeforeLacked) {
+  const Script script{{"write", "v.h", "#define V 1"},
+                      {"source", "p", includes_v},
+                      {"build", "p", ""},
+                      {"write", "v.h", "#warning later\n#define V 2"},
+                      {"compile", "p", ""},
+                      {"queries", "p"}};
+  const auto warnings_in = [](const Ran& ran) { return split(replace_all(ran.output, "later", "\1"), "\1").size(); };
+  const size_t expected = warnings_in(bare(application(script)));
+  EXPECT_EQ(warnings_in(layered(script)), expected);
+  EXPECT_EQ(warnings_in(layered(script)), expected);
+  EXPECT_GE(counters().hits, 1);
+}
+
 TEST_P(CatchingUp, ARebuildFailsWhenItsHeaderHasGone) {
   expect_same_or_skip({{"write", "v.h", "#define V 1"},
                        {"source", "p", includes_v},
