@@ -22,8 +22,7 @@ void PendingStore::store_now(cl_program program) {
   event.outcome = Outcome::background;
   for (size_t i = 0; i < entries_.size(); ++i) {
     Entry entry = entries_[i];
-    entry.binary = std::move(binaries[i]);
-    entry.holds_source = holds_source_text(entry.binary, recipe_);
+    set_binary(entry, std::move(binaries[i]), recipe_);
     entry.build_time += time_for_binaries;
     const std::optional<Entry> stored = runtime_.cache.find(entry.key, event);
     if (!stored || !stored->makes_needless(entry)) runtime_.store(entry, recipe_, event);

@@ -71,6 +71,7 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
   std::vector<Entry> entries = ask_for_records(cl, request, result, binaries);
   for (size_t i = 0; i < entries.size(); ++i) {
     ProgramAnswers answers = std::move(entries[i].answers);
+    std::string binary = std::move(entries[i].binary);
     if (request.row().log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[i]));
     if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
     if (cl_program program = holder_of(request, result); program != nullptr && recipe.step == Step::link) {
@@ -88,12 +89,11 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
                   .created_at = event.time,
                   .build_time = build_time,
                   .answers = std::move(answers),
-                  .binary = std::move(entries[i].binary),
                   .input_options = recipe.input_options(),
                   .lean = entries[i].lean,
                   .ahead_of = request->ahead_of,
                   .sharing = request->sharing};
-    entries[i].holds_source = holds_source_text(entries[i].binary, recipe);
+    set_binary(entries[i], std::move(binary), recipe);
   }
   return entries;
 }
@@ -118,7 +118,7 @@ void store_draft(Runtime& runtime, const KeyedRequest& keyed, Entry entry, Event
   if (keyed.keys.at(0) != entry.key) return event.add_reason("not stored: its key has changed since the build");
   const std::optional<Entry> stored = runtime.cache.find(entry.key, event);
   if (stored && stored->makes_needless(entry)) return runtime.spool.add_upload(entry.key);
-  entry.holds_source = holds_source_text(entry.binary, keyed.request->recipe);
+  set_binary(entry, std::move(entry.binary), keyed.request->recipe);
   runtime.store(entry, keyed.request->draft->recipe, event);
 }
 

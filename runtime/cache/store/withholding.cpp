@@ -42,6 +42,15 @@ bool holds_longest_line(std::string_view binary, std::string_view text) {
   return contains(longest, " ") && find_in(binary, longest) != std::string_view::npos;
 }
 
+bool holds_source_text(std::string_view binary, const Recipe& recipe) {
+  const auto holds = [&](std::string_view text) { return holds_longest_line(binary, text); };
+  return (recipe.language == Language::opencl_c && std::ranges::any_of(recipe.sources, holds)) ||
+         std::ranges::any_of(recipe.headers, holds, &EmbeddedHeader::text) ||
+         std::ranges::any_of(recipe.files,
+                             [&](const FoundHeader& header) { return header.text && holds(*header.text); }) ||
+         std::ranges::any_of(recipe.inputs, [&](const Recipe& input) { return holds_source_text(binary, input); });
+}
+
 }  // namespace
 
 Entry with_source_withheld(Entry entry) {
@@ -63,13 +72,9 @@ void restore_withheld(Entry& entry, KeyInputs key_inputs) {
   entry.withheld.clear();
 }
 
-bool holds_source_text(std::string_view binary, const Recipe& recipe) {
-  const auto holds = [&](std::string_view text) { return holds_longest_line(binary, text); };
-  return (recipe.language == Language::opencl_c && std::ranges::any_of(recipe.sources, holds)) ||
-         std::ranges::any_of(recipe.headers, holds, &EmbeddedHeader::text) ||
-         std::ranges::any_of(recipe.files,
-                             [&](const FoundHeader& header) { return header.text && holds(*header.text); }) ||
-         std::ranges::any_of(recipe.inputs, [&](const Recipe& input) { return holds_source_text(binary, input); });
+void set_binary(Entry& entry, std::string binary, const Recipe& recipe) {
+  entry.holds_source = holds_source_text(binary, recipe);
+  entry.binary = std::move(binary);
 }
 
 }  // namespace clkiln

@@ -11,7 +11,7 @@ Entry with_source_withheld(Entry entry);
 /// Undoes that. Throws Error unless `key_inputs` are those of the entry.
 void restore_withheld(Entry& entry, KeyInputs key_inputs);
 
-/// Whether the text of one of the recipe's sources or headers is in `binary`.
-bool holds_source_text(std::string_view binary, const Recipe& recipe);
+/// Gives `entry` the binary that was made from `recipe`, and notes whether that holds the text of a source or header.
+void set_binary(Entry& entry, std::string binary, const Recipe& recipe);
 
 }  // namespace clkiln
