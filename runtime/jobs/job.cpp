@@ -77,6 +77,8 @@ Job make_job(CacheKey key, Task task, Environment environment, Destination desti
 
 Environment environment_of(const Driver& driver) {
   Environment result{driver.library, driver.variables_at_start, setup_variables(*driver.row, environment())};
+  // The store job works in the driver's own cache, and can hold only a folder that a variable names.
+  if (driver.row->costly_binary) assign(result.variables, driver.row->folder_variables, driver.search.source_folder);
   for (const std::string& name : folder_variables(result))  // the worker has another working folder
     assign(result.variables, name, absolute_path(value_in(result.variables, name)));
   return result;

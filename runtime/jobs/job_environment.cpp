@@ -1,6 +1,7 @@
 #include "runtime/jobs/job_environment.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -104,6 +105,19 @@ PinnedFolders::PinnedFolders(const Environment& environment) {
     if (folder) fcntl(held_.emplace_back(std::move(folder)).descriptor(), F_SETFD, 0);  // a driver may start a linker
   }
   for (size_t i = 0; i < names.size(); ++i) setenv(names[i].c_str(), values[i].c_str(), 1);
+}
+
+PinnedFolders::Detour::Detour(const PinnedFolders& folders) : held_(folders.held_), empty_("/tmp") {
+  const File empty = File::must_open(empty_.path(), O_RDONLY | O_DIRECTORY);
+  for (const File& held : held_) {
+    originals_.emplace_back(fcntl(held.descriptor(), F_DUPFD_CLOEXEC, 0));
+    if (!originals_.back()) fail_errno("a folder of the driver's");
+  }
+  for (const File& held : held_) dup2(empty.descriptor(), held.descriptor());
+}
+
+PinnedFolders::Detour::~Detour() {
+  for (size_t i = 0; i < held_.size(); ++i) dup2(originals_[i].descriptor(), held_[i].descriptor());
 }
 
 }  // namespace clkiln

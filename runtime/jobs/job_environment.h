@@ -35,6 +35,21 @@ class PinnedFolders {
  public:
   explicit PinnedFolders(const Environment& environment);
 
+  /// While this lives, the variables lead to an empty folder, so that the application's files stay untouched.
+  class Detour {
+   public:
+    explicit Detour(const PinnedFolders& folders);
+    Detour(const Detour&) = delete;
+    Detour& operator=(const Detour&) = delete;
+    ~Detour();
+
+   private:
+    const std::vector<File>& held_;
+    const TemporaryFolder empty_;
+    /// For each held descriptor, what it stood for before.
+    std::vector<File> originals_;
+  };
+
  private:
   std::vector<File> held_;
   std::optional<TemporaryFolder> substitute_;

@@ -72,10 +72,6 @@ bool has_had_its_chance(const Job& job, Time modified) {
 }
 
 bool is_due(const Job& job, Time modified) {
-  // PoCL removes a link's bitcode from its cache before it writes it again. An application that asked for its binary in
-  // that moment would get one that cannot be loaded.
-  const auto* store = std::get_if<StoreTask>(&job.task);
-  if (store != nullptr && store->recipe.step == Step::link) return has_had_its_chance(job, modified);
   const auto* launches = std::get_if<LaunchCodeTask>(&job.task);
   return launches == nullptr || !launches->entry.binary.empty() || has_had_its_chance(job, modified);
 }

@@ -249,8 +249,9 @@ std::string folder_of(std::string_view path) {
 
 std::string name_of(std::string_view path) { return fs::path(path).filename(); }
 
-TemporaryFolder::TemporaryFolder() : path_(variable("TMPDIR")) {
-  path_ = absolute_path(path_.empty() ? "/tmp" : path_) + "/clkiln-XXXXXX";
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR")) {}
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(absolute_path(parent) + "/clkiln-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) fail_errno(path_);
 }
 

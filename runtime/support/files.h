@@ -99,7 +99,9 @@ std::string name_of(std::string_view path);
 /// A private folder that is removed with its content.
 class TemporaryFolder {
  public:
+  /// In TMPDIR.
   TemporaryFolder();
+  explicit TemporaryFolder(const std::string& parent);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { remove_tree(path_); }

@@ -33,6 +33,10 @@ bool complete_draft(const StoreTask& task, const Device& device, const Assignmen
   if (!as_built.is_exact()) return event.add_reason("not stored: a header or the driver changed after the build"), true;
 
   cl_context context = assignment.bench.context_on(device);
+  // PoCL removes a link's bitcode from its cache before it writes it again. An application that asked for its binary in
+  // that moment would get one that cannot be loaded.
+  std::optional<PinnedFolders::Detour> detour;
+  if (task.recipe.step == Step::link) detour.emplace(assignment.bench.folders());
   BuildRequest::Fields fields{.recipe = as_built.recipe(),
                               .context = context,
                               .devices = {device},
@@ -110,7 +114,8 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   if (is_stored) spool.add_upload(job.key);
   const Strings own_caches =
       paths_in(driver_row_of(job.environment).own_folders, job.environment.driver_library, job.environment.variables);
-  if ((is_stored || !launches_are_over) && !own_caches.empty()) {
+  const bool has_all_launch_code = !is_stored && launches_are_over && task.recipe.step != Step::link;
+  if (!has_all_launch_code && !own_caches.empty()) {
     const Entry named{.application = task.draft.application, .label = task.draft.label, .device = task.draft.device};
     spool.follow_with(job, LaunchCodeTask{named, std::filesystem::path(task.recipe.folder) / own_caches[0]});
   }

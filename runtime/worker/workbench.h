@@ -23,6 +23,7 @@ class Workbench {
   std::optional<Device> device_with(const std::string& identity);
 
   cl_context context_on(const Device& device);
+  const PinnedFolders& folders() const { return folders_; }
 
  private:
   struct Opened {

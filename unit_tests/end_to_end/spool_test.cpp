@@ -103,6 +103,19 @@ TEST_F(Spooling, NorDoesOneComeBackThatIsDeletedWhileTheWorkerRuns) {
   EXPECT_EQ(layered(writing(1)).compiles, 0U);
 }
 
+TEST_F(Spooling, TheJobOfALinkLeavesTheApplicationsFilesInTheDriversCacheAlone) {
+  const Script script{{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"run", "p"}};
+  const Strings listing{"find", "own", "-type", "f", "-printf", "%p %i %T@\n"};
+  lock_ = keep_finisher_out();
+  execute(application(script), {"OPENCL_LAYERS=" + layer_file, "POCL_CACHE_DIR=" + path("own")});
+  const std::string before = execute(listing).output;
+  ASSERT_THAT(before, HasSubstr("program.bc"));
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_EQ(execute(listing).output, before);
+  EXPECT_EQ(layered(script).compiles, 0U);
+  EXPECT_EQ(counters().errors, 0);
+}
+
 TEST_F(Spooling, AHeaderThatIsDeletedWhileTheWorkerBuildsIsTakenFromTheCopy) {
   const Script script{{"result", includes_v, "-I headers"}};
   write("headers/v.h", "#define V 4");
