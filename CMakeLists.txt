@@ -37,9 +37,19 @@ endif()
 # With CMAKE_UNITY_BUILD, one compile for each target: the standard headers cost more than our own code.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+# Makes the library clkiln_FOLDER of all sources in and below FOLDER. Further arguments are the libraries that it uses.
+function(add_folder folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(clkiln_${name} STATIC ${sources})
+  target_link_libraries(clkiln_${name} PUBLIC ${ARGN})
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(layer)
-add_subdirectory(tools)
+add_subdirectory(tools/lib)
+add_subdirectory(tools/worker)
+add_subdirectory(tools/command)
 add_subdirectory(packaging)
 if(CLKILN_TESTS)
   enable_testing()

@@ -1,5 +1,5 @@
 find_package(OpenCL REQUIRED)
 foreach(program first_result steady_state)
   add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE clkiln_runtime OpenCL::OpenCL)
+  target_link_libraries(${program} PRIVATE clkiln_compiler_interface OpenCL::OpenCL)
 endforeach()

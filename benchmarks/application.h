@@ -1,9 +1,9 @@
 // What the measuring programs share: the first device, and a buffer for a kernel `k(global float*)`.
 #pragma once
 
-#include "runtime/support/files.h"
 #include "runtime/support/opencl.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln::benchmark {
 

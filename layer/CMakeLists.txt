@@ -1,5 +1,5 @@
 add_library(clkiln_entry_points OBJECT programs.cpp background_steps.cpp kernels.cpp launches.cpp extensions.cpp exports.cpp)
-target_link_libraries(clkiln_entry_points PUBLIC clkiln_runtime)
+target_link_libraries(clkiln_entry_points PUBLIC clkiln_program)
 
 add_library(clkiln_layer MODULE)
 target_link_libraries(clkiln_layer PRIVATE clkiln_entry_points)

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "runtime/support/process.h"
+#include "runtime/support/os/process.h"
 
 namespace clkiln {
 

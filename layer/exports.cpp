@@ -9,8 +9,8 @@
 #include "layer/layer.h"
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
-#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {

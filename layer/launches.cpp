@@ -4,7 +4,7 @@
 #include <array>
 
 #include "layer/layer.h"
-#include "runtime/support/libraries.h"
+#include "runtime/support/os/libraries.h"
 
 namespace clkiln {
 namespace {

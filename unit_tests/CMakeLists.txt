@@ -23,9 +23,10 @@ foreach(preloaded aborting full_quota nfs_client)
 endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(threading|program|trouble)_test.cpp$")
+file(GLOB on_fake_driver CONFIGURE_DEPENDS layer/*_test.cpp runtime/program/program_test.cpp)
+list(REMOVE_ITEM sources ${on_fake_driver})
 add_executable(clkiln_tests ${sources} fuzz/targets.cpp)
-target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_bundle clkiln_roles clkiln_checks clkiln_inspection GTest::gmock_main ${RAPIDCHECK})
+target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tasks clkiln_checks clkiln_inspection GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(clkiln_tests PRIVATE -O0)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
@@ -33,13 +34,12 @@ add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_applica
 gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.
-add_executable(threading_tests threading_test.cpp trouble_test.cpp runtime/program/program_test.cpp support/fake_driver.cpp
-               support/in_folder.cpp)
+add_executable(threading_tests ${on_fake_driver} support/fake_driver.cpp support/in_folder.cpp)
 target_link_libraries(threading_tests PRIVATE clkiln_entry_points GTest::gmock_main)
 target_compile_options(threading_tests PRIVATE -O0)
 gtest_discover_tests(threading_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 
 if(CLKILN_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/main.cpp fuzz/targets.cpp)
-  target_link_libraries(fuzzer PRIVATE clkiln_bundle -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE clkiln_transfer clkiln_scheduling clkiln_offline -fsanitize=fuzzer)
 endif()

@@ -8,22 +8,16 @@ namespace clkiln {
 namespace {
 
 /// From the lowest to the highest.
-const Strings folders_in_order{"runtime/support/",
-                               "runtime/model/",
-                               "runtime/drivers/",
-                               "runtime/cache/",
-                               "runtime/jobs/",
-                               "runtime/compiler_interface/",
-                               "runtime/debugger/",
-                               "runtime/build/",
-                               "runtime/program/",
-                               "runtime/machine/",
-                               "runtime/offline/",
-                               "runtime/inspection/",
-                               "runtime/worker/",
-                               "runtime/checks/",
-                               "layer/",
-                               "tools/"};
+const Strings folders_in_order{"runtime/support/",      "runtime/model/",
+                               "runtime/drivers/",      "runtime/cache/",
+                               "runtime/jobs/",         "runtime/compiler_interface/",
+                               "runtime/debugger/",     "runtime/pipeline/",
+                               "runtime/program/",      "layer/",
+                               "tools/lib/upkeep/",     "tools/lib/transfer/",
+                               "tools/lib/scheduling/", "tools/lib/machine/",
+                               "tools/lib/offline/",    "tools/lib/inspection/",
+                               "tools/lib/checks/",     "tools/worker/",
+                               "tools/command/"};
 
 size_t level_of(const std::string& path) {
   return std::ranges::find_if(folders_in_order, [&](const std::string& folder) { return path.starts_with(folder); }) -
@@ -50,7 +44,9 @@ TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyIgcsBackEndUsesOneDriversFolde
       if (!matches_any("runtime/* layer/* tools/*", line.starts_with("#include \"") ? line.substr(10) : "")) continue;
       EXPECT_LE(level_of(line.substr(10)), level_of(path)) << path << ": " << line;
       const bool of_one_driver = contains(line, "runtime/drivers/") && std::ranges::count(line, '/') > 2;
-      EXPECT_TRUE(!of_one_driver || matches_any("runtime/drivers/* runtime/compiler_interface/igc/*", path))
+      EXPECT_TRUE(!of_one_driver || matches_any("runtime/drivers/* runtime/compiler_interface/igc/* tools/worker/igc/* "
+                                                "tools/lib/machine/target_search.cpp",
+                                                path))
           << path << ": " << line;
     }
   }

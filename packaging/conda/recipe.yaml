@@ -25,7 +25,6 @@ requirements:
     - cli11
     - fmt
     - libarchive
-    - libboost-devel
     - libcurl
     - libhiredis
     - libsodium

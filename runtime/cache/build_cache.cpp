@@ -7,8 +7,8 @@
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
-#include "runtime/support/system.h"
 
 namespace clkiln {
 

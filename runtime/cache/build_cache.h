@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "runtime/cache/journal/journal.h"
-#include "runtime/cache/remote/remote.h"
+#include "runtime/cache/remote.h"
 #include "runtime/cache/store/entry.h"
 #include "runtime/support/settings.h"
 

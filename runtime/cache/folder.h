@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/cache/layout.h"
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

@@ -1,8 +1,8 @@
 #include "runtime/cache/worker_process.h"
 
-#include "runtime/support/libraries.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
-#include "runtime/support/system.h"
 
 namespace clkiln {
 

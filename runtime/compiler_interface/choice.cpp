@@ -4,7 +4,7 @@
 
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/key_options.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

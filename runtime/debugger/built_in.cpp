@@ -1,7 +1,7 @@
 // The debugger that gdb needs: it only keeps files, under names that last from run to run.
 #include "runtime/debugger/debugger.h"
 #include "runtime/model/recipe.h"
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "runtime/drivers/driver_list.h"
 #include "runtime/drivers/harmless.h"
-#include "runtime/support/files.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/process.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

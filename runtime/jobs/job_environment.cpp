@@ -7,7 +7,7 @@
 
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/jobs/job.h"
-#include "runtime/support/process.h"
+#include "runtime/support/os/process.h"
 
 namespace clkiln {
 

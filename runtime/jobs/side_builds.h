@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "runtime/jobs/job.h"
-#include "runtime/support/helper.h"
+#include "runtime/support/os/helper.h"
 
 namespace clkiln {
 

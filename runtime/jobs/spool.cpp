@@ -8,8 +8,8 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/process.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

@@ -6,7 +6,7 @@
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

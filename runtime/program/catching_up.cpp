@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/build/replay.h"
+#include "runtime/pipeline/replay.h"
 
 namespace clkiln {
 namespace {

@@ -1,7 +1,7 @@
 // Some calls need a program that the driver has really compiled, where a hit has only loaded one.
 #pragma once
 
-#include "runtime/build/runtime.h"
+#include "runtime/pipeline/runtime.h"
 #include "runtime/program/device_code.h"
 #include "runtime/program/program_history.h"
 

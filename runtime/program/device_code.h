@@ -1,9 +1,9 @@
 // The one home of what a program has for one of its devices. A step replaces those of the devices that it names.
 #pragma once
 
-#include "runtime/build/full_binary.h"
-#include "runtime/build/own_binaries.h"
-#include "runtime/build/pending_store.h"
+#include "runtime/pipeline/full_binary.h"
+#include "runtime/pipeline/own_binaries.h"
+#include "runtime/pipeline/pending_store.h"
 
 namespace clkiln {
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "runtime/build/runtime.h"
+#include "runtime/pipeline/runtime.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {

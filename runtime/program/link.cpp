@@ -1,7 +1,7 @@
 #include "runtime/program/link.h"
 
-#include "runtime/build/rewriting.h"
-#include "runtime/build/run.h"
+#include "runtime/pipeline/rewriting.h"
+#include "runtime/pipeline/run.h"
 
 namespace clkiln {
 

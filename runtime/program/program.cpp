@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/build/rewriting.h"
-#include "runtime/build/run.h"
 #include "runtime/drivers/asking.h"
+#include "runtime/pipeline/rewriting.h"
+#include "runtime/pipeline/run.h"
 
 namespace clkiln {
 namespace {

@@ -1,9 +1,9 @@
 // How a step leads from one state of a program to the next.
 #include <algorithm>
 
-#include "runtime/build/twin.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/model/options.h"
+#include "runtime/pipeline/twin.h"
 #include "runtime/program/program_state.h"
 
 namespace clkiln {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 #include "runtime/support/packing.h"
 
 namespace clkiln {

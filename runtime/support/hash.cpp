@@ -8,7 +8,7 @@
 #include <array>
 #include <memory>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

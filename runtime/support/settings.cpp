@@ -6,9 +6,9 @@
 #include <charconv>
 
 #include "runtime/support/config_file.h"
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
 #include "runtime/support/quoting.h"
-#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {

@@ -1,10 +1,10 @@
-#include "runtime/checks/audit.h"
+#include "tools/lib/checks/audit.h"
 
 #include <set>
 
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/subcommand.h"
 
 namespace clkiln {

@@ -5,14 +5,14 @@
 #include <semaphore>
 
 #include "runtime/drivers/binaries.h"
-#include "runtime/machine/absent_devices.h"
-#include "runtime/machine/device_choice.h"
-#include "runtime/support/resources.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/resources.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/offline/outputs.h"
 #include "tools/command/offline/resource_limits.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/absent_devices.h"
+#include "tools/lib/machine/device_choice.h"
 
 namespace clkiln {
 namespace {
@@ -204,7 +204,7 @@ int build_files(BuildOptions r, const Settings& settings, const Strings& more_op
   if (r.format.empty() && r.output.ends_with(".spv")) warn("this is the driver's binary; --format=spirv writes SPIR-V");
   choose_maker_of_spirv(r, settings);
   std::vector<InputFile> inputs;
-  for (const std::string& path : r.files) inputs.push_back(input_from(path, map_input(path)));
+  for (const std::string& path : r.files) inputs.push_back(input_from(path, read_input(path)));
   if (!constants.empty() && (inputs.size() > 1 || inputs[0].kind != InputFile::Kind::spirv))
     throw UsageError("--constant is for one SPIR-V module");
   for (const auto& [id, constant] : constants) inputs[0].constants.push_back(constant);

@@ -1,5 +1,5 @@
-#include "runtime/cache/store/eviction.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/upkeep/eviction.h"
 
 namespace clkiln {
 

@@ -1,8 +1,8 @@
-#include "runtime/checks/comparison.h"
-#include "runtime/checks/scenarios.h"
-#include "runtime/machine/layer_environment.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/checks/comparison.h"
+#include "tools/lib/checks/scenarios.h"
+#include "tools/lib/machine/layer_environment.h"
 
 namespace clkiln {
 namespace {

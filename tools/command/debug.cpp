@@ -1,6 +1,6 @@
-#include "runtime/machine/foreground.h"
-#include "runtime/machine/layer_environment.h"
+#include "runtime/support/os/foreground.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/layer_environment.h"
 
 namespace clkiln {
 

@@ -1,7 +1,7 @@
-#include "runtime/inspection/difference.h"
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/specimen_options.h"
+#include "tools/lib/inspection/difference.h"
 
 namespace clkiln {
 namespace {

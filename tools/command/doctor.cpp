@@ -1,4 +1,4 @@
-#include "runtime/checks/doctor.h"
+#include "tools/lib/checks/doctor.h"
 
 #include "tools/command/subcommand.h"
 

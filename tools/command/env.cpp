@@ -1,6 +1,6 @@
-#include "runtime/machine/layer_environment.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/layer_environment.h"
 
 namespace clkiln {
 namespace {

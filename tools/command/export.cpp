@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "runtime/build/runtime.h"
-#include "runtime/cache/store/transfer.h"
-#include "runtime/machine/device_choice.h"
+#include "runtime/pipeline/runtime.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/device_choice.h"
+#include "tools/lib/transfer/transfer.h"
 
 namespace clkiln {
 namespace {

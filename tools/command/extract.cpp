@@ -1,5 +1,5 @@
-#include "runtime/inspection/extraction.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/inspection/extraction.h"
 
 namespace clkiln {
 

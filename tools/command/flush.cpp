@@ -1,8 +1,8 @@
-#include "runtime/jobs/finisher.h"
-#include "runtime/support/resources.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/resources.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/scheduling/finisher.h"
 
 namespace clkiln {
 

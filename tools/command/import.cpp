@@ -1,5 +1,5 @@
-#include "runtime/cache/store/transfer.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/transfer/transfer.h"
 
 namespace clkiln {
 

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "runtime/jobs/scheduler.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "tools/command/output.h"
+#include "tools/lib/scheduling/scheduler.h"
 
 namespace clkiln {
 

@@ -1,5 +1,5 @@
-#include "runtime/cache/remote/keys.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/transfer/keys.h"
 
 namespace clkiln {
 

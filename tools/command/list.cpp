@@ -1,8 +1,8 @@
 #include "runtime/cache/store/store.h"
-#include "runtime/inspection/recorded_build.h"
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/inspection/recorded_build.h"
 
 namespace clkiln {
 namespace {

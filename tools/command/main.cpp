@@ -1,11 +1,11 @@
 // The clkiln command: reads the command line, and runs one subcommand.
 
-#include "runtime/inspection/recorded_build.h"
 #include "runtime/support/hash.h"
 #include "tools/command/documents.h"
 #include "tools/command/offline/spellings.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/inspection/recorded_build.h"
 
 namespace clkiln {
 namespace {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/chrono.h>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

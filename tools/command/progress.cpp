@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

@@ -1,10 +1,10 @@
-#include "runtime/cache/remote/outgoing.h"
 #include "runtime/cache/store/store.h"
-#include "runtime/jobs/scheduler.h"
 #include "runtime/support/envelope.h"
 #include "tools/command/output.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/scheduling/scheduler.h"
+#include "tools/lib/transfer/outgoing.h"
 
 namespace clkiln {
 namespace {

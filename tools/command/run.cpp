@@ -1,14 +1,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/machine/foreground.h"
-#include "runtime/machine/layer_environment.h"
+#include "runtime/support/os/foreground.h"
+#include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
-#include "runtime/support/system.h"
 #include "tools/command/kernel_times.h"
 #include "tools/command/output.h"
 #include "tools/command/run_summary.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/layer_environment.h"
 
 namespace clkiln {
 namespace {

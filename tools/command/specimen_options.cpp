@@ -1,6 +1,6 @@
 #include "tools/command/specimen_options.h"
 
-#include "runtime/inspection/assembly.h"
+#include "tools/lib/inspection/assembly.h"
 
 namespace clkiln {
 

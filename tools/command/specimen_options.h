@@ -1,8 +1,8 @@
 // The options that `inspect` and `diff` share.
 #pragma once
 
-#include "runtime/inspection/specimen.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/inspection/specimen.h"
 
 namespace clkiln {
 

@@ -1,6 +1,6 @@
-#include "runtime/cache/store/eviction.h"
-#include "runtime/cache/upkeep.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/upkeep/eviction.h"
+#include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {
 

@@ -2,12 +2,12 @@
 
 #include "runtime/cache/ownership.h"
 #include "runtime/cache/store/store.h"
-#include "runtime/cache/store/transfer.h"
-#include "runtime/jobs/scheduler.h"
-#include "runtime/support/resources.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/resources.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/scheduling/scheduler.h"
+#include "tools/lib/transfer/transfer.h"
 
 namespace clkiln {
 namespace {

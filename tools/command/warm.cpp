@@ -1,15 +1,15 @@
-#include "runtime/cache/store/bundle.h"
 #include "runtime/cache/store/store.h"
-#include "runtime/jobs/finisher.h"
-#include "runtime/jobs/warming.h"
-#include "runtime/machine/absent_devices.h"
-#include "runtime/machine/loader.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/resources.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/resources.h"
+#include "runtime/support/os/system.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/absent_devices.h"
+#include "tools/lib/machine/loader.h"
+#include "tools/lib/scheduling/finisher.h"
+#include "tools/lib/scheduling/warming.h"
+#include "tools/lib/transfer/bundle.h"
 
 namespace clkiln {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <csignal>
 
-#include "runtime/checks/audit.h"
-#include "runtime/checks/comparison.h"
-#include "runtime/jobs/finisher.h"
 #include "runtime/support/hash.h"
-#include "runtime/worker/roles.h"
+#include "tools/lib/checks/audit.h"
+#include "tools/lib/checks/comparison.h"
+#include "tools/lib/scheduling/finisher.h"
+#include "tools/worker/tasks/roles.h"
 
 namespace clkiln {
 namespace {

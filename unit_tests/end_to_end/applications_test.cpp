@@ -1,5 +1,5 @@
 // Real applications give the same output under the layer, and compile nothing the second time.
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

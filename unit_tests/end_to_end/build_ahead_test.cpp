@@ -3,7 +3,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/resources.h"
+#include "runtime/support/os/resources.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -1,9 +1,9 @@
 // The checks that let the driver judge us must find a fault that is there: audit, compare, doctor and verify.
 #include "runtime/cache/key/proof.h"
 #include "runtime/cache/store/store.h"
-#include "runtime/checks/comparison.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/libraries.h"
+#include "runtime/support/os/libraries.h"
+#include "tools/lib/checks/comparison.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "runtime/cache/store/store.h"
-#include "runtime/cache/store/usage.h"
+#include "tools/lib/upkeep/usage.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

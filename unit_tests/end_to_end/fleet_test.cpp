@@ -1,10 +1,10 @@
 // Many processes on one cache, bundles, and warming.
 #include <thread>
 
-#include "runtime/cache/store/bundle.h"
 #include "runtime/cache/store/claim.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/transfer/bundle.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

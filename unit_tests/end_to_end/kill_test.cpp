@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "runtime/support/process.h"
+#include "runtime/support/os/process.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -2,11 +2,11 @@
 #include <filesystem>
 #include <set>
 
-#include "runtime/cache/store/bundle.h"
 #include "runtime/cache/store/plan.h"
-#include "runtime/checks/dice.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/resources.h"
+#include "runtime/support/os/resources.h"
+#include "tools/lib/checks/dice.h"
+#include "tools/lib/transfer/bundle.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

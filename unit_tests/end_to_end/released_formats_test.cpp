@@ -1,10 +1,10 @@
 // What users stored with an earlier release still opens. The files under fixtures/ are never changed, only added to.
-#include "runtime/cache/remote/keys.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/jobs/job.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/settings.h"
+#include "tools/lib/transfer/keys.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

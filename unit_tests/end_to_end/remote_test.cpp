@@ -1,7 +1,7 @@
 // Machines that share builds.
 #include <unistd.h>
 
-#include "runtime/support/resources.h"
+#include "runtime/support/os/resources.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

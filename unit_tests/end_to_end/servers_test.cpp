@@ -1,7 +1,7 @@
 // S3, TLS, and the habits of HTTP servers.
-#include "runtime/cache/remote/servers/curl.h"
 #include "runtime/model/byte_reader.h"
-#include "runtime/support/libraries.h"
+#include "runtime/support/os/libraries.h"
+#include "tools/worker/remotes/curl.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

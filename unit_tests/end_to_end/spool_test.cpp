@@ -2,8 +2,8 @@
 #include <fcntl.h>
 
 #include "runtime/cache/store/store.h"
-#include "runtime/jobs/scheduler.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/scheduling/scheduler.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -1,5 +1,5 @@
 // The entry point of libFuzzer. FUZZ_TARGET names the target.
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "unit_tests/fuzz/targets.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {

@@ -2,8 +2,6 @@
 
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/key/headers/discovery.h"
-#include "runtime/cache/remote/keys.h"
-#include "runtime/cache/store/bundle.h"
 #include "runtime/drivers/amd/code_object.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/drivers/intel_gpu/archive.h"
@@ -11,10 +9,12 @@
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/jobs/job.h"
 #include "runtime/model/kernel_info.h"
-#include "runtime/model/platform_container.h"
-#include "runtime/model/recipe_change.h"
 #include "runtime/support/config_file.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/offline/platform_container.h"
+#include "tools/lib/scheduling/recipe_change.h"
+#include "tools/lib/transfer/bundle.h"
+#include "tools/lib/transfer/keys.h"
 
 namespace clkiln {
 namespace {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <thread>
 
-#include "runtime/checks/player.h"
-#include "runtime/checks/subject.h"
-#include "runtime/machine/loader.h"
-#include "runtime/support/process.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
+#include "tools/lib/checks/player.h"
+#include "tools/lib/checks/subject.h"
+#include "tools/lib/machine/loader.h"
 
 namespace clkiln::script {
 

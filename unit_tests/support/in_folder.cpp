@@ -1,6 +1,6 @@
 #include "unit_tests/support/in_folder.h"
 
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 

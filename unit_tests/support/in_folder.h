@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

@@ -9,8 +9,8 @@
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/process.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "runtime/cache/journal/journal.h"
-#include "runtime/checks/script.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
+#include "tools/lib/checks/script.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -9,8 +9,8 @@
 #include <array>
 #include <thread>
 
-#include "runtime/support/process.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <thread>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

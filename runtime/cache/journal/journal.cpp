@@ -12,7 +12,7 @@
 #include "runtime/cache/ownership.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 
 // A host appends to HOST.open. Compaction renames that to TIME-HOST.closed, and merges closed files into "merged"
 // only after a pause, so that a writer that had the file open during the rename loses nothing.

@@ -6,8 +6,8 @@
 #include "runtime/cache/key/bypass.h"
 #include "runtime/model/c_text.h"
 #include "runtime/model/options.h"
-#include "runtime/support/files.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 namespace {

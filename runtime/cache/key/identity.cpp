@@ -9,9 +9,9 @@
 #include "runtime/cache/key/proof.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/libraries.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/system.h"
 #include "runtime/support/source_digest.h"
-#include "runtime/support/system.h"
 
 namespace clkiln {
 namespace {

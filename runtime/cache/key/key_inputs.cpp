@@ -8,9 +8,9 @@
 #include "runtime/cache/key/key_options.h"
 #include "runtime/model/limits.h"
 #include "runtime/model/options.h"
-#include "runtime/support/files.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

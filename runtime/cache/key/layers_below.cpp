@@ -4,10 +4,10 @@
 #include <set>
 
 #include "runtime/model/c_text.h"
-#include "runtime/support/files.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/libraries.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

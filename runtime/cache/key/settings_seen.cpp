@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 

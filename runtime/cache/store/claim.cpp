@@ -7,9 +7,9 @@
 #include <condition_variable>
 
 #include "runtime/support/envelope.h"
-#include "runtime/support/process.h"
-#include "runtime/support/resources.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/resources.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {

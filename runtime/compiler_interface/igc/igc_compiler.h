@@ -3,7 +3,7 @@
 
 #include "runtime/compiler_interface/compiler_interface.h"
 #include "runtime/drivers/intel_gpu/targets.h"
-#include "runtime/support/helper.h"
+#include "runtime/support/os/helper.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {

@@ -8,7 +8,7 @@
 #include "runtime/drivers/variables.h"
 #include "runtime/model/byte_reader.h"
 #include "runtime/model/elf_file.h"
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/drivers/pocl/binary.h"
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 namespace {

@@ -13,8 +13,8 @@
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/drivers/pocl/launch_code.h"
-#include "runtime/support/files.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln::pocl {
 namespace {
@@ -72,7 +72,7 @@ class ShapeList {
 
 }  // namespace
 
-/// See interposed.c.
+/// See tools/worker/pocl_interposed.c.
 extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int specialise) {
   static auto* const real = reinterpret_cast<decltype(clkiln_compile_for_pocl)*>(function_of_pocl(compiling_function));
   const bool skip = wanted != nullptr && !wanted->empty() && !wanted->front();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/compiler_interface/igc/target_search.h"
 #include "runtime/model/c_text.h"
-#include "runtime/model/platform_container.h"
+#include "tools/lib/machine/target_search.h"
+#include "tools/lib/offline/platform_container.h"
 
 namespace clkiln {
 namespace {

@@ -1,7 +1,7 @@
 // The files that `clkiln build` writes.
 #pragma once
 
-#include "runtime/offline/offline_build.h"
+#include "tools/lib/offline/offline_build.h"
 
 namespace clkiln {
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "runtime/support/files.h"
+#include "runtime/support/os/files.h"
 
 namespace clkiln {
 

@@ -1,6 +1,6 @@
 #include "runtime/cache/journal/journal.h"
 
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -1,6 +1,6 @@
-#include "runtime/build/runtime.h"
+#include "runtime/pipeline/runtime.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -1,11 +1,11 @@
 // NVIDIA's row and hook, on a fake driver and a fake libcuda.
 #include <dlfcn.h>
 
-#include "runtime/build/run.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/model/byte_reader.h"
 #include "runtime/model/elf_file.h"
-#include "runtime/worker/tasks.h"
+#include "runtime/pipeline/run.h"
+#include "tools/worker/tasks/tasks.h"
 #include "unit_tests/support/fake_driver.h"
 #include "unit_tests/support/in_folder.h"
 

@@ -1,7 +1,7 @@
 // What applications, programs and installed files are known by.
 #include "runtime/model/recipe.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/system.h"
+#include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -1,0 +1,65 @@
+#include "runtime/cache/remote.h"
+
+#include "runtime/cache/store/store.h"
+#include "runtime/cache/worker_process.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+
+namespace {
+
+/// With the paths as they were read: the application may have left its working folder since.
+Command remote_helper(const Settings& settings) {
+  Strings variables = worker_environment(CacheFolder(settings.cache_dir));
+  assign(variables, "CLKILN_SIGNING_KEY", settings.signing_key);
+  assign(variables, "CLKILN_TRUSTED_KEYS", join(settings.trusted_keys, ":"));
+  return {{worker_path(), "remote"}, variables};
+}
+
+}  // namespace
+
+Remote::Remote(const Settings& settings)
+    : helpers_([&settings] { return remote_helper(settings); }), patience_left_(settings.remote_timeout) {}
+
+std::string Remote::ask(const RemoteRequest& request, Event& event) {
+  const Duration before = patience_left_;
+  if (before <= 0s) {
+    event.add_reason("the remote was not asked: it has failed, or used up remote_timeout");
+    return {};
+  }
+  RemoteReply reply;
+  try {
+    Helpers::Patience patience{before, std::max<Duration>(before, 10s)};
+    reply = unpack<RemoteReply>(helpers_.ask(pack(request), patience));
+    for (Duration left = before; !patience_left_.compare_exchange_weak(left, left - (before - patience.silence));)
+      continue;
+  } catch (const Error& error) {
+    reply = {"", fmt::format("it {}", error.what()), true};
+  }
+  if (reply.lasting) patience_left_ = 0s;
+  if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
+  return std::move(reply.entry);
+}
+
+std::optional<Entry> Remote::fetch(const CacheKey& key, Event& event, const CacheKey& first_key) {
+  const std::string sealed = ask({key, first_key.empty() ? "" : remote_name_of_keys(first_key)}, event);
+  try {
+    if (!sealed.empty()) return open_entry(sealed, key);
+  } catch (const Error& error) {
+    event.add_error(fmt::format("remote: it {}", error.what()));
+  }
+  return std::nullopt;
+}
+
+std::optional<Plan> Remote::fetch_plan(const std::string& first_identity) {
+  Event unheard;
+  const std::string sealed = ask({remote_name_of_plan(first_identity)}, unheard);
+  try {
+    return unseal<Plan>(sealed);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,48 @@
+// The application's side of a remote. The helper does the talking, and checks the signatures.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/plan.h"
+#include "runtime/support/os/helper.h"
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+struct RemoteRequest {
+  /// Without one, the helper tries the remote out.
+  CacheKey key;
+  /// Under this name the remote may have the keys that the application will ask for next.
+  CacheKey name_of_keys;
+  CLKILN_FIELDS(key, name_of_keys)
+};
+
+struct RemoteReply {
+  /// Sealed, and signed by a trusted key. Empty on a miss.
+  std::string entry;
+  std::string trouble;
+  /// The trouble is not with this entry alone, so asking again is of no use.
+  bool lasting = false;
+  CLKILN_FIELDS(entry, trouble, lasting)
+};
+
+class Remote {
+ public:
+  explicit Remote(const Settings& settings);
+  /// Any trouble is added to `event`. With the key of the run's first step, later entries come in one batch.
+  std::optional<Entry> fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
+  /// The plan of a run that began with this program.
+  std::optional<Plan> fetch_plan(const std::string& first_identity);
+  /// Reads, and writes if the settings upload. Returns a remark, if there is one.
+  std::string try_out(Event& event) { return ask({}, event); }
+
+ private:
+  /// Empty on a miss.
+  std::string ask(const RemoteRequest& request, Event& event);
+
+  Helpers helpers_;
+  std::atomic<Duration> patience_left_;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,73 @@
+#include "runtime/pipeline/announcing.h"
+
+#include <unistd.h>
+
+#include "runtime/pipeline/report.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+namespace {
+
+void write_report(const std::string& folder, const BuildRequest& request, const BuildResult& result,
+                  const Event& event) {
+  static std::atomic<unsigned> serial;
+  try {
+    make_folders(folder);
+    replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
+                             safe_file_name(event.label.empty() ? "program" : event.label),
+                             event.time.time_since_epoch() / 1s, getpid(), serial++),
+                 build_report(event.application, request->asked_options, result));
+  } catch (const Error& error) {
+    warn(fmt::format("report_dir: {}", error.what()));
+  }
+}
+
+/// It is taken to start empty with the machine or container, and in each new folder.
+uint64_t own_cache_of(const DriverRow& row) {
+  const std::string name(variable_name(row.own_cache_off));
+  if (name.empty() || fmt::format("{}={}", name, variable(name)) == row.own_cache_off) return 0;
+  std::string place = machine_life();
+  for (const std::string& folder : split(joined_options("HOME XDG_CACHE_HOME", row.folder_variables), " "))
+    place += '\0' + variable(folder);
+  return checksum(place);
+}
+
+}  // namespace
+
+Event event_for(Runtime& runtime, const BuildRequest& request) {
+  return {.time = now(),
+          .application = request->application.empty() ? Runtime::application() : request->application,
+          .label = request->recipe.label(),
+          .device = request->devices.at(0).name,
+          .step = request->recipe.step,
+          .outcome = Outcome::miss,
+          .options = request->recipe.options,
+          .run = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.name() : request->ahead_of,
+          .own_cache = own_cache_of(request.row())};
+}
+
+void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept {
+  try {
+    if (!result.succeeded)
+      event.add_reason(result.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(result.code));
+    for (const std::string& note : request->notes) event.add_reason(note);
+    if (result.succeeded && result.recipe.makes_executable() && request->purpose != BuildRequest::Purpose::background &&
+        runtime.debugger.active())
+      runtime.debugger.notify_kernels(runtime.cl, request, result);
+    if (!runtime.settings.report_dir.empty() && report_is_due(result))
+      write_report(runtime.settings.report_dir, request, result, event);
+  } catch (const std::exception& trouble) {
+    runtime.note_trouble(trouble);
+  }
+  if (request->purpose == BuildRequest::Purpose::background) event.outcome = Outcome::background;
+  event.code = result.code;
+  event.failed = !result.succeeded;
+  event.duration = event.stopwatch.elapsed();
+  // A guess that has made no entry is only time spent.
+  if (!request->ahead_of.empty() && event.cause != built_ahead_cause && event.errors == 0) event.reason.clear();
+  if (!request->draft) runtime.note(event);  // a draft's job has an event of its own
+  result.event = std::move(event);
+}
+
+}  // namespace clkiln

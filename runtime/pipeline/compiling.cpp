@@ -1,0 +1,67 @@
+#include "runtime/pipeline/compiling.h"
+
+#include "runtime/pipeline/constants_probe.h"
+#include "runtime/pipeline/failures.h"
+#include "runtime/pipeline/storing.h"
+
+namespace clkiln {
+namespace {
+
+BuildResult by_driver(Runtime& runtime, const BuildRequest& request, std::optional<Claim>& claim) {
+  if (claim)
+    claim->watch(request.row().compiles_on_own_threads ? Claim::Compiler::this_process : Claim::Compiler::this_thread);
+  return runtime.back_ends.driver().compile(request);
+}
+
+/// Storing asks for the binary. Where that would show in the application's program, a twin is built instead.
+BuildRequest fit_for_storing(const KeyedRequest& keyed) {
+  if (!keyed.inputs || !keyed.request.row().binary_outlasts_compile) return keyed.request;
+  return keyed.request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
+}
+
+BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const BackEnd& back_end,
+                        std::optional<Claim>& claim, Event& event) {
+  if (back_end.compiler == &runtime.back_ends.driver()) return by_driver(runtime, request, claim);
+  if (back_end.compiler == nullptr) {
+    warn(back_end.reason);
+    return failed_step(runtime.cl, request, "error: " + back_end.reason + "\n");
+  }
+  try {
+    if (claim) claim->watch(Claim::Compiler::elsewhere);
+    return back_end.compiler->compile(back_end.fitted(request));
+  } catch (const Error& trouble) {
+    if (runtime.settings.compiler == CompilerChoice::igc || request->context == nullptr)
+      return failed_step(runtime.cl, request, fmt::format("error: {}\n", trouble.what()));
+    event.add_error(fmt::format("the driver compiled, since {}", trouble.what()));
+  }
+  BuildResult result = by_driver(runtime, request, claim);
+  if (back_end.igc_only) result.doubt = "its key is that of another compiler's code";
+  return result;
+}
+
+}  // namespace
+
+BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
+  const BuildRequest request = fit_for_storing(keyed);
+  const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
+                               request.row().may_forget_constants &&
+                               !binaries_keep_constants(runtime, request->context, request->devices[0]);
+  const BackEnd back_end = keyed.back_end ? *keyed.back_end : runtime.back_ends.choose_back_end(request);
+  const uint64_t errors = event.errors;
+  const Attempt attempt(runtime, keyed, event);
+  BuildResult result = by_back_end(runtime, request, back_end, claim, event);
+  if (loses_constants) result.doubt = "this driver's binaries forget specialisation constants";
+  if (!back_end.reason.empty() && event.errors == errors) event.add_reason(back_end.reason);
+  if (request->purpose != BuildRequest::Purpose::kernels) complete_records(runtime, request, result);
+  return result;
+}
+
+BuildResult compile_plainly(Runtime& runtime, const BuildRequest& request, const std::exception& trouble,
+                            Event& event) {
+  // Only an application has a plain call to fall back on. The command and the worker report their trouble.
+  if (request->purpose != BuildRequest::Purpose::kernels) throw;
+  explain_trouble(trouble, event);
+  return runtime.back_ends.driver().compile(request);
+}
+
+}  // namespace clkiln

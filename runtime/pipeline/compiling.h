@@ -1,0 +1,16 @@
+// The step of a build that hands it to a back end.
+#pragma once
+
+#include "runtime/cache/store/claim.h"
+#include "runtime/pipeline/keyed_request.h"
+
+namespace clkiln {
+
+/// Where another back end has trouble of its own, the driver compiles instead, unless the user has insisted on that
+/// one.
+BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event);
+
+/// The driver's own call, with nothing of the cache in it. Call it while `trouble` is being handled.
+BuildResult compile_plainly(Runtime& runtime, const BuildRequest& request, const std::exception& trouble, Event& event);
+
+}  // namespace clkiln

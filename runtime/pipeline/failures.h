@@ -1,0 +1,22 @@
+// Keeps what it takes to repeat a build that fails, or that ends its process.
+#pragma once
+
+#include "runtime/pipeline/keyed_request.h"
+
+namespace clkiln {
+
+/// While it lives, the build is on record as one that has not ended.
+class Attempt {
+ public:
+  Attempt(Runtime& runtime, const KeyedRequest& keyed, const Event& event);
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+  ~Attempt();
+
+ private:
+  std::string path_;
+};
+
+void keep_failure(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, const Event& event);
+
+}  // namespace clkiln

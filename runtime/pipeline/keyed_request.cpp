@@ -1,0 +1,111 @@
+#include "runtime/pipeline/keyed_request.h"
+
+#include <algorithm>
+
+#include "runtime/cache/key/explanation.h"
+#include "runtime/compiler_interface/what_arrived.h"
+
+namespace clkiln {
+namespace {
+
+/// What keeps `request` from the cache, whatever it holds.
+std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& request) {
+  const Settings& settings = runtime.settings;
+  const Driver& driver = request.driver();
+  if (settings.mode == Mode::off) return {{"the cache is off", "mode is off"}};
+  if (!driver.known && driver.row->untried && !settings.unknown_drivers)
+    return {{"an untried driver", fmt::format("{} is off until `clkiln doctor` has passed on it", driver.row->name)}};
+  if (!driver.known && !settings.unknown_drivers)
+    return {{"an unknown driver", name_of(driver.library) + " is not a known driver (see unknown_drivers)"}};
+  if (settings.readonly_dirs.empty() && settings.remote.empty() && !runtime.cache.usable())
+    return {{"no cache folder", runtime.cache.folder().distrust()}};
+  if (const std::string* name = runtime.unknown_function)
+    return {{"an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *name)}};
+  if (driver.adapts_to_this_application)
+    return {{"it cannot be cached", "the driver changes its builds for an application of this name"}};
+  if (!request->recipe.layers_below.empty() && !driver_has_texts_as_given(request))
+    return {{"another layer", "a layer below clkiln changes the source"}};
+  if (!request->obstacle.empty()) return {{"it cannot be cached", request->obstacle}};
+  return std::nullopt;
+}
+
+bool link_needs_real_compile(const BuildRequest& request) {
+  const DriverRow& row = request.row();
+  return request->recipe.step == Step::compile && request->purpose == BuildRequest::Purpose::kernels &&
+         (row.loaded_objects_lose_argument_info ||
+          (row.loaded_objects_lose_non_uniform && allows_non_uniform(request->recipe.options)));
+}
+
+/// Where the devices of a program depend on each other, no twin can keep one's code through a rebuild for another.
+bool may_need_exact_repeat(const BuildRequest& request) {
+  const bool has_several_devices = request->devices.size() > 1 || request->recipe.some_devices;
+  return link_needs_real_compile(request) || (has_several_devices && request.row().first_device_speaks);
+}
+
+/// A copy is reached through other include folders. That does not work for a header in the working folder or with a
+/// whole path, and shows where paths reach the code.
+bool can_compile_from_copies(const KeyInputs& inputs) {
+  const bool paths_count = std::ranges::count(inputs.facts, "include", &Fact::name) > 0;
+  return std::ranges::none_of(inputs.headers, [&](const FoundHeader& header) {
+    return !header.is_installed() && (paths_count || header.is_found_without_options());
+  });
+}
+
+/// Nothing on a bypass.
+std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& request, Event& event) {
+  std::optional<Explanation> bypass = obstacle_to(runtime, request);
+  try {
+    cl_device_id device = request->devices[0].id;
+    const bool settings_count = device == nullptr || runtime.identities.settings_still_count(device);
+    if (!bypass && !settings_count)
+      bypass = {"the environment changed", "the driver's settings changed between two builds of this process"};
+    if (!bypass) {
+      KeyInputs inputs = describe(request->recipe, request.driver());
+      if (!may_need_exact_repeat(request) || can_compile_from_copies(inputs)) return inputs;
+      bypass = {"it cannot be cached", "it may have to be compiled again, and no copy can stand in for its headers"};
+    }
+  } catch (const Error& error) {
+    const bool is_binary = request->recipe.language == Language::binary;
+    bypass = {is_binary ? "the application's own binary" : "it cannot be cached", error.what()};
+  }
+  explain_bypass(bypass->cause, bypass->reason, event);
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool KeyedRequest::can_stand_in() const {
+  // Where old kernels stay, listing them takes the real program, and by that time the headers may have changed.
+  return inputs && (request->recipe.files.empty() || !request.row().keeps_old_kernels);
+}
+
+KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event) {
+  KeyedRequest keyed{request};
+  if (runtime.unknown_function != nullptr) keyed.request = request.with([](auto& fields) { fields.in_place = true; });
+  if (runtime.back_ends.choice_shapes_key(request)) {
+    keyed.back_end = runtime.back_ends.choose_back_end(keyed.request);
+    keyed.request = keyed.back_end->fitted(keyed.request);
+  }
+  keyed.inputs = key_inputs_of(runtime, keyed.request, event);
+  keyed.request = keyed.request.with([&](BuildRequest::Fields& fields) {
+    if (runtime.settings.keeps_builds_here() && fields.sharing == Sharing::allowed) fields.sharing = Sharing::refused;
+    Recipe& recipe = fields.recipe;
+    recipe.digest = keyed.inputs ? keyed.inputs->digest() : "";
+    if (!keyed.inputs) return;
+    recipe.files = std::move(keyed.inputs->headers);
+    if (request.row().stale_own_cache && keyed.inputs->has(Fact::About::header))
+      recipe.salt = keyed.inputs->digest(Fact::About::header) + recipe.salt.substr(0, 64);
+  });
+  if (!keyed.inputs) return keyed;
+  for (const Device& device : request->devices) keyed.keys.push_back(keyed.inputs->on(device).digest());
+  event.key = keyed.keys[0];
+  return keyed;
+}
+
+void explain_bypass(const std::string& cause, const std::string& reason, Event& event) {
+  event.outcome = Outcome::bypass;
+  event.cause = cause;
+  event.add_reason(reason);
+}
+
+}  // namespace clkiln

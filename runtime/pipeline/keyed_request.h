@@ -1,0 +1,26 @@
+// The first step of a build: finding its keys, or the reason why it has none.
+#pragma once
+
+#include "runtime/pipeline/runtime.h"
+
+namespace clkiln {
+
+struct KeyedRequest {
+  /// Its recipe has its digest, headers and salt.
+  BuildRequest request;
+  /// Absent on a bypass.
+  std::optional<KeyInputs> inputs;
+  /// For each device.
+  std::vector<CacheKey> keys;
+  /// Present if the choice had to be made for the key.
+  std::optional<BackEnd> back_end;
+
+  bool can_stand_in() const;
+};
+
+KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event);
+
+/// Makes `event` that of a bypass.
+void explain_bypass(const std::string& cause, const std::string& reason, Event& event);
+
+}  // namespace clkiln

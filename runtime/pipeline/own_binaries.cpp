@@ -1,0 +1,90 @@
+#include "runtime/pipeline/own_binaries.h"
+
+#include <filesystem>
+
+#include "runtime/pipeline/run.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+
+namespace clkiln {
+namespace {
+
+struct BinaryOrigin {
+  static constexpr std::string_view kind = "ORIG";
+  CacheKey key;
+  CLKILN_FIELDS(key)
+};
+
+Recipe recipe_that_made(const CacheFolder& cache, const std::string& binary) {
+  const auto origin = read_record<BinaryOrigin>(cache.path(Part::origins, digest(binary)));
+  auto stored =
+      origin && is_key(origin->key) ? read_record<StoredRecipe>(cache.path(Part::recipes, origin->key)) : std::nullopt;
+  if (!stored) fail("clkiln has not seen its source");
+  return std::move(stored->recipe);
+}
+
+}  // namespace
+
+void remember_origin(Runtime& runtime, std::string_view binary, const CacheKey& key) {
+  if (binary.empty() || key.empty() || !runtime.cache.stores()) return;
+  const CacheFolder& cache = runtime.cache.folder();
+  const std::string name = digest(binary);
+  // Several sources can give one binary, and the application has most likely kept that of the latest.
+  const auto known = read_record<BinaryOrigin>(cache.path(Part::origins, name));
+  if (!known || known->key != key) cache.try_write(Part::origins, name, seal(BinaryOrigin{key}));
+}
+
+Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded) {
+  if (!runtime.cache.usable()) fail("there is no cache to find its source in");
+  const CacheFolder& cache = runtime.cache.folder();
+  Recipe made = recipe_that_made(cache, loaded.sources[0]);
+  for (size_t i = 1; i < loaded.sources.size(); ++i) {
+    if (recipe_that_made(cache, loaded.sources[i]).digest != made.digest) fail("its devices had different builds");
+  }
+  const Recipe& unit = made.step == Step::link && made.inputs.size() == 1 ? made.inputs[0] : made;
+  if (!made.makes_executable() || unit.step == Step::link || unit.step == Step::load || !unit.headers.empty())
+    fail("it was not built from one source");
+  for (const FoundHeader& header : unit.files) {
+    if (!exists(std::filesystem::path(loaded.folder) / header.path)) fail("its header {} is gone", header.path);
+  }
+  Recipe source = loaded;
+  std::tie(source.language, source.sources, source.constants, source.null_options) =
+      std::tie(unit.language, unit.sources, unit.constants, unit.null_options);
+  source.options = joined_options(made.input_options(), made.options);
+  return source;
+}
+
+BuildResult UnchangedBinary::build(const Recipe& changed) const {
+  BuildRequest::Fields fields;
+  fields.recipe = changed.unchanged ? *changed.unchanged : changed;
+  for (Recipe& input : fields.recipe.inputs) {
+    if (input.unchanged) input = build(input).recipe;
+  }
+  fields.context = context_;
+  fields.devices = {device_};
+  fields.purpose = BuildRequest::Purpose::background;
+  fields.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
+  BuildResult result = run(runtime_, BuildRequest(std::move(fields)));
+  if (!result.succeeded) fail("{}", describe_code(result.code));
+  return result;
+}
+
+const std::string& UnchangedBinary::bytes() {
+  std::call_once(made_, [this] {
+    const Recipe& asked = *recipe_->unchanged;
+    if (asked.language == Language::binary && index_ < asked.sources.size())
+      return void(bytes_ = asked.sources[index_]);
+    try {
+      const BuildResult result = build(*recipe_);
+      bytes_ = result.records.at(0)->binary;
+      remember_origin(runtime_, bytes_, result.event.key);
+    } catch (const std::exception& trouble) {
+      warn(fmt::format(
+          "the application gets no binary of {}, since it would keep the change, and its own source does not build: {}",
+          recipe_->label(), trouble.what()));
+    }
+  });
+  return bytes_;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,145 @@
+#include "runtime/pipeline/rewriting.h"
+
+#include <algorithm>
+
+#include "runtime/model/options.h"
+#include "runtime/pipeline/own_binaries.h"
+#include "runtime/support/hash.h"
+
+namespace clkiln {
+namespace {
+
+bool has_text(const Recipe& recipe, const std::string& part) {
+  return (recipe.language == Language::opencl_c && contains(recipe.text(), part)) ||
+         std::ranges::any_of(recipe.inputs, [&](const Recipe& input) { return has_text(input, part); });
+}
+
+bool applies(const Rule& rule, const BuildRequest::Fields& request) {
+  const auto is_device = [&](const Device& device) {
+    return contains(lower_case(device.name), lower_case(rule.device));
+  };
+  return is_chosen(rule.application, Runtime::application()) && std::ranges::any_of(request.devices, is_device) &&
+         (rule.source.empty() || has_text(request.recipe, rule.source));
+}
+
+void apply_rule(const Rule& rule, Recipe& recipe) {
+  if (!rule.remove_options.empty()) recipe.options = without_options(recipe.options, rule.remove_options);
+  for (const Option& option : parse_options(rule.add_options)) {
+    if (step_accepts(recipe, option)) recipe.options = joined_options(recipe.options, option.text);
+  }
+}
+
+void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
+  Recipe& recipe = request.recipe;
+  apply_rule(runtime.settings.for_all, recipe);
+  for (const Rule& rule : runtime.settings.rules) {
+    if (applies(rule, request)) apply_rule(rule, recipe);
+  }
+  if (!has_option(recipe.options, gtpin_option)) return;
+  recipe.options = without_options(recipe.options, gtpin_option);
+  const DriverRow& row = *request.devices[0].driver->row;
+  if (matches_any(row.internal_options, gtpin_option))
+    recipe.internal_options = gtpin_option;
+  else
+    request.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
+}
+
+/// A source's own #line directives would hide our file. They become comments, unless they name a file that is here.
+std::string without_line_directives(const std::string& text) {
+  std::string plain = text;
+  for (size_t at = 0; (at = text.find("#line ", at)) != std::string::npos; ++at) {
+    const size_t start = text.rfind('\n', at) + 1;
+    if (!trim(text.substr(start, at - start)).empty()) continue;
+    const Strings pieces = split(text.substr(at, text.find('\n', at) - at), "\"");
+    if (pieces.size() > 1 && exists(pieces[1])) return text;
+    plain.replace(at, 2, "//");
+  }
+  return plain;
+}
+
+/// Saves `text` once. If its file has been edited since, takes the new text and returns the file's path.
+std::string take_edits(const std::string& folder, std::string& text) {
+  std::string path = fmt::format("{}/{}.cl", folder, stable_name(text));
+  try {
+    const auto saved = read_file_if_present(path);
+    if (!saved) make_folders(folder);
+    if (!saved) replace_file(path, text);
+    if (!saved || *saved == text) return {};
+    text = is_utf16(*saved) ? "#error this file is UTF-16; save it as UTF-8\n" : *saved;
+    return path;
+  } catch (const Error& error) {
+    warn(fmt::format("source_dir: {}", error.what()));
+    return {};
+  }
+}
+
+/// Takes an edited source, and tells the debugger.
+void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
+  Recipe& recipe = request.recipe;
+  const bool debugging = runtime.debugger.active();
+  const auto unchanged = std::make_shared<const Recipe>(recipe);
+  std::string text = recipe.language == Language::opencl_c ? recipe.readable_text() : "";
+  const std::string edited =
+      text.empty() || runtime.settings.source_dir.empty() ? "" : take_edits(runtime.settings.source_dir, text);
+  if (!edited.empty()) request.notes.push_back("built from the edited " + edited);
+  if (!edited.empty() || runtime.settings.debug ||
+      std::ranges::any_of(recipe.inputs, [](const Recipe& input) { return input.unchanged != nullptr; }))
+    recipe.unchanged = unchanged;
+  if (!text.empty()) request.stem = stable_name(text);
+  const std::string debuggers_file =
+      debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.notes) : "";
+  const std::string& file = edited.empty() ? debuggers_file : edited;
+  const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.asked_options, "-s");
+  const std::string plain = without_line_directives(text);
+  if (debugging && !text.empty())
+    recipe.salt = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
+  if (file.empty() && (!named_by_option || plain == text)) return;
+  recipe.sources = {file.empty() ? plain : named_source(plain, file)};
+  request.program = nullptr;  // the application's holds the old text
+}
+
+void tell_of_binary_out_of_reach(BuildRequest::Fields& request, std::string_view cause) {
+  static std::atomic<bool> told;
+  const std::string& note =
+      request.notes.emplace_back(fmt::format("debug and source_dir do not reach a program from a binary: {}", cause));
+  if (!told.exchange(true)) warn(note + "; if the application keeps its compiled kernels, delete those once");
+}
+
+/// Builds the source in place of the application's binary, if there is an edit or `debug` for it.
+void rewrite_binary(Runtime& runtime, BuildRequest::Fields& request) {
+  if (request.purpose != BuildRequest::Purpose::kernels || request.recipe.step != Step::build ||
+      request.recipe.sources.size() == 0)
+    return;
+  BuildRequest::Fields from_source = request;
+  try {
+    from_source.recipe = source_of_binaries(runtime, request.recipe);
+  } catch (const Error& cause) {
+    return tell_of_binary_out_of_reach(request, cause.what());
+  }
+  rewrite_source(runtime, from_source);
+  if (!from_source.recipe.unchanged) return;
+  from_source.recipe.unchanged = std::make_shared<const Recipe>(request.recipe);
+  from_source.program = nullptr;
+  from_source.notes.emplace_back("its source is built in place of the application's binary");
+  request = std::move(from_source);
+}
+
+void rewrite(Runtime& runtime, BuildRequest::Fields& request) {
+  request.asked_options = request.recipe.options;
+  if (request.driver_only) return;
+  const bool wants_sources = runtime.settings.debug || !runtime.settings.source_dir.empty();
+  if (request.recipe.language == Language::binary) return wants_sources ? rewrite_binary(runtime, request) : void();
+  rewrite_options(runtime, request);
+  if (wants_sources && request.purpose == BuildRequest::Purpose::kernels &&
+      std::ranges::count(request.recipe.inputs, Step::load, &Recipe::step) > 0)
+    tell_of_binary_out_of_reach(request, "it is an input of a link");
+  if (wants_sources || runtime.debugger.active()) rewrite_source(runtime, request);
+}
+
+}  // namespace
+
+BuildRequest rewritten(Runtime& runtime, const BuildRequest& request) {
+  return request.with([&](BuildRequest::Fields& fields) { rewrite(runtime, fields); });
+}
+
+}  // namespace clkiln

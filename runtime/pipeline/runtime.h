@@ -1,0 +1,46 @@
+// What all builds in a process share.
+#pragma once
+
+#include "runtime/cache/key/layers_below.h"
+#include "runtime/compiler_interface/choice.h"
+#include "runtime/debugger/source_level_debugger.h"
+#include "runtime/jobs/side_builds.h"
+#include "runtime/jobs/trail.h"
+#include "runtime/pipeline/launch_watch.h"
+
+namespace clkiln {
+
+struct Runtime {
+  /// A worker gives the destination of its job, which then counts instead of that of the settings.
+  Runtime(const Dispatch& driver, Settings chosen, const std::optional<Destination>& of_job = std::nullopt);
+
+  /// The name under which this process's builds are recorded.
+  static const std::string& application();
+
+  /// Stores `entry`, and has it uploaded if it may leave. Any trouble with a file is added to `event`.
+  void store(const Entry& entry, const Recipe& recipe, Event& event);
+  /// Adds `event` to the journal and the log, and wakes the finisher if the cache needs upkeep.
+  void note(const Event& event) noexcept;
+  /// Counts and explains trouble of ours, after which the driver gets the plain call. `step` is that of a build.
+  void note_trouble(const std::exception& trouble, std::optional<Step> step = std::nullopt) noexcept;
+
+  const Dispatch& cl;
+  const Settings settings;
+  Identities identities;
+  BuildCache cache;
+  const Spool spool;
+  Trail trail;
+  BackEnds back_ends;
+  SourceLevelDebugger debugger;
+  LaunchWatches watches;
+  SideBuilds side_builds;
+  /// None in our own programs.
+  LayersBelow layers_below;
+  /// The first extension function that the application asked for and that we do not know. It is never freed.
+  std::atomic<const std::string*> unknown_function = nullptr;
+};
+
+/// Makes `event` that of a step which trouble of ours has left to the driver.
+void explain_trouble(const std::exception& trouble, Event& event);
+
+}  // namespace clkiln

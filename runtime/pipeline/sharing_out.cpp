@@ -1,0 +1,66 @@
+#include "runtime/pipeline/sharing_out.h"
+
+#include <algorithm>
+
+#include "runtime/pipeline/loading.h"
+#include "runtime/support/os/resources.h"
+
+namespace clkiln {
+namespace {
+
+bool is_cached_for_an_application(const KeyedRequest& keyed) {
+  return keyed.inputs && keyed.request->purpose == BuildRequest::Purpose::kernels;
+}
+
+/// None for a build that only this process can make.
+unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
+  const Recipe& recipe = request->recipe;
+  if (!runtime.settings.build_ahead || runtime.settings.mode != Mode::on || recipe.igc_only ||
+      !recipe.internal_options.empty() || !recipe.layers_below.empty())
+    return 0;
+  uint64_t count = guesses_that_fit(available_resources());
+  for (const Device& device : request.row().context_bytes > 0 ? request->devices : Devices()) {
+    const auto memory = ask(runtime.cl.clGetDeviceInfo, CL_DEVICE_GLOBAL_MEM_SIZE, device.id).as<cl_ulong>();
+    count = std::min(count, memory / 8 / request.row().context_bytes);
+  }
+  return count;
+}
+
+}  // namespace
+
+void leave_trail(Runtime& runtime, const KeyedRequest& keyed, bool is_hit) {
+  const BuildRequest& request = keyed.request;
+  if (!is_cached_for_an_application(keyed) || !runtime.settings.build_ahead) return;
+  try {
+    if (is_hit)
+      runtime.trail.add_hit(keyed.keys[0], *keyed.inputs, request->recipe);
+    else if (runtime.cache.stores())
+      runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
+                             workers_for(runtime, request));
+  } catch (const std::exception&) {
+    return;  // the run's plan only lacks this step
+  }
+}
+
+std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequest& keyed,
+                                               const SideBuilds::Turn& turn, std::optional<Claim>& claim,
+                                               Event& event) {
+  const BuildRequest& request = keyed.request;
+  if (turn.others == 0 || !request.row().compiles_in_turn || !is_cached_for_an_application(keyed) || keyed.back_end ||
+      request->recipe.step == Step::link || !runtime.cache.stores() || turn.others >= workers_for(runtime, request))
+    return std::nullopt;
+  AheadTask task{.application = event.application};
+  task.step.recipe = request->recipe;
+  for (const Device& device : request->devices) task.devices.push_back(device.identity);
+  Event explained = event;
+  runtime.cache.explain_miss(keyed.inputs->on(request->devices[0]), false, false, explained);
+  claim.reset();
+  runtime.side_builds.build(std::move(task), request.driver(), runtime.settings.claim_timeout);
+  std::optional<BuildResult> result = load(runtime, keyed, claim, event);
+  if (!result) return std::nullopt;
+  event = explained;
+  event.add_reason("a worker compiled it, since another thread was in the driver's compiler");
+  return result;
+}
+
+}  // namespace clkiln

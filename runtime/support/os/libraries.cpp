@@ -1,0 +1,223 @@
+#include "runtime/support/os/libraries.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <set>
+#include <span>
+
+#include "runtime/support/hash.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+namespace {
+
+using Segments = std::span<const ElfW(Phdr)>;
+/// Reads bytes from a segment, at an offset in it.
+using SegmentReader = std::function<std::string(const ElfW(Phdr)&, uint64_t, size_t)>;
+
+template <typename T>
+std::vector<T> as_array(std::string_view bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  return values;
+}
+
+std::string build_id_in(std::string_view notes, size_t alignment) {
+  const auto aligned = [&](size_t size) { return (size + alignment - 1) / alignment * alignment; };
+  while (notes.size() >= sizeof(ElfW(Nhdr))) {
+    const auto note = as_array<ElfW(Nhdr)>(notes.substr(0, sizeof(ElfW(Nhdr)))).front();
+    const size_t value = aligned(sizeof note + note.n_namesz);
+    if (value + note.n_descsz > notes.size()) break;
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+      return hex(notes.substr(value, note.n_descsz));
+    }
+    notes.remove_prefix(std::min(notes.size(), aligned(value + note.n_descsz)));
+  }
+  return {};
+}
+
+Library describe(const std::string& path, Segments segments, uint64_t base, const SegmentReader& read) {
+  Library library;
+  library.path = path;
+  std::vector<ElfW(Dyn)> dynamic;
+  for (const auto& segment : segments) {
+    const size_t size = std::min<size_t>(segment.p_filesz, 1 << 16);
+    if (segment.p_type == PT_DYNAMIC) dynamic = as_array<ElfW(Dyn)>(read(segment, 0, size));
+    if (segment.p_type == PT_NOTE && library.build_id.empty()) {
+      library.build_id = build_id_in(read(segment, 0, size), segment.p_align == 8 ? 8 : 4);
+    }
+  }
+  const auto table = std::ranges::find(dynamic, DT_STRTAB, &ElfW(Dyn)::d_tag);
+  if (table == dynamic.end()) return library;
+  const uint64_t strings = table->d_un.d_ptr - (table->d_un.d_ptr >= base ? base : 0);  // relocated, if loaded
+  const auto string_at = [&](uint64_t index) {
+    for (const auto& segment : segments) {
+      const uint64_t offset = strings + index - segment.p_vaddr;
+      if (segment.p_type != PT_LOAD || offset >= segment.p_filesz) continue;
+      return std::string(before_nul(read(segment, offset, std::min<size_t>(2048, segment.p_filesz - offset))));
+    }
+    return std::string();
+  };
+  for (const auto& entry : dynamic) {
+    if (entry.d_tag == DT_NULL) break;
+    if (entry.d_tag == DT_NEEDED) library.needed.push_back(string_at(entry.d_un.d_val));
+    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) {
+      const std::string folders = replace_all(string_at(entry.d_un.d_val), "${ORIGIN}", "$ORIGIN");
+      library.run_path = split(replace_all(folders, "$ORIGIN", folder_of(path)), ":");
+    }
+  }
+  return library;
+}
+
+std::optional<Library> find_loaded(const std::function<bool(const dl_phdr_info&)>& wanted) {
+  struct Search {
+    decltype(wanted) matches;
+    std::optional<dl_phdr_info> found;
+  } search{wanted, {}};
+  const auto visit = [](dl_phdr_info* info, size_t, void* argument) {
+    auto& state = *static_cast<Search*>(argument);
+    if (state.matches(*info)) state.found = *info;
+    return state.found ? 1 : 0;
+  };
+  if (dl_iterate_phdr(visit, &search) == 0) return std::nullopt;
+  const dl_phdr_info& info = *search.found;
+  Library library = describe(
+      *info.dlpi_name != '\0' ? info.dlpi_name : real_path("/proc/self/exe"), {info.dlpi_phdr, info.dlpi_phnum},
+      info.dlpi_addr, [&](const ElfW(Phdr) & segment, uint64_t offset, size_t size) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return std::string(reinterpret_cast<const char*>(info.dlpi_addr + segment.p_vaddr + offset), size);
+      });
+  library.loaded = true;
+  return library;
+}
+
+/// Adds the folders that the ldconfig file at `path` lists, and those of the files that it includes.
+void add_configured_folders(const std::string& path, Strings& folders, int depth = 0) {
+  for (const std::string& whole : split(depth < 8 ? read_file_if_present(path).value_or("") : "", "\n")) {
+    const std::string line(trim(whole.substr(0, whole.find('#'))));
+    if (line.starts_with('/')) folders.push_back(line);
+    for (const std::string& pattern : split(line.starts_with("include") ? line.substr(7) : "", " \t")) {
+      glob_t found{};
+      glob((pattern.starts_with('/') ? pattern : folder_of(path) + "/" + pattern).c_str(), 0, nullptr, &found);
+      const Strings files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+      globfree(&found);
+      for (const std::string& file : files) add_configured_folders(file, folders, depth + 1);
+    }
+  }
+}
+
+/// Those of `paths` that exist, each file or folder once.
+Strings distinct(Strings paths) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto status = status_of(path);
+    return !status || !seen.insert({status->st_dev, status->st_ino}).second;
+  });
+  return paths;
+}
+
+Strings files_called(const std::string& name, Strings folders) {
+  for (std::string& folder : folders) folder += "/" + name;
+  return distinct(std::move(folders));
+}
+
+const Strings& system_folders() {
+  static const Strings& folders = *new Strings([] {
+    Strings all;
+    add_configured_folders("/etc/ld.so.conf", all);
+    all.insert(all.end(), {"/usr/lib/" CLKILN_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib", "/lib64", "/lib"});
+    return distinct(all);
+  }());
+  return folders;
+}
+
+/// Where it has a library but has not loaded it, this call fails without a message.
+bool linker_finds(const std::string& name) {
+  dlerror();
+  void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (library != nullptr) dlclose(library);
+  return dlerror() == nullptr;
+}
+
+}  // namespace
+
+std::optional<Library> read_library(const std::string& path) {
+  const File file = File::open(path, O_RDONLY);
+  if (!file) return std::nullopt;
+  const auto header = as_array<ElfW(Ehdr)>(file.read_at(0, sizeof(ElfW(Ehdr))));
+  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
+      header[0].e_phentsize != sizeof(ElfW(Phdr))) {
+    return std::nullopt;  // such as the 32-bit build of the library
+  }
+  const auto segments = as_array<ElfW(Phdr)>(file.read_at(header[0].e_phoff, header[0].e_phnum * sizeof(ElfW(Phdr))));
+  return describe(path, segments, 0, [&](const ElfW(Phdr) & segment, uint64_t offset, size_t size) {
+    return file.read_at(segment.p_offset + offset, size);
+  });
+}
+
+Strings loaded_libraries() {
+  Strings paths;
+  const auto add = [](dl_phdr_info* library, size_t /*size*/, void* list) {
+    if (contains(library->dlpi_name, "/")) static_cast<Strings*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &paths);
+  return paths;
+}
+
+void* exported_by(const std::string& library, const char* name) {
+  void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* address = handle != nullptr ? dlsym(handle, name) : nullptr;
+  if (handle != nullptr) dlclose(handle);
+  dlerror();  // the application may ask for its own errors
+  return address;
+}
+
+std::optional<Library> library_holding(const void* address) {
+  return find_loaded([&](const dl_phdr_info& info) {
+    return std::ranges::any_of(Segments(info.dlpi_phdr, info.dlpi_phnum), [&](const auto& segment) {
+      return segment.p_type == PT_LOAD &&
+             reinterpret_cast<uintptr_t>(address) - info.dlpi_addr - segment.p_vaddr < segment.p_memsz;
+    });
+  });
+}
+
+std::vector<Library> find_libraries(const std::string& name, const Library& requester) {
+  const std::string ending = "/" + name;
+  const auto has_name = [&](const dl_phdr_info& info) { return std::string_view(info.dlpi_name).ends_with(ending); };
+  if (const auto loaded = find_loaded(has_name)) return {*loaded};
+  for (const Strings& folders : {split(variable("LD_LIBRARY_PATH"), ":;"), requester.run_path}) {
+    for (const std::string& path : files_called(name, folders)) {
+      if (const auto library = read_library(path)) return {*library};
+    }
+  }
+  // Which of these wins depends on when ldconfig last ran, so all of them count.
+  Strings folders = system_folders();
+  if (!requester.path.empty()) folders.push_back(folder_of(requester.path));
+  std::vector<Library> libraries;
+  for (const std::string& path : files_called(name, folders)) {
+    if (const auto library = read_library(path)) libraries.push_back(*library);
+  }
+  if (libraries.empty() && linker_finds(name)) fail("{} is in a folder that /etc/ld.so.conf does not list", name);
+  return libraries;
+}
+
+Strings library_candidates(const std::string& name) {
+  Strings folders = split(variable("LD_LIBRARY_PATH"), ":;");
+  std::ranges::copy(system_folders(), std::back_inserter(folders));
+  return files_called(name, folders);
+}
+
+std::string own_prefix() {
+  const auto self = library_holding(reinterpret_cast<const void*>(&own_prefix));
+  return folder_of(folder_of(real_path(self ? self->path : "")));
+}
+
+}  // namespace clkiln

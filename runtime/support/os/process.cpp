@@ -1,0 +1,130 @@
+#include "runtime/support/os/process.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "runtime/support/os/files.h"
+
+// glibc's own name for clone. Sanitizers take the public one for a fork.
+extern "C" int __clone(int (*)(void*), void*, int, void*, ...);  // NOLINT(bugprone-reserved-identifier)
+
+namespace clkiln {
+namespace {
+
+/// Everything that posix_spawn needs, prepared beforehand so that `spawn` allocates nothing.
+class Launch {
+ public:
+  explicit Launch(const Command& command)
+      : arguments_(c_strings(command.arguments)), variables_(c_strings(command.variables)) {
+    posix_spawn_file_actions_init(&actions_);
+    int target = 0;
+    for (const int source : {command.input, command.output, command.errors}) {
+      if (source >= 0) posix_spawn_file_actions_adddup2(&actions_, source, target);
+      if (source < 0) posix_spawn_file_actions_addopen(&actions_, target, "/dev/null", O_RDWR, 0);
+      ++target;
+    }
+#if __GLIBC_PREREQ(2, 34)
+    posix_spawn_file_actions_addclosefrom_np(&actions_, target);
+#else
+    for (const std::string& name : list_folder("/proc/self/fd")) {
+      if (std::stoi(name) >= target) posix_spawn_file_actions_addclose(&actions_, std::stoi(name));
+    }
+#endif
+    posix_spawnattr_init(&attributes_);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes_, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes_, &signals);
+    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  }
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+  ~Launch() {
+    posix_spawn_file_actions_destroy(&actions_);
+    posix_spawnattr_destroy(&attributes_);
+  }
+
+  void spawn() {
+    error = posix_spawnp(&child, arguments_[0], &actions_, &attributes_, arguments_.data(), variables_.data());
+  }
+  void check() const {
+    errno = error;
+    if (error != 0) fail_errno(fmt::format("cannot start {}", arguments_[0]));
+  }
+
+  pid_t child = 0;
+  int error = 0;
+
+ private:
+  std::vector<char*> arguments_;
+  std::vector<char*> variables_;
+  posix_spawn_file_actions_t actions_{};
+  posix_spawnattr_t attributes_{};
+};
+
+}  // namespace
+
+pid_t start_child(const Command& command) {
+  Launch launch(command);
+  launch.spawn();
+  launch.check();
+  return launch.child;
+}
+
+void start_detached(const Command& command) {
+  // A go-between starts the program and ends. It shares our memory, so nothing is copied and no fork handler runs, and
+  // it has no exit signal, so that the application's SIGCHLD handler and `wait` calls cannot notice it.
+  Launch launch(command);
+  std::vector<char> stack(size_t{128} << 10);
+  const BlockedSignals blocked;
+  const auto go_between = [](void* argument) {
+    static_cast<Launch*>(argument)->spawn();
+    return 0;
+  };
+  const int id = __clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &launch);
+  if (id < 0) launch.error = errno;
+  if (id > 0) waitpid(id, nullptr, __WCLONE);
+
+  launch.check();
+}
+
+int exit_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+int wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) fail_errno("waiting for a process");
+  }
+  return exit_status(status);
+}
+
+std::string process_identity(pid_t process) {
+  std::string status;
+  try {
+    status = read_file_if_present(fmt::format("/proc/{}/stat", process)).value_or("");
+  } catch (const Error&) {
+    return {};  // it ended while we read
+  }
+  const Strings fields = split(status.substr(status.rfind(')') + 1), " ");
+  constexpr size_t start_time = 19;
+  return fields.size() > start_time && fields[0] != "Z" ? fmt::format("{}@{}", process, fields[start_time]) : "";
+}
+
+std::vector<char*> c_strings(const Strings& strings) {
+  std::vector<char*> pointers;
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace clkiln

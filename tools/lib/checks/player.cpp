@@ -1,0 +1,506 @@
+#include "tools/lib/checks/player.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <charconv>
+#include <thread>
+
+#include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
+#include "runtime/model/answers.h"
+#include "runtime/model/sample_il.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/system.h"
+#include "tools/lib/checks/observations.h"
+#include "tools/lib/machine/loader.h"
+
+namespace clkiln {
+namespace {
+
+/// A command names a program, kernel or function that is not there.
+struct Absent {};
+
+const char* options_of(const std::string& word) { return word == "NULL" ? nullptr : word.c_str(); }
+
+size_t number(const Strings& words, size_t index) {
+  size_t value = 1;
+  if (index < words.size() && std::from_chars(&*words[index].begin(), &*words[index].end(), value).ec != std::errc())
+    fail("{} is not a number", words[index]);
+  return value;
+}
+
+std::string code_line(cl_int code) { return fmt::format("code {}\n", code); }
+
+/// A script may come from anywhere, so it reaches no file outside the working folder.
+const std::string& local_path(const std::string& path) {
+  if (path.starts_with('/') || contains(path, "..")) fail("{} is not inside the working folder", path);
+  return path;
+}
+
+std::string write_file(const std::string& path, std::string_view content) {
+  make_folders(folder_of(local_path(path)));
+  replace_file(path, content);
+  return {};
+}
+
+std::string il_of(const Strings& words) { return words.size() > 1 ? read_file(words[1]) : sample_il(); }
+
+bool has_executable(const Dispatch& cl, cl_program program, cl_device_id device) {
+  const auto type = ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BINARY_TYPE, program, device).as<cl_program_binary_type>();
+  return build_status(cl, program, device) == CL_BUILD_SUCCESS && type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+}
+
+struct Heard {
+  const Dispatch& cl;
+  cl_device_id device;
+  std::atomic<int> calls = 0;
+  cl_program program = nullptr;
+  std::string status;
+};
+
+void CL_CALLBACK hear(cl_program program, void* data) {
+  auto& heard = *static_cast<Heard*>(data);
+  heard.program = program;
+  if (program != nullptr)
+    heard.status = shown(ask(heard.cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, heard.device));
+  ++heard.calls;
+}
+
+}  // namespace
+
+Player::Player(const Dispatch& cl, DeviceIds devices) : loader_(cl), cl_(cl), all_devices_(std::move(devices)) {
+  start_over(all_devices_);
+}
+
+Player::HeldProgram& Player::program(const std::string& name) {
+  HeldProgram& held = programs_[name];
+  const auto keeps_it = [&](const auto& row) { return row.second.references > 0 && row.second.owner == held.handle; };
+  if (held.references == 0 && std::ranges::none_of(kernels_, keeps_it)) held.handle = nullptr;
+  if (held.handle == nullptr) throw Absent();
+  return held;
+}
+
+Player::HeldKernel& Player::kernel(const std::string& name) {
+  if (kernels_[name].references == 0) throw Absent();
+  return kernels_[name];
+}
+
+std::string Player::keep(const std::string& name, cl_program handle) {
+  std::erase_if(programs_, [&](const auto& row) { return row.second.handle == handle; });  // an address used again
+  programs_[name] = {handle, handle != nullptr ? 1 : 0};
+  return handle != nullptr ? "" : "no program\n";
+}
+
+std::string Player::keep(const std::string& name, cl_kernel handle, cl_program owner, cl_int code) {
+  if (handle == nullptr) return fmt::format("no kernel {}\n", code);
+  for (HeldKernel& old = kernels_[name]; old.references > 0; --old.references) cl_.clReleaseKernel(old.handle);
+  kernels_[name] = {handle, owner, 1};
+  return {};
+}
+
+std::string Player::start_over(DeviceIds devices) {
+  for (auto& [name, held] : std::exchange(kernels_, {})) {
+    while (held.references-- > 0) cl_.clReleaseKernel(held.handle);
+  }
+  for (auto& [name, held] : std::exchange(programs_, {})) {
+    while (held.references-- > 0) cl_.clReleaseProgram(held.handle);
+  }
+  // Making a context is slow on a GPU.
+  if (devices != devices_) {
+    if (context_ != nullptr) cl_.clReleaseContext(context_);
+    context_ = make_context(cl_, devices).release();
+  }
+  devices_ = std::move(devices);
+  listed_.clear();
+  with_callback_ = false;
+  shows_code_ = true;
+  cl_ = loader_;
+  return {};
+}
+
+std::string Player::split_device(size_t count) {
+  const std::array<cl_device_partition_property, 3> one_core_each{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+  DeviceIds parts(ask(cl_.clGetDeviceInfo, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, all_devices_[0]).as<cl_uint>());
+  if (parts.size() < std::max<size_t>(count, 2) ||
+      cl_.clCreateSubDevices(all_devices_[0], one_core_each.data(), parts.size(), parts.data(), nullptr) != CL_SUCCESS)
+    throw Absent();
+  parts.resize(count);
+  return start_over(parts);
+}
+
+void* Player::address_of(const char* function) const {
+  auto* platform = ask(cl_.clGetDeviceInfo, CL_DEVICE_PLATFORM, devices_[0]).as<cl_platform_id>();
+  return cl_.clGetExtensionFunctionAddressForPlatform(platform, function);
+}
+
+std::string Player::take_functions_by_address() {
+  std::string text;
+#define CLKILN_TAKE(name)                                     \
+  if (void* address = address_of(#name)) {                    \
+    cl_.name = reinterpret_cast<decltype(cl_.name)>(address); \
+    text += #name "\n";                                       \
+  }
+  CLKILN_LOADER_FUNCTIONS(CLKILN_TAKE)
+#undef CLKILN_TAKE
+  return text;
+}
+
+std::string Player::step(const StepCall& call, const cl_program& subject) const {
+  Heard heard{cl_, first_device()};
+  const bool is_new = subject == nullptr;
+  const auto references_of = [&](cl_program handle) {
+    return ask(cl_.clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle).as<cl_uint>();
+  };
+  std::map<cl_program, cl_uint> before;
+  for (const auto& [name, held] : programs_) {
+    if (held.references > 0) before[held.handle] = references_of(held.handle);
+  }
+  const cl_int code = call(listed_.size(), listed_.empty() ? nullptr : listed_.data(), with_callback_ ? hear : nullptr,
+                           with_callback_ ? &heard : nullptr);
+  while (with_callback_ && code == CL_SUCCESS && heard.calls == 0) std::this_thread::sleep_for(1ms);
+  // A driver's own thread may hold the programs a moment longer.
+  if (is_new && subject != nullptr) before[subject] = 1;
+  for (const auto& [handle, count] : before) {
+    for (int waits = 0; waits < 1000 && references_of(handle) > count; ++waits) std::this_thread::sleep_for(200us);
+  }
+  if (!with_callback_) return code_line(code);
+  return code_line(code) +
+         fmt::format("callbacks {} own {} status {}\n", heard.calls.load(), heard.program == subject, heard.status);
+}
+
+cl_program Player::from_source(const Strings& texts) const {
+  std::vector<const char*> pointers;
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return cl_.clCreateProgramWithSource(context_, pointers.size(), pointers.data(), nullptr, nullptr);
+}
+
+std::string Player::compile(Words words) {
+  cl_program subject = program(words[0]).handle;
+  std::vector<const char*> names;
+  std::vector<cl_program> headers;
+  for (size_t i = 2; i + 1 < words.size(); i += 2) {
+    names.push_back(words[i].c_str());
+    headers.push_back(from_source({words[i + 1]}));
+  }
+  std::string text = step(
+      [&](auto count, auto list, auto callback, auto data) {
+        return cl_.clCompileProgram(subject, count, list, options_of(words[1]), names.size(), headers.data(),
+                                    names.data(), callback, data);
+      },
+      subject);
+  for (cl_program header : headers) cl_.clReleaseProgram(header);
+  return text;
+}
+
+std::string Player::link(Words words) {
+  std::vector<cl_program> inputs;
+  for (size_t i = 2; i < words.size(); ++i) inputs.push_back(program(words[i]).handle);
+  cl_program linked = nullptr;
+  const std::string text = step(
+      [&](auto count, auto list, auto callback, auto data) {
+        cl_int code = CL_SUCCESS;
+        linked = cl_.clLinkProgram(context_, count, list, options_of(words[1]), inputs.size(), inputs.data(), callback,
+                                   data, &code);
+        return code;
+      },
+      linked);
+  return text + keep(words[0], linked);
+}
+
+std::string Player::save(Words words) {
+  const Strings binaries = binaries_of(cl_, program(words[0]).handle, devices_);
+  std::string text = "binaries";
+  for (const std::string& binary : binaries) text += binary.empty() ? " none" : is_lean(binary) ? " lean" : " some";
+  return text + "\n" + write_file(words[1], binaries.at(0));
+}
+
+std::string Player::load(Words words) {
+  const std::string binary = read_file_if_present(local_path(words[1])).value_or("");
+  if (binary.empty()) throw Absent();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const size_t size = binary.size();
+  return keep(words[0], cl_.clCreateProgramWithBinary(context_, 1, devices_.data(), &size, &bytes, nullptr, nullptr));
+}
+
+std::string Player::all_kernels(cl_program program) const {
+  std::vector<cl_kernel> all(64);
+  cl_uint count = 0;
+  const cl_int code = cl_.clCreateKernelsInProgram(program, all.size(), all.data(), &count);
+  std::string text = fmt::format("all kernels {} references {}\n", code,
+                                 shown(ask(cl_.clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, program)));
+  Strings kernels;
+  for (cl_uint i = 0; code == CL_SUCCESS && i < count; ++i) {
+    kernels.push_back(kernel_queries(cl_, all[i], program, first_device()));
+    cl_.clReleaseKernel(all[i]);
+  }
+  if (any_order_) std::ranges::sort(kernels);
+  return text + join(kernels, "");
+}
+
+std::string Player::launch_and_settle(cl_kernel kernel, cl_device_id device, size_t global, size_t local) const {
+  const auto references = [&] { return ask(cl_.clGetKernelInfo, CL_KERNEL_REFERENCE_COUNT, kernel).as<cl_uint>(); };
+  const cl_uint before = references();
+  std::string text = launch(cl_, kernel, device, global, local);
+  if (!shows_code_) text.resize(text.find('\n') + 1);
+  // A driver's own thread may hold the kernel a moment longer, and a rebuild would then be refused.
+  for (int waits = 0; waits < 5000 && references() > before; ++waits) std::this_thread::sleep_for(200us);
+  return text;
+}
+
+std::string Player::run_on(cl_device_id device, cl_program program, const char* name, size_t global,
+                           size_t local) const {
+  cl_int code = CL_SUCCESS;
+  const OwnedKernel kernel(cl_, cl_.clCreateKernel(program, name, &code));
+  return kernel ? launch_and_settle(kernel.get(), device, global, local) : fmt::format("no kernel {}\n", code);
+}
+
+std::string Player::run(cl_program program, size_t global, size_t local) const {
+  return run_on(first_device(), program, "k", global, local);
+}
+
+std::string Player::run_everywhere(cl_program program) const {
+  std::string text;
+  for (cl_device_id device : devices_) {
+    if (!has_executable(cl_, program, device)) continue;
+    const Strings names = kernel_names(cl_, program);
+    for (const char* name : {"k", "tiled", "sampled"}) {
+      if (std::ranges::count(names, name) == 0) continue;
+      const bool is_plain = name == std::string_view("k");
+      text += is_plain ? run_on(device, program, name, 1, 1) : run_on(device, program, name, 16, 4);
+    }
+  }
+  return text;
+}
+
+std::string Player::run_binaries(cl_program program) const {
+  std::string text;
+  for (cl_device_id device : devices_) {
+    const std::string binary = has_executable(cl_, program, device) ? binaries_of(cl_, program, {device}).at(0) : "";
+    const OwnedProgram loaded = binary.empty() ? OwnedProgram() : load_binaries(cl_, context_, {device}, {binary});
+    text += binary.empty() ? "no binary\n" : is_lean(binary) ? "a lean binary\n" : "a binary\n";
+    if (!loaded) continue;
+    const cl_int code = cl_.clBuildProgram(loaded.get(), 1, &device, "", nullptr, nullptr);
+    text += code == CL_SUCCESS ? run_on(device, loaded.get(), "k", 1, 1) : code_line(code);
+  }
+  return text;
+}
+
+std::string Player::build_at_once(Words words) {
+  std::vector<cl_program> subjects;
+  for (size_t i = 1; i < words.size(); ++i) subjects.push_back(program(words[i]).handle);
+  Strings codes(subjects.size());
+  {
+    std::vector<std::jthread> threads;
+    for (size_t i = 0; i < subjects.size(); ++i) {
+      threads.emplace_back([&, i] {
+        codes[i] = code_line(cl_.clBuildProgram(subjects[i], 0, nullptr, options_of(words[0]), nullptr, nullptr));
+      });
+    }
+  }
+  return join(codes, "");
+}
+
+std::string Player::result_of(const std::string& source, const std::string& options) const {
+  const OwnedProgram program(cl_, from_source({source}));
+  const cl_int code = cl_.clBuildProgram(program.get(), 0, nullptr, options_of(options), nullptr, nullptr);
+  return code == CL_SUCCESS ? run(program.get()) : fmt::format("build error {}\n", code);
+}
+
+std::string Player::write_global(Words words) {
+  using Write = cl_int(cl_command_queue, cl_program, const char*, cl_bool, size_t, size_t, const void*, cl_uint,
+                       const cl_event*, cl_event*);
+  using Find = cl_int(cl_device_id, cl_program, const char*, size_t*, void**);
+  cl_program subject = program(words[0]).handle;
+  std::string text;
+  if (auto* find = reinterpret_cast<Find*>(address_of("clGetDeviceGlobalVariablePointerINTEL"))) {
+    size_t size = 0;
+    void* pointer = nullptr;
+    const cl_int code = find(first_device(), subject, words[1].c_str(), &size, &pointer);
+    text += fmt::format("global {} size {}\n", code, size);
+  }
+  if (auto* write = reinterpret_cast<Write*>(address_of("clEnqueueWriteGlobalVariableINTEL"))) {
+    const cl_uint value = number(words, 2);
+    cl_command_queue queue = cl_.clCreateCommandQueue(context_, first_device(), 0, nullptr);
+    text += code_line(write(queue, subject, words[1].c_str(), CL_TRUE, sizeof value, 0, &value, 0, nullptr, nullptr));
+    cl_.clReleaseCommandQueue(queue);
+  }
+  return text;
+}
+
+const std::map<std::string, Player::Command>& Player::commands() {
+  using Text = std::string;
+  static const std::map<std::string, Command> table{
+      {"context",
+       {1,
+        [](Player& p, Words a) {
+          const size_t count = std::clamp<size_t>(number(a, 0), 1, p.all_devices_.size());
+          return p.start_over({p.all_devices_.begin(), p.all_devices_.begin() + count});
+        }}},
+      {"sub-devices", {1, [](Player& p, Words a) { return p.split_device(number(a, 0)); }}},
+      {"devices",
+       {0,
+        [](Player& p, Words a) {
+          p.listed_.clear();
+          for (size_t i = 0; i < a.size(); ++i) p.listed_.push_back(p.devices_[number(a, i) % p.devices_.size()]);
+          return Text();
+        }}},
+      {"callbacks", {0, [](Player& p, Words a) { return p.with_callback_ = number(a, 0) != 0, Text(); }}},
+      {"any-order", {0, [](Player& p, Words) { return p.any_order_ = true, Text(); }}},
+      {"by-address", {0, [](Player& p, Words) { return p.take_functions_by_address(); }}},
+      {"write", {2, [](Player&, Words a) { return write_file(a[0], a[1]); }}},
+      {"remove", {1, [](Player&, Words a) { return unlink(local_path(a[0]).c_str()), Text(); }}},
+      {"setenv",
+       {2,
+        [](Player&, Words a) {
+          setenv(a[0].c_str(), a[1].c_str(), 1);
+          return Text();
+        }}},
+
+      {"source",
+       {2,
+        [](Player& p, Words a) {
+          return p.keep(a[0], p.from_source({a.begin() + 1, a.end()}));
+        }}},
+      {"file", {2, [](Player& p, Words a) { return p.keep(a[0], p.from_source({read_file(a[1])})); }}},
+      {"il",
+       {1,
+        [](Player& p, Words a) {
+          if (ask(p.cl_.clGetDeviceInfo, CL_DEVICE_IL_VERSION, p.devices_[0]).text().empty()) throw Absent();
+          return p.keep(a[0], p.cl_.clCreateProgramWithIL(p.context_, il_of(a).data(), il_of(a).size(), nullptr));
+        }}},
+      {"il-khr",
+       {1,
+        [](Player& p, Words a) {
+          auto* create = reinterpret_cast<decltype(&clCreateProgramWithIL)>(p.address_of("clCreateProgramWithILKHR"));
+          if (create == nullptr) throw Absent();
+          return p.keep(a[0], create(p.context_, il_of(a).data(), il_of(a).size(), nullptr));
+        }}},
+      {"load", {2, [](Player& p, Words a) { return p.load(a); }}},
+      {"constant",
+       {3,
+        [](Player& p, Words a) {
+          const cl_uint value = number(a, 2);
+          return code_line(
+              p.cl_.clSetProgramSpecializationConstant(p.program(a[0]).handle, number(a, 1), sizeof value, &value));
+        }}},
+
+      {"build",
+       {2,
+        [](Player& p, Words a) {
+          cl_program subject = p.program(a[0]).handle;
+          return p.step(
+              [&](auto count, auto list, auto callback, auto data) {
+                return p.cl_.clBuildProgram(subject, count, list, options_of(a[1]), callback, data);
+              },
+              subject);
+        }}},
+      {"build-wrongly",
+       {1,
+        [](Player& p, Words a) {
+          cl_program subject = p.program(a[0]).handle;
+          const cl_int without_list = p.cl_.clBuildProgram(subject, 1, nullptr, "", nullptr, nullptr);
+          return code_line(without_list) + code_line(p.cl_.clBuildProgram(subject, 0, nullptr, "", nullptr, &p));
+        }}},
+      {"build-at-once", {2, [](Player& p, Words a) { return p.build_at_once(a); }}},
+      {"compile", {2, [](Player& p, Words a) { return p.compile(a); }}},
+      {"link", {3, [](Player& p, Words a) { return p.link(a); }}},
+
+      {"queries",
+       {1,
+        [](Player& p, Words a) { return program_queries(p.cl_, p.program(a[0]).handle, p.devices_, p.any_order_); }}},
+      {"context-queries",
+       {0,
+        [](Player& p, Words) {
+          return "context references " + shown(ask(p.cl_.clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT, p.context_)) +
+                 "\n";
+        }}},
+      {"save", {2, [](Player& p, Words a) { return p.save(a); }}},
+      {"all-kernels", {1, [](Player& p, Words a) { return p.all_kernels(p.program(a[0]).handle); }}},
+      {"run", {1, [](Player& p, Words a) { return p.run(p.program(a[0]).handle, number(a, 1), number(a, 2)); }}},
+      {"run-everywhere", {1, [](Player& p, Words a) { return p.run_everywhere(p.program(a[0]).handle); }}},
+      {"run-binaries", {1, [](Player& p, Words a) { return p.run_binaries(p.program(a[0]).handle); }}},
+      {"result", {2, [](Player& p, Words a) { return p.result_of(a[0], a[1]); }}},
+      {"global", {3, [](Player& p, Words a) { return p.write_global(a); }}},
+      {"retain",
+       {1,
+        [](Player& p, Words a) {
+          HeldProgram& held = p.program(a[0]);
+          const cl_int code = p.cl_.clRetainProgram(held.handle);
+          held.references += code == CL_SUCCESS ? 1 : 0;
+          return code_line(code);
+        }}},
+      {"release",
+       {1,
+        [](Player& p, Words a) {
+          HeldProgram& held = p.program(a[0]);
+          if (held.references == 0) throw Absent();
+          return --held.references, code_line(p.cl_.clReleaseProgram(held.handle));
+        }}},
+
+      {"kernel",
+       {2,
+        [](Player& p, Words a) {
+          cl_int code = CL_SUCCESS;
+          cl_program owner = p.program(a[1]).handle;
+          cl_kernel made = p.cl_.clCreateKernel(owner, "k", &code);
+          return p.keep(a[0], made, owner, code);
+        }}},
+      {"clone",
+       {2,
+        [](Player& p, Words a) {
+          if (ask(p.cl_.clGetDeviceInfo, CL_DEVICE_VERSION, p.devices_[0]).text() < "OpenCL 2.1") throw Absent();
+          cl_int code = CL_SUCCESS;
+          const HeldKernel original = p.kernel(a[1]);
+          cl_kernel made = p.cl_.clCloneKernel(original.handle, &code);
+          return p.keep(a[0], made, original.owner, code);
+        }}},
+      {"local-argument",
+       {3,
+        [](Player& p, Words a) {
+          return code_line(p.cl_.clSetKernelArg(p.kernel(a[0]).handle, number(a, 1), number(a, 2), nullptr));
+        }}},
+      {"kernel-queries",
+       {1,
+        [](Player& p, Words a) {
+          return kernel_queries(p.cl_, p.kernel(a[0]).handle, p.kernel(a[0]).owner, p.first_device());
+        }}},
+      {"launch", {1, [](Player& p, Words a) { return p.launch_and_settle(p.kernel(a[0]).handle, p.first_device()); }}},
+      {"retain-kernel",
+       {1,
+        [](Player& p, Words a) {
+          HeldKernel& held = p.kernel(a[0]);
+          return ++held.references, code_line(p.cl_.clRetainKernel(held.handle));
+        }}},
+      {"release-kernel",
+       {1,
+        [](Player& p, Words a) {
+          HeldKernel& held = p.kernel(a[0]);
+          return --held.references, code_line(p.cl_.clReleaseKernel(held.handle));
+        }}},
+  };
+  return table;
+}
+
+void Player::check(const Strings& command) {
+  const auto found = commands().find(command.at(0));
+  if (found == commands().end()) fail("there is no command {}", command[0]);
+  if (command.size() <= found->second.arguments) fail("{} needs {} arguments", command[0], found->second.arguments);
+}
+
+std::string Player::play(const Strings& command) {
+  check(command);
+  const auto asks_for_debugging = [](const std::string& word) { return has_option(word, "-g"); };
+  if (matches_any("build* compile", command[0]) && std::ranges::any_of(command, asks_for_debugging))
+    shows_code_ = false;
+  try {
+    return commands().at(command[0]).play(*this, {command.begin() + 1, command.end()});
+  } catch (const Absent&) {
+    return "absent\n";
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,13 @@
+// Random scripts for the differential tester.
+#pragma once
+
+#include "runtime/drivers/driver_row.h"
+#include "tools/lib/checks/script.h"
+
+namespace clkiln {
+
+/// The cases with the seeds from `first` on. Each is a sequence of calls in each of three processes, and depends on its
+/// seed alone. Cases share these processes where they can, because starting a driver takes longer than most cases do.
+Script random_script(uint64_t first, size_t count, const DriverRow& row);
+
+}  // namespace clkiln

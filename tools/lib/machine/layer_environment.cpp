@@ -1,0 +1,85 @@
+#include "tools/lib/machine/layer_environment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/cache/folder.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+namespace {
+
+// Applications that open the loader themselves use either name.
+const Strings loader_names{"libOpenCL.so.1", "libOpenCL.so"};
+
+/// Empty if none is needed, or none can be made.
+std::string loader_folder(const Settings& settings) {
+  std::string deaf;
+  std::string good;
+  for (const std::string& name : loader_names) {
+    const Strings candidates = library_candidates(name);
+    const auto found = std::ranges::find_if(candidates, honours_layers);
+    if (found != candidates.begin()) deaf = candidates.front();
+    if (found != candidates.end() && good.empty()) good = real_path(*found);
+  }
+  if (deaf.empty()) return {};
+  const CacheFolder cache(settings.cache_dir);
+  const std::string trouble = good.empty() ? "there is no other loader; install ocl-icd" : cache.prepare();
+  if (!trouble.empty()) {
+    warn(fmt::format("{} ignores layers, and {}", deaf, trouble));
+    return {};
+  }
+  // Each user has their own, which no umask can close to them.
+  const std::string own = digest(fmt::format("{} {}", geteuid(), good)).substr(0, 16);
+  std::string folder = cache.path(Part::loaders, own);
+  cache.make_folders_for(Part::loaders, own);
+  make_folders(folder);
+  for (const std::string& name : loader_names) {
+    if (symlink(good.c_str(), fmt::format("{}/{}", folder, name).c_str()) != 0 && errno != EEXIST) fail_errno(folder);
+  }
+  return folder;
+}
+
+}  // namespace
+
+std::string layer_path() { return own_prefix() + "/lib/libclkiln.so"; }
+
+bool honours_layers(const std::string& loader) { return contains(read_file(loader), "OPENCL_LAYERS"); }
+
+Strings system_wide_layers(const std::string& loader) {
+  if (!contains(read_file(loader), "OPENCL_LAYER_PATH")) return {};
+  const std::string folder =
+      variable("OPENCL_LAYER_PATH").empty() ? "/etc/OpenCL/layers" : variable("OPENCL_LAYER_PATH");
+  Strings layers;
+  for (const std::string& name : list_folder(folder)) {
+    if (!name.ends_with(".lay")) continue;
+    const std::string text = read_file(folder + "/" + name);
+    layers.push_back(text.substr(0, text.find('\n')));
+  }
+  return layers;
+}
+
+Strings layer_variables(const Settings& settings) {
+  const std::string ours = layer_path();
+  if (!exists(ours)) fail("the layer is missing: {}", ours);
+  if (contains(ours, ":")) fail("{}: a path in OPENCL_LAYERS cannot hold a colon", ours);
+  Strings layers = split(variable("OPENCL_LAYERS"), ":");
+  std::erase_if(layers, [&](const std::string& path) { return name_of(path) == name_of(ours); });
+  layers.insert(layers.begin(), ours);
+  Strings variables{"OPENCL_LAYERS=" + join(layers, ":")};
+  // What these two have kept from runs without clkiln has no source that we could find.
+  for (const char* entry : {"PYOPENCL_NO_CACHE=1", "OPENCV_OPENCL_CACHE_ENABLE=0"}) {
+    if ((settings.debug || !settings.source_dir.empty()) && variable(std::string(variable_name(entry))).empty())
+      variables.emplace_back(entry);
+  }
+  if (const std::string folder = loader_folder(settings); !folder.empty()) {
+    const std::string before = variable("LD_LIBRARY_PATH");
+    variables.push_back(fmt::format("LD_LIBRARY_PATH={}{}{}", folder, before.empty() ? "" : ":", before));
+  }
+  return variables;
+}
+
+}  // namespace clkiln

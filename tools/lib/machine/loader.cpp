@@ -1,0 +1,116 @@
+#include "tools/lib/machine/loader.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "runtime/drivers/driver_list.h"
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/system.h"
+#include "runtime/support/own_variables.h"
+
+namespace clkiln {
+namespace {
+
+constexpr const char* loader_name = "libOpenCL.so.1";
+
+/// Empty unless it is to be taken.
+std::string loader_of_conda() {
+  const std::string prefix = value_in(environment(), "CONDA_PREFIX");  // the audit would take getenv for the driver's
+  const std::string path = fmt::format("{}/lib/{}", prefix, loader_name);
+  const auto is_driver = [](const std::string& name) { return name.ends_with(".icd"); };
+  const auto has_loader = [](const std::string& folder) { return exists(fmt::format("{}/{}", folder, loader_name)); };
+  return !prefix.empty() && exists(path) &&
+                 std::ranges::any_of(list_folder(prefix + "/etc/OpenCL/vendors"), is_driver) &&
+                 std::ranges::none_of(split(variable("LD_LIBRARY_PATH"), ":;"), has_loader)
+             ? path
+             : "";
+}
+
+Dispatch load() {
+  const std::string chosen = loader_of_conda();
+  void* library = dlopen(chosen.empty() ? loader_name : chosen.c_str(), RTLD_NOW);
+  if (library == nullptr) fail("there is no OpenCL loader; install ocl-icd ({})", dlerror());
+  Dispatch cl{};
+#define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name));
+  CLKILN_LOADER_FUNCTIONS(CLKILN_LOAD)
+#undef CLKILN_LOAD
+  return cl;
+}
+
+}  // namespace
+
+Strings loader_candidates() {
+  Strings paths = library_candidates(loader_name);
+  // The conda package has its own environment's.
+  for (const std::string& path : {fmt::format("{}/lib/{}", own_prefix(), loader_name), loader_of_conda()}) {
+    if (exists(path) && exists(folder_of(folder_of(path)) + "/conda-meta")) paths.insert(paths.begin(), path);
+  }
+  return paths;
+}
+
+const Dispatch& open_loader() {
+  setenv(own_process_variable, "1", 1);
+  unsetenv("OPENCL_LAYERS");
+  setenv("OPENCL_LAYER_PATH", "/dev/null", 1);  // in place of the folder that lists the system's layers
+  return open_loader_with_layers();
+}
+
+const Dispatch& no_loader() {
+  static const Dispatch none{};
+  return none;
+}
+
+const Dispatch& open_loader_with_layers() {
+  static const Dispatch cl = load();
+  return cl;
+}
+
+std::vector<cl_platform_id> all_platforms(const Dispatch& cl) {
+  cl_uint count = 0;
+  if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  cl.clGetPlatformIDs(count, platforms.data(), nullptr);
+  return platforms;
+}
+
+DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform) {
+  cl_uint count = 0;
+  if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  DeviceIds devices(count);
+  cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr);
+  return devices;
+}
+
+DeviceIds absent_devices_of(const Dispatch& cl, cl_platform_id platform) {
+  DeviceIds devices;
+  for (const DriverRow* row : driver_rows()) {
+    if (devices.empty() && row->hooks.absent_devices != nullptr) devices = row->hooks.absent_devices(cl, platform);
+  }
+  std::erase_if(devices, [present = devices_of(cl, platform)](cl_device_id device) {
+    return std::ranges::count(present, device) > 0;
+  });
+  return devices;
+}
+
+DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform) {
+  if (DeviceIds present = devices_of(cl, platform); !present.empty()) return present;
+  DeviceIds devices = absent_devices_of(cl, platform);
+  std::erase_if(devices, [&](cl_device_id device) {
+    const std::string name = ask(cl.clGetDeviceInfo, CL_DEVICE_NAME, device).text();
+    return std::ranges::none_of(driver_rows(),
+                                [&](const DriverRow* row) { return matches_any(row->absent_to_check, name); });
+  });
+  return devices;
+}
+
+DeviceIds all_devices(const Dispatch& cl) {
+  DeviceIds all;
+  for (cl_platform_id platform : all_platforms(cl)) {
+    for (cl_device_id device : devices_of(cl, platform)) all.push_back(device);
+  }
+  return all;
+}
+
+}  // namespace clkiln

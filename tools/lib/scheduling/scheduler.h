@@ -1,0 +1,96 @@
+// The one scheduler, behind the finisher, `flush`, `run`, `warm` and `verify`. Jobs run in worker processes, the
+// highest priority first, and of equals the longest, so that the cores finish together. A worker serves many jobs of
+// one environment, since opening a driver can take a second.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "runtime/jobs/job.h"
+#include "runtime/support/os/helper_pool.h"
+
+namespace clkiln {
+
+class Scheduler {
+ public:
+  using Done = std::function<void(const JobReport&)>;
+
+  /// Workers inherit the environment of this moment, so make it before a driver is loaded, which may add to that.
+  /// With `yields`, they run only on cores that others leave free.
+  Scheduler(const Settings& settings, unsigned width, bool yields = false);
+
+  /// For a job that is not in the spool, and ends with this process.
+  void add(const Job& job, Done done);
+  /// Adds this user's jobs in the spool, due or not, and all uploads. It leaves those that another host is at.
+  void add_spool();
+  /// Adds the jobs that are due, and the uploads to `remote`. Returns whether others will become due.
+  bool add_due_jobs(const std::string& remote);
+  bool has_jobs() const { return !queue_.empty() || pool_.busy() > 0; }
+
+  /// Starts a guess at once, beside the other jobs. While any runs, no improvement of an entry starts.
+  void start_guess(const Job& job, const std::string& run, const Done& done);
+  void cancel_guesses(const std::string& run);
+  /// Ends the workers that are set up like this and have nothing to do.
+  void dismiss_idle(const Environment& environment, const Destination& destination);
+  size_t running_guesses() const { return guesses_.size(); }
+
+  /// Starts what can start, and keeps the cache within its size. Then waits for `patience`, for a job to end, or until
+  /// `also` can be read.
+  void advance(Duration patience, int also = -1);
+  /// Runs all jobs, and those that they cause. Returns false if `timeout` ran out.
+  bool run(std::optional<Duration> timeout = std::nullopt);
+  /// For each remote that an upload did not reach, why not.
+  const std::map<std::string, std::string>& failed_uploads() const { return failed_uploads_; }
+
+  /// Called again and again while it runs.
+  std::function<void(size_t done, size_t total)> on_progress = [](size_t, size_t) {};
+
+ private:
+  struct Queued {
+    Job job;
+    /// Empty for a job that is not in the spool, which has `done` instead.
+    std::string path;
+    struct stat status;
+    Done done;
+    size_t weight = job.weight();
+  };
+  using FileId = std::pair<std::string, ino_t>;
+
+  /// Returns how many were left out because they are not due.
+  size_t add_files(Part part);
+  bool may_start(const Queued& queued) const;
+  HelperPool::Ticket start(Queued queued);
+  /// A job may leave another in its place.
+  void add_successors(const Queued& queued);
+  void ended(Queued queued, const JobReport& report);
+  JobReport report_of_crash(const Queued& queued, int status) const;
+
+  const CacheFolder cache_;
+  /// No limit, for a cache that is not ours to change.
+  const uint64_t max_size_;
+  const unsigned width_;
+  const bool yields_;
+  const Strings variables_;
+  /// If set, the only remote whose uploads are taken, and jobs wait until they are due.
+  std::optional<std::string> only_remote_;
+  bool serves_spool_ = false;
+  /// The next to start is the last.
+  std::vector<Queued> queue_;
+  bool sorted_ = true;
+  HelperPool pool_;
+  /// The run of each that is running.
+  std::map<HelperPool::Ticket, std::string> guesses_;
+  /// The files of jobs that are queued or running, or were left.
+  std::set<FileId> taken_;
+  /// Those that wait for their applications to end.
+  std::set<FileId> postponed_;
+  std::map<std::string, std::string> failed_uploads_;
+  size_t done_ = 0;
+  size_t running_uploads_ = 0;
+  size_t running_machine_code_ = 0;
+};
+
+/// Whether the settings and the folder's rights let us add to the cache, and evict from it.
+bool may_change_cache(const Settings& settings);
+
+}  // namespace clkiln

@@ -1,0 +1,23 @@
+#include "tools/lib/scheduling/warming.h"
+
+#include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+
+namespace clkiln {
+
+void WarmingJobs::add(StoredRecipe stored) {
+  Recipe bare = stored.recipe;
+  bare.digest = bare.salt = bare.unused = "";
+  bare.files.clear();
+  const std::string name = digest(pack(bare) + stored.key_inputs.digest(Fact::About::header));
+  if (seen_.insert(name).second) jobs.push_back(make_job(name, WarmTask{std::move(stored), absent_}, {}, destination_));
+}
+
+void WarmingJobs::add_all_of(const CacheFolder& cache) {
+  for (const StoredFile& file : stored_files(cache, Part::recipes)) {
+    if (auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, file.key))) add(std::move(*stored));
+  }
+}
+
+}  // namespace clkiln

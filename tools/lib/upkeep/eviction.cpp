@@ -1,0 +1,202 @@
+#include "tools/lib/upkeep/eviction.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/plan.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
+
+namespace clkiln {
+namespace {
+
+using StoredFiles = std::vector<StoredFile>;
+
+/// Hands out room on the disk to the files that are to stay, and to the folders that they need.
+class Budget {
+ public:
+  /// Takes room for `file` unless the total would then pass `limit`.
+  bool keep(const StoredFile& file, uint64_t limit = UINT64_MAX) {
+    const std::pair shard{file.part, file.key.substr(0, 2)};
+    const bool needs_shard = row_of(file.part).sharded && !shards_.contains(shard);
+    const uint64_t cost = room_for(file.bytes) + (needs_shard ? block_size : 0);
+    if (used + cost > limit) return false;
+    if (needs_shard) shards_.insert(shard);
+    used += cost;
+    return true;
+  }
+  /// Keeps those that fit, in their order, and leaves the others in `files`.
+  void keep_from(StoredFiles& files, uint64_t limit = UINT64_MAX) {
+    StoredFiles others;
+    for (StoredFile& file : files) {
+      if (!keep(file, limit)) others.push_back(std::move(file));
+    }
+    files = std::move(others);
+  }
+
+  uint64_t used = block_size;  // the folder itself
+
+ private:
+  std::set<std::pair<Part, std::string>> shards_;
+};
+
+class Eviction {
+ public:
+  Eviction(const CacheFolder& cache, uint64_t max_size) : max_size_(max_size) {
+    for (const PartRow& row : layout) {
+      if (const auto status = status_of(cache.path(row.part))) budget_.used += room_for(status->st_size);
+      files_[row.part] = stored_files(cache, row.part);
+      if (row.room == PartRow::Room::fixed) budget_.keep_from(files_[row.part]);
+    }
+  }
+
+  /// Returns the files that are to go.
+  StoredFiles choose() {
+    Budget all = budget_;
+    for (const auto& [part, files] : files_) {
+      for (const StoredFile& file : files) all.keep(file);
+    }
+    if (all.used <= max_size_) return budget_ = all, StoredFiles();
+    // A large cache is slow to list, so it is given room to grow.
+    const uint64_t target = files_[Part::entries].size() > 1000 ? max_size_ - max_size_ / 10 : max_size_;
+    for (const StoredFile& recipe : files_[Part::recipes]) recipes_[recipe.key] = &recipe;
+    keep_newest(target);
+    for (const PartRow& row : layout) {
+      if (row.room == PartRow::Room::share)
+        budget_.keep_from(files_[row.part], std::min(target, budget_.used + max_size_ / 10));
+    }
+    keep_entries_and_jobs(target);
+    std::erase_if(files_[Part::recipes], [&](const StoredFile& recipe) { return !recipes_.contains(recipe.key); });
+    StoredFiles doomed;
+    for (auto& [part, files] : files_) {
+      if (part == Part::recipes || row_of(part).room == PartRow::Room::share) budget_.keep_from(files, target);
+      std::ranges::move(files, std::back_inserter(doomed));
+    }
+    return doomed;
+  }
+  uint64_t room_taken() const { return budget_.used; }
+
+ private:
+  void keep_newest(uint64_t target) {
+    for (const Part part : {Part::entries, Part::spool}) {
+      StoredFiles& files = files_[part];
+      if (files.empty() || files[0].bytes > max_size_) continue;
+      budget_.keep(files[0]);
+      if (const StoredFile* recipe = recipe_of(files[0]); recipe != nullptr && budget_.keep(*recipe, target))
+        recipes_.erase(recipe->key);
+      files.erase(files.begin());
+    }
+    budget_.keep_from(files_[Part::uploads], std::max(target, budget_.used + block_size));
+  }
+
+  void keep_entries_and_jobs(uint64_t target) {
+    // Recipes outlive their entries, within a tenth of the limit.
+    uint64_t for_recipes = 0;
+    for (const auto& [key, recipe] : recipes_) for_recipes += room_for(recipe->bytes);
+    const uint64_t limit = target - std::min({target, for_recipes, max_size_ / 10});
+    StoredFiles& files = files_[Part::entries];
+    std::ranges::move(std::exchange(files_[Part::spool], {}), std::back_inserter(files));
+    std::ranges::stable_sort(files, std::greater(), &StoredFile::used_at);
+    auto first_to_go = files.begin();
+    for (; first_to_go != files.end(); ++first_to_go) {
+      const StoredFile* recipe = recipe_of(*first_to_go);
+      const uint64_t beside = recipe != nullptr ? room_for(recipe->bytes) + block_size : 0;
+      if (!budget_.keep(*first_to_go, limit - std::min(limit, beside))) break;
+      if (recipe != nullptr && budget_.keep(*recipe)) recipes_.erase(recipe->key);
+    }
+    files.erase(files.begin(), first_to_go);
+  }
+
+  const StoredFile* recipe_of(const StoredFile& file) const {
+    const auto found = recipes_.find(file.key);
+    return file.part == Part::entries && found != recipes_.end() ? found->second : nullptr;
+  }
+
+  const uint64_t max_size_;
+  Budget budget_;
+  /// Those that have no room yet.
+  std::map<Part, StoredFiles> files_;
+  std::map<CacheKey, const StoredFile*> recipes_;
+};
+
+Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
+  Usage entries;
+  std::set<std::string> shards;
+  for (const StoredFile& file : files) {
+    if (!cache.remove(file.part, file.key)) continue;
+    if (file.part == Part::entries) entries = {entries.entries + 1, entries.bytes + file.bytes};
+    if (row_of(file.part).sharded) shards.insert(folder_of(cache.path(file.part, file.key)));
+  }
+  // A writer that loses its folder makes it again, but without the rights that a group needs.
+  for (const std::string& shard : cache.is_shared() ? std::set<std::string>() : shards) rmdir(shard.c_str());
+  return entries;
+}
+
+/// A worker holds the lock of the job or trail that it is at, and may leave another job behind when it lets go.
+void remove_pending_work(const CacheFolder& cache) {
+  for (bool found_any = true; std::exchange(found_any, false);) {
+    for (const Part part : {Part::runs, Part::spool, Part::uploads}) {
+      for (const StoredFile& stored : stored_files(cache, part)) {
+        const File file = File::open(cache.path(part, stored.key), O_RDWR);
+        if (file) file.lock(true);
+        const bool was_finished = !exists(cache.path(part, stored.key));
+        if (was_finished || cache.remove(part, stored.key)) found_any = true;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Usage evict(const CacheFolder& cache, uint64_t max_size) {
+  const uint64_t before = cache.gauge();
+  Eviction eviction(cache, max_size);
+  const Usage removed = remove_files(cache, eviction.choose());
+  const uint64_t stored_meanwhile = std::max(cache.gauge(), before) - before;
+  // What cannot be removed must not call for another eviction at once.
+  cache.set_gauge(std::min(eviction.room_taken(), max_size) + stored_meanwhile);
+  return removed;
+}
+
+Usage expire(const CacheFolder& cache, Time since) {
+  StoredFiles doomed;
+  // A hit marks only its entry as used, so the rest stays for as long as something names it.
+  std::set<std::string> needed;
+  for (const Part part : {Part::entries, Part::recipes, Part::headers, Part::plans, Part::leads, Part::sources,
+                          Part::failures, Part::origins, Part::profiles, Part::history}) {
+    for (StoredFile& file : stored_files(cache, part)) {
+      if (file.used_at < since && !needed.contains(file.key)) {
+        doomed.push_back(std::move(file));
+        continue;
+      }
+      const std::string path = cache.path(part, file.key);
+      if (part == Part::entries) needed.insert(file.key);
+      if (const auto stored = part == Part::recipes ? read_record<StoredRecipe>(path) : std::nullopt) {
+        for (const FoundHeader& header : stored->recipe.files) needed.insert(header.digest());
+      }
+      if (const auto plan = part == Part::plans ? read_record<Plan>(path) : std::nullopt) {
+        for (const PlanStep& step : plan->steps) needed.insert(step.identity);
+      }
+    }
+  }
+  return remove_files(cache, doomed);
+}
+
+Usage clear(const CacheFolder& cache) {
+  remove_pending_work(cache);
+  reduce_journal_to_counters(cache);
+  StoredFiles files;
+  for (const PartRow& row : layout) {
+    if (row.cleared) std::ranges::move(stored_files(cache, row.part), std::back_inserter(files));
+  }
+  const Usage removed = remove_files(cache, files);
+  evict(cache, UINT64_MAX);  // which only measures
+  return removed;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,16 @@
+// Keeping the whole of a cache's folder within a size.
+#pragma once
+
+#include "tools/lib/upkeep/usage.h"
+
+namespace clkiln {
+
+/// Removes what was least recently used until the folder fits, and returns the entries that went. The newest entry and
+/// the newest job stay unless they alone are larger than `max_size`.
+Usage evict(const CacheFolder& cache, uint64_t max_size);
+/// Removes the entries that were last used before `since`, and what only they needed. Returns those entries.
+Usage expire(const CacheFolder& cache, Time since);
+/// Removes all that holds code, a source, an option or a name, and returns the entries that went.
+Usage clear(const CacheFolder& cache);
+
+}  // namespace clkiln

@@ -1,0 +1,71 @@
+#include "tools/worker/remotes/curl.h"
+
+#include <dlfcn.h>
+
+#include "runtime/support/os/files.h"
+#include "runtime/support/os/libraries.h"
+
+namespace clkiln {
+namespace {
+
+/// The portable archive has one, since that of an old distribution cannot sign for S3. Empty if there is none.
+const std::string& own_curl() {
+  static const std::string path = own_prefix() + "/lib/clkiln/libcurl.so.4";
+  static const std::string found = exists(path) ? path : "";
+  return found;
+}
+
+}  // namespace
+
+void* curl_function(const char* name) {
+  static void* const library = dlopen(own_curl().empty() ? "libcurl.so.4" : own_curl().c_str(), RTLD_LAZY);
+  if (library == nullptr) fail("libcurl is not installed");
+  void* const function = dlsym(library, name);
+  if (function == nullptr) fail("libcurl is too old to have {}", name);
+  return function;
+}
+
+bool curl_is_recent() { return CLKILN_CURL(curl_version_info)(CURLVERSION_FIRST)->version_num >= 0x075500; }
+
+Curl::Curl(std::string authorities) : handle_(CLKILN_CURL(curl_easy_init)(), CLKILN_CURL(curl_easy_cleanup)) {
+  if (!handle_) fail("libcurl does not start");
+  // Ours does not know where this distribution keeps them.
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (authorities.empty() && !own_curl().empty() && exists(path)) authorities = path;
+  }
+  if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, 10L);
+}
+
+std::string curl_error_text(CURLcode code) {
+  if (code == CURLE_PEER_FAILED_VERIFICATION)
+    return "its certificate is not trusted, or is for another host; SSL_CERT_FILE can name other authorities";
+  return CLKILN_CURL(curl_easy_strerror)(code);
+}
+
+std::string url_escaped(const std::string& text) {
+  const std::unique_ptr<char, void (*)(void*)> escaped(CLKILN_CURL(curl_easy_escape)(nullptr, text.c_str(), 0),
+                                                       CLKILN_CURL(curl_free));
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
+}
+
+Url parse_url(const std::string& text) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> url(CLKILN_CURL(curl_url)(), CLKILN_CURL(curl_url_cleanup));
+  if (const CURLUcode code =
+          CLKILN_CURL(curl_url_set)(url.get(), CURLUPART_URL, text.c_str(), CURLU_NON_SUPPORT_SCHEME))
+    fail("its address is not valid{}",
+         curl_is_recent() ? fmt::format(": {}", CLKILN_CURL(curl_url_strerror)(code)) : "");
+  const auto part = [&](CURLUPart which) {
+    char* value = nullptr;
+    CLKILN_CURL(curl_url_get)(url.get(), which, &value, CURLU_URLDECODE);
+    const std::unique_ptr<char, void (*)(void*)> owned(value, CLKILN_CURL(curl_free));
+    return std::string(value != nullptr ? value : "");
+  };
+  return {part(CURLUPART_USER), part(CURLUPART_PASSWORD), part(CURLUPART_HOST), part(CURLUPART_PORT),
+          part(CURLUPART_PATH)};
+}
+
+}  // namespace clkiln

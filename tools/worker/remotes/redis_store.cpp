@@ -1,0 +1,164 @@
+// A remote on Redis or Valkey. libcurl makes the connection, with or without TLS, and hiredis reads the answers.
+#include <hiredis/hiredis.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "runtime/support/os/system.h"
+#include "tools/worker/remotes/curl.h"
+#include "tools/worker/remotes/remote_store.h"
+
+namespace clkiln {
+namespace {
+
+/// Passwords are pasted as they are, and base64 has a slash among its digits.
+std::string with_login_escaped(const std::string& url) {
+  const size_t start = url.find("://") + 3;
+  const size_t end = contains(url, "@") ? url.rfind('@') : start;
+  std::string login = url.substr(start, end - start);
+  for (const char c : std::string_view("@/?# ")) login = replace_all(login, {&c, 1}, fmt::format("%{:02X}", +c));
+  return url.substr(0, start) + login + url.substr(end);
+}
+
+std::string redis_command(const Strings& words) {
+  std::vector<const char*> starts;
+  std::vector<size_t> sizes;
+  for (const std::string& word : words) starts.push_back(word.data()), sizes.push_back(word.size());
+  char* bytes = nullptr;
+  const auto size = redisFormatCommandArgv(&bytes, static_cast<int>(words.size()), starts.data(), sizes.data());
+  if (size < 0) throw std::bad_alloc();
+  const std::unique_ptr<char, void (*)(char*)> owned(bytes, redisFreeCommand);
+  return {bytes, static_cast<size_t>(size)};
+}
+
+using Replies = std::vector<std::optional<std::string>>;
+
+class RedisStore : public RemoteStore {
+ public:
+  /// redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
+  explicit RedisStore(const Settings& settings)
+      : expiry_(settings.remote_expiry / 1s), secure_(matches_any("rediss:* valkeys:*", settings.remote)) {
+    const Url url = parse_url(with_login_escaped(settings.remote));
+    for (const std::string& word : {url.user, url.password}) {
+      if (!word.empty()) login_.push_back(word);
+    }
+    if (!login_.empty()) login_.insert(login_.begin(), "AUTH");
+    database_ = url.path.substr(std::min<size_t>(1, url.path.size()));
+    server_ = fmt::format("{}:{}", url.host, url.port.empty() ? "6379" : url.port);
+  }
+
+  std::optional<std::string> get(const std::string& key, const Moved& moved) override {
+    return get_all({key}, moved).at(0);
+  }
+
+  Replies get_all(const Strings& keys, const Moved& moved) override {
+    std::vector<Strings> commands;
+    for (const std::string& key : keys) commands.push_back({"GET", "clkiln:" + key});
+    return request(commands, moved);
+  }
+
+  void put(const std::string& key, const std::string& bytes) override {
+    if (bytes.size() > 512 << 20) throw Refusal("it is over Redis's limit of 512 MiB");
+    Strings words{"SET", "clkiln:" + key, bytes};
+    if (expiry_ > 0) words.insert(words.end(), {"EX", std::to_string(expiry_)});
+    request({words}, [] {});
+  }
+
+ private:
+  /// All are sent before any answer is read.
+  Replies request(const std::vector<Strings>& commands, const Moved& moved) {
+    // A server may close a connection that has been idle.
+    if (!curl_ || last_used_.elapsed() > 1s) connect();
+    std::string bytes;
+    for (const Strings& words : commands) bytes += redis_command(words);
+    const CURLcode sent = send(bytes);
+    Replies replies;
+    // A server that has hung up may have said why.
+    for (const Strings& words : commands) replies.push_back(receive(words[0], moved));
+    check(sent);
+    last_used_ = Stopwatch();
+    return replies;
+  }
+
+  void connect() {
+    reader_.reset(redisReaderCreate());
+    if (!reader_) throw std::bad_alloc();
+    const Curl& curl = curl_.emplace(variable("SSL_CERT_FILE"));
+    curl.set(CURLOPT_URL, fmt::format("{}://{}", secure_ ? "https" : "http", server_).c_str());
+    curl.set(CURLOPT_CONNECT_ONLY, 1L);
+    curl.set(CURLOPT_SSL_ENABLE_ALPN, 0L);
+    curl.set(CURLOPT_PROXY, "");
+    check(CLKILN_CURL(curl_easy_perform)(curl.get()));
+    std::vector<Strings> greeting;
+    if (!login_.empty()) greeting.push_back(login_);
+    if (!database_.empty()) greeting.push_back({"SELECT", database_});
+    last_used_ = Stopwatch();
+    request(greeting, [] {});
+  }
+
+  void check(CURLcode code) const {
+    if (code != CURLE_OK) fail("{}: {}", server_, curl_error_text(code));
+  }
+
+  /// Makes `call` until it no longer has to wait for `event`.
+  CURLcode when_ready(int16_t event, const std::function<CURLcode(CURL*)>& call) const {
+    const Curl& curl = curl_.value();  // NOLINT(bugprone-unchecked-optional-access): `request` has connected
+    CURLcode code = CURLE_OK;
+    while ((code = call(curl.get())) == CURLE_AGAIN) {
+      pollfd socket{curl.info<curl_socket_t>(CURLINFO_ACTIVESOCKET), event, 0};
+      if (poll(&socket, 1, 10'000) == 0) return CURLE_OPERATION_TIMEDOUT;
+    }
+    return code;
+  }
+
+  CURLcode send(std::string_view bytes) const {
+    CURLcode code = CURLE_OK;
+    for (size_t sent = 0; code == CURLE_OK && !bytes.empty(); bytes.remove_prefix(std::exchange(sent, 0))) {
+      code = when_ready(
+          POLLOUT, [&](CURL* curl) { return CLKILN_CURL(curl_easy_send)(curl, bytes.data(), bytes.size(), &sent); });
+    }
+    return code;
+  }
+
+  std::optional<std::string> receive(const std::string& command, const Moved& moved) {
+    void* answer = nullptr;
+    std::string block(1 << 16, '\0');
+    for (const Stopwatch all; true; moved()) {
+      if (redisReaderGetReply(reader_.get(), &answer) != REDIS_OK)
+        fail("{}: it does not answer as Redis does", server_);
+      if (answer != nullptr) break;
+      size_t size = 0;
+      const CURLcode code = when_ready(
+          POLLIN, [&](CURL* curl) { return CLKILN_CURL(curl_easy_recv)(curl, block.data(), block.size(), &size); });
+      if (code == CURLE_OPERATION_TIMEDOUT) check(code);
+      if (size == 0) fail("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://");
+      redisReaderFeed(reader_.get(), block.data(), size);
+      if (reader_->len > largest_remote_object || all.elapsed() > 20s) fail("{}: its answer has no end", server_);
+    }
+    const std::unique_ptr<redisReply, void (*)(void*)> reply(static_cast<redisReply*>(answer), freeReplyObject);
+    if (reply->type != REDIS_REPLY_ERROR)
+      return reply->type == REDIS_REPLY_STRING ? std::optional(std::string(reply->str, reply->len)) : std::nullopt;
+    // A server that does not know AUTH repeats the arguments.
+    const std::string text = command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200);
+    if (contains(text, "invalid bulk length")) throw Refusal(server_ + ": it is over the server's proto-max-bulk-len");
+    fail("{}: {}", server_, text);
+  }
+
+  const int64_t expiry_;
+  const bool secure_;
+  /// HOST:PORT
+  std::string server_;
+  Strings login_;
+  std::string database_;
+  std::optional<Curl> curl_;
+  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_{nullptr, redisReaderFree};
+  Stopwatch last_used_;
+};
+
+}  // namespace
+
+std::unique_ptr<RemoteStore> open_redis_store(const Settings& settings) {
+  return std::make_unique<RedisStore>(settings);
+}
+
+}  // namespace clkiln

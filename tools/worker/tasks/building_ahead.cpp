@@ -1,0 +1,58 @@
+// Builds what a running application is expected to ask for.
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "runtime/cache/store/kept_headers.h"
+#include "tools/worker/tasks/tasks.h"
+
+namespace clkiln {
+namespace {
+
+/// Some applications write their headers just before they build.
+bool lacks_headers(const Recipe& recipe) {
+  return !recipe.files.empty() && std::ranges::none_of(recipe.files, [&](const FoundHeader& header) {
+    return !header.is_installed() && exists(std::filesystem::path(recipe.folder) / header.path);
+  }) && std::ranges::none_of(include_folders(recipe.options), [&](const std::string& folder) {
+    return !list_folder(std::filesystem::path(recipe.folder) / unquoted(folder)).empty();
+  });
+}
+
+}  // namespace
+
+JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
+  Workbench& bench = assignment.bench;
+  JobReport report;
+  const auto note_entry = [&](const BuildResult& result) {
+    if (result.event.cause != built_ahead_cause) return;
+    report.keys.push_back(result.event.key);
+    report.labels.push_back(result.event.label);
+  };
+  try {
+    Recipe recipe = task.step.recipe;
+    make_harmless(recipe);
+    std::optional<RestoredHeaders> kept;
+    if (lacks_headers(recipe)) recipe = kept.emplace(CacheFolder(assignment.settings.cache_dir), recipe).recipe(true);
+    for (const std::string& identity : std::set(task.devices.begin(), task.devices.end())) {
+      const std::optional<Device> device = bench.device_with(identity);
+      if (!device) return {JobReport::Result::left};
+      if (assignment.would_crowd(*device)) return {JobReport::Result::later};
+      build_recorded(task.run.empty() ? bench.plain_runtime() : bench.searching_runtime(),
+                     {.recipe = recipe,
+                      .context = bench.context_on(*device),
+                      .devices = {*device},
+                      .application = task.application,
+                      .sharing = Sharing::undecided,
+                      .lean = !task.step.wants_binary,
+                      .launch_shapes = task.step.launch_shapes,
+                      .ahead_of = task.run,
+                      .yields = !task.run.empty()},
+                     note_entry);
+    }
+  } catch (const Error& error) {
+    std::tie(report.result, report.note) = std::pair(JobReport::Result::skipped, error.what());
+  }
+  return report;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,84 @@
+// Compiles one entry again, and compares the two.
+#include <algorithm>
+
+#include "runtime/cache/key/bypass.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
+#include "runtime/pipeline/replay.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/os/system.h"
+#include "tools/lib/machine/loader.h"
+#include "tools/worker/tasks/tasks.h"
+
+namespace clkiln {
+namespace {
+
+using Parts = std::map<std::string, std::string>;
+
+void add_salt(Recipe& recipe, const std::string& salt) {
+  if (recipe.language == Language::opencl_c && recipe.step != Step::link) recipe.salt = salt;
+  for (Recipe& input : recipe.inputs) add_salt(input, salt);
+}
+
+/// A new salt keeps the driver's own cache out of it.
+Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Device& device, cl_context context) {
+  add_salt(recipe, digest(host_name() + temporary_name()));
+  const BuildResult built = replay(runtime, BuildRequest({std::move(recipe), context, {device}}), true);
+  if (!built.doubt.empty()) throw Bypass(built.doubt);
+  if (!built.succeeded) return {{"the build's success", "no"}};
+  Parts parts = comparable_parts(binaries_of(runtime.cl, built.made.get(), {device.id}).at(0));
+  if (parts.empty()) throw Bypass("its binary holds no machine code");
+  return parts;
+}
+
+/// Empty if the entry is right. Throws Bypass if that cannot be told.
+std::string difference_of(const Settings& settings, const CacheKey& key) {
+  const CacheFolder cache(settings.cache_dir);
+  const std::optional<Entry> entry = read_entry(cache, key);
+  const auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, key));
+  if (!entry || !stored) throw Bypass("it has no recipe");
+  if (!follows_todays_rules(entry->key_inputs)) throw Bypass("an earlier release made it, and it is never served");
+  if (stored->recipe.igc_only) throw Bypass("the driver cannot make it, but only IGC");
+  Runtime runtime(open_loader(), settings);
+  DeviceIds devices;
+  for (cl_platform_id platform : all_platforms(runtime.cl))
+    std::ranges::copy(devices_to_check(runtime.cl, platform), std::back_inserter(devices));
+  const std::optional<Device> device = device_of(entry->key_inputs, runtime.identities.identify(devices));
+  if (!device) throw Bypass(fmt::format("this build of the driver for {} is not here", entry->device));
+  const OwnedContext context = make_context(runtime.cl, {device->id});
+
+  // Compilers put temporary names into some parts, so only those count on which two new builds agree.
+  const Parts first = parts_of_new_build(runtime, stored->recipe, *device, context.get());
+  const Parts second = parts_of_new_build(runtime, stored->recipe, *device, context.get());
+  if (first.contains("the build's success")) return "it does not build";
+  const auto full_binary = device->driver->row->hooks.full_binary;
+  const Parts ours = comparable_parts(
+      full_binary != nullptr && is_lean(entry->binary)
+          ? full_binary(runtime.cl, context.get(), device->id, entry->binary, stored->recipe.options_pointer())
+          : entry->binary);
+  size_t compared = 0;
+  for (const auto& [name, bytes] : first) {
+    if (!second.contains(name) || second.at(name) != bytes || !ours.contains(name)) continue;
+    if (ours.at(name) != bytes) return name + " differs";
+    ++compared;
+  }
+  if (std::ranges::none_of(first, [&](const auto& part) { return ours.contains(part.first); }))
+    return "it holds other kernels";
+  if (compared == 0) throw Bypass("the driver makes other bytes each time");
+  return {};
+}
+
+}  // namespace
+
+JobReport carry_out(const RebuildTask& /*task*/, const Assignment& assignment) {
+  try {
+    const std::string difference = difference_of(assignment.bench.plain_settings(), assignment.job.key);
+    return {difference.empty() ? JobReport::Result::done : JobReport::Result::differs, difference};
+  } catch (const Error& reason) {
+    return {JobReport::Result::skipped, reason.what()};
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,157 @@
+// The worker's dealings with the remote.
+#include <algorithm>
+
+#include "runtime/cache/remote.h"
+#include "runtime/cache/store/store.h"
+#include "tools/lib/transfer/keys.h"
+#include "tools/lib/transfer/outgoing.h"
+#include "tools/worker/remotes/remote_store.h"
+#include "tools/worker/tasks/roles.h"
+#include "tools/worker/tasks/tasks.h"
+
+namespace clkiln {
+
+namespace {
+
+/// Serves one application, and fetches ahead what a run like it has used.
+class Fetcher {
+ public:
+  explicit Fetcher(const Settings& settings)
+      : cache_(settings.cache_dir),
+        keys_(settings.signing_key, settings.trusted_keys),
+        store_(open_remote_store(settings)) {}
+
+  RemoteReply answer(const RemoteRequest& request) {
+    const bool first = !request.name_of_keys.empty() && !std::exchange(asked_for_keys_, true);
+    if (!fetched_.contains(request.key))
+      fetch(first ? Strings{request.key, request.name_of_keys} : batch_from(request.key));
+    if (first) take_keys(request.name_of_keys);
+    const std::optional<std::string> found = std::move(fetched_.extract(request.key).mapped());
+    std::erase(expected_, request.key);
+    try {
+      return {found ? keys_.verify(request.key, *found) : ""};
+    } catch (const Error& error) {
+      return {.trouble = fmt::format("its entry is refused: {}", error.what())};
+    }
+  }
+
+ private:
+  void fetch(const Strings& keys) {
+    auto found = store_->get_all(keys, report_progress);
+    for (size_t i = 0; i < keys.size(); ++i) fetched_[keys[i]] = std::move(found[i]);
+  }
+
+  /// A key that was not expected comes alone, since the list may be another application's.
+  Strings batch_from(const CacheKey& key) const {
+    constexpr size_t largest_batch = 64;
+    Strings batch{key};
+    for (const CacheKey& other : std::ranges::count(expected_, key) > 0 ? expected_ : Strings()) {
+      if (batch.size() < largest_batch && other != key && !fetched_.contains(other)) batch.push_back(other);
+    }
+    return batch;
+  }
+
+  void take_keys(const CacheKey& name) {
+    const auto found = fetched_.extract(name);
+    try {
+      for (const PlanStep& step :
+           found&& found.mapped() ? unseal<Plan>(keys_.verify(name, *found.mapped())).steps : std::vector<PlanStep>()) {
+        if (is_key(step.key) && !exists(cache_.path(Part::entries, step.key))) expected_.push_back(step.key);
+      }
+    } catch (const Error&) {
+      return;  // the entries then come one by one
+    }
+  }
+
+  const CacheFolder cache_;
+  const KeyRing keys_;
+  const std::unique_ptr<RemoteStore> store_;
+  bool asked_for_keys_ = false;
+  Strings expected_;
+  std::map<CacheKey, std::optional<std::string>> fetched_;
+};
+
+/// Says in the assignment's event why there are none, if there are none. Whatever we sign is trusted elsewhere, so it
+/// is checked first.
+RemoteObjects objects_for(const UploadTask& task, const Assignment& assignment) {
+  const CacheFolder cache(assignment.settings.cache_dir);
+  const CacheKey& key = assignment.job.key;
+  const bool share_sources = assignment.job.destination.takes_sources;
+  if (task.is_plan)
+    return remote_objects(read_record<Plan>(cache.path(Part::plans, key)).value_or(Plan()), share_sources);
+  cache.look_again(Part::entries, key);
+  const std::optional<Entry> entry = read_entry(cache, key);
+  const std::string reason = entry ? reason_to_stay(*entry, share_sources) : "its entry was evicted first";
+  if (reason.empty()) return remote_objects(*entry, share_sources);
+  assignment.event.add_reason("not uploaded: " + reason);
+  return {};
+}
+
+bool has_as_good(RemoteStore& store, const KeyRing& keys, const CacheKey& key, const std::string& ours) {
+  const std::optional<std::string> theirs = store.get(key, [] {});
+  try {
+    return theirs && open_entry(keys.verify(key, *theirs), key).richness() >= open_entry(ours, key).richness();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Returns a remark, if there is one.
+std::string try_out(const Settings& settings) {
+  const KeyRing keys(settings.signing_key, settings.trusted_keys);
+  const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
+  const CacheKey key(64, '0');
+  store->get(key, report_progress);
+  if (!settings.uploads())
+    return store->was_forbidden()
+               ? "it answers 403, which counts as a miss, but may also mean that reading is not allowed"
+               : "";
+  store->put(key, keys.sign(key, ""));
+  if (!store->get(key, report_progress)) fail("it takes an upload, but does not give it back");
+  return {};
+}
+
+}  // namespace
+
+void serve_remote(const Settings& settings) {
+  std::optional<Fetcher> fetcher;
+  serve_requests([&](std::string_view request) {
+    try {
+      if (unpack<RemoteRequest>(request).key.empty()) return pack(RemoteReply{try_out(settings)});
+      if (!fetcher) fetcher.emplace(settings);
+      return pack(fetcher->answer(unpack<RemoteRequest>(request)));
+    } catch (const Error& error) {
+      return pack(RemoteReply{.trouble = error.what(), .lasting = true});
+    }
+  });
+}
+
+JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
+  const CacheKey& key = assignment.job.key;
+  const Destination& destination = assignment.job.destination;
+  // Our own settings lend their secrets only to the very remote that they are for.
+  const bool is_ours = name_of_remote(assignment.settings) == destination.remote;
+  if (!is_ours && destination.needs_secret)
+    return {JobReport::Result::left, "it needs a password or token, so flush with the settings of that remote"};
+  Settings settings = is_ours ? assignment.settings : Settings{.remote = destination.remote};
+  settings.remote_expiry = destination.expiry;
+  settings.remote_layout = destination.layout;
+  if (settings.signing_key.empty() || exists(destination.signing_key)) settings.signing_key = destination.signing_key;
+  try {
+    const RemoteObjects objects = objects_for(task, assignment);
+    if (objects.empty()) return {};
+    const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
+    const KeyRing keys(settings.signing_key, task.unless_there ? settings.trusted_keys : Strings());
+    if (task.unless_there && has_as_good(*store, keys, key, objects.at(key))) return {JobReport::Result::skipped};
+    for (const auto& [name, bytes] : objects) store->put(name, keys.sign(name, bytes));
+    return {};
+  } catch (const Refusal& refusal) {
+    assignment.event.add_error(fmt::format("remote: an upload was refused, and is dropped: {}", refusal.what()));
+    return {JobReport::Result::failed, refusal.what()};
+  } catch (const Error& error) {
+    assignment.event.add_error(fmt::format("remote: uploading failed, and will be tried again: {}", error.what()));
+    return {JobReport::Result::left, fmt::format("uploading failed: {}", error.what())};
+  }
+}
+
+}  // namespace clkiln

@@ -1,0 +1,45 @@
+// What the worker does for each type of job.
+#pragma once
+
+#include "tools/worker/tasks/workbench.h"
+
+namespace clkiln {
+
+/// What a task works with.
+struct Assignment {
+  const Job& job;
+  /// Those of whoever runs the job. Most tasks take only the cache from them.
+  const Settings& settings;
+  Workbench& bench;
+  /// It goes to the journal if it has a reason or took time.
+  Event& event;
+
+  /// Whether a context on `device` could take from the job's application what that needs.
+  bool would_crowd(const Device& device) const;
+};
+
+// Each throws Error if it fails.
+JobReport carry_out(const StoreTask& task, const Assignment& assignment);
+JobReport carry_out(const LaunchCodeTask& task, const Assignment& assignment);
+JobReport carry_out(const MachineCodeTask& task, const Assignment& assignment);
+JobReport carry_out(const ProbeTask& task, const Assignment& assignment);
+JobReport carry_out(const UploadTask& task, const Assignment& assignment);
+JobReport carry_out(const WarmTask& task, const Assignment& assignment);
+JobReport carry_out(const RebuildTask& task, const Assignment& assignment);
+JobReport carry_out(const AheadTask& task, const Assignment& assignment);
+
+/// A recipe may come from anywhere. What is left of it after this can only be compiled. Throws Bypass.
+void make_harmless(Recipe& recipe);
+
+/// Builds the recorded recipe of `fields`, after its inputs, with the headers that are there now. `each` gets the
+/// result of every step. Throws Error unless all succeed and are cached.
+Recipe build_recorded(
+    Runtime& runtime, BuildRequest::Fields fields,
+    const std::function<void(const BuildResult&)>& each = [](const BuildResult&) {});
+
+/// Stores `task.entry` with machine code for `device`, or notes why it has none. It asks for a context only once it has
+/// code.
+void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Device& device,
+                      const std::function<cl_context()>& context, Event& event);
+
+}  // namespace clkiln

@@ -1,0 +1,97 @@
+// Builds one recorded recipe on each installed device or for absent ones, without its application.
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/cache/key/bypass.h"
+#include "runtime/pipeline/replay.h"
+#include "runtime/support/hash.h"
+#include "tools/lib/machine/absent_devices.h"
+#include "tools/lib/machine/loader.h"
+#include "tools/worker/tasks/tasks.h"
+
+namespace clkiln {
+namespace {
+
+void check_headers(const StoredRecipe& stored) {
+  // The names of places differ from release to release, so the files are read by their paths.
+  for (const Fact& fact : stored.key_inputs.facts) {
+    const FoundHeader header{fact.name, fact.shown, fact.value};
+    if (fact.about != Fact::About::header || header.is_installed()) continue;
+    const auto status = status_of(header.path);
+    if (!status) throw Bypass(fmt::format("header {} is gone", header.path));
+    if (!S_ISREG(status->st_mode) || digest(read_file(header.path)) != header.digest())
+      throw Bypass(fmt::format("header {} has changed", header.path));
+  }
+}
+
+void add_digests(const Recipe& recipe, std::set<std::string>& digests) {
+  for (const FoundHeader& header : recipe.files) digests.insert(header.digest());
+  for (const Recipe& input : recipe.inputs) add_digests(input, digests);
+}
+
+std::set<std::string> recorded_digests(const StoredRecipe& stored) {
+  std::set<std::string> digests;
+  add_digests(stored.recipe, digests);
+  for (const Fact& fact : stored.key_inputs.facts) {
+    if (fact.about == Fact::About::header) digests.insert(FoundHeader{.content = fact.value}.digest());
+  }
+  return digests;
+}
+
+/// What `warm` builds is uploaded and exported, so a recipe may read only files that its maker had too.
+void check_for_other_headers(const Recipe& recipe, const std::set<std::string>& recorded, const Driver& driver) {
+  for (const Recipe& input : recipe.inputs) check_for_other_headers(input, recorded, driver);
+  if (recipe.step == Step::link) return;
+  enter_folder_of(recipe);
+  for (const FoundHeader& header : describe(recipe, driver).headers) {
+    const bool is_the_systems = header.is_installed() && !contains(header.place, "..");
+    if (!is_the_systems && !recorded.contains(header.digest()))
+      throw Bypass(fmt::format("header {} is not one that it was built with", header.path));
+  }
+}
+
+}  // namespace
+
+JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
+  Recipe recipe = task.stored.recipe;
+  try {
+    make_harmless(recipe);
+    enter_folder_of(recipe);
+    check_headers(task.stored);
+  } catch (const Bypass& reason) {
+    return {JobReport::Result::skipped, reason.what()};
+  }
+  const bool needs_driver =
+      task.absent.empty() || std::ranges::any_of(task.absent, &Target::needs_driver, &ProbeResult::target);
+  Runtime runtime(needs_driver ? open_loader() : no_loader(), assignment.settings, assignment.job.destination);
+  JobReport::Result result = JobReport::Result::skipped;
+  Strings troubles;
+  const auto build_on = [&](const Device& device, const std::vector<Target>& targets) {
+    try {
+      check_for_other_headers(recipe, recorded_digests(task.stored), *device.driver);
+      const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
+      build_recorded(runtime, {.recipe = recipe,
+                               .context = context.get(),
+                               .devices = {device},
+                               .targets = targets,
+                               .application = task.stored.application,
+                               .sharing = task.stored.sharing});
+      result = JobReport::Result::done;
+    } catch (const Bypass& reason) {
+      troubles.emplace_back(reason.what());
+    } catch (const Error& error) {
+      troubles.emplace_back(error.what());
+      if (result == JobReport::Result::skipped) result = JobReport::Result::failed;
+    }
+  };
+  for (const Device& device : task.absent.empty() ? runtime.identities.identify(all_devices(runtime.cl)) : Devices())
+    build_on(device, {});
+  for (const ProbeResult& absent : task.absent) {
+    build_on(absent.device.identity.empty() ? device_for(runtime, absent.target) : device_as_probed(runtime, absent),
+             absent.target.needs_driver() ? std::vector<Target>() : std::vector{absent.target});
+  }
+  return {result, join(troubles, "; ")};
+}
+
+}  // namespace clkiln

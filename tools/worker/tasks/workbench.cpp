@@ -1,0 +1,46 @@
+#include "tools/worker/tasks/workbench.h"
+
+#include <algorithm>
+
+#include "tools/lib/machine/loader.h"
+
+namespace clkiln {
+
+Workbench::Workbench(const Settings& settings, const Job& first)
+    : settings_(settings), environment_(first.environment), destination_(first.destination), folders_(environment_) {}
+
+Settings Workbench::plain_settings() const {
+  return {.cache_dir = settings_.cache_dir,
+          .max_size = settings_.max_size,
+          .unknown_drivers = true,
+          .compiler = CompilerChoice::driver};
+}
+
+Workbench::Opened& Workbench::open() {
+  if (opened_) return *opened_;
+  Settings searching = plain_settings();
+  std::tie(searching.readonly_dirs, searching.remote, searching.remote_timeout, searching.signing_key,
+           searching.trusted_keys) = std::tie(settings_.readonly_dirs, settings_.remote, settings_.remote_timeout,
+                                              settings_.signing_key, settings_.trusted_keys);
+  searching.remote_layout = settings_.remote_layout;
+  const Dispatch& cl = open_loader();
+  opened_.reset(new Opened{{cl, plain_settings(), destination_},
+                           {cl, searching, destination_}});  // NOLINT(modernize-make-unique)
+  for (cl_platform_id platform : all_platforms(cl))
+    std::ranges::copy(opened_->plain.identities.identify(devices_to_check(cl, platform)),
+                      std::back_inserter(opened_->devices));
+  enter_variables_of_build(environment_);
+  return *opened_;
+}
+
+std::optional<Device> Workbench::device_with(const std::string& identity) {
+  const auto found = std::ranges::find(devices(), identity, &Device::identity);
+  return found == devices().end() ? std::nullopt : std::optional(*found);
+}
+
+cl_context Workbench::context_on(const Device& device) {
+  if (!contexts_.contains(device.id)) contexts_[device.id] = make_context(open_loader(), {device.id});
+  return contexts_.at(device.id).get();
+}
+
+}  // namespace clkiln

@@ -1,0 +1,44 @@
+// What a worker keeps from one job to the next. All its jobs have the same environment and destination.
+#pragma once
+
+#include "runtime/jobs/job_environment.h"
+#include "runtime/pipeline/runtime.h"
+
+namespace clkiln {
+
+class Workbench {
+ public:
+  Workbench(const Settings& settings, const Job& first);
+
+  /// With nothing that could change how the job's application built.
+  Settings plain_settings() const;
+
+  // These start the driver, and then set the variables as they were at the application's build.
+
+  /// It uses the cache's folder alone.
+  Runtime& plain_runtime() { return open().plain; }
+  /// It also finds entries wherever the application would.
+  Runtime& searching_runtime() { return open().searching; }
+  const Devices& devices() { return open().devices; }
+  std::optional<Device> device_with(const std::string& identity);
+
+  cl_context context_on(const Device& device);
+  const PinnedFolders& folders() const { return folders_; }
+
+ private:
+  struct Opened {
+    Runtime plain;
+    Runtime searching;
+    Devices devices;
+  };
+  Opened& open();
+
+  const Settings& settings_;
+  const Environment environment_;
+  const Destination destination_;
+  const PinnedFolders folders_;
+  std::unique_ptr<Opened> opened_;
+  std::map<cl_device_id, OwnedContext> contexts_;
+};
+
+}  // namespace clkiln

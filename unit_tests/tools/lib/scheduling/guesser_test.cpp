@@ -1,0 +1,119 @@
+#include "tools/lib/scheduling/guesser.h"
+
+#include <gmock/gmock.h>
+
+namespace clkiln {
+namespace {
+
+class Guessing : public testing::Test {
+ protected:
+  /// Each letter is a program.
+  void add_plan(std::string_view letters, const std::string& options = "") {
+    for (Plan& plan = plans_.emplace_back(); const char letter : letters) {
+      plan.steps.push_back({.identity = {letter}});
+      plan.steps.back().recipe.options = options;
+    }
+  }
+  void take(std::string_view letters, TrailRecord::What what = TrailRecord::What::miss,
+            const std::string& options = "") {
+    for (const char letter : letters) {
+      TrailRecord record{.what = what, .identity = {letter}};
+      record.asked.options = options;
+      record.width = cores_;
+      record.environment.driver_library = driver_;
+      guesser_.see(record);
+    }
+  }
+  std::string guesses() {
+    std::string letters;
+    while (const std::optional<PlanStep> step = guesser_.next()) letters += step->identity;
+    return letters;
+  }
+
+  uint32_t cores_ = 2;
+  std::string driver_;
+  std::vector<Plan> plans_;
+  Guesser guesser_{[this](const std::string&) { return plans_; }};
+};
+
+TEST_F(Guessing, StartsAfterTheMissAndLeavesOutWhatTheRunHasHad) {
+  add_plan("abcde");
+  take("b", TrailRecord::What::hit);
+  EXPECT_EQ(guesses(), "");
+  take("c");
+  EXPECT_EQ(guesses(), "dae");
+}
+
+TEST_F(Guessing, WhereContextsAreCostlyOnlyAsManyWorkersStartAsThePlanRepays) {
+  cores_ = 16;
+  driver_ = "libnvidia-opencl.so.1";
+  const auto width_for = [&](std::string_view letters, Duration each, Duration last) {
+    plans_.clear();
+    add_plan(letters);
+    for (PlanStep& step : plans_[0].steps) step.build_time = each;
+    plans_[0].steps.back().build_time = last;
+    take(letters.substr(0, 1));
+    return guesser_.width();
+  };
+  EXPECT_EQ(width_for("abcdef", 100ms, 100ms), 0U);
+  EXPECT_EQ(width_for("mnopqrstuvwxyz", 1s, 1s), 8U);
+  EXPECT_EQ(width_for("ghijkl", 1s, 60s), 3U);
+  EXPECT_FALSE(guesser_.wants_workers_gone());
+  std::string order;
+  while (order.size() < 5) order += guesses();
+  EXPECT_EQ(order, "lhijk");
+  EXPECT_TRUE(guesser_.wants_workers_gone());
+}
+
+TEST_F(Guessing, RunsFurtherAheadAsTheApplicationFollows) {
+  add_plan("abcdefghijklmnop");
+  take("a");
+  EXPECT_EQ(guesses(), "bcde");
+  take("b", TrailRecord::What::hit);
+  EXPECT_EQ(guesses(), "fghij");
+}
+
+TEST_F(Guessing, StopsWhenTheApplicationLeavesThePlan) {
+  add_plan("abcd");
+  take("ax");
+  EXPECT_TRUE(guesser_.is_refuted());
+  EXPECT_EQ(guesses(), "");
+}
+
+TEST_F(Guessing, GivesUpAfterThreePlansInVain) {
+  for (const char* letters : {"aw", "bx", "cy", "dz"}) add_plan(letters);
+  take("abc");
+  EXPECT_EQ(guesses(), "y");
+  take("d");
+  EXPECT_EQ(guesses(), "");
+}
+
+TEST_F(Guessing, PrefersThePlanWhoseOptionsAreNearest) {
+  add_plan("ab", "-DX -DY");
+  add_plan("ac", "-DZ");
+  take("a", TrailRecord::What::miss, "-DZ");
+  EXPECT_EQ(guesses(), "c");
+}
+
+TEST_F(Guessing, LeavesAnInputToItsLinkAndALinkOfTheMissToTheApplication) {
+  add_plan("aLbM");
+  std::vector<PlanStep>& steps = plans_[0].steps;
+  for (const size_t input : {0, 2}) {
+    steps[input].recipe.digest = steps[input].identity;
+    steps[input + 1].recipe.inputs = {steps[input].recipe};
+  }
+  take("a");
+  EXPECT_EQ(guesses(), "M");
+}
+
+TEST_F(Guessing, TakesTheApplicationsOwnCoreOnlyForALongPlan) {
+  add_plan("abc");
+  add_plan("mnopqrstuvw");
+  take("a");
+  EXPECT_EQ(guesser_.width(), 1U);
+  take("m");
+  EXPECT_EQ(guesser_.width(), 2U);
+}
+
+}  // namespace
+}  // namespace clkiln
