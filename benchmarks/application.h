@@ -3,6 +3,7 @@
 
 #include "runtime/support/opencl.h"
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln::benchmark {

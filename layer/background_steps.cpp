@@ -1,7 +1,5 @@
 #include "layer/background_steps.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <thread>
@@ -13,7 +11,7 @@ namespace clkiln {
 Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArguments arguments) {
   Pointer running;
   try {
-    running = std::make_shared<Running>(Running{program->handle(), getpid()});
+    running = std::make_shared<Running>(Running{program->handle(), this_process()});
     const BlockedSignals blocked;
     std::thread(&BackgroundSteps::carry_out, this, std::list{running}, program, step, arguments).detach();
   } catch (const std::exception&) {
@@ -60,7 +58,7 @@ void BackgroundSteps::wait_for(cl_program handle) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] {
     return std::ranges::none_of(running_, [&](const Pointer& step) {
-      return (handle == nullptr || step->handle == handle) && !step->ending && step->process == getpid();
+      return (handle == nullptr || step->handle == handle) && !step->ending && step->process == this_process();
     });
   });
 }

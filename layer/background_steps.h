@@ -6,6 +6,7 @@
 #include <list>
 
 #include "runtime/program/program.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 
@@ -26,7 +27,7 @@ class BackgroundSteps {
  private:
   struct Running {
     cl_program handle;
-    pid_t process;
+    ProcessId process;
     /// The application's call may return.
     bool goes_on = false;
     std::optional<Ending> ending;

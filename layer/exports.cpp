@@ -1,14 +1,12 @@
 // The functions that a loader calls, and the only ones that the library exports.
 #include <CL/cl_layer.h>
-#include <pthread.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 #include <array>
 
 #include "layer/layer.h"
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
 
@@ -40,22 +38,10 @@ void on_all_locks() {
   layer->runtime.trail.end();
 }
 
-/// ocl-icd ends each name in OPENCL_LAYERS by overwriting its colon, so children inherit only the first layer. Where
-/// that is ours, they must still get the one that they would have got without us.
-void restore_colon_after_our_name() {
-  char* const first = secure_getenv("OPENCL_LAYERS");
-  const auto* const end_of_variables =
-      reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
-  const bool came_with_the_process = first > program_invocation_name && first < end_of_variables;
-  if (!came_with_the_process || name_of(first) != "libclkiln.so") return;
-  char* const end = first + std::strlen(first);
-  const std::string_view next = end + 1 < end_of_variables ? end + 1 : "";
-  if (!next.empty() && !contains(next, "=")) *end = ':';
-}
-
 void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
-  restore_colon_after_our_name();
-  if (const std::string marker = variable(run_marker_variable); !marker.empty()) rmdir(marker.c_str());
+  // Children must still get the layer that they would have got without us.
+  restore_first_colon("OPENCL_LAYERS", "libclkiln.so");
+  if (const std::string marker = variable(run_marker_variable); !marker.empty()) remove_empty_folder(marker);
   Settings settings = load_settings();
   for (const std::string& problem : settings.problems) warn(problem);
   prepare_hashing();
@@ -66,9 +52,7 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   const bool first = std::exchange(layer, new Layer(next, std::move(settings))) == nullptr;
   layer->runtime.layers_below = std::move(layers_below);
   attached = true;
-  if (first)
-    pthread_atfork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>,
-                   on_all_locks<&std::mutex::unlock>);
+  if (first) around_each_fork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>);
 
   if (!layer->runtime.settings.debugger.empty() && layer->runtime.debugger.active()) {
     // For loaders that never call clDeinitLayer. Made after the plug-in's own statics, so that it ends before them.

@@ -1,5 +1,4 @@
 // The entry points for queues and launches. They are in the table only under `clkiln run --profile`.
-#include <dlfcn.h>
 
 #include <array>
 
@@ -89,7 +88,7 @@ void collect_at_exit() {
   [[maybe_unused]] static const int registered = [] {
     // An application may close the loader, whose functions we then still call.
     if (const auto below = library_holding(reinterpret_cast<const void*>(layer->next.clGetEventInfo)))
-      dlopen(below->path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+      keep_loaded(below->path);
     return std::atexit(end_launch_times);
   }();
 }

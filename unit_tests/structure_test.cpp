@@ -52,6 +52,24 @@ TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyIgcsBackEndUsesOneDriversFolde
   }
 }
 
+TEST(Structure, OnlyOneFolderCallsTheSystem) {
+  Strings marks = split(
+      "<sys/ <unistd.h> <fcntl.h> <dirent.h> <dlfcn.h> <link.h> <poll.h> <pthread.h> <sched.h> <signal.h> "
+      "<spawn.h> <glob.h> <cerrno> <csignal> <filesystem> <fstream>",
+      " ");
+  // The standard library's headers declare many of the calls too, so the headers alone would not tell.
+  for (const std::string& call :
+       split("getpid geteuid unlink rename rmdir mkdir chdir chmod access fork kill alarm _exit setenv "
+             "unsetenv putenv getenv stat fopen fcntl dup2 lseek isatty usleep syscall",
+             " ")) {
+    for (const char before : {' ', '(', '!', ':'}) marks.push_back(before + call + "(");
+  }
+  for (const auto& [path, text] : product_sources()) {
+    if (path.starts_with("runtime/support/os/")) continue;
+    for (const std::string& mark : marks) EXPECT_EQ(find_in(text, mark), std::string::npos) << path << ": " << mark;
+  }
+}
+
 TEST(Structure, TheFormatsPageHasEachPartOfTheCache) {
   const std::string page = read_file(SOURCE_FOLDER "/docs/formats.md");
   for (const PartRow& row : layout) EXPECT_TRUE(contains(page, fmt::format("`{}", row.name))) << row.name;

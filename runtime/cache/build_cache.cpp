@@ -1,12 +1,11 @@
 #include "runtime/cache/build_cache.h"
 
-#include <fcntl.h>
-
 #include "runtime/cache/journal/history.h"
 #include "runtime/cache/key/explanation.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
 
@@ -99,7 +98,7 @@ void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool 
 bool BuildCache::note(const Event& event) {
   for (const std::string& path : run_journals_) {
     try {
-      if (const File file = File::open(path, O_WRONLY | O_APPEND)) file.write(seal(event));
+      if (const File file = File::open(path, Access::append)) file.write(seal(event));
     } catch (const Error& error) {
       if (!warned_.exchange(true)) warn(fmt::format("the run's summary lacks builds: {}", error.what()));
     }

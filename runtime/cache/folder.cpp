@@ -1,33 +1,24 @@
 #include "runtime/cache/folder.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
 #include "runtime/cache/ownership.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 namespace {
 
 constexpr std::string_view measured_mark = "m";
+constexpr Rights set_group_id = 02000;
+constexpr Rights sticky = 01000;
+constexpr Rights all_of_group = 0070;
+constexpr Rights group_writes = 0020;
+constexpr Rights all_write = 0002;
 
-bool is_for_a_group(const struct stat& status) { return (~status.st_mode & (S_ISGID | S_IRWXG)) == 0; }
+bool is_for_a_group(const FileStatus& status) { return (~status.rights & (set_group_id | all_of_group)) == 0; }
 
-bool is_our_group(gid_t group) { return group == getegid() || group_member(group) != 0; }
-
-/// Returns whether it was missing. With `rights`, nobody ever sees it without them.
-bool make_one_folder(const std::string& path, mode_t rights) {
-  if (rights == 0) return mkdir(path.c_str(), 0777) == 0;
-  if (exists(path)) return false;
-  const std::string draft = folder_of(path) + "/" + temporary_name();
-  if (mkdir(draft.c_str(), 0700) != 0) return false;
-  if (chmod(draft.c_str(), rights) == 0 && rename(draft.c_str(), path.c_str()) == 0) return true;
-  rmdir(draft.c_str());
-  return false;
+bool group_may_change(const FileStatus& status) {
+  return (status.rights & group_writes) != 0 && !(status.is_folder && (status.rights & sticky) != 0);
 }
 
 }  // namespace
@@ -35,11 +26,12 @@ bool make_one_folder(const std::string& path, mode_t rights) {
 std::string CacheFolder::distrust() const {
   if (root_.empty()) return "there is no cache folder: set HOME or cache_dir";
   const auto status = status_of(root_);
-  if (!status) return fmt::format("{}: {}", root_, std::strerror(errno));
-  if (!S_ISDIR(status->st_mode)) return root_ + " is not a folder";
-  if (status->st_uid != geteuid() && status->st_uid != 0 && !(is_for_a_group(*status) && is_our_group(status->st_gid)))
+  if (!status) return fmt::format("{}: {}", root_, reason_of_last_failure());
+  if (!status->is_folder) return root_ + " is not a folder";
+  const bool is_roots = status->owner == 0;
+  if (!status->is_ours() && !is_roots && !(is_for_a_group(*status) && is_our_group(status->group)))
     return root_ + " is not trusted: it belongs to another user";
-  if ((status->st_mode & S_IWOTH) != 0) return root_ + " is not trusted: it is writable by all";
+  if ((status->rights & all_write) != 0) return root_ + " is not trusted: it is writable by all";
   return {};
 }
 
@@ -56,7 +48,7 @@ std::string CacheFolder::prepare() const {
 
 std::string CacheFolder::hindrance() const {
   const auto root = status_of(root_);
-  if (root && root->st_uid != geteuid() && (root->st_mode & S_IWGRP) != 0 && !is_for_a_group(*root))
+  if (root && !root->is_ours() && (root->rights & group_writes) != 0 && !is_for_a_group(*root))
     return root_ + " is shared without the set-group-id bit";
   Strings paths{root_};
   for (const PartRow& row : layout) {
@@ -68,17 +60,16 @@ std::string CacheFolder::hindrance() const {
   }
   for (const std::string& one : paths) {
     const auto status = status_of(one);
-    if (status && access(one.c_str(), R_OK | W_OK) != 0) return one + " cannot be written";
-    if (status && root && is_for_a_group(*root) &&
-        ((status->st_mode & S_IWGRP) == 0 || (S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX) != 0)))
+    if (status && !may_read_and_write(one)) return one + " cannot be written";
+    if (status && root && is_for_a_group(*root) && !group_may_change(*status))
       return one + " cannot be changed by the others of its group";
   }
   return {};
 }
 
-mode_t CacheFolder::shared_rights() const {
+Rights CacheFolder::shared_rights() const {
   const auto status = status_of(root_);
-  return status && is_for_a_group(*status) ? status->st_mode & 02775 : 0;
+  return status && is_for_a_group(*status) ? status->rights & 02775 : 0;
 }
 
 std::string CacheFolder::path(Part part, std::string_view name) const {
@@ -96,17 +87,19 @@ Strings CacheFolder::folders_of(Part part) const {
 }
 
 void CacheFolder::look_again(Part part, std::string_view name) const {
-  // A client believes in a file's absence until it sees that the folder has changed, and opening that makes it ask.
-  for (const std::string& folder : {root_, path(part), folder_of(path(part, name))}) {
-    if (DIR* opened = opendir(folder.c_str())) closedir(opened);
-  }
+  for (const std::string& folder : {root_, path(part), folder_of(path(part, name))}) refresh_folder(folder);
+}
+
+void CacheFolder::make_subfolder(const std::string& folder, Rights rights) const {
+  const bool is_new = rights == 0 ? make_folder(folder) : make_folder_with_rights(folder, rights);
+  if (is_new) try_adding_to_gauge(block_size);
 }
 
 void CacheFolder::make_folders_for(Part part, std::string_view name) const {
   if (name.empty()) return;
-  const mode_t rights = shared_rights();
-  if (make_one_folder(path(part), rights)) try_adding_to_gauge(block_size);
-  if (row_of(part).sharded && make_one_folder(folder_of(path(part, name)), rights)) try_adding_to_gauge(block_size);
+  const Rights rights = shared_rights();
+  make_subfolder(path(part), rights);
+  if (row_of(part).sharded) make_subfolder(folder_of(path(part, name)), rights);
 }
 
 void CacheFolder::write(Part part, std::string_view name, std::string_view bytes) const {
@@ -114,12 +107,12 @@ void CacheFolder::write(Part part, std::string_view name, std::string_view bytes
   const bool holds_our_hash = is_key(name) || part == Part::sources;
   if (const std::string place = path(part, name); !holds_our_hash && exists(place) && !is_our_file(part, place))
     fail("{}: it is not a file of clkiln's, so it is not replaced", place);
-  const mode_t rights = shared_rights();
+  const Rights rights = shared_rights();
   make_folders_for(part, name);
-  if (make_one_folder(path(Part::tmp), rights)) try_adding_to_gauge(block_size);
+  make_subfolder(path(Part::tmp), rights);
   add_to_gauge(bytes.size());
   const auto fill = [&](const File& file) {
-    if (rights != 0) fchmod(file.descriptor(), rights & 0666);
+    if (rights != 0) file.set_rights(rights & 0666);
     file.write(bytes);
   };
   replace_file_by(path(part, name), fill, path(Part::tmp));
@@ -136,43 +129,43 @@ bool CacheFolder::try_write(Part part, std::string_view name, std::string_view b
 
 bool CacheFolder::remove(Part part, std::string_view name) const {
   const std::string place = path(part, name);
-  return is_our_file(part, place) && unlink(place.c_str()) == 0;
+  return is_our_file(part, place) && remove_file(place);
 }
 
-File CacheFolder::create(Part part, std::string_view name, int flags) const {
-  const std::string wanted = path(part, name);
-  const bool exclusive = (flags & O_EXCL) != 0;
-  if (File present = exclusive ? File() : File::open(wanted, flags)) return present;
+File CacheFolder::create_new(Part part, std::string_view name, Access access) const {
   make_folders_for(part, name);
-  const mode_t rights = shared_rights() & 0666;
-  // Another user may open it at once, so it gets its rights before its name.
-  const std::string draft = rights != 0 ? folder_of(wanted) + "/" + temporary_name() : wanted;
-  File file = File::open(draft, flags | O_CREAT);
-  if (!file && !(exclusive && errno == EEXIST)) fail_errno(wanted);
-  if (rights == 0) return file;
-  fchmod(file.descriptor(), rights);
-  const int error = link(draft.c_str(), wanted.c_str()) == 0 ? 0 : errno;
-  unlink(draft.c_str());
-  if (error == EEXIST && exclusive) return {};
-  if (errno = error; error != 0 && error != EEXIST) fail_errno(wanted);
-  return File::must_open(wanted, flags & ~O_EXCL);
+  const Rights rights = shared_rights() & 0666;
+  return rights == 0 ? File::create_new(path(part, name), access)
+                     : create_with_rights(path(part, name), access, rights);
+}
+
+File CacheFolder::create(Part part, std::string_view name, Access access) const {
+  if (File present = File::open(path(part, name), access)) return present;
+  if (File made = create_new(part, name, access)) return made;
+  return File::must_open(path(part, name), access);
 }
 
 uint64_t CacheFolder::append(Part part, std::string_view name, std::string_view bytes) const {
-  const File file = create(part, name, O_WRONLY | O_APPEND);
+  const File file = create(part, name, Access::append);
   file.write(bytes);
-  const auto size = std::max<uint64_t>(bytes.size(), std::max<off_t>(0, lseek(file.descriptor(), 0, SEEK_END)));
+  const auto size = std::max<uint64_t>(bytes.size(), file.position());
   try_adding_to_gauge(room_for(size) - room_for(size - bytes.size()));
   return size;
 }
 
-File CacheFolder::lock(std::string_view name, bool wait) const {
-  File file = create(Part::locks, name, O_RDWR);
-  return file.lock(wait) ? std::move(file) : File();
+File CacheFolder::lock(std::string_view name) const {
+  File file = create(Part::locks, name, Access::read_and_write);
+  file.lock();
+  return file;
+}
+
+File CacheFolder::try_lock(std::string_view name) const {
+  File file = create(Part::locks, name, Access::read_and_write);
+  return file.try_lock() ? std::move(file) : File();
 }
 
 void CacheFolder::add_to_gauge(uint64_t bytes) const {
-  if (bytes > 0) create(Part::gauge, "", O_WRONLY | O_APPEND).write(std::string(room_for(bytes) / block_size, '\0'));
+  if (bytes > 0) create(Part::gauge, "", Access::append).write(std::string(room_for(bytes) / block_size, '\0'));
 }
 
 void CacheFolder::try_adding_to_gauge(uint64_t bytes) const {
@@ -185,18 +178,18 @@ void CacheFolder::try_adding_to_gauge(uint64_t bytes) const {
 
 uint64_t CacheFolder::gauge() const {
   const auto status = status_of(path(Part::gauge));
-  return status ? static_cast<uint64_t>(status->st_size) * block_size : 0;
+  return status ? status->size * block_size : 0;
 }
 
 bool CacheFolder::is_measured() const {
-  const File file = File::open(path(Part::gauge), O_RDONLY);
+  const File file = File::open(path(Part::gauge));
   return file && file.read_at(0, 1) == measured_mark;
 }
 
 void CacheFolder::set_gauge(uint64_t bytes) const {
-  const File file = create(Part::gauge, "", O_WRONLY);
+  const File file = create(Part::gauge, "", Access::write);
   file.write(measured_mark);
-  if (ftruncate(file.descriptor(), static_cast<off_t>(bytes / block_size)) != 0) fail_errno(path(Part::gauge));
+  file.resize(bytes / block_size);
 }
 
 bool is_key(std::string_view text) {

@@ -38,10 +38,14 @@ class CacheFolder {
   bool remove(Part part, std::string_view name) const;
   /// Appends in one write, and returns the file's new size.
   uint64_t append(Part part, std::string_view name, std::string_view bytes) const;
-  /// Makes the file if it is missing. With O_EXCL among `flags`, returns a closed File if it is not.
-  File create(Part part, std::string_view name, int flags) const;
-  /// A closed File if the lock is held elsewhere and `wait` is false.
-  File lock(std::string_view name, bool wait) const;
+  /// Makes the file if it is missing.
+  File create(Part part, std::string_view name, Access access) const;
+  /// A closed File if there is one already.
+  File create_new(Part part, std::string_view name, Access access) const;
+  /// The lock lasts as long as the File.
+  [[nodiscard]] File lock(std::string_view name) const;
+  /// A closed File if the lock is held elsewhere.
+  [[nodiscard]] File try_lock(std::string_view name) const;
   /// Makes the folders that are to hold this file, but never the cache's own: one that was deleted stays deleted.
   void make_folders_for(Part part, std::string_view name) const;
 
@@ -55,7 +59,8 @@ class CacheFolder {
 
  private:
   /// Those of the root if it is shared, and otherwise zero.
-  mode_t shared_rights() const;
+  Rights shared_rights() const;
+  void make_subfolder(const std::string& folder, Rights rights) const;
   void add_to_gauge(uint64_t bytes) const;
   /// For folders and the journal, which must be able to tell that the gauge is broken.
   void try_adding_to_gauge(uint64_t bytes) const;

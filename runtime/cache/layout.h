@@ -32,7 +32,6 @@ enum class Part {
   loaders,
   tmp,
   gauge,
-  usage,
   zero
 };
 
@@ -88,7 +87,6 @@ inline constexpr auto layout = [] {
       PartRow{Part::loaders, "loaders", "HASH", fixed},
       PartRow{Part::tmp, "tmp", ".clkiln-*", fixed, true, false, 1min},
       PartRow{Part::gauge, "clkiln-gauge", "", fixed},
-      PartRow{Part::usage, "usage", "", fixed},
       PartRow{Part::zero, "zero", "", fixed},
   };
 }();

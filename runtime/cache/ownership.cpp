@@ -1,6 +1,5 @@
 #include "runtime/cache/ownership.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 
 #include "runtime/cache/folder.h"
@@ -34,9 +33,9 @@ bool has_our_name(Part part, const std::string& name) {
 
 bool is_our_file(Part part, const std::string& path) {
   const std::string name = name_of(path);
-  const File file = has_our_name(part, name) ? File::open(path, O_RDONLY | O_NOFOLLOW) : File();
+  const File file = has_our_name(part, name) ? File::open(path, Access::read_unless_link) : File();
   try {
-    return file && S_ISREG(file.status().st_mode) && has_our_content(part, name, file);
+    return file && file.status().is_regular && has_our_content(part, name, file);
   } catch (const Error&) {
     return false;
   }

@@ -19,25 +19,24 @@ Command remote_helper(const Settings& settings) {
 
 }  // namespace
 
-Remote::Remote(const Settings& settings)
-    : helpers_([&settings] { return remote_helper(settings); }), patience_left_(settings.remote_timeout) {}
+Remote::Remote(const Settings& settings) : settings_(settings), microseconds_left_(settings.remote_timeout.count()) {}
 
 std::string Remote::ask(const RemoteRequest& request, Event& event) {
-  const Duration before = patience_left_;
+  const Duration before(microseconds_left_);
   if (before <= 0s) {
     event.add_reason("the remote was not asked: it has failed, or used up remote_timeout");
     return {};
   }
   RemoteReply reply;
   try {
-    Helpers::Patience patience{before, std::max<Duration>(before, 10s)};
-    reply = unpack<RemoteReply>(helpers_.ask(pack(request), patience));
-    for (Duration left = before; !patience_left_.compare_exchange_weak(left, left - (before - patience.silence));)
-      continue;
+    Patience patience{before, std::max<Duration>(before, 10s)};
+    reply = unpack<RemoteReply>(helpers_.ask(
+        "", [&] { return remote_helper(settings_); }, pack(request), patience));
+    microseconds_left_ -= (before - patience.silence).count();
   } catch (const Error& error) {
     reply = {"", fmt::format("it {}", error.what()), true};
   }
-  if (reply.lasting) patience_left_ = 0s;
+  if (reply.lasting) microseconds_left_ = 0;
   if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
   return std::move(reply.entry);
 }

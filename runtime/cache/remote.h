@@ -5,7 +5,7 @@
 
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/plan.h"
-#include "runtime/support/os/helper.h"
+#include "runtime/support/helper_pool.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {
@@ -41,8 +41,10 @@ class Remote {
   /// Empty on a miss.
   std::string ask(const RemoteRequest& request, Event& event);
 
-  Helpers helpers_;
-  std::atomic<Duration> patience_left_;
+  const Settings& settings_;
+  HelperPool helpers_;
+  /// Of remote_timeout.
+  std::atomic<int64_t> microseconds_left_;
 };
 
 }  // namespace clkiln

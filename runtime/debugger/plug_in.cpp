@@ -1,6 +1,4 @@
 // A debugger behind the seven functions of include/clkiln/debugger.h.
-#include <dlfcn.h>
-#include <unistd.h>
 
 #include <array>
 #include <climits>
@@ -8,17 +6,19 @@
 
 #include "include/clkiln/debugger.h"
 #include "runtime/debugger/debugger.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 namespace {
 
 class PlugIn : public Debugger {
  public:
-  explicit PlugIn(const std::string& path) : path_(path), library_(dlopen(path.c_str(), RTLD_NOW)) {
-    if (library_ == nullptr) fail("{}", dlerror());
+  explicit PlugIn(const std::string& path) : path_(path), library_(path, SharedLibrary::Binding::now) {
+    if (!library_) fail("{}", library_.trouble());
     for (const char* name : {"isDebuggerActive", "init", "notifyNewDevice", "getDebuggerOption", "notifySourceCode",
                              "notifyKernelDebugData", "notifyDeviceDestruction"}) {
-      if (dlsym(library_, name) == nullptr) fail("{} lacks the function {}", path, name);
+      if (library_.symbol(name) == nullptr) fail("{} lacks the function {}", path, name);
     }
   }
 
@@ -55,7 +55,7 @@ class PlugIn : public Debugger {
   void forget_devices() override {
     for (cl_device_id device : std::exchange(devices_, {})) {
       ClkilnDeviceDestruction data{CLKILN_DEBUGGER_VERSION, device};
-      if (getpid() == process_) call("notifyDeviceDestruction", &data);
+      if (this_process() == process_) call("notifyDeviceDestruction", &data);
     }
   }
 
@@ -65,7 +65,7 @@ class PlugIn : public Debugger {
 
   template <typename... Arguments>
   int call(const char* name, Arguments... arguments) const {
-    return reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name))(arguments...);
+    return library_.function<int(Arguments...)>(name)(arguments...);
   }
 
   cl_device_id introduced(cl_device_id device) {
@@ -75,8 +75,8 @@ class PlugIn : public Debugger {
   }
 
   const std::string path_;
-  void* const library_;
-  const pid_t process_ = getpid();
+  const SharedLibrary library_;
+  const ProcessId process_ = this_process();
   std::set<cl_device_id> devices_;
 };
 

@@ -6,6 +6,7 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/options.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 namespace {

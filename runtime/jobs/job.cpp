@@ -1,7 +1,5 @@
 #include "runtime/jobs/job.h"
 
-#include <unistd.h>
-
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
@@ -50,7 +48,7 @@ Priority priority_of(const Task& task) {
 
 }  // namespace
 
-Origin Origin::of_this_process() { return {host_name(), getpid(), clkiln::process_identity(getpid())}; }
+Origin Origin::of_this_process() { return {host_name(), this_process(), clkiln::process_identity(this_process())}; }
 
 bool Origin::has_ended() const { return host == host_name() && clkiln::process_identity(process) != process_identity; }
 

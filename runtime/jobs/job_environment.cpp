@@ -1,8 +1,5 @@
 #include "runtime/jobs/job_environment.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/cache/worker_process.h"
@@ -61,12 +58,9 @@ Strings variables_for(const Environment& environment, const Strings& inherited) 
 }
 
 void enter_variables_of_build(const Environment& wanted) {
-  for (const std::string& entry : code_variables(driver_row_of(wanted), environment()))
-    unsetenv(std::string(variable_name(entry)).c_str());
-  for (const std::string& entry : code_variables(driver_row_of(wanted), wanted.variables)) {
-    const std::string name(variable_name(entry));
-    setenv(name.c_str(), value_in({entry}, name).c_str(), 1);
-  }
+  const DriverRow& row = driver_row_of(wanted);
+  for (const std::string& entry : code_variables(row, environment())) remove_variable(variable_name(entry));
+  for (const std::string& entry : code_variables(row, wanted.variables)) put_variable(entry);
 }
 
 Strings folder_variables(const Environment& environment) {
@@ -84,7 +78,7 @@ std::string kind_of_worker(const Environment& environment, const Destination& de
   std::string kind = pack(environment) + pack(destination);
   for (const std::string& name : folder_variables(environment)) {
     const auto status = status_of(value_in(environment.variables, name));
-    kind += fmt::format(" {}", status ? status->st_ino : 0);
+    kind += fmt::format(" {}", status ? status->id.second : 0);
   }
   return kind;
 }
@@ -92,32 +86,6 @@ std::string kind_of_worker(const Environment& environment, const Destination& de
 size_t missing_folders(const Environment& environment) {
   return std::ranges::count_if(folder_variables(environment),
                                [&](const std::string& name) { return !exists(value_in(environment.variables, name)); });
-}
-
-PinnedFolders::PinnedFolders(const Environment& environment) {
-  const Strings names = folder_variables(environment);
-  if (!names.empty()) unsetenv("TMPDIR");  // the substitute must not lie in a folder of the job's
-  Strings values;
-  for (const std::string& name : names) {
-    File folder = File::open(value_in(environment.variables, name), O_RDONLY | O_DIRECTORY);
-    if (!folder && !substitute_) substitute_.emplace();
-    values.push_back(folder ? fmt::format("/proc/self/fd/{}", folder.descriptor()) : substitute_->path());
-    if (folder) fcntl(held_.emplace_back(std::move(folder)).descriptor(), F_SETFD, 0);  // a driver may start a linker
-  }
-  for (size_t i = 0; i < names.size(); ++i) setenv(names[i].c_str(), values[i].c_str(), 1);
-}
-
-PinnedFolders::Detour::Detour(const PinnedFolders& folders) : held_(folders.held_), empty_("/tmp") {
-  const File empty = File::must_open(empty_.path(), O_RDONLY | O_DIRECTORY);
-  for (const File& held : held_) {
-    originals_.emplace_back(fcntl(held.descriptor(), F_DUPFD_CLOEXEC, 0));
-    if (!originals_.back()) fail_errno("a folder of the driver's");
-  }
-  for (const File& held : held_) dup2(empty.descriptor(), held.descriptor());
-}
-
-PinnedFolders::Detour::~Detour() {
-  for (size_t i = 0; i < held_.size(); ++i) dup2(originals_[i].descriptor(), held_[i].descriptor());
 }
 
 }  // namespace clkiln

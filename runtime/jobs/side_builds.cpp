@@ -5,17 +5,13 @@
 
 namespace clkiln {
 
-SideBuilds::SideBuilds(const CacheFolder& cache, const Destination& destination)
-    : destination_(destination),
-      workers_([this, &cache] { return worker_for(environment_, worker_environment(cache)); }) {}
-
 void SideBuilds::build(AheadTask task, const Driver& driver, Duration patience) {
   const Environment environment = environment_of(driver);
-  std::call_once(first_, [&] { environment_ = environment; });
-  if (pack(environment) != pack(environment_)) return;
+  const auto command = [&] { return worker_for(environment, worker_environment(cache_)); };
+  const JobOrder order{.job = make_job("", std::move(task), environment, destination_)};
   try {
-    Helpers::Patience left{patience, patience};
-    workers_.ask(pack(JobOrder{.job = make_job("", std::move(task), environment, destination_)}), left);
+    Patience left{patience, patience};
+    workers_.ask(pack(environment), command, pack(order), left);
   } catch (const Error&) {
     return;  // the thread builds it itself
   }

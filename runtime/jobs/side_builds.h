@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "runtime/jobs/job.h"
-#include "runtime/support/os/helper.h"
+#include "runtime/support/helper_pool.h"
 
 namespace clkiln {
 
@@ -24,18 +24,16 @@ class SideBuilds {
     std::atomic<unsigned>& count_;
   };
 
-  SideBuilds(const CacheFolder& cache, const Destination& destination);
+  SideBuilds(const CacheFolder& cache, const Destination& destination) : cache_(cache), destination_(destination) {}
 
   /// Returns when a worker has stored the entries, or has failed to, for whatever reason.
   void build(AheadTask task, const Driver& driver, Duration patience);
 
  private:
+  const CacheFolder& cache_;
   const Destination& destination_;
   std::atomic<unsigned> compiling_ = 0;
-  /// Workers are set up as for the first of these builds.
-  std::once_flag first_;
-  Environment environment_;
-  Helpers workers_;
+  HelperPool workers_;
 };
 
 }  // namespace clkiln

@@ -1,10 +1,5 @@
 #include "runtime/jobs/spool.h"
 
-#include <sys/file.h>
-#include <unistd.h>
-
-#include <filesystem>
-
 #include "runtime/cache/worker_process.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/hash.h"
@@ -45,25 +40,23 @@ void Spool::add_upload(const CacheKey& key, UploadTask task) const {
 
 bool Spool::holds(const CacheKey& key) const {
   const auto status = status_of(cache_.path(Part::spool, file_name(key)));
-  return status && status->st_uid == geteuid();
+  return status && status->is_ours();
 }
 
 void Spool::mark_due(const CacheKey& key) const {
-  std::error_code finished_already;
-  std::filesystem::last_write_time(cache_.path(Part::spool, file_name(key)),
-                                   std::chrono::file_clock::now() - quiet_period - 1s, finished_already);
+  set_modified_at(cache_.path(Part::spool, file_name(key)), now() - quiet_period - 1s);
 }
 
 File Spool::lock_of_finisher(const std::string& unstored_values) const {
   const std::string whose =
-      digest(fmt::format("{} {}{}", geteuid(), destination_.remote, unstored_values)).substr(0, 16);
-  return cache_.lock(fmt::format("finisher-{}-{}", host_name(), whose), false);
+      digest(fmt::format("{} {}{}", this_user(), destination_.remote, unstored_values)).substr(0, 16);
+  return cache_.try_lock(fmt::format("finisher-{}-{}", host_name(), whose));
 }
 
 void Spool::wake_finisher(const std::string& unstored_values) const {
   const File lock = wakes_finisher_ ? lock_of_finisher(unstored_values) : File();
   if (!lock) return;
-  flock(lock.descriptor(), LOCK_UN);  // closing is not enough if another thread has just forked
+  lock.unlock();
   start_detached({{worker_path(), "finish", destination_.remote, unstored_values}, worker_environment(cache_)});
 }
 
@@ -76,9 +69,9 @@ bool is_due(const Job& job, Time modified) {
   return launches == nullptr || !launches->entry.binary.empty() || has_had_its_chance(job, modified);
 }
 
-void retire_job(const std::string& path, const struct stat& status) {
+void retire_job(const std::string& path, const FileStatus& status) {
   const auto present = status_of(path);
-  if (present && present->st_ino == status.st_ino) unlink(path.c_str());
+  if (present && present->id == status.id) remove_file(path);
 }
 
 }  // namespace clkiln

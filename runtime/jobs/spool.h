@@ -42,6 +42,6 @@ bool has_had_its_chance(const Job& job, Time modified);
 /// Only the collecting of launch code waits for that.
 bool is_due(const Job& job, Time modified);
 /// Removes a job, unless an application has replaced its file since `status` was taken.
-void retire_job(const std::string& path, const struct stat& status);
+void retire_job(const std::string& path, const FileStatus& status);
 
 }  // namespace clkiln

@@ -1,8 +1,5 @@
 #include "runtime/jobs/trail.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -22,7 +19,7 @@ TrailRecord step_record(TrailRecord::What what, const CacheKey& key, const KeyIn
 }  // namespace
 
 void Trail::forget_parents_run() {
-  if (std::exchange(process_, getpid()) == getpid()) return;
+  if (!fork_.is_in_new_process()) return;
   name_ = digest(host_name() + temporary_name());
   first_key_.clear();
   keys_.clear();
@@ -98,12 +95,10 @@ void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Rec
 void Trail::end() noexcept {
   try {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock || process_ != getpid() || (!has_file_ && keys_.size() < 2)) return;
+    if (!lock || !fork_.is_in_same_process() || (!has_file_ && keys_.size() < 2)) return;
     const CacheFolder cache(settings_.cache_dir);
     // A plan's time is that of its last use.
-    if (!has_file_ &&
-        utimensat(AT_FDCWD, cache.path(Part::plans, plan_name({keys_.begin(), keys_.end()})).c_str(), nullptr, 0) == 0)
-      return;
+    if (!has_file_ && touch(cache.path(Part::plans, plan_name({keys_.begin(), keys_.end()})))) return;
     if (!cache.distrust().empty()) return;
     unwritten_.push_back({TrailRecord::What::end});
     write();

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "runtime/jobs/spool.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 
@@ -62,7 +63,7 @@ class Trail {
   const Settings& settings_;
   const Spool& spool_;
   std::mutex mutex_;
-  pid_t process_ = 0;
+  ForkDetector fork_;
   std::string name_;
   CacheKey first_key_;
   std::set<CacheKey> keys_;

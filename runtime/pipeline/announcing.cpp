@@ -1,10 +1,10 @@
 #include "runtime/pipeline/announcing.h"
 
-#include <unistd.h>
-
 #include "runtime/pipeline/report.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 namespace {
@@ -16,7 +16,7 @@ void write_report(const std::string& folder, const BuildRequest& request, const 
     make_folders(folder);
     replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
                              safe_file_name(event.label.empty() ? "program" : event.label),
-                             event.time.time_since_epoch() / 1s, getpid(), serial++),
+                             event.time.time_since_epoch() / 1s, this_process(), serial++),
                  build_report(event.application, request->asked_options, result));
   } catch (const Error& error) {
     warn(fmt::format("report_dir: {}", error.what()));

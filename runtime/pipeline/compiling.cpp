@@ -3,6 +3,7 @@
 #include "runtime/pipeline/constants_probe.h"
 #include "runtime/pipeline/failures.h"
 #include "runtime/pipeline/storing.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 namespace {

@@ -1,7 +1,5 @@
 #include "runtime/pipeline/failures.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/cache/store/kept_headers.h"
@@ -35,7 +33,7 @@ Attempt::Attempt(Runtime& runtime, const KeyedRequest& keyed, const Event& event
 }
 
 Attempt::~Attempt() {
-  if (!path_.empty()) unlink(path_.c_str());
+  if (!path_.empty()) remove_file(path_);
 }
 
 void keep_failure(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, const Event& event) {

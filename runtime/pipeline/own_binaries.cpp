@@ -1,10 +1,9 @@
 #include "runtime/pipeline/own_binaries.h"
 
-#include <filesystem>
-
 #include "runtime/pipeline/run.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 namespace {
@@ -45,7 +44,7 @@ Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded) {
   if (!made.makes_executable() || unit.step == Step::link || unit.step == Step::load || !unit.headers.empty())
     fail("it was not built from one source");
   for (const FoundHeader& header : unit.files) {
-    if (!exists(std::filesystem::path(loaded.folder) / header.path)) fail("its header {} is gone", header.path);
+    if (!exists(path_from(loaded.folder, header.path))) fail("its header {} is gone", header.path);
   }
   Recipe source = loaded;
   std::tie(source.language, source.sources, source.constants, source.null_options) =

@@ -1,7 +1,5 @@
 #include "runtime/pipeline/replay.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 namespace clkiln {
@@ -77,7 +75,7 @@ BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_chang
 }
 
 void enter_folder_of(const Recipe& recipe) {
-  if (chdir(recipe.folder.c_str()) != 0 && chdir("/") != 0) fail_errno("/");
+  if (!try_enter_folder(recipe.folder)) enter_folder("/");
 }
 
 }  // namespace clkiln

@@ -5,6 +5,7 @@
 #include "runtime/model/options.h"
 #include "runtime/pipeline/own_binaries.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 namespace {

@@ -1,5 +1,6 @@
 #include "runtime/pipeline/runtime.h"
 
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {

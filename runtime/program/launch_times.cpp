@@ -1,15 +1,12 @@
 #include "runtime/program/launch_times.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "runtime/pipeline/runtime.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
 
 void LaunchTimes::forget_parents_launches() {
-  if (std::exchange(process_, getpid()) == getpid()) return;
+  if (!fork_.is_in_new_process()) return;
   for (Launch& launch : running_) launch.event.release();
   running_.clear();
   sums_.clear();
@@ -71,8 +68,7 @@ void LaunchTimes::write() {
   }
   since_written_ = Stopwatch();
   // The file is gone if this process has outlived its `clkiln run`.
-  if (const File file = profile.kernels.empty() ? File() : File::open(path_, O_WRONLY | O_APPEND))
-    file.write(seal(profile));
+  if (const File file = profile.kernels.empty() ? File() : File::open(path_, Access::append)) file.write(seal(profile));
 }
 
 }  // namespace clkiln

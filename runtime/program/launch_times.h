@@ -6,6 +6,7 @@
 
 #include "runtime/cache/journal/profile.h"
 #include "runtime/support/opencl.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 
@@ -38,7 +39,7 @@ class LaunchTimes {
   const Dispatch& cl_;
   const std::string path_;
   std::mutex mutex_;
-  pid_t process_ = 0;
+  ForkDetector fork_;
   /// Since they were last written.
   std::map<Name, KernelTimes> sums_;
   std::vector<Launch> running_;

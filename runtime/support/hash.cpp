@@ -1,6 +1,5 @@
 #include "runtime/support/hash.h"
 
-#include <fcntl.h>
 #include <sodium.h>
 #include <xxhash.h>
 
@@ -32,7 +31,7 @@ std::string hex(std::string_view bytes) {
 }
 
 std::string fast_file_hash(const std::string& path, std::string_view prefix) {
-  const File file = File::must_open(path, O_RDONLY);
+  const File file = File::must_open(path);
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
   if (!state) throw std::bad_alloc();
   XXH3_128bits_reset(state.get());

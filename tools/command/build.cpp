@@ -6,6 +6,7 @@
 
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/os/resources.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/command/offline/outputs.h"
 #include "tools/command/offline/resource_limits.h"
@@ -213,7 +214,7 @@ int build_files(BuildOptions r, const Settings& settings, const Strings& more_op
   if (source != inputs.end() && r.step() != Step::link) options.add_include_folder(folder_of(source->path));
   options.add(r.options);
   options.add(more_options);
-  for (const std::string& entry : variables_for_processor(r.march)) putenv(strdup(entry.c_str()));
+  for (const std::string& entry : variables_for_processor(r.march)) put_variable(entry);
 
   const std::vector<Target> targets = targets_named(settings, r.targets);
   Runtime runtime = offline_runtime(settings, targets);

@@ -1,3 +1,4 @@
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/checks/comparison.h"

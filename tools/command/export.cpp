@@ -1,6 +1,6 @@
-#include <unistd.h>
 
 #include "runtime/pipeline/runtime.h"
+#include "runtime/support/os/streams.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/transfer/transfer.h"
@@ -56,7 +56,7 @@ Work export_command(CLI::App& app) {
     const CacheFolder cache = open_cache(settings);
     const KeyRing keys(settings.signing_key, {});
     const bool streams = given->path == standard_stream;
-    if (streams && isatty(STDOUT_FILENO) != 0) throw UsageError("a bundle is not written to a terminal");
+    if (streams && output_is_terminal()) throw UsageError("a bundle is not written to a terminal");
     std::FILE* const messages = streams ? stderr : stdout;
     if (given->devices_only) describe_devices(settings, messages);
     fmt::print(messages, "{}",

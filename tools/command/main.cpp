@@ -1,6 +1,7 @@
 // The clkiln command: reads the command line, and runs one subcommand.
 
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 #include "tools/command/documents.h"
 #include "tools/command/offline/spellings.h"
 #include "tools/command/output.h"

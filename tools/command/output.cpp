@@ -1,9 +1,9 @@
 #include "tools/command/output.h"
 
-#include <fcntl.h>
 #include <fmt/chrono.h>
 
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 
@@ -39,11 +39,8 @@ std::string readable_date(Time time) {
 
 void write_output(const std::string& path, std::string_view bytes) {
   const auto status = status_of(path);
-  if (!status || S_ISREG(status->st_mode)) return replace_file(real_path(path), bytes);
-  File file(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
-  if (!file) fail_errno(path);
-  file.write(bytes);
-  file.close();
+  if (!status || status->is_regular) return replace_file(real_path(path), bytes);
+  write_to_stream(path, bytes);
 }
 
 std::string as_html(std::string_view text) {

@@ -1,5 +1,6 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/streams.h"
 #include "tools/command/output.h"
 #include "tools/command/progress.h"
 #include "tools/command/subcommand.h"

@@ -4,6 +4,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/command/kernel_times.h"
 #include "tools/command/output.h"

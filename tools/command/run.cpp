@@ -1,7 +1,6 @@
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "runtime/support/os/foreground.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
 #include "tools/command/kernel_times.h"
@@ -21,8 +20,8 @@ struct RunOptions {
 };
 
 /// `journal` and `times` are files for this run's events and its kernels' times, or empty.
-int run_application(const Settings& settings, const Strings& application, const std::string& journal,
-                    const std::string& times) {
+Exit run_application(const Settings& settings, const Strings& application, const std::string& journal,
+                     const std::string& times) {
   Strings variables = layer_variables(settings);
   if (!times.empty()) variables.push_back(fmt::format("{}={}", run_profile_variable, times));
   if (!journal.empty())
@@ -33,13 +32,13 @@ int run_application(const Settings& settings, const Strings& application, const 
   } catch (const Error&) {
     marker.reset();  // without a temporary folder we only lose the warning below
   }
-  const int status = run_in_foreground(application, variables);
-  const bool started = WIFEXITED(status) && WEXITSTATUS(status) != 126 && WEXITSTATUS(status) != 127;
+  const Exit exit = run_in_foreground(application, variables);
+  const bool started = exit.signal == 0 && exit.status != 126 && exit.status != 127;
   if (started && marker && exists(marker->path())) {
     warn(fmt::format("the layer was never loaded: {} made no OpenCL call, or brings a loader that ignores layers",
                      application[0]));
   }
-  return status;
+  return exit;
 }
 
 /// Returns whether the run passes.
@@ -58,27 +57,31 @@ bool tell_of_run(const RunOptions& given, const RunSummary& summary, const std::
   return !is_cold;
 }
 
-/// Returns the status as `wait` gives it.
-int run_and_flush(const RunOptions& given, const Settings& settings, const Strings& application) {
+Exit run_and_flush(const RunOptions& given, const Settings& settings, const Strings& application) {
   // Not after hours of the application's work.
   if (const std::string& path = given.stats_file;
-      !path.empty() && access((exists(path) ? path : folder_of(absolute_path(path))).c_str(), W_OK) != 0)
-    fail_errno(path);
+      !path.empty() && !may_write(exists(path) ? path : folder_of(absolute_path(path))))
+    fail("{}: {}", path, reason_of_last_failure());
   std::optional<TemporaryFolder> folder;
   std::string journal;
   std::string times;
-  if (given.summary || given.fail_on_miss || given.profile || !given.stats_file.empty())
-    replace_file(journal = folder.emplace().path() + "/events", "");
-  if (given.profile) replace_file(times = folder_of(journal) + "/times", "");
-  const int status = run_application(settings, application, journal, times);
+  if (given.summary || given.fail_on_miss || given.profile || !given.stats_file.empty()) {
+    journal = folder.emplace().path() + "/events";
+    replace_file(journal, "");
+  }
+  if (given.profile) {
+    times = folder->path() + "/times";
+    replace_file(times, "");
+  }
+  const Exit exit = run_application(settings, application, journal, times);
   try {
-    if (WIFEXITED(status)) flush_with_progress(settings);
+    if (exit.signal == 0) flush_with_progress(settings);
   } catch (const Error& error) {
     warn(error.what());
   }
   const auto profile = given.profile ? std::optional(settle_profile(settings, application, times)) : std::nullopt;
   const bool passes = journal.empty() || tell_of_run(given, RunSummary(read_events(journal)), profile);
-  return passes || status != 0 ? status : W_EXITCODE(1, 0);
+  return passes || exit.status != 0 ? exit : Exit{.status = 1};
 }
 
 }  // namespace

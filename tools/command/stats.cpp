@@ -1,7 +1,7 @@
+#include "runtime/cache/store/store.h"
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
-#include "tools/lib/upkeep/usage.h"
 
 namespace clkiln {
 

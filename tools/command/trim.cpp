@@ -1,3 +1,4 @@
+#include "runtime/support/os/streams.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/upkeep.h"

@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "runtime/cache/ownership.h"
 #include "runtime/cache/store/store.h"
@@ -58,7 +57,7 @@ Work verify_command(CLI::App& app) {
     const Tally tally = check_cache(cache, [&](const std::string& path, const Error& error) {
       ++damaged;
       const bool is_unread = dynamic_cast<const SystemError*>(&error) != nullptr;
-      const bool removed = given->remove && !is_unread && is_our_file(Part::entries, path) && unlink(path.c_str()) == 0;
+      const bool removed = given->remove && !is_unread && is_our_file(Part::entries, path) && remove_file(path);
       all_removed = all_removed && removed;
       fmt::print("{}: {}{}\n", printable(path), printable(error.what()), removed ? "; removed" : "");
     });

@@ -1,9 +1,8 @@
 // clkiln-worker does what must not run in an application's process. It is started by the layer and by the command.
-#include <unistd.h>
-
-#include <csignal>
 
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/lib/checks/audit.h"
 #include "tools/lib/checks/comparison.h"
 #include "tools/lib/scheduling/finisher.h"
@@ -38,12 +37,12 @@ int take_role(const Strings& arguments) {
 }  // namespace clkiln
 
 int main(int count, char** arguments) {
-  std::signal(SIGPIPE, SIG_IGN);
+  clkiln::ignore_broken_pipes();
   int status = 1;
   try {
     status = clkiln::take_role({arguments + 1, arguments + count});
   } catch (const std::exception& error) {
     clkiln::warn(error.what());
   }
-  _exit(status);  // drivers' exit handlers can hang or crash, after the work is done
+  clkiln::exit_at_once(status);  // drivers' exit handlers can hang or crash, after the work is done
 }

@@ -1,7 +1,6 @@
 #include <csignal>
 
 #include "runtime/cache/store/store.h"
-#include "tools/lib/upkeep/usage.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

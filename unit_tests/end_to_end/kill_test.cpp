@@ -14,7 +14,7 @@ namespace {
 class Killing : public Machine {
  protected:
   pid_t start(const Strings& arguments, const std::string& output) {
-    const File file = File::must_open(output, O_WRONLY | O_CREAT | O_TRUNC);
+    const File file = File::create(output, Access::write);
     return start_child(
         {arguments, environment_for(path("home"), {"OPENCL_LAYERS=" + layer_file}), -1, file.descriptor()});
   }
@@ -24,7 +24,7 @@ class Killing : public Machine {
     int killed = 0;
     for (const std::string& process : list_folder("/proc")) {
       if (real_path("/proc/" + process + "/exe") != real_path(BUILD_FOLDER "/libexec/clkiln-worker")) continue;
-      const File variables = File::open("/proc/" + process + "/environ", O_RDONLY);
+      const File variables = File::open("/proc/" + process + "/environ");
       std::string text;
       error_of([&] { text = variables.read_at(0, 1 << 16); });
       if (contains(text, "CLKILN_CACHE_DIR=" + cache().root()) && kill(std::stoi(process), SIGKILL) == 0) ++killed;

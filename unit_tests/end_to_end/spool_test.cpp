@@ -62,15 +62,15 @@ TEST_F(Spooling, TheHighestPriorityStartsFirst) {
       order.push_back(priority);
     });
   }
-  EXPECT_TRUE(scheduler.run());
+  EXPECT_TRUE(scheduler.run_for(std::nullopt));
   EXPECT_THAT(order, ElementsAre(Priority::brief, Priority::entry, Priority::improvement));
 }
 
 TEST_F(Spooling, AFlushThatRunsOutOfTimeFailsAndLosesNothing) {
   const std::string job = spool(1);
   {
-    const File held = File::must_open(job, O_RDWR);
-    ASSERT_TRUE(held.lock(true));
+    const File held = File::must_open(job, Access::read_and_write);
+    ASSERT_TRUE(held.try_lock());
     const Ran ran = clkiln({"flush", "--timeout", "0.2"});
     EXPECT_EQ(ran.status, 1);
     EXPECT_THAT(ran.errors, HasSubstr("still pending"));

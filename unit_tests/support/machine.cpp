@@ -28,7 +28,7 @@ std::string without_temporary_names(std::string text) {
 CacheFolder shared_by_tests() {
   std::string versions;
   for (const char* file : {BUILD_FOLDER "/libexec/clkiln-worker", "/var/lib/dpkg/status"}) {
-    if (const auto status = status_of(file)) versions += version_of(*status);
+    if (const auto status = status_of(file)) versions += status->version();
   }
   CacheFolder folder(BUILD_FOLDER "/shared-by-tests/" + digest(versions));
   EXPECT_EQ(folder.prepare(), "");
@@ -150,8 +150,8 @@ Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
     if (name.starts_with("mesa"))
       std::filesystem::copy(path("home-1/" + name), home + "/" + name, std::filesystem::copy_options::recursive);
   }
-  const File output = File::must_open(home + "/output", O_WRONLY | O_CREAT);
-  const File errors = File::must_open(home + "/errors", O_WRONLY | O_CREAT);
+  const File output = File::create(home + "/output", Access::write);
+  const File errors = File::create(home + "/errors", Access::write);
   const int status = wait_for(start_child({arguments, variables, -1, output.descriptor(), errors.descriptor()}));
   return {status, without_temporary_names(read_file(home + "/output")), read_file(home + "/errors"),
           read_file_if_present(home + "/count").value_or("").size()};

@@ -1,7 +1,5 @@
 #include "runtime/cache/journal/journal.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -87,7 +85,7 @@ Strings files_to_merge(const CacheFolder& cache, uint64_t room) {
   uint64_t bytes = 0;
   for (int kept = 0; !names.empty() && kept < 32; ++kept, names.pop_back()) {
     const auto status = status_of(cache.path(Part::journal, names.back()));
-    if (status && (bytes += room_for(status->st_size)) > room) break;
+    if (status && (bytes += room_for(status->size)) > room) break;
   }
   return names;
 }
@@ -99,9 +97,9 @@ bool close_segments(const CacheFolder& cache, uint64_t largest) {
     const std::string path = cache.path(Part::journal, name);
     const auto status = status_of(path);
     // Each container is a new host that never comes back.
-    if (!status || (static_cast<uint64_t>(status->st_size) <= largest && now() - modified_at(*status) < 24h)) continue;
+    if (!status || (status->size <= largest && now() - status->modified_at < 24h)) continue;
     const std::string new_name = fmt::format("{:020}-{}.closed", now().time_since_epoch().count(), name);
-    closed = std::rename(path.c_str(), cache.path(Part::journal, new_name).c_str()) == 0 || closed;
+    if (rename_file(path, cache.path(Part::journal, new_name))) closed = true;
   }
   return closed;
 }
@@ -183,7 +181,7 @@ Journal read_journal(const CacheFolder& cache) {
 }
 
 void compact_journal(const CacheFolder& cache, uint64_t room) {
-  const File lock = cache.lock(name_of(Part::journal), false);
+  const File lock = cache.try_lock(name_of(Part::journal));
   if (!lock) return;
   room = std::clamp(room, 4 * block_size, 2 * segment_size);
   const bool closed = close_segments(cache, room / 2);
@@ -197,7 +195,7 @@ void compact_journal(const CacheFolder& cache, uint64_t room) {
 }
 
 void reduce_journal_to_counters(const CacheFolder& cache) {
-  const File lock = cache.lock(name_of(Part::journal), true);
+  const File lock = cache.lock(name_of(Part::journal));
   if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
   Merged merged = with_events_of(cache, segments_ending_in(cache, ".closed"));
   if (merged.events.empty() && merged.absorbed.empty()) return;

@@ -1,7 +1,6 @@
 #include "runtime/cache/key/config_files.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "runtime/cache/key/bypass.h"
 #include "runtime/model/c_text.h"
@@ -38,7 +37,7 @@ void add_option_file(ConfigFiles& files, const std::string& path, size_t place, 
   for (const Option& option : parse_options(replace_all(text, "<CFGDIR>", folder_of(path)))) {
     const std::string flag = unquoted(option.flag);
     if (flag.starts_with('@'))
-      add_option_file(files, std::filesystem::path(folder_of(path)) / flag.substr(1), place, depth + 1);
+      add_option_file(files, path_from(folder_of(path), flag.substr(1)), place, depth + 1);
     else if (!matches_any(host_options, flag))
       files.options = joined_options(files.options, option.text);
   }

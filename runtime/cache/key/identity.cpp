@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "runtime/cache/folder.h"
 #include "runtime/cache/key/bypass.h"
@@ -24,8 +23,7 @@ struct RememberedHash {
 
 /// conda writes an environment's path into some libraries when it installs them. Empty for a file outside any.
 std::string conda_prefix_of(const std::string& path) {
-  for (std::string folder = folder_of(std::filesystem::path(path).lexically_normal().string()); folder.size() > 1;
-       folder = folder_of(folder)) {
+  for (std::string folder = folder_of(normal_path(path)); folder.size() > 1; folder = folder_of(folder)) {
     if (exists(folder + "/conda-meta")) return folder;
   }
   return {};
@@ -36,9 +34,9 @@ std::string content_hash(const Strings& paths, const std::string& cache_dir, Tim
   std::string versions = "without prefixes ";
   for (const std::string& path : paths) {
     const auto status = status_of(path);
-    if (status && Time(std::chrono::seconds(status->st_ctim.tv_sec)) > process_start)
+    if (status && std::chrono::floor<std::chrono::seconds>(status->changed_at) > process_start)
       fail("{} changed while the application ran", path);
-    versions += status ? version_of(*status) : "none ";
+    versions += status ? status->version() : "none ";
   }
   const CacheFolder cache(cache_dir);
   const bool usable = cache.prepare().empty();

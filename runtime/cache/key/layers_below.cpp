@@ -13,7 +13,7 @@ namespace clkiln {
 namespace {
 
 constexpr size_t shortest_variable_name = 3;
-constexpr int64_t largest_settings_file = 1 << 20;
+constexpr uint64_t largest_settings_file = 1 << 20;
 
 std::string path_holding(const void* address) { return library_holding(address).value_or(Library()).path; }
 
@@ -62,8 +62,7 @@ LayersBelow::LayersBelow(const Dispatch& below, const void* in_loader) {
     if (!may_read(variable_name(entry)) || !value.starts_with('/')) continue;
     const auto status = status_of(value);
     if (!status) files_[entry] = "";
-    if (status && S_ISREG(status->st_mode) && status->st_size <= largest_settings_file)
-      files_[entry] = read_file(value);
+    if (status && status->is_regular && status->size <= largest_settings_file) files_[entry] = read_file(value);
   }
 }
 

@@ -1,9 +1,5 @@
 #include "runtime/cache/store/claim.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <condition_variable>
 
 #include "runtime/support/envelope.h"
@@ -21,7 +17,7 @@ constexpr Duration longest_pause = 1500ms;
 /// so has the mark of our files.
 std::string process_space() {
   const auto space = status_of("/proc/self/ns/pid");
-  return fmt::format("{} {}/{}/{}", envelope_magic, host_name(), space ? space->st_ino : 0, geteuid());
+  return fmt::format("{} {}/{}/{}", envelope_magic, host_name(), space ? space->id.second : 0, this_user());
 }
 
 /// Empty if we cannot see its process.
@@ -34,13 +30,15 @@ std::string holder_of(const std::string& claim) {
 class HolderWatch {
  public:
   bool is_worth_waiting_for(const std::string& holder) {
-    const pid_t process = std::atoi(holder.c_str());
+    const ProcessId process = std::atoi(holder.c_str());
     if (holder.empty()) return true;
     if (process_identity(process) != holder) return false;
     if (lend_priority(process)) return true;
-    if (starved_ && since_.elapsed() < 150ms) return true;
+    const Duration interval = since_.elapsed();
+    if (starved_ && interval < 150ms) return true;
     const std::optional<Duration> before = std::exchange(starved_, time_without_core(process));
-    return !before || *starved_ - *before < std::exchange(since_, {}).elapsed() * 3 / 4;
+    since_ = {};
+    return !before || *starved_ - *before < interval * 3 / 4;
   }
 
  private:
@@ -55,7 +53,7 @@ std::optional<std::string> read_claim(const CacheFolder& cache, const CacheKey& 
     cache.look_again(Part::claims, key);
     return read_file_if_present(path);
   } catch (const SystemError& error) {
-    if (error.number != ESTALE) throw;
+    if (!error.is_stale()) throw;
     return std::nullopt;  // its holder has just removed it
   }
 }
@@ -65,22 +63,18 @@ bool wait_for_holder(const CacheFolder& cache, const CacheKey& key, Duration pat
   std::string seen;
   Stopwatch unchanged;
   HolderWatch holder;
-  for (const Stopwatch all; true; std::this_thread::sleep_for(std::min<Duration>(20ms, 1ms + all.elapsed() / 100))) {
+  const Stopwatch all;
+  while (true) {
     const auto claim = read_claim(cache, key);
     if (!claim) return true;
-    if (std::exchange(seen, *claim) != *claim) unchanged = Stopwatch();
-    if (unchanged.elapsed() > longest_pause || all.elapsed() > patience ||
-        !holder.is_worth_waiting_for(holder_of(seen)))
-      break;
+    if (*claim != seen) unchanged = Stopwatch();
+    seen = *claim;
+    if (unchanged.elapsed() > longest_pause || all.elapsed() > patience) break;
+    if (!holder.is_worth_waiting_for(holder_of(seen))) break;
+    std::this_thread::sleep_for(std::min<Duration>(20ms, 1ms + all.elapsed() / 100));
   }
-  if (read_claim(cache, key) == seen) unlink(cache.path(Part::claims, key).c_str());
+  if (read_claim(cache, key) == seen) remove_file(cache.path(Part::claims, key));
   return false;
-}
-
-Duration time_on(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return duration_of(time);
 }
 
 }  // namespace
@@ -89,20 +83,20 @@ Claim::Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout) : 
   try {
     const Stopwatch all;
     // After a holder that finished without an entry, all compile at once: a build that fails must not fail in turns.
-    for (int tries = 0; tries < 3 && !(file_ = cache.create(Part::claims, key, O_WRONLY | O_EXCL | O_APPEND));
-         ++tries) {
+    for (int tries = 0; tries < 3; ++tries) {
+      file_ = cache.create_new(Part::claims, key, Access::append);
+      if (file_) break;
       waited_ = true;
       if (all.elapsed() >= timeout || wait_for_holder(cache, key, timeout - all.elapsed())) break;
     }
     if (!file_) return;
-    file_.write(fmt::format("{}\n{}\n.", process_space(), process_identity(getpid())));
-    clockid_t thread_clock{};
-    pthread_getcpuclockid(pthread_self(), &thread_clock);
+    file_.write(fmt::format("{}\n{}\n.", process_space(), process_identity(this_process())));
+    const ProcessorClock thread_clock = ProcessorClock::of_this_thread();
     const BlockedSignals none_for_our_thread;
     heart_ = std::jthread([this, thread_clock](const std::stop_token& stop) {
       try {
         beat(stop, thread_clock);
-      } catch (const std::bad_alloc&) {
+      } catch (const std::exception&) {
         return;  // others then stop waiting for us
       }
     });
@@ -113,24 +107,25 @@ Claim::Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout) : 
 
 Claim::~Claim() {
   heart_ = {};
-  struct stat ours {};
-  if (file_ && fstat(file_.descriptor(), &ours) == 0 && ours.st_nlink > 0) unlink(path_.c_str());
+  try {
+    if (file_ && !file_.status().is_removed) remove_file(path_);
+  } catch (const std::exception&) {
+    return;  // another client of NFS has removed it
+  }
 }
 
-void Claim::beat(const std::stop_token& stop, clockid_t thread_clock) const {
+void Claim::beat(const std::stop_token& stop, ProcessorClock thread_clock) const {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
-  const auto used_so_far = [&] {
-    return time_on(compiler_ == Compiler::this_thread ? thread_clock : CLOCK_PROCESS_CPUTIME_ID);
+  const auto time_used = [&] {
+    return (compiler_ == Compiler::this_thread ? thread_clock : ProcessorClock::of_this_process()).time_used();
   };
-  for (Duration used = used_so_far();
-       !never.wait_for(lock, stop, beat_period, [&] { return stop.stop_requested(); });) {
-    const Duration before = std::exchange(used, used_so_far());
-    if (compiler_ != Compiler::elsewhere && used - before < 1ms) continue;
+  Duration used = time_used();
+  while (!never.wait_for(lock, stop, beat_period, [&] { return stop.stop_requested(); })) {
+    const Duration before = std::exchange(used, time_used());
     // Closing a descriptor is what sends its bytes to an NFS server.
-    const File copy(fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 3));
-    if (::write(copy.descriptor(), ".", 1) != 1) return;
+    if (compiler_ == Compiler::elsewhere || used - before >= 1ms) file_.duplicate().write(".");
   }
 }
 

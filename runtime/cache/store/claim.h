@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/cache/folder.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 
@@ -27,7 +28,7 @@ class Claim {
   void watch(Compiler compiler) { compiler_ = compiler; }
 
  private:
-  void beat(const std::stop_token& stop, clockid_t thread_clock) const;
+  void beat(const std::stop_token& stop, ProcessorClock thread_clock) const;
 
   const std::string path_;
   File file_;

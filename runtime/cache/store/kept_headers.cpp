@@ -1,10 +1,6 @@
 #include "runtime/cache/store/kept_headers.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "runtime/support/envelope.h"
@@ -16,7 +12,7 @@ void keep_headers(const CacheFolder& cache, const Recipe& recipe) {
   for (const FoundHeader& header : recipe.files) {
     if (header.is_installed() || !is_key(header.digest())) continue;
     const std::string path = cache.path(Part::headers, header.digest());
-    if (utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0) continue;  // its time is that of its last use
+    if (touch(path)) continue;  // its time is that of its last use
     if (header.text) cache.write(Part::headers, header.digest(), seal(KeptHeader{*header.text}));
   }
 }
@@ -25,12 +21,12 @@ std::optional<std::string> kept_text(const CacheFolder& cache, const Recipe& rec
   if (header.text) return *header.text;
   if (!is_key(header.digest())) return std::nullopt;
   if (auto kept = read_record<KeptHeader>(cache.path(Part::headers, header.digest()))) return std::move(kept->text);
-  auto text = read_file_if_present(std::filesystem::path(recipe.folder) / header.path);
+  auto text = read_file_if_present(path_from(recipe.folder, header.path));
   return text && digest(*text) == header.digest() ? text : std::nullopt;
 }
 
 std::string place_in_copy(const std::string& root, const std::string& folder, const std::string& path) {
-  return root + (std::filesystem::path("/") / before_nul(folder) / before_nul(path)).lexically_normal().string();
+  return root + normal_path(path_from(path_from("/", before_nul(folder)), before_nul(path)));
 }
 
 void restore_headers(const CacheFolder& cache, const Recipe& recipe, const std::string& root) {
@@ -47,7 +43,7 @@ void restore_headers(const CacheFolder& cache, const Recipe& recipe, const std::
     const auto [first, is_new] =
         written.try_emplace(header.content + (header.content == header.digest() ? header.place : ""), path);
     make_folders(folder_of(path));
-    if (exists(path) || (!is_new && link(first->second.c_str(), path.c_str()) == 0)) continue;
+    if (exists(path) || (!is_new && add_hard_link(first->second, path))) continue;
     const std::optional<std::string> text = kept_text(cache, recipe, header);
     if (!text) fail("header {} has changed, and was not kept", header.path);
     replace_file(path, *text);

@@ -1,10 +1,6 @@
 #include "runtime/cache/store/store.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 
 #include "runtime/cache/ownership.h"
 #include "runtime/support/envelope.h"
@@ -21,13 +17,12 @@ Entry open_entry(std::string_view sealed, const CacheKey& key) {
 std::optional<Entry> read_entry(const CacheFolder& cache, const CacheKey& key, bool mark_used) {
   for (int tries = 0; tries < 3; ++tries) {
     try {
-      const File file = File::open(cache.path(Part::entries, key), O_RDONLY);
-      if (!file && (errno == ENOENT || errno == ENOTDIR)) break;
-      if (!file) fail_errno(cache.path(Part::entries, key));
-      if (mark_used) futimens(file.descriptor(), nullptr);
+      const File file = File::open_if_present(cache.path(Part::entries, key));
+      if (!file) break;
+      if (mark_used) file.touch();
       return open_entry(file.read_all(max_unpacked_size + envelope_header_size), key);
     } catch (const SystemError& error) {
-      if (error.number != ESTALE) throw;
+      if (!error.is_stale()) throw;
       cache.look_again(Part::entries, key);  // another client of NFS has replaced or evicted it
     }
   }
@@ -41,20 +36,27 @@ void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& re
               seal(StoredRecipe{recipe, entry.key_inputs, entry.application, entry.created_at, entry.sharing}));
 }
 
-void remove_entry(const CacheFolder& cache, const CacheKey& key) { unlink(cache.path(Part::entries, key).c_str()); }
+void remove_entry(const CacheFolder& cache, const CacheKey& key) { remove_file(cache.path(Part::entries, key)); }
 
 std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part) {
   std::vector<StoredFile> files;
   for (const std::string& folder : cache.folders_of(part)) {
-    const File opened = File::open(folder, O_RDONLY | O_DIRECTORY);
     for (std::string& name : list_folder(folder)) {
-      struct stat status {};
-      if (has_our_name(part, name) && fstatat(opened.descriptor(), name.c_str(), &status, 0) == 0)
-        files.push_back({std::move(name), static_cast<uint64_t>(status.st_size), modified_at(status), part});
+      const auto status = has_our_name(part, name) ? status_of(folder + "/" + name) : std::nullopt;
+      if (status) files.push_back({std::move(name), status->size, status->modified_at, part});
     }
   }
   std::ranges::stable_sort(files, std::greater(), &StoredFile::used_at);
   return files;
+}
+
+Usage measure_usage(const CacheFolder& cache) {
+  Usage usage;
+  for (const StoredFile& file : stored_files(cache, Part::entries)) {
+    ++usage.entries;
+    usage.bytes += file.bytes;
+  }
+  return usage;
 }
 
 }  // namespace clkiln

@@ -23,4 +23,11 @@ struct StoredFile {
 /// Our files in `part`, most recently used first.
 std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part);
 
+/// Of entries.
+struct Usage {
+  uint64_t entries = 0;
+  uint64_t bytes = 0;
+};
+Usage measure_usage(const CacheFolder& cache);
+
 }  // namespace clkiln

@@ -1,7 +1,5 @@
 #include "runtime/compiler_interface/igc/igc_compiler.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/cache/worker_process.h"
@@ -10,6 +8,7 @@
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/row.h"
 #include "runtime/model/options.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 namespace {
@@ -28,10 +27,6 @@ void answer_as_built(ProgramAnswers& answers, const Recipe& recipe, const std::s
   if (recipe.step == Step::link && !succeeded) set_answer(answers.info, CL_PROGRAM_SOURCE, Answer::of_text(""));
 }
 
-std::function<Command()> helper_command(const Settings& settings) {
-  return [&settings] { return Command{{worker_path(), "igc"}, worker_environment(CacheFolder(settings.cache_dir))}; };
-}
-
 }  // namespace
 
 const DriverRow& IgcCompiler::row() { return intel_gpu_row; }
@@ -48,14 +43,8 @@ void IgcCompiler::check_is_plain(const Target& target) {
   }
 }
 
-IgcCompiler::IgcCompiler(const Dispatch& cl, const Settings& settings)
-    : cl_(cl),
-      settings_(settings),
-      helpers_(helper_command(settings)),
-      helpers_of_version_1_(helper_command(settings)) {}
-
 IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
-  IgcRequest question{request->targets.at(device), request->recipe, {}, getpid()};
+  IgcRequest question{request->targets.at(device), request->recipe, {}, this_process()};
   for (size_t i = 0; i < request->recipe.inputs.size(); ++i) {
     const Recipe& input = request->recipe.inputs[i];
     if (input.step == Step::load || input.language == Language::il) {
@@ -71,9 +60,13 @@ IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
   }
   IgcReply reply;
   try {
-    Helpers::Patience patience{settings_.igc_timeout, settings_.igc_timeout};
-    reply = unpack<IgcReply>(
-        (question.target.compiler_version == 1 ? helpers_of_version_1_ : helpers_).ask(pack(question), patience));
+    Patience patience{settings_.igc_timeout, settings_.igc_timeout};
+    const auto command = [&] {
+      return Command{{worker_path(), "igc"}, worker_environment(CacheFolder(settings_.cache_dir))};
+    };
+    // Two versions of IGC do not share a process.
+    const std::string kind = question.target.compiler_version == 1 ? "version 1" : "later";
+    reply = unpack<IgcReply>(helpers_.ask(kind, command, pack(question), patience));
   } catch (const Error& error) {
     // The driver has the same compiler, so it would take the application with it.
     if (dynamic_cast<const OutOfPatience*>(&error) != nullptr || contains(error.what(), igc_crash_words))

@@ -3,7 +3,7 @@
 
 #include "runtime/compiler_interface/compiler_interface.h"
 #include "runtime/drivers/intel_gpu/targets.h"
-#include "runtime/support/os/helper.h"
+#include "runtime/support/helper_pool.h"
 #include "runtime/support/settings.h"
 
 namespace clkiln {
@@ -43,7 +43,7 @@ class IgcCompiler : public CompilerInterface {
   /// A target may come from anywhere. Throws Error if its options could do more than select code.
   static void check_is_plain(const Target& target);
 
-  IgcCompiler(const Dispatch& cl, const Settings& settings);
+  IgcCompiler(const Dispatch& cl, const Settings& settings) : cl_(cl), settings_(settings) {}
   BuildResult compile(const BuildRequest& request) override;
 
  private:
@@ -52,9 +52,7 @@ class IgcCompiler : public CompilerInterface {
 
   const Dispatch& cl_;
   const Settings& settings_;
-  /// Two versions of IGC do not share a process.
-  Helpers helpers_;
-  Helpers helpers_of_version_1_;
+  HelperPool helpers_;
 };
 
 /// A step that the driver has not seen, and that failed with `log`.

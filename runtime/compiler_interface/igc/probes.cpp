@@ -34,11 +34,9 @@ ProbeResult Probes::await(const Device& device) {
   if (auto result = known(device)) return *result;
   ProbeResult result;
   try {
-    Helpers prober([&] {
-      return Command{{worker_path(), "probe"},
-                     variables_for(environment_of(*device.driver), worker_environment(cache_.folder()))};
-    });
-    Helpers::Patience patience{5min, 5min};
+    const Strings variables = variables_for(environment_of(*device.driver), worker_environment(cache_.folder()));
+    Helper prober({{worker_path(), "probe"}, variables}, Helper::Kinship::detached);
+    Patience patience{5min, 5min};
     result = unpack<ProbeResult>(prober.ask(device.identity, patience));
     if (cache_.stores()) cache_.folder().try_write(Part::probes, probe_key(device), seal(result));
   } catch (const Error& error) {

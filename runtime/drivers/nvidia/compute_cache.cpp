@@ -1,7 +1,5 @@
 #include "runtime/drivers/nvidia/compute_cache.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <set>
 
@@ -27,9 +25,9 @@ struct IndexedFile {
 
 /// The newest first. A build that has just ended is among the last few, even if many processes share the cache.
 std::vector<IndexedFile> latest_in_index(const std::string& folder) {
-  const File index = File::must_open(folder + "/index", O_RDONLY);
+  const File index = File::must_open(folder + "/index");
   if (value_at<uint32_t>(index.read_at(0, sizeof(uint32_t)), 0) != compute_cache_version) return {};
-  const size_t rows = index.status().st_size / sizeof(IndexedFile);
+  const size_t rows = index.status().size / sizeof(IndexedFile);
   const size_t first = std::max<size_t>(rows, 257) - 256;
   const std::string bytes = index.read_at(first * sizeof(IndexedFile), 256 * sizeof(IndexedFile));
   std::vector<IndexedFile> files;
@@ -83,8 +81,8 @@ std::string code_in_compute_cache(std::string_view ptx, const Recipe& recipe, co
   try {
     for (const auto& [name, size] : folders.empty() ? std::vector<IndexedFile>() : latest_in_index(folders[0])) {
       if (size < ptx.size()) continue;
-      const File file = File::open(
-          fmt::format("{}/{:x}/{:x}/{:014x}", folders[0], name >> 60, name >> 56 & 15, name << 8 >> 8), O_RDONLY);
+      const File file =
+          File::open(fmt::format("{}/{:x}/{:x}/{:014x}", folders[0], name >> 60, name >> 56 & 15, name << 8 >> 8));
       std::optional<ComputeFile> found = file ? file_for_ptx(file, before_nul(ptx)) : std::nullopt;
       if (!found) continue;
       const bool fits = std::multiset(found->options.begin(), found->options.end()) == words_for_back_end(recipe);

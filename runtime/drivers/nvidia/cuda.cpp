@@ -1,10 +1,9 @@
 #include "runtime/drivers/nvidia/cuda.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "runtime/support/hash.h"
+#include "runtime/support/os/libraries.h"
 
 namespace clkiln {
 namespace {
@@ -16,11 +15,10 @@ constexpr int ptx_input = 1;
 
 template <typename... Arguments>
 void cuda(const char* name, Arguments... arguments) {
-  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  static const SharedLibrary library("libcuda.so.1", SharedLibrary::Binding::now);
+  auto* const function = library.function<int(Arguments...)>(name);
   if (function == nullptr) fail("libcuda has no {}", name);
-  if (const int code = reinterpret_cast<int (*)(Arguments...)>(function)(arguments...))
-    fail("{} failed with {}", name, code);
+  if (const int code = function(arguments...)) fail("{} failed with {}", name, code);
 }
 
 int attribute_of(int gpu, int attribute) {
@@ -90,10 +88,10 @@ std::string assemble(int gpu, std::string ptx, const std::map<int, uintptr_t>& o
 
 bool has_room_for_context(const Dispatch& cl, cl_device_id device) {
   // This library tells of memory without the context that libcuda would need for it.
-  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  static const SharedLibrary library("libnvidia-ml.so.1", SharedLibrary::Binding::now);
   const auto call = [](const char* name, auto... arguments) {
-    void* function = library != nullptr ? dlsym(library, name) : nullptr;
-    return function != nullptr && reinterpret_cast<int (*)(decltype(arguments)...)>(function)(arguments...) == 0;
+    auto* const function = library.function<int(decltype(arguments)...)>(name);
+    return function != nullptr && function(arguments...) == 0;
   };
   static const bool started = call("nvmlInit_v2");
   std::string name = hex(ask(cl.clGetDeviceInfo, CL_DEVICE_UUID_KHR, device).bytes);

@@ -1,9 +1,5 @@
 #include "runtime/drivers/pocl/lean_binary.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -14,6 +10,7 @@
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln::pocl {
@@ -30,15 +27,10 @@ constexpr size_t longest_pocl_path = 1 << 13;
 thread_local std::deque<bool>* wanted = nullptr;
 
 void* function_of_pocl(const char* name) {
-  void* found = nullptr;
-  const auto look = [](dl_phdr_info* library, size_t /*size*/, void* path) {
-    return name_of(library->dlpi_name).starts_with("libpocl.so")
-               ? (*static_cast<std::string*>(path) = library->dlpi_name, 1)
-               : 0;
-  };
-  if (std::string path; dl_iterate_phdr(look, &path) != 0)
-    found = dlsym(dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD), name);
-  return found;
+  for (const std::string& library : loaded_libraries()) {
+    if (name_of(library).starts_with("libpocl.so")) return exported_by(library, name);
+  }
+  return nullptr;
 }
 
 bool is_shape(const std::string& text) {
@@ -53,17 +45,17 @@ class ShapeList {
   explicit ShapeList(const Strings& shapes) {
     static std::string& assignment =
         *new std::string(fmt::format("{}={}", shapes_variable, std::string(room_for_shapes, ',')));
-    putenv(assignment.data());
+    lend_variable(assignment);
     // PoCL 3 keeps a copy of the first value that it sees, so that is what must change.
     const auto read = reinterpret_cast<char* (*)(const char*, const char*)>(function_of_pocl("pocl_get_string_option"));
-    value_ = read != nullptr ? read(shapes_variable, nullptr) : getenv(shapes_variable);
+    value_ = read != nullptr ? read(shapes_variable, nullptr) : &assignment[assignment.find('=') + 1];
     join(shapes, ",").copy(value_, room_for_shapes);
   }
   ShapeList(const ShapeList&) = delete;
   ShapeList& operator=(const ShapeList&) = delete;
   ~ShapeList() {
     std::memset(value_, ',', room_for_shapes);
-    unsetenv(shapes_variable);
+    remove_variable(shapes_variable);
   }
 
  private:
@@ -85,8 +77,8 @@ extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int speciali
 
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
                         bool with_generic) {
-  void* const first = dlsym(RTLD_DEFAULT, compiling_function);
-  if (first == nullptr || first == function_of_pocl(compiling_function) || getenv(shapes_variable) != nullptr)
+  void* const first = first_symbol_named(compiling_function);
+  if (first == nullptr || first == function_of_pocl(compiling_function) || !variable(shapes_variable).empty())
     return {};
   Strings list;
   for (const std::string& shape : shapes) {
@@ -131,7 +123,7 @@ std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id dev
   path_of_bitcode(path.data(), program.get(), 0);
   const std::string folder = folder_of(path.data());
   // PoCL ends the process if it cannot write its code.
-  if (!exists(path.data()) || !folder.ends_with(binary.folder) || access(folder.c_str(), W_OK) != 0)
+  if (!exists(path.data()) || !folder.ends_with(binary.folder) || !may_write(folder))
     fail("PoCL's own cache cannot be written");
   if (compile_all(program.get(), 0) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
   std::string full = add_launch_code(lean, lean, folder.substr(0, folder.size() - binary.folder.size()));

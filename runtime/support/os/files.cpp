@@ -1,14 +1,14 @@
 #include "runtime/support/os/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
-#include <cstring>
 #include <filesystem>
 
 #include "runtime/support/os/system.h"
@@ -18,148 +18,74 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A write can raise SIGPIPE or SIGXFSZ, which would end the application. They are held back and discarded.
-bool write_quietly(int descriptor, std::string_view bytes) {
-  sigset_t ours;
-  sigset_t before;
-  sigemptyset(&ours);
-  sigaddset(&ours, SIGPIPE);
-  sigaddset(&ours, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &ours, &before);
-  int error = 0;
-  while (!bytes.empty() && error == 0) {
-    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0) bytes.remove_prefix(static_cast<size_t>(written));
-    if (written < 0 && errno != EINTR) error = errno;
-  }
-  if (error == EPIPE || error == EFBIG) {
-    const timespec at_once{};
-    sigdelset(&ours, error == EPIPE ? SIGXFSZ : SIGPIPE);
-    sigtimedwait(&ours, nullptr, &at_once);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  errno = error;
-  return error == 0;
-}
-
-File open_making_folder(const std::string& path, int flags, mode_t mode) {
-  File file = File::open(path, flags, mode);
-  if (file) return file;
-  if (errno == ENOENT) mkdir(folder_of(path).c_str(), 0777);
-  return File::must_open(path, flags, mode);
+File create_making_folder(const std::string& path, File (*create)(const std::string&, Access, Rights), Rights rights) {
+  if (const std::string folder = folder_of(path); !exists(folder)) make_folder(folder);
+  File file = create(path, Access::append, rights);
+  if (!file) fail("{}: it exists already", path);
+  return file;
 }
 
 }  // namespace
 
-void fail_errno(std::string_view subject) {
-  const int number = errno;
-  throw SystemError(fmt::format("{}: {}", subject, std::strerror(number)), number);
+bool exists(const std::string& path) { return status_of(path).has_value(); }
+
+bool is_regular_file(const std::string& path) { return status_of(path).value_or(FileStatus()).is_regular; }
+
+bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
+
+bool may_read_and_write(const std::string& path) { return access(path.c_str(), R_OK | W_OK) == 0; }
+
+bool may_run(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
+
+bool is_on_full_disk(const std::string& path) {
+  struct statvfs disk {};
+  return statvfs(path.c_str(), &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
 }
 
-File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
-  if (descriptor >= 0 && descriptor <= STDERR_FILENO) {  // the application closed it, but may still print to it
-    descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    ::close(descriptor);
-  }
-}
-
-File& File::operator=(File&& other) noexcept {
-  std::swap(descriptor_, other.descriptor_);
-  std::swap(name_, other.name_);
-  return *this;
-}
-
-File::~File() {
-  const int error = errno;
-  if (descriptor_ >= 0) ::close(descriptor_);
-  errno = error;
-}
-
-File File::open(const std::string& path, int flags, mode_t mode) {
-  return File(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, mode), path);
-}
-
-File File::must_open(const std::string& path, int flags, mode_t mode) {
-  File file = open(path, flags, mode);
-  if (!file) fail_errno(path);
-  return file;
-}
-
-struct stat File::status() const {
-  struct stat status {};
-  if (fstat(descriptor_, &status) != 0) fail_errno(name_);
-  return status;
-}
-
-std::string File::read_at(uint64_t offset, size_t size) const {
-  std::string bytes(size, '\0');
-  size_t done = 0;
-  while (done < size) {
-    const ssize_t count = pread(descriptor_, &bytes[done], size - done, static_cast<off_t>(offset + done));
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail_errno(name_);
-    if (count > 0) done += static_cast<size_t>(count);
-  }
-  bytes.resize(done);
-  return bytes;
-}
-
-std::string File::read_all(uint64_t limit) const {
-  const struct stat about = status();
-  if (!S_ISREG(about.st_mode)) fail("{}: not a regular file", name_);
-  const auto size = static_cast<uint64_t>(about.st_size);
-  if (size > limit) fail("{}: over the limit of {}", name_, readable_size(limit));
-  return read_at(0, size > 0 ? size : 4096);  // the files of /proc claim to be empty
-}
-
-void File::write(std::string_view bytes) const {
-  if (!write_quietly(descriptor_, bytes)) fail_errno(name_);
-}
-
-void File::sync() const {
-  const bool is_synced = fsync(descriptor_) == 0;
-  if (!is_synced && errno != EINVAL && errno != EROFS) fail_errno(name_);  // those two are for pipes and terminals
-}
-
-void File::close() {
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail_errno(name_);
-}
-
-bool File::lock(bool wait) const {
-  while (flock(descriptor_, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
-    if (errno != EINTR) return errno != EWOULDBLOCK;
-  }
-  return true;
-}
-
-std::string read_file(const std::string& path) { return File::must_open(path, O_RDONLY).read_all(); }
+std::string read_file(const std::string& path) { return File::must_open(path).read_all(); }
 
 std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit) {
-  const File file = File::open(path, O_RDONLY);
-  if (file) return file.read_all(limit);
-  if (errno != ENOENT && errno != ENOTDIR) fail_errno(path);
-  return std::nullopt;
+  const File file = File::open_if_present(path);
+  if (!file) return std::nullopt;
+  return file.read_all(limit);
 }
 
-void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder, mode_t mode) {
+void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder, Rights rights) {
   replace_file_by(
-      path, [&](const File& file) { file.write(bytes); }, scratch_folder, mode);
+      path, [&](const File& file) { file.write(bytes); }, scratch_folder, rights);
 }
 
 void replace_file_by(const std::string& path, const std::function<void(const File&)>& fill,
-                     const std::string& scratch_folder, mode_t mode) {
+                     const std::string& scratch_folder, Rights rights) {
   const std::string temporary = (scratch_folder.empty() ? folder_of(path) : scratch_folder) + "/" + temporary_name();
   try {
-    File file = open_making_folder(temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+    File file = create_making_folder(temporary, File::create_new, rights);
     fill(file);
     file.close();
-    if (rename(temporary.c_str(), path.c_str()) == 0) return;
-    if (errno == ENOENT) mkdir(folder_of(path).c_str(), 0777);
-    if (rename(temporary.c_str(), path.c_str()) != 0) fail_errno(path);
+    if (rename_file(temporary, path)) return;
+    if (errno == ENOENT) make_folder(folder_of(path));
+    if (!rename_file(temporary, path)) fail_errno(path);
   } catch (const Error& error) {
-    unlink(temporary.c_str());
+    remove_file(temporary);
     throw Error(replace_all(error.what(), temporary, path));
   }
+}
+
+void append_to_file(const std::string& path, std::string_view bytes) {
+  File file = create_making_folder(path, File::create, 0666);
+  file.write(bytes);
+  file.close();
+}
+
+File create_with_rights(const std::string& path, Access access, Rights rights) {
+  const std::string draft = folder_of(path) + "/" + temporary_name();
+  File::create(draft, access).set_rights(rights);
+  const int error = add_hard_link(draft, path) ? 0 : errno;
+  remove_file(draft);
+  if (error == EEXIST) return {};
+  errno = error;
+  if (error != 0) fail_errno(path);
+  return File::must_open(path, access);
 }
 
 std::string temporary_name() {
@@ -167,45 +93,55 @@ std::string temporary_name() {
   return fmt::format(".clkiln-{}-{}-{}", getpid(), now().time_since_epoch().count(), serial++);
 }
 
-void append_to_file(const std::string& path, std::string_view bytes) {
-  File file = open_making_folder(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
-  file.write(bytes);
-  file.close();
+bool remove_file(const std::string& path) { return unlink(path.c_str()) == 0; }
+
+bool rename_file(const std::string& from, const std::string& to) { return rename(from.c_str(), to.c_str()) == 0; }
+
+bool add_hard_link(const std::string& existing, const std::string& path) {
+  return link(existing.c_str(), path.c_str()) == 0;
 }
 
-void close_standard_output() {
-  if (std::fflush(stdout) != 0) fail_errno("standard output");
-  if (File copy(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "standard output"); copy) copy.close();
+bool touch(const std::string& path) { return utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0; }
+
+bool set_modified_at(const std::string& path, Time time) {
+  std::error_code error;
+  fs::last_write_time(path, std::chrono::file_clock::from_sys(time), error);
+  return !error;
 }
 
-void write_standard_error(std::string_view bytes) noexcept { write_quietly(STDERR_FILENO, bytes); }
+bool make_folder(const std::string& path) { return mkdir(path.c_str(), 0777) == 0; }
 
-void warn(std::string_view message) noexcept {
-  try {
-    write_standard_error("clkiln: " + printable(message) + "\n");
-  } catch (const std::bad_alloc&) {
-    write_standard_error("clkiln: out of memory\n");
-  }
+bool make_folder_with_rights(const std::string& path, Rights rights) {
+  if (exists(path)) return false;
+  const std::string draft = folder_of(path) + "/" + temporary_name();
+  if (mkdir(draft.c_str(), 0700) != 0) return false;
+  if (chmod(draft.c_str(), rights) == 0 && rename_file(draft, path)) return true;
+  remove_empty_folder(draft);
+  return false;
 }
 
-std::optional<struct stat> status_of(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+bool remove_empty_folder(const std::string& path) { return rmdir(path.c_str()) == 0; }
+
+bool try_enter_folder(const std::string& path) { return chdir(path.c_str()) == 0; }
+
+void enter_folder(const std::string& path) {
+  if (!try_enter_folder(path)) fail_errno(path);
 }
 
-bool exists(const std::string& path) { return status_of(path).has_value(); }
-
-Time modified_at(const struct stat& status) { return Time(duration_of(status.st_mtim)); }
-
-std::string version_of(const struct stat& status) {
-  return fmt::format("{}:{}:{}:{}:{}.{} ", status.st_dev, status.st_ino, status.st_size,
-                     duration_of(status.st_mtim).count(), status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+void set_rights(const std::string& path, Rights rights) {
+  if (chmod(path.c_str(), rights) != 0) fail_errno(path);
 }
 
-void make_folders(const std::string& path, mode_t mode) {
+void make_new_files_public() { umask(022); }
+
+void add_symbolic_link(const std::string& target, const std::string& path) {
+  if (symlink(target.c_str(), path.c_str()) != 0 && errno != EEXIST) fail_errno(path);
+}
+
+void make_folders(const std::string& path, Rights rights) {
   std::error_code ignored;  // the next call tells
   fs::create_directories(folder_of(path), ignored);
-  if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) fail_errno(path);
+  if (mkdir(path.c_str(), rights) != 0 && errno != EEXIST) fail_errno(path);
 }
 
 Strings list_folder(const std::string& path) {
@@ -217,11 +153,18 @@ Strings list_folder(const std::string& path) {
   return names;
 }
 
+void refresh_folder(const std::string& path) {
+  if (DIR* opened = opendir(path.c_str())) closedir(opened);
+}
+
 void remove_tree(const std::string& path) noexcept {
   try {
     // Another process may add to it meanwhile.
-    std::error_code error;
-    for (int tries = 0; tries < 3 && (fs::remove_all(path, error), error); ++tries) continue;
+    for (int tries = 0; tries < 3; ++tries) {
+      std::error_code error;
+      fs::remove_all(path, error);
+      if (!error) return;
+    }
   } catch (const std::bad_alloc&) {
     return;
   }
@@ -241,6 +184,17 @@ std::string real_path(const std::string& path) {
   const fs::path resolved = fs::canonical(path, error);
   return error ? path : resolved.string();
 }
+
+std::string nearest_real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(absolute_path(path), error);
+  if (error) return path;
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+std::string normal_path(std::string_view path) { return fs::path(path).lexically_normal(); }
+
+std::string path_from(std::string_view folder, std::string_view path) { return fs::path(folder) / path; }
 
 std::string folder_of(std::string_view path) {
   const fs::path parent = fs::path(path).parent_path();

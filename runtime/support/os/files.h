@@ -1,91 +1,60 @@
-// Files, as a guest in another program must use them: no inherited or standard descriptor, no signal, every write
-// checked.
+// Files and folders, by their paths.
 #pragma once
 
-#include <sys/stat.h>
-
 #include <functional>
-#include <optional>
-#include <utility>
 
-#include "runtime/support/text.h"
+#include "runtime/support/os/file.h"
 
 namespace clkiln {
 
-/// The system refused a call, which says nothing about the content of a file.
-class SystemError : public Error {
- public:
-  SystemError(const std::string& text, int number) : Error(text), number(number) {}
-  const int number;
-};
-
-/// Throws a SystemError made of `subject` and errno.
-[[noreturn]] void fail_errno(std::string_view subject);
-
-/// An owned descriptor, closed on exec and never 0, 1 or 2.
-class File {
- public:
-  File() = default;
-  explicit File(int descriptor, std::string name = {});
-  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
-  File& operator=(File&& other) noexcept;
-  ~File();
-
-  /// A closed File on failure, with errno set. Never waits, even for a FIFO.
-  static File open(const std::string& path, int flags, mode_t mode = 0666);
-  static File must_open(const std::string& path, int flags, mode_t mode = 0666);
-
-  explicit operator bool() const { return descriptor_ >= 0; }
-  int descriptor() const { return descriptor_; }
-  /// Lets go of the descriptor without closing it.
-  void forget() { descriptor_ = -1; }
-  struct stat status() const;
-  /// Shorter than `size` only at the end of the file.
-  std::string read_at(uint64_t offset, size_t size) const;
-  /// Refuses what is not a regular file, or is larger than `limit`.
-  std::string read_all(uint64_t limit = uint64_t{2} << 30) const;
-  void write(std::string_view bytes) const;
-  /// Waits until the disk has what was written, for a file that cannot be made again.
-  void sync() const;
-  /// A network file system may report a full quota only now.
-  void close();
-  /// Takes the advisory lock, which lasts until the File closes. Where the file system has no locks, everyone gets it.
-  bool lock(bool wait) const;
-
- private:
-  int descriptor_ = -1;
-  std::string name_;
-};
+bool exists(const std::string& path);
+bool is_regular_file(const std::string& path);
+// Whether this process may do so. For a folder, to run is to enter.
+bool may_write(const std::string& path);
+bool may_read_and_write(const std::string& path);
+bool may_run(const std::string& path);
+bool is_on_full_disk(const std::string& path);
 
 std::string read_file(const std::string& path);
-std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit = uint64_t{2} << 30);
+std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit = File::usual_limit);
 /// Readers see the old content or the new, never a part. The temporary file is beside `path`, or in `scratch_folder`.
 /// Makes the folder that holds `path`, but not those above it: a cache that was deleted stays deleted.
 void replace_file(const std::string& path, std::string_view bytes, const std::string& scratch_folder = {},
-                  mode_t mode = 0666);
+                  Rights rights = 0666);
 /// The same, for content that `fill` writes bit by bit.
 void replace_file_by(const std::string& path, const std::function<void(const File&)>& fill,
-                     const std::string& scratch_folder = {}, mode_t mode = 0666);
-/// A name that no other process makes up, and by which a leftover of ours can be known.
-std::string temporary_name();
+                     const std::string& scratch_folder = {}, Rights rights = 0666);
 /// Appends in one write, making folders as replace_file does.
 void append_to_file(const std::string& path, std::string_view bytes);
-/// Throws SystemError unless all that was printed has arrived. The descriptor itself stays open.
-void close_standard_output();
-/// One line on standard error, with the program's name in front.
-void warn(std::string_view message) noexcept;
-void write_standard_error(std::string_view bytes) noexcept;
+/// Like File::create_new, but the file has exactly `rights`, whatever the umask, from the moment that it has its name.
+File create_with_rights(const std::string& path, Access access, Rights rights);
+/// A name that no other process makes up, and by which a leftover of ours can be known.
+std::string temporary_name();
 
-std::optional<struct stat> status_of(const std::string& path);
-bool exists(const std::string& path);
-Time modified_at(const struct stat& status);
-/// Differs after any change to the file, even one that restores its content and modification time.
-std::string version_of(const struct stat& status);
+// These return whether they have done it.
+bool remove_file(const std::string& path);
+bool rename_file(const std::string& from, const std::string& to);
+bool add_hard_link(const std::string& existing, const std::string& path);
+bool touch(const std::string& path);
+bool set_modified_at(const std::string& path, Time time);
+bool make_folder(const std::string& path);
+/// Nobody ever sees it without `rights`.
+bool make_folder_with_rights(const std::string& path, Rights rights);
+bool remove_empty_folder(const std::string& path);
+[[nodiscard]] bool try_enter_folder(const std::string& path);
 
-/// Makes `path` with `mode`, and the folders above it.
-void make_folders(const std::string& path, mode_t mode = 0777);
+void enter_folder(const std::string& path);
+void set_rights(const std::string& path, Rights rights);
+/// Sets the umask so that everybody can read what this process makes.
+void make_new_files_public();
+/// Does nothing if `path` exists.
+void add_symbolic_link(const std::string& target, const std::string& path);
+/// Makes `path` with `rights`, and the folders above it.
+void make_folders(const std::string& path, Rights rights = 0777);
 /// Sorted names; none if the folder is missing.
 Strings list_folder(const std::string& path);
+/// A client of NFS believes in a file's absence until it sees that the folder has changed. This makes it ask.
+void refresh_folder(const std::string& path);
 void remove_tree(const std::string& path) noexcept;
 
 // std::filesystem, for paths that are kept as text.
@@ -93,6 +62,12 @@ std::string working_folder();
 std::string absolute_path(const std::string& path);
 /// With links resolved, or `path` itself if it does not exist.
 std::string real_path(const std::string& path);
+/// With links resolved as far as it exists.
+std::string nearest_real_path(const std::string& path);
+/// Without `.` and `..`, by its text alone.
+std::string normal_path(std::string_view path);
+/// `path` itself if it is absolute.
+std::string path_from(std::string_view folder, std::string_view path);
 std::string folder_of(std::string_view path);
 std::string name_of(std::string_view path);
 

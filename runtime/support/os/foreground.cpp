@@ -10,10 +10,11 @@
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/process.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 
-int run_in_foreground(const Strings& arguments, const Strings& variables) {
+Exit run_in_foreground(const Strings& arguments, const Strings& variables) {
   sigset_t awaited;
   sigset_t before;
   sigemptyset(&awaited);
@@ -42,17 +43,17 @@ int run_in_foreground(const Strings& arguments, const Strings& variables) {
       kill(child, signal.si_signo);
   }
   sigprocmask(SIG_SETMASK, &before, nullptr);
-  return status;
+  return {exit_status(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0};
 }
 
-int end_like(int wait_status) {
-  if (WIFSIGNALED(wait_status)) {
+int end_like(const Exit& exit) {
+  if (exit.signal != 0) {
     const rlimit no_core{};  // ours would replace the application's
     setrlimit(RLIMIT_CORE, &no_core);
-    std::signal(WTERMSIG(wait_status), SIG_DFL);
-    std::raise(WTERMSIG(wait_status));
+    std::signal(exit.signal, SIG_DFL);
+    std::raise(exit.signal);
   }
-  return exit_status(wait_status);
+  return exit.status;
 }
 
 }  // namespace clkiln

@@ -22,7 +22,7 @@ constexpr uint64_t largest_message = uint64_t{2} << 30;
 /// Moves messages over a socket. The functions return false when the other side is gone.
 class Wire {
  public:
-  explicit Wire(int socket, Helpers::Patience* patience = nullptr) : socket_(socket), patience_(patience) {}
+  explicit Wire(int socket, Patience* patience = nullptr) : socket_(socket), patience_(patience) {}
 
   bool send_size(uint64_t size) { return move(POLLOUT, reinterpret_cast<char*>(&size), sizeof size); }
   bool send(std::string_view message) {
@@ -56,15 +56,15 @@ class Wire {
   void wait_until_ready(short direction) {
     pollfd wanted{socket_, direction, 0};
     const Stopwatch silence;
-    for (Duration left = 1h; true;) {
+    while (true) {
+      Duration left = 1h;
       if (patience_ != nullptr)
-        left = std::min(patience_->silence - silence.elapsed(), patience_->in_all - stopwatch_.elapsed());
+        left = std::min({left, patience_->silence - silence.elapsed(), patience_->in_all - stopwatch_.elapsed()});
       if (left <= 0s) {
         patience_->silence = 0s;
         throw OutOfPatience("did not answer in " + readable_time(stopwatch_.elapsed()));
       }
-      if (poll(&wanted, 1, std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(left, 1h)).count()) > 0)
-        break;
+      if (poll(&wanted, 1, std::chrono::ceil<std::chrono::milliseconds>(left).count()) > 0) break;
     }
     // A prompt answer uses up nothing, nor do the pauses of a transfer that has begun.
     if (patience_ != nullptr && !heard_ && silence.elapsed() > 20ms) patience_->silence -= silence.elapsed();
@@ -72,57 +72,71 @@ class Wire {
   }
 
   const int socket_;
-  Helpers::Patience* const patience_;
+  Patience* const patience_;
   const Stopwatch stopwatch_;
   bool heard_ = false;
 };
 
 }  // namespace
 
-Helpers::Helper Helpers::take() {
-  // Only ever tried: after a fork, the thread that holds it may not exist.
-  for (const std::unique_lock lock(mutex_, std::try_to_lock); lock && !idle_.empty();) {
-    Helper helper = std::move(idle_.back());
-    idle_.pop_back();
-    struct stat status {};
-    pollfd ended{helper.socket.descriptor(), POLLIN, 0};
-    if (fstat(ended.fd, &status) != 0 || status.st_ino != helper.socket_id) {  // the application closed our descriptors
-      helper.socket.forget();
-      helper.errors.forget();
-    } else if (helper.owner == getpid() && poll(&ended, 1, 0) == 0) {
-      return helper;
-    }
-  }
+Helper::Helper(Command command, Kinship kinship) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("cannot be started");
-  Helper helper{File(ends[0]), File(memfd_create("clkiln", MFD_CLOEXEC)), getpid(), 0};
+  socket_ = File(ends[0]);
   const File theirs(ends[1]);
-  helper.socket_id = helper.socket.status().st_ino;
-  Command command = command_();
+  socket_id_ = socket_.status().id;
   command.input = theirs.descriptor();
-  command.errors = helper.errors.descriptor();
-  start_detached(command);
-  return helper;
-}
-
-std::string Helpers::ask(std::string_view request, Patience& patience) {
-  Helper helper = take();
-  const off_t printed_before = helper.errors ? helper.errors.status().st_size : 0;
-  Wire wire(helper.socket.descriptor(), &patience);
-  std::string reply;
-  if (!wire.send(request) || !wire.receive(reply)) {
-    const std::string printed = helper.errors ? helper.errors.read_at(printed_before, 4096) : "";
-    fail("crashed or exited{}{}", printed.empty() ? "" : ": ", trim(printed));
+  if (kinship == Kinship::child) {
+    std::signal(SIGCHLD, SIG_DFL);  // where our parent ignored it, children would leave no status
+    child_ = start_child(command);
+    return;
   }
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) idle_.push_back(std::move(helper));
-  return reply;
+  errors_ = File(memfd_create("clkiln", MFD_CLOEXEC));
+  command.errors = errors_.descriptor();
+  start_detached(command);
 }
 
-bool send_message(const File& socket, std::string_view message) { return Wire(socket.descriptor()).send(message); }
+Helper::~Helper() {
+  // Nobody waits for it to go, which takes a driver for a GPU a good part of a second.
+  if (child_ != 0) kill(-child_, SIGKILL);
+}
 
-std::optional<std::string> receive_message(const File& socket) {
+std::string Helper::ask(std::string_view request, Patience& patience) {
+  ++requests_;
+  const uint64_t printed_before = errors_ ? errors_.status().size : 0;
+  Wire wire(descriptor(), &patience);
+  std::string reply;
+  if (wire.send(request) && wire.receive(reply)) return reply;
+  const std::string printed = errors_ ? errors_.read_at(printed_before, 4096) : "";
+  fail("crashed or exited{}{}", printed.empty() ? "" : ": ", trim(printed));
+}
+
+void Helper::send(std::string_view request) {
+  ++requests_;
+  Wire(descriptor()).send(request);  // if it is gone, `receive` finds that
+}
+
+std::optional<std::string> Helper::receive() {
   std::string message;
-  return Wire(socket.descriptor()).receive(message) ? std::optional(std::move(message)) : std::nullopt;
+  if (!Wire(descriptor()).receive(message)) return std::nullopt;
+  return message;
+}
+
+bool Helper::is_ready() {
+  struct stat status {};
+  if (fstat(descriptor(), &status) != 0 || status.st_ino != socket_id_.second) {
+    // The application has closed our descriptors, and their numbers may be its own now.
+    socket_.forget();
+    errors_.forget();
+    return false;
+  }
+  return owner_ == this_process() && wait_until_readable({descriptor()}, 0s).empty();
+}
+
+int Helper::stop() {
+  if (child_ == 0) return 0;
+  kill(-child_, SIGKILL);  // with any linker that it has started; one that has ended keeps its status
+  return wait_for(std::exchange(child_, 0));
 }
 
 void serve_requests(const std::function<std::string(std::string_view)>& answer) {

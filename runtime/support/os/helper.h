@@ -1,10 +1,8 @@
-// Asking another process of ours to do what must not run in this one.
+// Another process of ours, which does what must not run in this one. It answers one request at a time over a socket.
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <optional>
-#include <vector>
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/process.h"
@@ -16,39 +14,53 @@ class OutOfPatience : public Error {
   using Error::Error;
 };
 
-/// A helper answers one request at a time, and lives as long as we do. Threads that ask at once each get their own.
-class Helpers {
- public:
-  /// `command` is called for each helper that is started.
-  explicit Helpers(std::function<Command()> command) : command_(std::move(command)) {}
-
-  struct Patience {
-    /// How long the helper may be silent. What the request uses of it is taken off.
-    Duration silence;
-    /// How long it may take while it reports progress.
-    Duration in_all;
-  };
-  /// Throws Error if the helper ends or patience does. The next request then gets a new one.
-  std::string ask(std::string_view request, Patience& patience);
-
- private:
-  struct Helper {
-    File socket;
-    /// Holds what the helper printed.
-    File errors;
-    pid_t owner;
-    ino_t socket_id;
-  };
-  Helper take();
-
-  const std::function<Command()> command_;
-  std::mutex mutex_;
-  std::vector<Helper> idle_;
+struct Patience {
+  /// How long the helper may be silent. What a request uses of it is taken off.
+  Duration silence;
+  /// How long it may take while it reports progress.
+  Duration in_all;
 };
 
-/// One message over a helper's socket, for as long as that takes. Both fail only if the other side is gone.
-bool send_message(const File& socket, std::string_view message);
-std::optional<std::string> receive_message(const File& socket);
+/// The process ends once this has gone.
+class Helper {
+ public:
+  enum class Kinship {
+    /// For a guest, whose application must not notice it.
+    detached,
+    /// It can be stopped at once, and tells how it ended.
+    child
+  };
+
+  Helper(Command command, Kinship kinship);
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper();
+
+  /// Throws Error if the helper ends or patience does. It is then of no further use.
+  std::string ask(std::string_view request, Patience& patience);
+
+  // For one who waits for several helpers at once.
+  void send(std::string_view request);
+  /// It can be read once the reply is there, or the helper has ended.
+  int descriptor() const { return socket_.descriptor(); }
+  /// Nothing if the helper has ended.
+  std::optional<std::string> receive();
+
+  size_t requests_so_far() const { return requests_; }
+  /// For an idle one: whether it lives, and is still this process's to ask.
+  bool is_ready();
+  /// Stops a child, and returns its exit status.
+  int stop();
+
+ private:
+  File socket_;
+  FileId socket_id_;
+  /// Holds what a detached helper has printed.
+  File errors_;
+  const ProcessId owner_ = this_process();
+  ProcessId child_ = 0;
+  size_t requests_ = 0;
+};
 
 /// The helper's side: answers requests, and ends the process as soon as the other side is gone.
 [[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -115,10 +117,10 @@ void add_configured_folders(const std::string& path, Strings& folders, int depth
 
 /// Those of `paths` that exist, each file or folder once.
 Strings distinct(Strings paths) {
-  std::set<std::pair<dev_t, ino_t>> seen;
+  std::set<FileId> seen;
   std::erase_if(paths, [&](const std::string& path) {
     const auto status = status_of(path);
-    return !status || !seen.insert({status->st_dev, status->st_ino}).second;
+    return !status || !seen.insert(status->id).second;
   });
   return paths;
 }
@@ -148,8 +150,23 @@ bool linker_finds(const std::string& name) {
 
 }  // namespace
 
+SharedLibrary::SharedLibrary(const std::string& name, Binding binding)
+    : handle_(dlopen(name.c_str(), binding == Binding::now ? RTLD_NOW : RTLD_LAZY)),
+      trouble_(handle_ == nullptr ? dlerror() : "") {}
+
+void* SharedLibrary::symbol(const char* name) const { return handle_ != nullptr ? dlsym(handle_, name) : nullptr; }
+
+void* first_symbol_named(const char* name) { return dlsym(RTLD_DEFAULT, name); }
+
+void keep_loaded(const std::string& path) { dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD); }
+
+void make_writable(void* address) {
+  char* const page = static_cast<char*>(address) - reinterpret_cast<uintptr_t>(address) % getpagesize();
+  if (mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) != 0) fail_errno("a library's memory cannot be changed");
+}
+
 std::optional<Library> read_library(const std::string& path) {
-  const File file = File::open(path, O_RDONLY);
+  const File file = File::open(path);
   if (!file) return std::nullopt;
   const auto header = as_array<ElfW(Ehdr)>(file.read_at(0, sizeof(ElfW(Ehdr))));
   if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||

@@ -15,6 +15,34 @@ struct Library {
   bool loaded = false;  ///< the facts come from memory, so they hold even if the file has been replaced
 };
 
+/// A library that this process loads, and never unloads.
+class SharedLibrary {
+ public:
+  enum class Binding { lazy, now };
+
+  SharedLibrary(const std::string& name, Binding binding);
+  explicit operator bool() const { return handle_ != nullptr; }
+  /// Why it did not load.
+  const std::string& trouble() const { return trouble_; }
+  /// Null if it has none of this name, or did not load.
+  void* symbol(const char* name) const;
+  template <typename Function>
+  Function* function(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name));
+  }
+
+ private:
+  void* handle_;
+  std::string trouble_;
+};
+
+/// What the dynamic linker would bind `name` to, or null.
+void* first_symbol_named(const char* name);
+/// A library that is loaded stays so, even when the application closes it.
+void keep_loaded(const std::string& path);
+/// For the page that holds `address`, in a library's constant data.
+void make_writable(void* address);
+
 /// Nothing unless the file is a library or program for this kind of machine.
 std::optional<Library> read_library(const std::string& path);
 Strings loaded_libraries();

@@ -79,9 +79,8 @@ unsigned guesses_that_fit(const Resources& resources) {
 void yield_to_others() {
   setpriority(PRIO_PROCESS, 0, 19);
   // Where the kernel first shares out time between sessions, a process's own value counts only within its session.
-  if (const File session = File::open("/proc/self/autogroup", O_WRONLY); session && getsid(0) == getpid())
-      [[maybe_unused]]
-    const ssize_t written = write(session.descriptor(), "19", 2);
+  const File session = File::open("/proc/self/autogroup", Access::write);
+  if (session && getsid(0) == getpid()) write_quietly(session.descriptor(), "19");
 }
 
 bool lend_priority(pid_t process) {

@@ -1,9 +1,7 @@
 // What this process and its children may use of the machine.
 #pragma once
 
-#include <sys/types.h>
-
-#include "runtime/support/text.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 
@@ -26,8 +24,8 @@ unsigned guesses_that_fit(const Resources& resources);
 /// From now on this thread, and those that it starts, run only when others leave a core free.
 void yield_to_others();
 /// Gives `process` our own priority, if we may. Returns whether it now has at least that.
-bool lend_priority(pid_t process);
+bool lend_priority(ProcessId process);
 /// How long its main thread has been ready to run, but without a core.
-Duration time_without_core(pid_t process);
+Duration time_without_core(ProcessId process);
 
 }  // namespace clkiln

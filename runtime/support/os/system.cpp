@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 
 #include "runtime/support/os/files.h"
 
@@ -48,6 +49,26 @@ void assign_all(Strings& variables, const Strings& assignments) {
     assign(variables, variable_name(entry), value_in({entry}, variable_name(entry)));
 }
 
+void put_variable(std::string_view assignment) {
+  const std::string name(variable_name(assignment));
+  setenv(name.c_str(), value_in({std::string(assignment)}, name).c_str(), 1);
+}
+
+void remove_variable(std::string_view name) { unsetenv(std::string(name).c_str()); }
+
+void lend_variable(std::string& assignment) { putenv(assignment.data()); }
+
+void restore_first_colon(const char* variable, std::string_view first_name) {
+  char* const first = secure_getenv(variable);
+  const auto* const end_of_variables =
+      reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
+  const bool came_with_the_process = first > program_invocation_name && first < end_of_variables;
+  if (!came_with_the_process || name_of(first) != first_name) return;
+  char* const end = first + std::strlen(first);
+  const std::string_view next = end + 1 < end_of_variables ? end + 1 : "";
+  if (!next.empty() && !contains(next, "=")) *end = ':';
+}
+
 std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
@@ -56,7 +77,7 @@ std::string host_name() {
 
 const std::string& machine_life() {
   static const std::string& life = *new std::string([] {
-    const File boot = File::open("/proc/sys/kernel/random/boot_id", O_RDONLY);
+    const File boot = File::open("/proc/sys/kernel/random/boot_id");
     return fmt::format("{} {}", host_name(), boot ? boot.read_at(0, 36) : "");
   }());
   return life;

@@ -16,6 +16,16 @@ void assign(Strings& variables, std::string_view name, std::string_view value);
 /// The same for each of `assignments`, which are `NAME=value` strings.
 void assign_all(Strings& variables, const Strings& assignments);
 
+// These change the process's own variables, which only a process of ours may do.
+void put_variable(std::string_view assignment);
+void remove_variable(std::string_view name);
+/// The environment takes `assignment` itself, so that a change to its text changes the variable.
+void lend_variable(std::string& assignment);
+
+/// ocl-icd ends each name in a list by overwriting its colon, so children inherit only the first. If that is a file
+/// called `first_name`, this puts the colon after it back.
+void restore_first_colon(const char* variable, std::string_view first_name);
+
 std::string host_name();
 /// It changes when the machine starts anew, and with a container's host name.
 const std::string& machine_life();

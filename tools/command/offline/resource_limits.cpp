@@ -3,6 +3,7 @@
 #include <set>
 
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/streams.h"
 
 namespace clkiln {
 

@@ -1,11 +1,8 @@
 #include "tools/lib/checks/audit.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "runtime/cache/key/bypass.h"
@@ -18,6 +15,7 @@
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/lib/machine/loader.h"
 
 namespace clkiln {
@@ -29,15 +27,10 @@ constexpr const char* record_variable = "CLKILN_RECORD";
 /// The records that the recorder adds while `work` runs, in order.
 template <typename Work>
 Strings recorded_during(const Work& work) {
-  const File record = File::must_open(variable(record_variable), O_RDWR | O_TRUNC);
+  const File record = File::must_open(variable(record_variable), Access::read_and_write);
+  record.resize(0);
   work();
   return split(record.read_all(), std::string_view("\0", 1));
-}
-
-std::string canonical(const std::string& path) {
-  std::error_code error;
-  const std::string result = std::filesystem::weakly_canonical(absolute_path(path), error).string();
-  return error ? path : result.size() > 1 && result.ends_with('/') ? result.substr(0, result.size() - 1) : result;
 }
 
 /// Takes out the files that the compiler looked for only after the build had failed, as its `log` shows. Once a header
@@ -72,9 +65,9 @@ class Paths {
   void add(const std::string& path) {
     for (std::string part = absolute_path(path); part.size() > 1 && spelled_.insert(part).second;
          part = folder_of(part))
-      canonical_.insert(canonical(part));
+      canonical_.insert(nearest_real_path(part));
   }
-  bool has(const std::string& path) const { return path == "/" || canonical_.contains(canonical(path)); }
+  bool has(const std::string& path) const { return path == "/" || canonical_.contains(nearest_real_path(path)); }
 
  private:
   std::set<std::string> spelled_;
@@ -106,9 +99,9 @@ class Auditor {
 
   void compile(AuditCase one) {
     say("case", one.name);
-    alarm(longest_compile.count());
+    set_time_limit(longest_compile);
     lay_out(one);
-    for (const std::string& name : one.reread_variables) setenv(name.c_str(), "-DAUDITED", 1);
+    for (const std::string& name : one.reread_variables) put_variable(name + "=-DAUDITED");
     KeyInputs key_inputs;
     try {
       key_inputs = describe_with_inputs(one.recipe);
@@ -160,7 +153,7 @@ class Auditor {
     remove_tree(folder_of(tree));
     make_folders(tree);
     const bool generated = one.recipe.folder.empty();
-    if ((generated || chdir(one.recipe.folder.c_str()) != 0) && chdir(tree.c_str()) != 0) fail_errno(tree);
+    if (generated || !try_enter_folder(one.recipe.folder)) enter_folder(tree);
     if (!generated) return;
     const auto place = [&](std::string& text) { text = replace_all(text, "@/", tree + "/"); };
     place(one.recipe.options);
@@ -172,14 +165,14 @@ class Auditor {
       place(text);
       make_folders(folder_of(name));
       if (text.starts_with("-> "))
-        std::filesystem::create_symlink(text.substr(3), name);
+        add_symbolic_link(text.substr(3), name);
       else
         replace_file(name, text);
     }
   }
 
   bool is_listed(std::span<const Harmless> lists, const std::string& path) const {
-    const std::string plain = replace_all(canonical(path), folder_ + "/home", "~");
+    const std::string plain = replace_all(nearest_real_path(path), folder_ + "/home", "~");
     const std::string prefix = folder_of(folder_of(real_path(device_.driver->library)));
     return std::ranges::any_of(lists, [&](const Harmless& list) {
       return std::ranges::any_of(split(list.names, " "), [&](const std::string& pattern) {
@@ -202,7 +195,7 @@ class Auditor {
     for (const std::string& path : paths_in(row().config_files, device_.driver->library, environment()))
       in_key.add(path);
     for (const Fact& fact : key_inputs.facts) {
-      if (fact.about == Fact::About::header) headers.insert(canonical(fact.shown));
+      if (fact.about == Fact::About::header) headers.insert(nearest_real_path(fact.shown));
     }
     for (const std::string& record : records) {
       const std::string name = record.substr(1);
@@ -213,7 +206,7 @@ class Auditor {
       } else if (record[0] == 'X') {
         if (!in_key.has(name) && !drivers_own_.has(name) && !is_listed(row().harmless_programs, name))
           say("finding", "program " + name);
-      } else if (headers.contains(canonical(name))) {
+      } else if (headers.contains(nearest_real_path(name))) {
         say("header", "");
       } else if (record[0] == 'R' && !in_key.has(name) && !drivers_own_.has(name) && !is_harmless_file(name)) {
         say("finding", "file " + replace_all(replace_all(name, folder_ + "/tree/work", "@"), folder_, ""));
@@ -235,7 +228,7 @@ class Auditor {
 
 void audit_cases(size_t device, const std::string& folder, size_t first, const std::string& report) {
   make_folders(folder + "/start");
-  if (chdir((folder + "/start").c_str()) != 0) fail_errno(folder);
+  enter_folder(folder + "/start");
   Auditor auditor(device, folder, report);
   while (const auto bytes = read_file_if_present(fmt::format("{}/cases/{}", folder, first++)))
     auditor.compile(unpack<AuditCase>(*bytes));

@@ -1,7 +1,5 @@
 #include "tools/lib/checks/comparison.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
@@ -15,7 +13,7 @@
 namespace clkiln {
 namespace {
 
-constexpr unsigned longest_command_seconds = 60;
+constexpr std::chrono::seconds longest_command = 60s;
 /// Ends what one command saw, in a report.
 constexpr char end_of_command = '\0';
 
@@ -305,11 +303,11 @@ void play_cases(size_t device, const Script& script, const std::string& folder, 
   Player player(cl, subject_devices(cl, device));
   std::string here;
   for (Strings command : script) {
-    alarm(longest_command_seconds);
+    set_time_limit(longest_command);
     if (command[0] == "case") {
       here = folder + "/case" + command[1];
       make_folders(here);
-      if (chdir(here.c_str()) != 0) fail_errno(here);
+      enter_folder(here);
       command = {"context", "1"};
     }
     for (std::string& word : command) word = replace_all(word, "@/", here + "/");

@@ -1,9 +1,5 @@
 #include "tools/lib/checks/doctor.h"
 
-#include <fcntl.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/cache/remote.h"
@@ -18,7 +14,6 @@
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
-#include "tools/lib/upkeep/usage.h"
 
 namespace clkiln {
 namespace {
@@ -87,18 +82,17 @@ class Doctor {
       broken("cache", hindrance,
              "change its rights (for a group: chmod -R g+rwX,-t, and g+s on each folder), or list it in readonly_dirs "
              "instead");
-    } else if (struct statvfs disk{}; statvfs(cache.root().c_str(), &disk) == 0 && disk.f_blocks > 0 &&
-                                      disk.f_bavail == 0 && settings_.mode != Mode::readonly) {
+    } else if (is_on_full_disk(cache.root()) && settings_.mode != Mode::readonly) {
       broken("cache", cache.root() + " is on a full disk", "make room, for instance with `clkiln trim`");
     } else {
       const Usage usage = measure_usage(cache);
       say("ok", "cache",
-          fmt::format("{}, mode {:o}: {} entries, {} of {}", cache.root(), status_of(cache.root())->st_mode & 07777,
+          fmt::format("{}, mode {:o}: {} entries, {} of {}", cache.root(), status_of(cache.root())->rights,
                       usage.entries, readable_size(usage.bytes), readable_size(settings_.max_size)));
     }
     for (const std::string& root : settings_.readonly_dirs) {
       const std::string trouble = CacheFolder(root).distrust();
-      if (trouble.empty() && access(root.c_str(), X_OK) == 0)
+      if (trouble.empty() && may_run(root))
         say("ok", "cache", root + " is read too");
       else
         broken("cache", trouble.empty() ? root + " cannot be read" : trouble,
@@ -205,7 +199,7 @@ class Doctor {
     for (const auto& [name, proof] : proofs) {
       if (proof) cache.write(Part::proofs, name, seal(*proof));
       if (proof) say("ok", "driver", "caching is now on for this build of the driver");
-      if (!proof) unlink(cache.path(Part::proofs, name).c_str());
+      if (!proof) remove_file(cache.path(Part::proofs, name));
     }
   }
 
@@ -218,7 +212,8 @@ class Doctor {
     assign_all(variables, {"CLKILN_CACHE_DIR=" + cache.root(), "CLKILN_MODE=on", "CLKILN_REMOTE=off"});
     const Strings build{worker_path(), "try", std::to_string(index), "kernel void k(global int* out) { *out = 7; }"};
     for (const Strings& command : {build, Strings{own_prefix() + "/bin/clkiln", "flush", "--timeout", "120"}, build}) {
-      const File errors = File::must_open(folder.path() + "/errors", O_WRONLY | O_CREAT | O_TRUNC);
+      replace_file(folder.path() + "/errors", "");
+      const File errors = File::must_open(folder.path() + "/errors", Access::write);
       if (const int status = wait_for(start_child({command, variables, -1, -1, errors.descriptor()})))
         return fmt::format("a trial ended with status {}: {}", status, read_file(folder.path() + "/errors"));
     }

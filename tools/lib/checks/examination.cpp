@@ -19,7 +19,7 @@ void sort_findings(const Subject& subject, const Audit& audited, Examination& re
         !is_variable && name.starts_with('/') && !contains(name, "@") && !matches_any("/scratch/* /tree/*", name);
     const auto status = installed ? status_of(name) : std::nullopt;
     const bool holds_something =
-        is_variable ? !value_in(subject.variables, name).empty() : status && S_ISREG(status->st_mode);
+        is_variable ? !value_in(subject.variables, name).empty() : status && status->is_regular;
     const bool describes_machine = matches_any("/proc/* /sys/* /dev/*", name);
     if (!is_variable && (!installed || (untried && name.ends_with(".h")))) {
       result.faults.push_back(fmt::format("the compiler looks for a {}, which is not in the key", what));

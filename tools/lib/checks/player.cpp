@@ -1,7 +1,5 @@
 #include "tools/lib/checks/player.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -352,11 +350,11 @@ const std::map<std::string, Player::Command>& Player::commands() {
       {"any-order", {0, [](Player& p, Words) { return p.any_order_ = true, Text(); }}},
       {"by-address", {0, [](Player& p, Words) { return p.take_functions_by_address(); }}},
       {"write", {2, [](Player&, Words a) { return write_file(a[0], a[1]); }}},
-      {"remove", {1, [](Player&, Words a) { return unlink(local_path(a[0]).c_str()), Text(); }}},
+      {"remove", {1, [](Player&, Words a) { return remove_file(local_path(a[0])), Text(); }}},
       {"setenv",
        {2,
         [](Player&, Words a) {
-          setenv(a[0].c_str(), a[1].c_str(), 1);
+          put_variable(a[0] + "=" + a[1]);
           return Text();
         }}},
 

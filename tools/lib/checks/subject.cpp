@@ -1,7 +1,5 @@
 #include "tools/lib/checks/subject.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "runtime/cache/worker_process.h"
@@ -53,7 +51,8 @@ Strings isolated_variables(const Subject& subject, const std::string& folder) {
 }
 
 WorkerRun run_worker(Strings arguments, const Strings& variables, const std::string& folder) {
-  const File errors = File::must_open(folder + "/errors", O_WRONLY | O_CREAT | O_TRUNC);
+  replace_file(folder + "/errors", "");
+  const File errors = File::must_open(folder + "/errors", Access::write);
   replace_file(folder + "/report", "");
   arguments.insert(arguments.begin(), worker_path());
   arguments.push_back(folder + "/report");

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/drivers/binaries.h"
+#include "runtime/support/os/streams.h"
 #include "tools/lib/inspection/outside_tool.h"
 #include "tools/lib/inspection/source_lines.h"
 

@@ -1,7 +1,5 @@
 #include "tools/lib/inspection/extraction.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/cache/store/kept_headers.h"
@@ -209,7 +207,7 @@ std::string account_of(const RecordedBuild& build, const Recipe& recipe) {
 void extract_build(const RecordedBuild& build, const std::string& folder) {
   if (!build.recipe) fail("the cache has its entry, but not its source");
   const auto status = status_of(folder);
-  if (folder.empty() || (status && (!S_ISDIR(status->st_mode) || !list_folder(folder).empty())))
+  if (folder.empty() || (status && (!status->is_folder || !list_folder(folder).empty())))
     fail("{}: it must be a new or an empty folder", folder);
   try {
     const ExtractedStep step(build.cache, *build.recipe, folder, "");
@@ -218,7 +216,7 @@ void extract_build(const RecordedBuild& build, const std::string& folder) {
     if (build.entry) replace_file(folder + "/original.bin", build.entry->binary);
   } catch (const std::exception&) {
     for (const std::string& name : list_folder(folder)) remove_tree(fmt::format("{}/{}", folder, name));
-    if (!status) rmdir(folder.c_str());
+    if (!status) remove_empty_folder(folder);
     throw;
   }
 }

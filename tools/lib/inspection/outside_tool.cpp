@@ -1,8 +1,5 @@
 #include "tools/lib/inspection/outside_tool.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
@@ -25,7 +22,7 @@ Strings versions_of_tool(const std::string& name, std::string_view package, std:
                       [&](const std::string& file) { return std::pair(file == name, numbers_in(file)); });
     for (const std::string& file : names) {
       const std::string path = fmt::format("{}/{}", folder, file);
-      if (access(path.c_str(), X_OK) == 0 && seen.insert(real_path(path)).second) paths.push_back(path);
+      if (may_run(path) && seen.insert(real_path(path)).second) paths.push_back(path);
     }
   }
   if (paths.empty()) throw MissingTool(fmt::format("{} is not installed; it is in the package {}", name, package));
@@ -41,8 +38,8 @@ std::string ToolRun::file(const std::string& name, std::string_view bytes) const
 std::string ToolRun::output_of(const Strings& arguments, int worst_status) const {
   const std::string output = file("output", "");
   const std::string errors = file("errors", "");
-  const File for_output = File::must_open(output, O_WRONLY);
-  const File for_errors = File::must_open(errors, O_WRONLY);
+  const File for_output = File::must_open(output, Access::write);
+  const File for_errors = File::must_open(errors, Access::write);
   Strings variables = environment();
   assign(variables, "LC_ALL", "C");
   assign(variables, "DEBUGINFOD_URLS", "");

@@ -39,7 +39,7 @@ void SourceLines::add_file(const std::string& name, std::string_view text) {
 
 std::string SourceLines::describe(const SourcePlace& place) {
   std::string name = name_of(place.file);
-  if (const auto status = status_of(place.file); !files_.contains(name) && status && S_ISREG(status->st_mode))
+  if (const auto status = status_of(place.file); !files_.contains(name) && status && status->is_regular)
     add_file(name, read_file_if_present(place.file).value_or(""));
   // Any other name is the driver's own for the source, unless it is that of a header.
   if (!files_.contains(name) && files_.contains("") && !name.ends_with(".h")) name.clear();

@@ -6,6 +6,7 @@
 #include "runtime/model/elf_file.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/streams.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/offline/offline_build.h"
@@ -109,7 +110,7 @@ std::vector<Specimen> specimens_in_file(const Settings& settings, const HowToBui
 std::vector<Specimen> specimens_named(const Settings& settings, const HowToBuild& how, const std::string& name) {
   try {
     const auto status = status_of(name);
-    if (status && !S_ISDIR(status->st_mode)) return specimens_in_file(settings, how, name);
+    if (status && !status->is_folder) return specimens_in_file(settings, how, name);
     std::optional<RecordedBuild> build = find_build(settings, name);
     if (!build) fail("{}", status ? "it is a folder" : "there is no such file, and no entry with such a key or kernel");
     return {specimen_of(std::move(*build))};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/support/os/libraries.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/lib/machine/target_search.h"

@@ -1,13 +1,13 @@
 #include "tools/lib/machine/layer_environment.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/cache/folder.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/libraries.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 namespace {
@@ -33,13 +33,11 @@ std::string loader_folder(const Settings& settings) {
     return {};
   }
   // Each user has their own, which no umask can close to them.
-  const std::string own = digest(fmt::format("{} {}", geteuid(), good)).substr(0, 16);
+  const std::string own = digest(fmt::format("{} {}", this_user(), good)).substr(0, 16);
   std::string folder = cache.path(Part::loaders, own);
   cache.make_folders_for(Part::loaders, own);
   make_folders(folder);
-  for (const std::string& name : loader_names) {
-    if (symlink(good.c_str(), fmt::format("{}/{}", folder, name).c_str()) != 0 && errno != EEXIST) fail_errno(folder);
-  }
+  for (const std::string& name : loader_names) add_symbolic_link(good, path_from(folder, name));
   return folder;
 }
 

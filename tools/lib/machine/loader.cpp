@@ -1,7 +1,5 @@
 #include "tools/lib/machine/loader.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "runtime/drivers/driver_list.h"
@@ -30,10 +28,10 @@ std::string loader_of_conda() {
 
 Dispatch load() {
   const std::string chosen = loader_of_conda();
-  void* library = dlopen(chosen.empty() ? loader_name : chosen.c_str(), RTLD_NOW);
-  if (library == nullptr) fail("there is no OpenCL loader; install ocl-icd ({})", dlerror());
+  const SharedLibrary library(chosen.empty() ? loader_name : chosen, SharedLibrary::Binding::now);
+  if (!library) fail("there is no OpenCL loader; install ocl-icd ({})", library.trouble());
   Dispatch cl{};
-#define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name));
+#define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(library.symbol(#name));
   CLKILN_LOADER_FUNCTIONS(CLKILN_LOAD)
 #undef CLKILN_LOAD
   return cl;
@@ -51,9 +49,9 @@ Strings loader_candidates() {
 }
 
 const Dispatch& open_loader() {
-  setenv(own_process_variable, "1", 1);
-  unsetenv("OPENCL_LAYERS");
-  setenv("OPENCL_LAYER_PATH", "/dev/null", 1);  // in place of the folder that lists the system's layers
+  put_variable(fmt::format("{}=1", own_process_variable));
+  remove_variable("OPENCL_LAYERS");
+  put_variable("OPENCL_LAYER_PATH=/dev/null");  // in place of the folder that lists the system's layers
   return open_loader_with_layers();
 }
 

@@ -33,7 +33,7 @@ OclocReply reply_to(const Settings& settings, const OclocRequest& request) {
     std::ranges::copy(library_candidates(name), std::back_inserter(files));
   std::string versions = pack(request).append(source_digest());
   for (const std::string& file : files) {
-    if (const auto status = status_of(file)) versions += version_of(*status);
+    if (const auto status = status_of(file)) versions += status->version();
   }
   const CacheFolder cache(settings.cache_dir);
   const bool remembers = settings.mode != Mode::off && cache.prepare().empty();
@@ -44,8 +44,8 @@ OclocReply reply_to(const Settings& settings, const OclocRequest& request) {
   for (const std::string& entry : code_variables(intel_gpu_row, variables)) std::erase(variables, entry);
   OclocReply reply;
   try {
-    Helpers::Patience patience{settings.igc_timeout, settings.igc_timeout};
-    Helpers helper([&] { return Command{{worker_path(), "ocloc"}, variables}; });
+    Patience patience{settings.igc_timeout, settings.igc_timeout};
+    Helper helper({{worker_path(), "ocloc"}, variables}, Helper::Kinship::detached);
     reply = unpack<OclocReply>(helper.ask(pack(request), patience));
   } catch (const Error& error) {
     reply.trouble = fmt::format("ocloc {}", error.what());

@@ -1,23 +1,20 @@
 #include "tools/lib/offline/inputs.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/model/limits.h"
+#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 
 std::string read_input(const std::string& path) {
-  const File file = File::must_open(path, O_RDONLY);
-  const struct stat status = file.status();
-  if (!S_ISREG(status.st_mode)) fail("{}: not a regular file", path);
-  if (status.st_size == 0) fail("{}: it is empty", path);
-  if (static_cast<size_t>(status.st_size) > max_source_size)
-    fail("{}: it is over the limit of 256 MiB of source", path);
+  const File file = File::must_open(path);
+  const FileStatus status = file.status();
+  if (!status.is_regular) fail("{}: not a regular file", path);
+  if (status.size == 0) fail("{}: it is empty", path);
+  if (status.size > max_source_size) fail("{}: it is over the limit of 256 MiB of source", path);
   return file.read_all();
 }
 
@@ -55,7 +52,7 @@ void OptionText::add(const Strings& words) {
 void OptionText::add_include_folder(const std::string& folder) {
   std::string name = folder;
   if (folder.find_first_of(" \t\n\"'\\") != std::string::npos) {
-    const File& held = held_.emplace_back(File::must_open(folder, O_RDONLY | O_DIRECTORY), folder).first;
+    const File& held = held_.emplace_back(File::must_open(folder, Access::folder), folder).first;
     name = fmt::format("/proc/self/fd/{}", held.descriptor());
   }
   text_ = joined_options(text_, "-I " + name);
@@ -63,7 +60,7 @@ void OptionText::add_include_folder(const std::string& folder) {
 
 std::string OptionText::readable(std::string log) const {
   for (const auto& [file, folder] : held_) {
-    for (const std::string& process : {std::string("self"), std::to_string(getpid())})
+    for (const std::string& process : {std::string("self"), std::to_string(this_process())})
       log = replace_all(log, fmt::format("/proc/{}/fd/{}/", process, file.descriptor()), folder + "/");
   }
   return log;

@@ -1,12 +1,9 @@
 #include "tools/lib/scheduling/finisher.h"
 
-#include <sys/inotify.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 
 #include "runtime/jobs/spool.h"
+#include "runtime/support/os/folder_watch.h"
 #include "runtime/support/os/resources.h"
 #include "tools/lib/scheduling/runs.h"
 #include "tools/lib/upkeep/upkeep.h"
@@ -15,62 +12,77 @@ namespace clkiln {
 
 namespace {
 
-/// Can be read once a job or a step has come. Other hosts' writes do not show, nor does the end of a process.
-class FolderWatch {
+class Finisher {
  public:
-  explicit FolderWatch(const CacheFolder& cache) : cache_(cache), events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+  Finisher(const Settings& settings, const std::string& remote)
+      : settings_(settings),
+        remote_(remote),
+        cache_(settings.cache_dir),
+        scheduler_(settings, std::max(1U, guesses_that_fit(available_resources()) / 2), true),
+        runs_(settings, scheduler_, remote) {}
 
-  /// Forgets what has come so far.
-  int descriptor() const {
-    std::array<char, 4096> block{};
-    while (events_ && read(events_.descriptor(), block.data(), block.size()) > 0) continue;
-    inotify_add_watch(events_.descriptor(), cache_.root().c_str(), IN_CREATE);
-    for (const Part part : {Part::spool, Part::uploads, Part::runs})
-      inotify_add_watch(events_.descriptor(), cache_.path(part).c_str(), IN_MOVED_TO | IN_MODIFY | IN_ATTRIB);
-    return events_.descriptor();
+  /// Takes up what is new. Returns whether there is work, or will be.
+  [[nodiscard]] bool look_for_work() {
+    watch_.reset(cache_.root(), {cache_.path(Part::spool), cache_.path(Part::uploads), cache_.path(Part::runs)});
+    const bool more_will_be_due = scheduler_.add_due_jobs(remote_);
+    bool runs_go_on = runs_.follow();
+    if (!scheduler_.has_jobs() && runs_.make_plans()) {
+      runs_go_on = runs_.follow();
+      std::ignore = scheduler_.add_due_jobs(remote_);  // the plans' uploads
+    }
+    return more_will_be_due || runs_go_on || scheduler_.has_jobs();
+  }
+
+  void work_until_idle() {
+    // The watch shows neither other hosts' writes nor the end of a process, so the waits are short.
+    while (look_for_work()) scheduler_.advance(scheduler_.running_guesses() > 0 ? 50ms : 250ms, watch_.descriptor());
+    keep_up(cache_, settings_.max_size);
   }
 
  private:
-  const CacheFolder& cache_;
-  const File events_;
+  const Settings& settings_;
+  const std::string& remote_;
+  const CacheFolder cache_;
+  Scheduler scheduler_;
+  Runs runs_;
+  const FolderWatch watch_;
 };
+
+/// Returns false if `timeout` ran out.
+bool run_all_jobs(const Settings& settings, Scheduler& scheduler, std::optional<Duration> timeout) {
+  Runs runs(settings, scheduler, std::nullopt);
+  std::ignore = runs.follow();
+  scheduler.add_spool();
+  if (!scheduler.run_for(timeout)) return false;
+  if (!runs.make_plans()) return true;
+  scheduler.add_spool();  // the plans' uploads
+  return scheduler.run_for(timeout);
+}
 
 }  // namespace
 
 void finish(const Settings& settings, const std::string& remote, const std::string& unstored_values) {
   const CacheFolder cache(settings.cache_dir);
-  if (!cache.distrust().empty() || chdir("/") != 0) return;
-  if (!may_change_cache(settings)) return compact_journal(cache);  // a reader only keeps its own events in bounds
+  if (!cache.distrust().empty() || !try_enter_folder("/")) return;
+  if (!may_change_cache(settings)) {
+    compact_journal(cache);  // a reader only keeps its own events in bounds
+    return;
+  }
   const Spool spool(cache, {remote}, false);
-  Scheduler scheduler(settings, std::max(1U, guesses_that_fit(available_resources()) / 2), true);
-  Runs runs(settings, scheduler, remote);
-  const FolderWatch watch(cache);
-  const auto look = [&] {
-    const bool waiting = scheduler.add_due_jobs(remote);
-    bool followed = runs.follow();
-    if (!scheduler.has_jobs() && runs.settle()) followed = runs.follow(), scheduler.add_due_jobs(remote);
-    return waiting || followed || scheduler.has_jobs();
-  };
+  Finisher finisher(settings, remote);
   // Whoever spools a job while the lock is held starts no finisher, so look once more after letting go of it.
   do {
     const File lock = spool.lock_of_finisher(unstored_values);
     if (!lock) break;
-    for (int events = watch.descriptor(); look(); events = watch.descriptor())
-      scheduler.advance(scheduler.running_guesses() > 0 ? 50ms : 250ms, events);
-    measure_usage(cache);  // so that `stats` finds little that is new
-    keep_up(cache, settings.max_size);
-  } while (look() || cache.gauge() > settings.max_size);
+    finisher.work_until_idle();
+  } while (finisher.look_for_work() || cache.gauge() > settings.max_size);
 }
 
 bool flush(const Settings& settings, Scheduler& scheduler, std::optional<Duration> timeout) {
   const CacheFolder cache(settings.cache_dir);
   // The layer has spooled nothing in a folder that it cannot use.
   if (!cache.distrust().empty() || !may_change_cache(settings)) return true;
-  Runs runs(settings, scheduler, std::nullopt);
-  runs.follow();
-  scheduler.add_spool();
-  const bool finished = scheduler.run(timeout) && (!runs.settle() || (scheduler.add_spool(), scheduler.run(timeout)));
-  if (!finished) {
+  if (!run_all_jobs(settings, scheduler, timeout)) {
     Spool(cache, destination_of(settings), true).wake_finisher();
     return false;
   }

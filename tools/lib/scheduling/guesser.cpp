@@ -20,9 +20,15 @@ void Guesser::see(const TrailRecord& step) {
     plans_in_vain_ = 0;
     trust_ = std::min(trust_ + 1, highest_trust);
   } else if (missed && !step.identity.empty()) {
-    trust_ =
-        plans_in_vain_ < most_plans_in_vain && follow_plan_from(step) ? std::max(trust_, 1) : std::max(trust_ - 1, 0);
+    const bool has_new_plan = plans_in_vain_ < most_plans_in_vain && follow_plan_from(step);
+    trust_ = has_new_plan ? std::max(trust_, 1) : std::max(trust_ - 1, 0);
   }
+}
+
+void Guesser::give_up() {
+  plans_in_vain_ = most_plans_in_vain;
+  trust_ = 0;
+  guesses_.clear();
 }
 
 bool Guesser::follow_plan_from(const TrailRecord& miss) {
@@ -36,7 +42,8 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
       const RecipeChange candidate(plan.steps[i].recipe, miss.asked);
       if (change && change->size() <= candidate.size()) continue;
       change.emplace(candidate);
-      std::tie(best, position) = std::pair(&plan, i);
+      best = &plan;
+      position = i;
     }
   }
   if (best == nullptr) return false;
@@ -92,24 +99,30 @@ size_t Guesser::width() const {
   return std::min<size_t>(most_workers_, anchor_.width - (few && anchor_.width > 1 ? 1 : 0));
 }
 
-std::optional<PlanStep> Guesser::next() {
+std::vector<Guesser::Guess*> Guesser::guesses_within_reach() {
   // It runs only so far ahead as the application has shown that it follows.
   size_t room = is_refuted() ? 0 : 2 * size_t{anchor_.width} + 4 * confirmed_;
+  std::vector<Guess*> open;
+  for (Guess& guess : guesses_) {
+    if (guess.reached || guess.is_input) continue;
+    if (room == 0) break;
+    --room;
+    if (!guess.begun) open.push_back(&guess);
+  }
+  return open;
+}
+
+std::optional<PlanStep> Guesser::next() {
   const size_t begun = std::ranges::count_if(guesses_, &Guess::begun);
   // Workers that make their contexts together are ready together, and late. So the longest step gets a head start,
   // and the others follow by their length, so that the few workers finish together.
-  const bool takes_longest = context_time_ > 0s;
   if (begun == 1 && first_begun_.elapsed() < context_time_) return std::nullopt;
-  bool leaves_one = context_time_ == 0s && width() < anchor_.width && begun >= width();
-  Guess* chosen = nullptr;
-  for (Guess& guess : guesses_) {
-    if (guess.reached || guess.is_input) continue;
-    if (room-- == 0) break;
-    if (guess.begun) continue;
-    if (!takes_longest || chosen == nullptr || guess.step.build_time > chosen->step.build_time) chosen = &guess;
-    if (!takes_longest && !std::exchange(leaves_one, false)) break;
-  }
-  if (chosen == nullptr) return std::nullopt;
+  const std::vector<Guess*> open = guesses_within_reach();
+  if (open.empty()) return std::nullopt;
+  const bool leaves_first_to_application = open.size() > 1 && width() < anchor_.width && begun >= width();
+  const auto build_time_of = [](const Guess* guess) { return guess->step.build_time; };
+  Guess* chosen =
+      context_time_ > 0s ? std::ranges::max(open, {}, build_time_of) : open[leaves_first_to_application ? 1 : 0];
   if (begun == 0) first_begun_ = Stopwatch();
   chosen->begun = true;
   return chosen->step;

@@ -21,7 +21,7 @@ class Guesser {
   std::optional<PlanStep> next();
   /// The application has left the plan, so what is being built for it is of no use.
   bool is_refuted() const { return trust_ <= 0; }
-  void give_up() { plans_in_vain_ = most_plans_in_vain, trust_ = 0, guesses_.clear(); }
+  void give_up();
   /// A worker that is idle now has a context that costs others time and memory, and is unlikely to be needed again.
   bool wants_workers_gone() const;
   /// How many guesses may run at once.
@@ -42,6 +42,8 @@ class Guesser {
   };
 
   bool follow_plan_from(const TrailRecord& miss);
+  /// Those that are not yet begun, in the order of the plan.
+  std::vector<Guess*> guesses_within_reach();
   size_t workers_worth_their_contexts() const;
 
   const Plans plans_with_;

@@ -1,7 +1,5 @@
 #include "tools/lib/scheduling/planning.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "runtime/cache/store/store.h"
@@ -64,7 +62,7 @@ void record_run(const Settings& settings, const std::string& name, const std::ve
       plan.steps.push_back(std::move(*step));
   }
   if (const std::string path = cache.path(Part::plans, plan_key);
-      read_file_if_present(path) == seal(plan) && utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0)
+      read_file_if_present(path) == seal(plan) && touch(path))
     return;
   write_plan(cache, plan_key, plan);
   // A run that has only hit has nothing to add to the remote, and its flush should not wait for that.

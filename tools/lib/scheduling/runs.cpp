@@ -1,9 +1,7 @@
 #include "tools/lib/scheduling/runs.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <span>
 
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
@@ -28,20 +26,22 @@ Runs::Runs(const Settings& settings, Scheduler& scheduler, std::optional<std::st
       remote_(settings) {}
 
 void Runs::read_trail(const std::string& name, Run& run) {
-  const File file = File::open(cache_.path(Part::runs, name), O_RDONLY);
-  if (!file || file.status().st_uid != geteuid()) return;
-  const std::string bytes = file.read_at(run.bytes_read, std::max<int64_t>(0, file.status().st_size - run.bytes_read));
+  const File file = File::open(cache_.path(Part::runs, name));
+  const FileStatus status = file ? file.status() : FileStatus();
+  if (!file || !status.is_ours() || status.size <= run.bytes_read) return;
+  const std::string bytes = file.read_at(run.bytes_read, status.size - run.bytes_read);
   // The last record may be half written.
   size_t whole = 0;
-  for (size_t size = 0; whole + envelope_header_size <= bytes.size(); whole += size) {
-    size = sealed_size(std::string_view(bytes).substr(whole));
+  while (whole + envelope_header_size <= bytes.size()) {
+    const size_t size = sealed_size(std::string_view(bytes).substr(whole));
     if (size > bytes.size() - whole) break;
+    whole += size;
   }
   run.bytes_read += whole;
   for (const std::string& payload : unseal_all(TrailRecord::kind, std::string_view(bytes).substr(0, whole))) {
     const TrailRecord& record = run.records.emplace_back(unpack<TrailRecord>(payload));
-    run.ended = run.ended || record.what == What::end;
-    if (now() - modified_at(file.status()) < longest_quiet) run.quiet = Stopwatch();
+    if (record.what == What::end) run.ended = true;
+    if (now() - status.modified_at < longest_quiet) run.quiet = Stopwatch();
   }
 }
 
@@ -58,44 +58,69 @@ std::vector<Plan> Runs::plans_for(const std::string& name, const std::string& id
   return plans;
 }
 
-bool Runs::follow() {
-  const Strings names = list_folder(cache_.path(Part::runs));
-  bool stay = false;
-  for (const std::string& name : names) {
-    if (!is_key(name)) continue;
-    Run& run =
-        runs_.try_emplace(name, Run{Guesser([this, name](const auto& identity) { return plans_for(name, identity); })})
-            .first->second;
-    const size_t known = run.records.size();
-    try {
-      read_trail(name, run);
-      if (run.records.empty() || run.records[0].origin.host != host_name() ||
-          (only_remote_ && run.records[0].destination.remote != *only_remote_)) {
-        run.ended = false;
-        continue;
-      }
-      run.ended = run.ended || run.records[0].origin.has_ended();
-      for (size_t i = known; only_remote_ && !run.ended && i < run.records.size(); ++i) {
-        if (run.records[i].what == What::hit || run.records[i].what == What::miss) run.guesser.see(run.records[i]);
-      }
-    } catch (const Error&) {
-      run.guesser.give_up();
+Runs::Run& Runs::run_named(const std::string& name) {
+  const auto plans = [this, name](const std::string& identity) { return plans_for(name, identity); };
+  return runs_.try_emplace(name, Run{Guesser(plans)}).first->second;
+}
+
+bool Runs::catch_up_with(const std::string& name, Run& run) {
+  const size_t known = run.records.size();
+  try {
+    read_trail(name, run);
+    const bool counts = !run.records.empty() && run.records[0].origin.host == host_name() &&
+                        (!only_remote_ || run.records[0].destination.remote == *only_remote_);
+    run.ended = counts && (run.ended || run.records[0].origin.has_ended());
+    if (!counts) return false;
+    if (!only_remote_ || run.ended) return true;
+    for (const TrailRecord& record : std::span(run.records).subspan(known)) {
+      if (record.what == What::hit || record.what == What::miss) run.guesser.see(record);
     }
-    if (run.ended || run.guesser.is_refuted()) scheduler_.cancel_guesses(name);
-    stay = stay || run.ended || run.quiet.elapsed() < longest_quiet;
+  } catch (const Error&) {
+    run.guesser.give_up();
   }
-  std::erase_if(runs_, [&](const auto& run) {
-    return !std::ranges::binary_search(names, run.first) && (scheduler_.cancel_guesses(run.first), true);
-  });
-  // The runs take turns.
-  for (bool any = only_remote_.has_value(); std::exchange(any, false);) {
-    for (auto& [name, run] : runs_) any = start_guess(name, run) || any;
+  return true;
+}
+
+void Runs::forget_runs_but(const Strings& names) {
+  const auto is_gone = [&](const auto& run) { return !std::ranges::binary_search(names, run.first); };
+  for (const auto& run : runs_) {
+    if (is_gone(run)) scheduler_.cancel_guesses(run.first);
   }
+  std::erase_if(runs_, is_gone);
+}
+
+/// The runs take turns.
+void Runs::start_guesses() {
+  bool has_started_any = true;
+  while (has_started_any) {
+    has_started_any = false;
+    for (auto& [name, run] : runs_) {
+      if (start_guess(name, run)) has_started_any = true;
+    }
+  }
+}
+
+void Runs::dismiss_needless_workers() {
   for (const auto& [name, run] : runs_) {
     if (!run.guesser.wants_workers_gone()) continue;
     if (const auto theirs = with_values_from(environment(), run.guesser.anchor().environment))
       scheduler_.dismiss_idle(*theirs, run.records.at(0).destination);
   }
+}
+
+bool Runs::follow() {
+  const Strings names = list_folder(cache_.path(Part::runs));
+  bool stay = false;
+  for (const std::string& name : names) {
+    if (!is_key(name)) continue;
+    Run& run = run_named(name);
+    if (!catch_up_with(name, run)) continue;
+    if (run.ended || run.guesser.is_refuted()) scheduler_.cancel_guesses(name);
+    if (run.ended || run.quiet.elapsed() < longest_quiet) stay = true;
+  }
+  forget_runs_but(names);
+  if (only_remote_) start_guesses();
+  dismiss_needless_workers();
   return stay;
 }
 
@@ -115,7 +140,7 @@ bool Runs::start_guess(const std::string& name, Run& run) {
 void Runs::note_guesses(const std::string& name, const JobReport& report) {
   using Result = JobReport::Result;
   if (report.result == Result::later || report.result == Result::left) runs_.at(name).guesser.give_up();
-  const File file = File::open(cache_.path(Part::runs, name), O_WRONLY | O_APPEND);
+  const File file = File::open(cache_.path(Part::runs, name), Access::append);
   try {
     for (size_t i = 0; file && i < report.keys.size(); ++i)
       file.write(seal(TrailRecord{.what = What::guess, .key = report.keys[i], .name = report.labels.at(i)}));
@@ -124,17 +149,19 @@ void Runs::note_guesses(const std::string& name, const JobReport& report) {
   }
 }
 
-bool Runs::settle() {
+bool Runs::make_plans() {
   for (auto& [name, run] : runs_) {
-    const File file = run.ended ? File::open(cache_.path(Part::runs, name), O_RDWR) : File();
-    if (!file || !file.lock(true) || file.status().st_nlink == 0) continue;  // another scheduler has done it
+    const File file = run.ended ? File::open(cache_.path(Part::runs, name), Access::read_and_write) : File();
+    if (!file) continue;
+    file.lock();
+    if (file.status().is_removed) continue;  // another scheduler has done it
     try {
       read_trail(name, run);
       record_run(settings_, name, run.records);
     } catch (const Error&) {
       run.records.clear();  // a run without a plan only starts cold again
     }
-    unlink(cache_.path(Part::runs, name).c_str());
+    remove_file(cache_.path(Part::runs, name));
   }
   return std::erase_if(runs_, [](const auto& run) { return run.second.ended; }) > 0;
 }

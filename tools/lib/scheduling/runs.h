@@ -14,10 +14,10 @@ class Runs {
   Runs(const Settings& settings, Scheduler& scheduler, std::optional<std::string> remote);
 
   /// Reads what is new in the trails, and starts and cancels guesses. Returns whether there is anything to stay for.
-  bool follow();
-  /// Makes the plans. The scheduler must have no jobs left, since a plan is made of finished entries.
+  [[nodiscard]] bool follow();
+  /// For the runs that have ended. The scheduler must have no jobs left, since a plan is made of finished entries.
   /// Returns whether any run had ended.
-  bool settle();
+  [[nodiscard]] bool make_plans();
 
  private:
   struct Run {
@@ -28,7 +28,13 @@ class Runs {
     bool ended = false;
   };
 
+  Run& run_named(const std::string& name);
   void read_trail(const std::string& name, Run& run);
+  /// Returns whether the run is one of those that count here.
+  bool catch_up_with(const std::string& name, Run& run);
+  void forget_runs_but(const Strings& names);
+  void start_guesses();
+  void dismiss_needless_workers();
   std::vector<Plan> plans_for(const std::string& name, const std::string& identity);
   bool start_guess(const std::string& name, Run& run);
   void note_guesses(const std::string& name, const JobReport& report);

@@ -1,9 +1,6 @@
 #include "tools/lib/scheduling/scheduler.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "runtime/cache/ownership.h"
 #include "runtime/cache/store/probe_result.h"
@@ -12,6 +9,7 @@
 #include "runtime/jobs/job_environment.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/upkeep/upkeep.h"
 
@@ -20,16 +18,17 @@ namespace {
 
 using Result = JobReport::Result;
 
-bool is_upload(const Job& job) { return std::holds_alternative<UploadTask>(job.task); }
-bool is_machine_code(const Job& job) { return std::holds_alternative<MachineCodeTask>(job.task); }
+constexpr Duration longest_idle = 3s;
+/// Compilers leak.
+constexpr size_t most_jobs_of_a_worker = 64;
 
-/// Someone stopped the worker; the job itself may be fine.
-bool was_stopped(int status) {
-  return status == 128 + SIGKILL || status == 128 + SIGTERM || status == 128 + SIGINT || status == 128 + SIGHUP;
+template <typename SomeTask>
+bool is_a(const Job& job) {
+  return std::holds_alternative<SomeTask>(job.task);
 }
 
 /// Removes the file if it is damaged, but not if it is a newer release's, or just cannot be read now.
-std::optional<Job> read_job(const std::string& path, const struct stat& status) {
+std::optional<Job> read_job(const std::string& path, const FileStatus& status) {
   try {
     return open_job(read_file(path));
   } catch (const SystemError&) {
@@ -44,9 +43,7 @@ std::optional<Job> read_job(const std::string& path, const struct stat& status) 
 
 }  // namespace
 
-bool may_change_cache(const Settings& settings) {
-  return settings.stores() && access(settings.cache_dir.c_str(), W_OK) == 0;
-}
+bool may_change_cache(const Settings& settings) { return settings.stores() && may_write(settings.cache_dir); }
 
 Scheduler::Scheduler(const Settings& settings, unsigned width, bool yields)
     : cache_(settings.cache_dir),
@@ -74,26 +71,35 @@ bool Scheduler::add_due_jobs(const std::string& remote) {
   return waiting > 0;
 }
 
+std::optional<Job> Scheduler::job_to_take(const std::string& path, const FileStatus& status) const {
+  // Another user's job would run with our rights, and without that user's files.
+  if (!status.is_ours() || taken_.contains({path, status.id})) return std::nullopt;
+  std::optional<Job> job = read_job(path, status);
+  if (!job) return std::nullopt;
+  if (is_a<UploadTask>(*job)) {
+    if (only_remote_ && job->destination.remote != *only_remote_) return std::nullopt;
+  } else if (job->origin.host != host_name() && !has_had_its_chance(*job, status.modified_at)) {
+    return std::nullopt;
+  }
+  std::optional<Environment> environment = with_values_from(variables_, job->environment);
+  if (!environment) return std::nullopt;
+  job->environment = std::move(*environment);
+  return job;
+}
+
 size_t Scheduler::add_files(Part part) {
   size_t waiting = 0;
   for (const std::string& name : list_folder(cache_.path(part))) {
     const std::string path = cache_.path(part, name);
     const auto status = is_key(name) ? status_of(path) : std::nullopt;
-    // Another user's job would run with our rights, and without that user's files.
-    if (!status || status->st_uid != geteuid() || taken_.contains({path, status->st_ino})) continue;
-    std::optional<Job> job = read_job(path, *status);
-    if (!job || (is_upload(*job) && only_remote_ && job->destination.remote != *only_remote_)) continue;
-    if (job->origin.host != host_name() && !is_upload(*job) && !has_had_its_chance(*job, modified_at(*status)))
-      continue;
-    std::optional<Environment> environment = with_values_from(variables_, job->environment);
-    if (!environment) continue;
-    job->environment = std::move(*environment);
-    const bool postponed = postponed_.contains({path, status->st_ino}) && !job->origin.has_ended();
-    if (postponed || (only_remote_ && !is_due(*job, modified_at(*status)))) {
+    std::optional<Job> job = status ? job_to_take(path, *status) : std::nullopt;
+    if (!job) continue;
+    const bool postponed = postponed_.contains({path, status->id}) && !job->origin.has_ended();
+    if (postponed || (only_remote_ && !is_due(*job, status->modified_at))) {
       ++waiting;
       continue;
     }
-    taken_.insert({path, status->st_ino});
+    taken_.insert({path, status->id});
     queue_.push_back({std::move(*job), path, *status});
     sorted_ = false;
   }
@@ -101,42 +107,59 @@ size_t Scheduler::add_files(Part part) {
 }
 
 void Scheduler::start_guess(const Job& job, const std::string& run, const Done& done) {
-  const auto ticket = std::make_shared<HelperPool::Ticket>();
-  *ticket =
-      start({job, "", {}, [this, ticket, done](const JobReport& report) { guesses_.erase(*ticket), done(report); }});
-  guesses_[*ticket] = run;
+  start({job, "", {}, done, run});
 }
 
 void Scheduler::cancel_guesses(const std::string& run) {
-  std::erase_if(guesses_, [&](const auto& guess) { return guess.second == run && (pool_.cancel(guess.first), true); });
+  const auto is_for_run = [&](const Running& one) { return one.queued.run == run; };
+  for (Running& one : running_) {
+    if (is_for_run(one)) one.worker->stop();
+  }
+  running_.remove_if(is_for_run);
 }
 
 void Scheduler::dismiss_idle(const Environment& environment, const Destination& destination) {
-  pool_.end_idle(kind_of_worker(environment, destination));
+  idle_workers_.stop_all_of(kind_of_worker(environment, destination));
 }
 
-bool Scheduler::may_start(const Queued& queued) const {
+template <typename SomeTask>
+size_t Scheduler::count_running() const {
+  return std::ranges::count_if(running_, [](const Running& one) { return is_a<SomeTask>(one.queued.job); });
+}
+
+size_t Scheduler::running_guesses() const { return count_running<AheadTask>(); }
+
+bool Scheduler::may_start(const Job& job) const {
   // Each such worker makes two contexts on the GPU, and that takes seconds when many do it at once.
-  if (is_machine_code(queued.job) && running_machine_code_ >= 2) return false;
-  return pool_.busy() - guesses_.size() < width_ && (guesses_.empty() || queued.job.priority != Priority::improvement);
+  if (is_a<MachineCodeTask>(job) && count_running<MachineCodeTask>() >= 2) return false;
+  const size_t guesses = running_guesses();
+  if (guesses > 0 && job.priority == Priority::improvement) return false;
+  return running_.size() - guesses < width_;
+}
+
+void Scheduler::start_what_fits() {
+  if (!sorted_)
+    std::ranges::stable_sort(queue_, {}, [](const Queued& one) { return std::pair(one.job.priority, one.weight); });
+  sorted_ = true;
+  while (!queue_.empty() && may_start(queue_.back().job)) {
+    Queued next = std::move(queue_.back());
+    queue_.pop_back();
+    // A server that is down costs each try its whole timeout.
+    const bool is_in_vain = is_a<UploadTask>(next.job) && failed_uploads_.contains(next.job.destination.remote);
+    if (!is_in_vain) start(std::move(next));
+  }
 }
 
 void Scheduler::advance(Duration patience, int also) {
-  if (!std::exchange(sorted_, true))
-    std::ranges::stable_sort(queue_, {}, [](const Queued& one) { return std::pair(one.job.priority, one.weight); });
-  for (; !queue_.empty() && may_start(queue_.back()); queue_.pop_back()) {
-    // A server that is down costs each try its whole timeout.
-    const Job& job = queue_.back().job;
-    if (!is_upload(job) || !failed_uploads_.contains(job.destination.remote)) start(std::move(queue_.back()));
-  }
-  on_progress(done_, done_ + pool_.busy() + queue_.size());
+  start_what_fits();
+  on_progress(done_, done_ + running_.size() + queue_.size());
   // An entry must not be evicted before its upload has had its turn.
-  if (running_uploads_ == 0 && (queue_.empty() || !is_upload(queue_.back().job)) && cache_.gauge() > max_size_)
-    keep_up(cache_, max_size_);
-  if (pool_.busy() > 0 || also >= 0 || only_remote_) pool_.wait(patience, also);
+  const bool has_uploads = count_running<UploadTask>() > 0 || (!queue_.empty() && is_a<UploadTask>(queue_.back().job));
+  if (!has_uploads && cache_.gauge() > max_size_) keep_up(cache_, max_size_);
+  if (!running_.empty() || also >= 0 || only_remote_) wait_for_reports(patience, also);
 }
 
-bool Scheduler::run(std::optional<Duration> timeout) {
+bool Scheduler::run_for(std::optional<Duration> timeout) {
   const Stopwatch stopwatch;
   while (has_jobs()) {
     advance(std::min<Duration>(timeout.value_or(1h), 100ms));
@@ -146,35 +169,63 @@ bool Scheduler::run(std::optional<Duration> timeout) {
   return true;
 }
 
-HelperPool::Ticket Scheduler::start(Queued queued) {
+void Scheduler::run() { std::ignore = run_for(std::nullopt); }
+
+void Scheduler::start(Queued queued) {
   const Job& job = queued.job;
-  running_uploads_ += is_upload(job) ? 1 : 0;
-  running_machine_code_ += is_machine_code(job) ? 1 : 0;
-  // A probe changes its process.
-  const bool alone = std::holds_alternative<ProbeTask>(job.task);
-  const std::string kind = alone ? job.key : kind_of_worker(job.environment, job.destination);
-  const Command command = worker_for(job.environment, variables_);
-  const std::string order = pack(
-      queued.path.empty() ? JobOrder{.yields = yields_, .job = job}
-                          : JobOrder{yields_, queued.path, queued.status.st_ino, {.environment = job.environment}});
+  // A probe changes its process, so no worker is of its kind.
+  std::string kind = is_a<ProbeTask>(job) ? "" : kind_of_worker(job.environment, job.destination);
   const size_t missing = missing_folders(job.environment);
-  const auto done = [this, queued = std::move(queued), missing, alone](const HelperPool::Answer& answer) {
-    const JobReport report = answer.reply ? unpack<JobReport>(*answer.reply)
-                             : missing_folders(queued.job.environment) > missing
-                                 ? JobReport{Result::again}
-                                 : report_of_crash(queued, answer.status);
-    ended(queued, report);
-    return !alone && report.result != Result::again && report.result != Result::later;
-  };
-  return pool_.ask(kind, command, order, done, width_ + guesses_.size() + 1);
+  std::unique_ptr<Helper> worker = idle_workers_.take(kind);
+  if (!worker) {
+    const size_t most_workers = width_ + running_guesses() + 1;
+    idle_workers_.keep_fewer_than(most_workers - running_.size());
+    worker = std::make_unique<Helper>(worker_for(job.environment, variables_), Helper::Kinship::child);
+  }
+  JobOrder order{yields_, queued.path, queued.status.id.second};
+  order.job = queued.path.empty() ? job : Job{.environment = job.environment};
+  worker->send(pack(order));
+  running_.push_back({std::move(queued), std::move(worker), std::move(kind), missing});
+}
+
+void Scheduler::wait_for_reports(Duration patience, int also) {
+  idle_workers_.stop_those_idle_for(longest_idle);
+  const auto descriptor_of = [](const Running& one) { return one.worker->descriptor(); };
+  std::vector<int> descriptors{also};
+  std::ranges::transform(running_, std::back_inserter(descriptors), descriptor_of);
+  for (const int descriptor : wait_until_readable(descriptors, patience)) {
+    const auto found = std::ranges::find(running_, descriptor, descriptor_of);
+    if (found == running_.end()) continue;
+    Running running = std::move(*found);
+    running_.erase(found);
+    const JobReport report = take_report(running);
+    ended(std::move(running.queued), report);
+  }
+}
+
+JobReport Scheduler::take_report(Running& running) {
+  const std::optional<std::string> reply = running.worker->receive();
+  if (!reply) {
+    const int status = running.worker->stop();
+    const bool has_lost_a_folder = missing_folders(running.queued.job.environment) > running.missing_folders;
+    return has_lost_a_folder ? JobReport{Result::again} : report_of_crash(running.queued, status);
+  }
+  auto report = unpack<JobReport>(*reply);
+  const bool is_spent = running.kind_of_worker.empty() || report.result == Result::again ||
+                        report.result == Result::later || running.worker->requests_so_far() == most_jobs_of_a_worker;
+  if (is_spent)
+    running.worker->stop();
+  else
+    idle_workers_.put_back(running.kind_of_worker, std::move(running.worker));
+  return report;
 }
 
 JobReport Scheduler::report_of_crash(const Queued& queued, int status) const {
   const std::string note = fmt::format("the worker ended with status {}", status);
   if (queued.done) return {Result::failed, note};
-  if (was_stopped(status) || is_upload(queued.job)) return {Result::left, note};
+  if (was_stopped(status) || is_a<UploadTask>(queued.job)) return {Result::left, note};
   retire_job(queued.path, queued.status);
-  if (std::holds_alternative<ProbeTask>(queued.job.task)) {
+  if (is_a<ProbeTask>(queued.job)) {
     cache_.try_write(Part::probes, queued.job.key, seal(ProbeResult{"the probe crashed"}));
   } else {
     Event event = queued.job.event();
@@ -186,23 +237,28 @@ JobReport Scheduler::report_of_crash(const Queued& queued, int status) const {
 
 void Scheduler::add_successors(const Queued& queued) {
   const auto status = queued.path.empty() ? std::nullopt : status_of(queued.path);
-  if (status && status->st_ino != queued.status.st_ino) add_files(Part::spool);
+  if (status && status->id != queued.status.id) add_files(Part::spool);
+}
+
+void Scheduler::upload_ended(const Queued& queued, const JobReport& report) {
+  const std::string& remote = queued.job.destination.remote;
+  if (report.result == Result::failed && !queued.done)
+    warn(fmt::format("{} has refused {}, which is not tried again: {}", remote, queued.job.key.substr(0, 16),
+                     report.note));
+  if (report.result == Result::left) failed_uploads_.try_emplace(remote, report.note);
 }
 
 void Scheduler::ended(Queued queued, const JobReport& report) {
   sorted_ = false;
-  running_machine_code_ -= is_machine_code(queued.job) ? 1 : 0;
-  if (report.result == Result::again && !std::holds_alternative<AheadTask>(queued.job.task))
-    return queue_.push_back(std::move(queued));
+  if (report.result == Result::again && !is_a<AheadTask>(queued.job)) {
+    queue_.push_back(std::move(queued));
+    return;
+  }
   ++done_;
-  if (report.result != Result::left) taken_.erase({queued.path, queued.status.st_ino});
-  if (report.result == Result::later) postponed_.insert({queued.path, queued.status.st_ino});
-  if (is_upload(queued.job)) {
-    --running_uploads_;
-    if (report.result == Result::failed && !queued.done)
-      warn(fmt::format("{} has refused {}, which is not tried again: {}", queued.job.destination.remote,
-                       queued.job.key.substr(0, 16), report.note));
-    if (report.result == Result::left) failed_uploads_.try_emplace(queued.job.destination.remote, report.note);
+  if (report.result != Result::left) taken_.erase({queued.path, queued.status.id});
+  if (report.result == Result::later) postponed_.insert({queued.path, queued.status.id});
+  if (is_a<UploadTask>(queued.job)) {
+    upload_ended(queued, report);
   } else if (serves_spool_) {
     if (!only_remote_) add_successors(queued);
     add_files(Part::uploads);

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "runtime/jobs/job.h"
-#include "runtime/support/os/helper_pool.h"
+#include "runtime/support/helper_pool.h"
 
 namespace clkiln {
 
@@ -24,21 +24,22 @@ class Scheduler {
   /// Adds this user's jobs in the spool, due or not, and all uploads. It leaves those that another host is at.
   void add_spool();
   /// Adds the jobs that are due, and the uploads to `remote`. Returns whether others will become due.
-  bool add_due_jobs(const std::string& remote);
-  bool has_jobs() const { return !queue_.empty() || pool_.busy() > 0; }
+  [[nodiscard]] bool add_due_jobs(const std::string& remote);
+  bool has_jobs() const { return !queue_.empty() || !running_.empty(); }
 
   /// Starts a guess at once, beside the other jobs. While any runs, no improvement of an entry starts.
   void start_guess(const Job& job, const std::string& run, const Done& done);
   void cancel_guesses(const std::string& run);
   /// Ends the workers that are set up like this and have nothing to do.
   void dismiss_idle(const Environment& environment, const Destination& destination);
-  size_t running_guesses() const { return guesses_.size(); }
+  size_t running_guesses() const;
 
   /// Starts what can start, and keeps the cache within its size. Then waits for `patience`, for a job to end, or until
   /// `also` can be read.
   void advance(Duration patience, int also = -1);
   /// Runs all jobs, and those that they cause. Returns false if `timeout` ran out.
-  bool run(std::optional<Duration> timeout = std::nullopt);
+  [[nodiscard]] bool run_for(std::optional<Duration> timeout);
+  void run();
   /// For each remote that an upload did not reach, why not.
   const std::map<std::string, std::string>& failed_uploads() const { return failed_uploads_; }
 
@@ -50,20 +51,38 @@ class Scheduler {
     Job job;
     /// Empty for a job that is not in the spool, which has `done` instead.
     std::string path;
-    struct stat status;
+    FileStatus status;
     Done done;
+    /// For a guess, the run that it is for.
+    std::string run;
     size_t weight = job.weight();
   };
-  using FileId = std::pair<std::string, ino_t>;
+  struct Running {
+    Queued queued;
+    std::unique_ptr<Helper> worker;
+    std::string kind_of_worker;
+    /// Those of the job's environment, when it started.
+    size_t missing_folders = 0;
+  };
+  /// A file that is replaced holds another job.
+  using JobFile = std::pair<std::string, FileId>;
 
   /// Returns how many were left out because they are not due.
   size_t add_files(Part part);
-  bool may_start(const Queued& queued) const;
-  HelperPool::Ticket start(Queued queued);
+  /// Nothing for a job that is not this scheduler's to run.
+  std::optional<Job> job_to_take(const std::string& path, const FileStatus& status) const;
+  template <typename SomeTask>
+  size_t count_running() const;
+  bool may_start(const Job& job) const;
+  void start_what_fits();
+  void start(Queued queued);
+  void wait_for_reports(Duration patience, int also);
+  JobReport take_report(Running& running);
+  JobReport report_of_crash(const Queued& queued, int status) const;
+  void ended(Queued queued, const JobReport& report);
+  void upload_ended(const Queued& queued, const JobReport& report);
   /// A job may leave another in its place.
   void add_successors(const Queued& queued);
-  void ended(Queued queued, const JobReport& report);
-  JobReport report_of_crash(const Queued& queued, int status) const;
 
   const CacheFolder cache_;
   /// No limit, for a cache that is not ours to change.
@@ -77,17 +96,14 @@ class Scheduler {
   /// The next to start is the last.
   std::vector<Queued> queue_;
   bool sorted_ = true;
-  HelperPool pool_;
-  /// The run of each that is running.
-  std::map<HelperPool::Ticket, std::string> guesses_;
+  std::list<Running> running_;
+  HelperPool idle_workers_;
   /// The files of jobs that are queued or running, or were left.
-  std::set<FileId> taken_;
+  std::set<JobFile> taken_;
   /// Those that wait for their applications to end.
-  std::set<FileId> postponed_;
+  std::set<JobFile> postponed_;
   std::map<std::string, std::string> failed_uploads_;
   size_t done_ = 0;
-  size_t running_uploads_ = 0;
-  size_t running_machine_code_ = 0;
 };
 
 /// Whether the settings and the folder's rights let us add to the cache, and evict from it.

@@ -2,9 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
 
-#include <unistd.h>
 #include <algorithm>
 #include <memory>
 
@@ -105,11 +103,11 @@ void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& 
 }
 
 void read_bundle(const std::string& path, const MemberSink& sink) {
-  read_bundle(File::must_open(path, O_RDONLY), path, sink, nullptr);
+  read_bundle(File::must_open(path), path, sink, nullptr);
 }
 
 void read_bundle(const File& opened, const std::string& path, const MemberSink& sink, const KeyRing* trusted) {
-  lseek(opened.descriptor(), 0, SEEK_SET);
+  opened.rewind();
   const Archive file(archive_read_new(), archive_read_free);
   archive_read_support_format_tar(file.get());
   archive_read_support_filter_zstd(file.get());

@@ -1,6 +1,5 @@
 #include "tools/lib/transfer/keys.h"
 
-#include <fcntl.h>
 #include <sodium.h>
 
 #include <algorithm>
@@ -62,7 +61,8 @@ void write_key_pair(const std::string& name) {
   std::string secret(crypto_sign_SECRETKEYBYTES, '\0');
   std::string shared(crypto_sign_PUBLICKEYBYTES, '\0');
   crypto_sign_keypair(raw(shared), raw(secret));
-  File file = File::must_open(name + ".key", O_WRONLY | O_CREAT | O_EXCL, 0600);
+  File file = File::create_new(name + ".key", Access::write, 0600);
+  if (!file) fail("{}.key: it exists already", name);
   file.write(fmt::format("{} {}\n", secret_label, hex(secret)));
   file.sync();
   file.close();

@@ -1,9 +1,5 @@
 #include "tools/lib/transfer/transfer.h"
 
-#include <fcntl.h>
-
-#include <unistd.h>
-#include <filesystem>
 #include <map>
 #include <set>
 
@@ -15,6 +11,7 @@
 #include "runtime/cache/store/withholding.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/streams.h"
 #include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {
@@ -52,12 +49,12 @@ size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filt
   size_t count = 0;
   for (const StoredFile& file : stored_files(cache, part)) {
     const auto entry = status_of(cache.path(Part::entries, file.key));  // a recipe is as recent as its entry's last use
-    const Time used_at = entry ? modified_at(*entry) : file.used_at;
+    const Time used_at = entry ? entry->modified_at : file.used_at;
     if (used_at < filter.since) continue;
     const std::string path = cache.path(part, file.key);
     BundleMember member{part, file.key, "", used_at};
     try {
-      member.bytes = File::must_open(path, O_RDONLY).read_all(max_unpacked_size + envelope_header_size);
+      member.bytes = File::must_open(path).read_all(max_unpacked_size + envelope_header_size);
       if (!prepare_for_export(member, filter)) continue;
     } catch (const Error& error) {
       warn(fmt::format("{} is left out: {}", path, error.what()));
@@ -97,26 +94,16 @@ void import_member(const CacheFolder& cache, const BundleMember& member) {
   else if (!present || !present->makes_needless(unseal<Entry>(member.bytes)))
     cache.write(member.part, member.key, member.bytes);
   if (member.used_at == Time()) return;
-  std::error_code anothers_file;
-  std::filesystem::last_write_time(
-      path, std::chrono::file_clock::from_sys(std::max(member.used_at, before ? modified_at(*before) : Time())),
-      anothers_file);
+  set_modified_at(path, std::max(member.used_at, before ? before->modified_at : Time()));
 }
 
 /// A bundle is read twice, which a pipe does not allow.
 File open_to_read_twice(const std::string& path) {
-  File given =
-      path == standard_stream ? File(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)) : File::must_open(path, O_RDONLY);
-  if (!given) fail_errno("standard input");
-  if (S_ISREG(given.status().st_mode)) return given;
-  fcntl(given.descriptor(), F_SETFL, 0);
+  File given = path == standard_stream ? standard_input() : File::must_open(path);
+  if (given.status().is_regular) return given;
   const TemporaryFolder folder;
-  File copy = File::must_open(folder.path() + "/bundle", O_RDWR | O_CREAT);
-  std::string block(1 << 16, '\0');
-  for (ssize_t size = 0; (size = read(given.descriptor(), block.data(), block.size())) != 0;) {
-    if (size < 0) fail_errno(path);
-    copy.write({block.data(), static_cast<size_t>(size)});
-  }
+  File copy = File::create(folder.path() + "/bundle", Access::read_and_write);
+  for (std::string block = given.read_some(); !block.empty(); block = given.read_some()) copy.write(block);
   return copy;
 }
 
@@ -149,7 +136,7 @@ Tally export_to(int descriptor, const CacheFolder& cache, const ExportFilter& fi
 
 void open_to_all(const std::string& path) {
   const auto status = status_of(path);
-  if (status && chmod(path.c_str(), S_ISDIR(status->st_mode) ? 0755 : 0644) != 0) fail_errno(path);
+  if (status) set_rights(path, status->is_folder ? 0755 : 0644);
 }
 
 void open_to_all(const CacheFolder& cache, Part part) {
@@ -175,8 +162,8 @@ std::string Tally::text(std::string_view verb) const {
 
 Tally export_bundle(const CacheFolder& cache, const std::string& path, const ExportFilter& filter,
                     const KeyRing& keys) {
-  if (path == standard_stream) return export_to(STDOUT_FILENO, cache, filter, keys);
-  if (const auto status = status_of(path); status && !S_ISREG(status->st_mode)) fail("{}: not a regular file", path);
+  if (path == standard_stream) return export_to(standard_output().descriptor(), cache, filter, keys);
+  if (const auto status = status_of(path); status && !status->is_regular) fail("{}: not a regular file", path);
   Tally tally;
   replace_file_by(real_path(path), [&](const File& file) {
     tally = export_to(file.descriptor(), cache, filter, keys);
@@ -195,7 +182,7 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
   read_bundle(
       file, name, [&](const BundleMember& member) { ++counts[member.part], checked.insert(mark_of(member)); }, trusted);
   const Tally tally{counts[Part::entries], counts[Part::recipes], counts[Part::probes], counts[Part::plans]};
-  if (rules.readable_by_all) umask(022);
+  if (rules.readable_by_all) make_new_files_public();
   if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);
   const auto take = [&](const BundleMember& member) {
     if (!checked.contains(mark_of(member))) fail("the bundle has changed since it was checked");
@@ -218,7 +205,7 @@ Tally check_cache(const CacheFolder& cache, const std::function<void(const std::
         const auto bytes = read_file_if_present(path, max_unpacked_size + envelope_header_size);
         if (bytes) check_member({part, file.key, *bytes});
       } catch (const SystemError& error) {
-        if (error.number != ESTALE) faulty(path, error);
+        if (!error.is_stale()) faulty(path, error);
       } catch (const Error& error) {
         faulty(path, error);
       }

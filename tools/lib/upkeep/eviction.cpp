@@ -1,8 +1,5 @@
 #include "tools/lib/upkeep/eviction.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -49,7 +46,7 @@ class Eviction {
  public:
   Eviction(const CacheFolder& cache, uint64_t max_size) : max_size_(max_size) {
     for (const PartRow& row : layout) {
-      if (const auto status = status_of(cache.path(row.part))) budget_.used += room_for(status->st_size);
+      if (const auto status = status_of(cache.path(row.part))) budget_.used += room_for(status->size);
       files_[row.part] = stored_files(cache, row.part);
       if (row.room == PartRow::Room::fixed) budget_.keep_from(files_[row.part]);
     }
@@ -133,7 +130,7 @@ Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
     if (row_of(file.part).sharded) shards.insert(folder_of(cache.path(file.part, file.key)));
   }
   // A writer that loses its folder makes it again, but without the rights that a group needs.
-  for (const std::string& shard : cache.is_shared() ? std::set<std::string>() : shards) rmdir(shard.c_str());
+  for (const std::string& shard : cache.is_shared() ? std::set<std::string>() : shards) remove_empty_folder(shard);
   return entries;
 }
 
@@ -142,8 +139,8 @@ void remove_pending_work(const CacheFolder& cache) {
   for (bool found_any = true; std::exchange(found_any, false);) {
     for (const Part part : {Part::runs, Part::spool, Part::uploads}) {
       for (const StoredFile& stored : stored_files(cache, part)) {
-        const File file = File::open(cache.path(part, stored.key), O_RDWR);
-        if (file) file.lock(true);
+        const File file = File::open(cache.path(part, stored.key), Access::read_and_write);
+        if (file) file.lock();
         const bool was_finished = !exists(cache.path(part, stored.key));
         if (was_finished || cache.remove(part, stored.key)) found_any = true;
       }

@@ -1,7 +1,7 @@
 // Keeping the whole of a cache's folder within a size.
 #pragma once
 
-#include "tools/lib/upkeep/usage.h"
+#include "runtime/cache/store/store.h"
 
 namespace clkiln {
 

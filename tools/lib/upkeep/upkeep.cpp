@@ -7,7 +7,7 @@
 namespace clkiln {
 
 Usage keep_up(const CacheFolder& cache, uint64_t max_size, bool always) {
-  const File lock = cache.lock("upkeep", true);
+  const File lock = cache.lock("upkeep");
   compact_journal(cache, max_size / 10);
   for (const PartRow& row : layout) {
     for (const StoredFile& file : row.lifetime > 0s ? stored_files(cache, row.part) : std::vector<StoredFile>()) {

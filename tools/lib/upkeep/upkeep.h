@@ -1,7 +1,7 @@
 // Work on a cache that no build waits for.
 #pragma once
 
-#include "tools/lib/upkeep/usage.h"
+#include "runtime/cache/store/store.h"
 
 namespace clkiln {
 

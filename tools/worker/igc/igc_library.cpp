@@ -1,9 +1,10 @@
 #include "tools/worker/igc/igc_library.h"
 
 #include <cif/import/library_api.h>
-#include <dlfcn.h>
 
 #include <map>
+
+#include "runtime/support/os/libraries.h"
 
 namespace clkiln {
 
@@ -31,9 +32,9 @@ template <template <CIF::Version_t> class Interface>
 CIF::CIFMain* open_half(const char* stem, uint32_t version) {
   const std::string name = fmt::format("{}.so.{}", stem, version);
   const std::string advice = fmt::format("install libigc{0} and libigdfcl{0}, of one release", version);
-  void* library = dlopen(name.c_str(), RTLD_LAZY);
-  if (library == nullptr) fail("IGC does not load ({}); {}", dlerror(), advice);
-  const auto create = reinterpret_cast<CIF::CreateCIFMainFunc_t>(dlsym(library, CIF::CreateCIFMainFuncName));
+  const SharedLibrary library(name, SharedLibrary::Binding::lazy);
+  if (!library) fail("IGC does not load ({}); {}", library.trouble(), advice);
+  const auto create = reinterpret_cast<CIF::CreateCIFMainFunc_t>(library.symbol(CIF::CreateCIFMainFuncName));
   CIF::CIFMain* main = create != nullptr ? create() : nullptr;
   // This interface only states the version of patch tokens, and differs in every release.
   const std::vector<CIF::InterfaceId_t> ignored{IGC::OclGenBinaryBase::GetInterfaceId()};

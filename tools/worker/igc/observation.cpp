@@ -1,12 +1,10 @@
 #include "tools/worker/igc/observation.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstring>
 #include <deque>
 
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/libraries.h"
 #include "tools/worker/igc/igc_library.h"
 
 namespace clkiln {
@@ -41,8 +39,7 @@ class Diversion {
     if (*slot_ == reinterpret_cast<void*>(replacement)) return;  // several versions may share a class
     original_ = *slot_;
     original = reinterpret_cast<Function*>(original_);
-    char* page = reinterpret_cast<char*>(slot_) - reinterpret_cast<uintptr_t>(slot_) % getpagesize();
-    if (mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) != 0) fail_errno("IGC cannot be observed");
+    make_writable(static_cast<void*>(slot_));
     *slot_ = reinterpret_cast<void*>(replacement);
   }
   Diversion(const Diversion&) = delete;

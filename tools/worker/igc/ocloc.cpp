@@ -1,9 +1,7 @@
 #include "tools/worker/igc/ocloc.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/support/os/libraries.h"
 #include "tools/worker/igc/observation.h"
 
 namespace clkiln {
@@ -12,9 +10,9 @@ namespace {
 class Ocloc {
  public:
   explicit Ocloc(const std::string& path) : path_(path) {
-    void* library = dlopen(path.c_str(), RTLD_LAZY);
-    if (library == nullptr) fail("ocloc does not load ({}); install intel-ocloc again", dlerror());
-    invoke_ = reinterpret_cast<Invoke*>(dlsym(library, "oclocInvoke"));
+    const SharedLibrary library(path, SharedLibrary::Binding::lazy);
+    if (!library) fail("ocloc does not load ({}); install intel-ocloc again", library.trouble());
+    invoke_ = library.function<Invoke>("oclocInvoke");
     if (invoke_ == nullptr) fail("{} is not Intel's ocloc; install intel-ocloc", path);
   }
 
@@ -96,7 +94,7 @@ class Ocloc {
 OclocReply ask_ocloc(const OclocRequest& request) {
   OclocReply reply;
   try {
-    if (chdir("/") != 0) fail_errno("/");  // it reads options from files beside its input
+    enter_folder("/");  // it reads options from files beside its input
     const Ocloc ocloc(request.library);
     reply.release = ocloc.release();
     reply.names = ocloc.names();

@@ -1,13 +1,12 @@
 #include "tools/worker/igc/probe.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/worker/igc/observation.h"
 #include "tools/worker/igc/translation.h"
 
@@ -48,7 +47,7 @@ class Probe {
     for (const char* options : language_options)
       target.internal_options.push_back(observe(recipe_with(options)).internal_options);
 
-    const IgcReply ours = run_igc({target, recipe_with(""), {}, getpid()});
+    const IgcReply ours = run_igc({target, recipe_with(""), {}, this_process()});
     if (ours.binary.empty()) fail("{}", trim(ours.trouble + replace_all(ours.log, "error: ", "")));
     result.target = target;
     if (intel::device_binary_in(ours.binary) != intel::device_binary_in(theirs))

@@ -1,17 +1,17 @@
 #include "tools/worker/igc/translation.h"
 
 #include <cif/builtins/memory/buffer/buffer.h>
-#include <unistd.h>
 #include <spirv-tools/libspirv.hpp>
 
 #include <array>
-#include <csignal>
 #include <map>
 
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/byte_reader.h"
 #include "runtime/model/options.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/worker/igc/igc_library.h"
 
 namespace clkiln {
@@ -178,19 +178,6 @@ class Translation {
   std::string debug_data_;
 };
 
-/// From now on a crash, or a call of `exit`, says that it was IGC's. A helper that is killed says nothing.
-void blame_crashes_on_igc() {
-  constexpr auto say_so = [] { write_standard_error(igc_crash_words); };
-  static std::array<char, 1 << 16> room;  // for when the stack has overflowed
-  const stack_t stack{room.data(), 0, room.size()};
-  sigaltstack(&stack, nullptr);
-  struct sigaction action {};
-  action.sa_flags = SA_ONSTACK;
-  action.sa_handler = [](int /*signal*/) { write_standard_error(igc_crash_words), _exit(1); };
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
-  [[maybe_unused]] static const int once = std::atexit(say_so);
-}
-
 }  // namespace
 
 IgcReply run_igc(const IgcRequest& request) {
@@ -199,11 +186,11 @@ IgcReply run_igc(const IgcRequest& request) {
   bool started = false;
   try {
     // The application's own folder, even if it has been renamed or removed.
-    if (chdir(request.recipe.folder.c_str()) != 0 && chdir(fmt::format("/proc/{}/cwd", request.process).c_str()) != 0)
-      fail_errno(request.recipe.folder);
+    if (!try_enter_folder(request.recipe.folder) && !try_enter_folder(fmt::format("/proc/{}/cwd", request.process)))
+      fail("{}: {}", request.recipe.folder, reason_of_last_failure());
     Igc& igc = compilers.try_emplace(pack(request.target), request.target).first->second;
     started = true;
-    blame_crashes_on_igc();
+    set_last_words(igc_crash_words);
     reply.binary = Translation(igc, request, reply.log).run();
   } catch (const Error& error) {
     if (started) reply.log += fmt::format("error: {}\n", error.what());

@@ -1,12 +1,12 @@
 #include "tools/worker/remotes/curl.h"
 
-#include <dlfcn.h>
-
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
 
 namespace clkiln {
 namespace {
+
+constexpr Duration longest_silence = 10s;
 
 /// The portable archive has one, since that of an old distribution cannot sign for S3. Empty if there is none.
 const std::string& own_curl() {
@@ -18,9 +18,9 @@ const std::string& own_curl() {
 }  // namespace
 
 void* curl_function(const char* name) {
-  static void* const library = dlopen(own_curl().empty() ? "libcurl.so.4" : own_curl().c_str(), RTLD_LAZY);
-  if (library == nullptr) fail("libcurl is not installed");
-  void* const function = dlsym(library, name);
+  static const SharedLibrary library(own_curl().empty() ? "libcurl.so.4" : own_curl(), SharedLibrary::Binding::lazy);
+  if (!library) fail("libcurl is not installed");
+  void* const function = library.symbol(name);
   if (function == nullptr) fail("libcurl is too old to have {}", name);
   return function;
 }
@@ -37,6 +37,37 @@ Curl::Curl(std::string authorities) : handle_(CLKILN_CURL(curl_easy_init)(), CLK
   if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, 10L);
+}
+
+CURLcode Curl::connect(const std::string& server, bool secure) const {
+  set(CURLOPT_URL, fmt::format("{}://{}", secure ? "https" : "http", server).c_str());
+  set(CURLOPT_CONNECT_ONLY, 1L);
+  set(CURLOPT_SSL_ENABLE_ALPN, 0L);
+  set(CURLOPT_PROXY, "");
+  return CLKILN_CURL(curl_easy_perform)(get());
+}
+
+CURLcode Curl::send(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    size_t sent = 0;
+    const CURLcode code = CLKILN_CURL(curl_easy_send)(get(), bytes.data(), bytes.size(), &sent);
+    bytes.remove_prefix(sent);
+    if (code == CURLE_OK) continue;
+    if (code != CURLE_AGAIN) return code;
+    if (!wait_until_writable(info<curl_socket_t>(CURLINFO_ACTIVESOCKET), longest_silence))
+      return CURLE_OPERATION_TIMEDOUT;
+  }
+  return CURLE_OK;
+}
+
+std::optional<std::string> Curl::receive() const {
+  std::string block(1 << 16, '\0');
+  size_t size = 0;
+  while (CLKILN_CURL(curl_easy_recv)(get(), block.data(), block.size(), &size) == CURLE_AGAIN) {
+    if (wait_until_readable({info<curl_socket_t>(CURLINFO_ACTIVESOCKET)}, longest_silence).empty()) return std::nullopt;
+  }
+  block.resize(size);
+  return block;
 }
 
 std::string curl_error_text(CURLcode code) {

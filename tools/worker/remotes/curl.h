@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 
 #include <memory>
+#include <optional>
 
 #include "runtime/support/text.h"
 
@@ -33,6 +34,12 @@ class Curl {
     return value;
   }
   CURL* get() const { return handle_.get(); }
+
+  // A bare connection to HOST:PORT, for a protocol that libcurl does not know.
+  [[nodiscard]] CURLcode connect(const std::string& server, bool secure) const;
+  [[nodiscard]] CURLcode send(std::string_view bytes) const;
+  /// The next bytes. Empty if the server has hung up, and nothing if it stays silent.
+  std::optional<std::string> receive() const;
 
  private:
   const std::unique_ptr<CURL, void (*)(CURL*)> handle_;

@@ -1,6 +1,6 @@
-// A remote on Redis or Valkey. libcurl makes the connection, with or without TLS, and hiredis reads the answers.
+// A remote on Redis or Valkey. hiredis writes the commands and reads the answers. libcurl makes the connection, since
+// Debian 12's hiredis has no TLS.
 #include <hiredis/hiredis.h>
-#include <poll.h>
 
 #include <algorithm>
 
@@ -23,7 +23,10 @@ std::string with_login_escaped(const std::string& url) {
 std::string redis_command(const Strings& words) {
   std::vector<const char*> starts;
   std::vector<size_t> sizes;
-  for (const std::string& word : words) starts.push_back(word.data()), sizes.push_back(word.size());
+  for (const std::string& word : words) {
+    starts.push_back(word.data());
+    sizes.push_back(word.size());
+  }
   char* bytes = nullptr;
   const auto size = redisFormatCommandArgv(&bytes, static_cast<int>(words.size()), starts.data(), sizes.data());
   if (size < 0) throw std::bad_alloc();
@@ -71,7 +74,7 @@ class RedisStore : public RemoteStore {
     if (!curl_ || last_used_.elapsed() > 1s) connect();
     std::string bytes;
     for (const Strings& words : commands) bytes += redis_command(words);
-    const CURLcode sent = send(bytes);
+    const CURLcode sent = curl_->send(bytes);
     Replies replies;
     // A server that has hung up may have said why.
     for (const Strings& words : commands) replies.push_back(receive(words[0], moved));
@@ -83,12 +86,8 @@ class RedisStore : public RemoteStore {
   void connect() {
     reader_.reset(redisReaderCreate());
     if (!reader_) throw std::bad_alloc();
-    const Curl& curl = curl_.emplace(variable("SSL_CERT_FILE"));
-    curl.set(CURLOPT_URL, fmt::format("{}://{}", secure_ ? "https" : "http", server_).c_str());
-    curl.set(CURLOPT_CONNECT_ONLY, 1L);
-    curl.set(CURLOPT_SSL_ENABLE_ALPN, 0L);
-    curl.set(CURLOPT_PROXY, "");
-    check(CLKILN_CURL(curl_easy_perform)(curl.get()));
+    curl_ = std::make_unique<Curl>(variable("SSL_CERT_FILE"));
+    check(curl_->connect(server_, secure_));
     std::vector<Strings> greeting;
     if (!login_.empty()) greeting.push_back(login_);
     if (!database_.empty()) greeting.push_back({"SELECT", database_});
@@ -100,40 +99,19 @@ class RedisStore : public RemoteStore {
     if (code != CURLE_OK) fail("{}: {}", server_, curl_error_text(code));
   }
 
-  /// Makes `call` until it no longer has to wait for `event`.
-  CURLcode when_ready(int16_t event, const std::function<CURLcode(CURL*)>& call) const {
-    const Curl& curl = curl_.value();  // NOLINT(bugprone-unchecked-optional-access): `request` has connected
-    CURLcode code = CURLE_OK;
-    while ((code = call(curl.get())) == CURLE_AGAIN) {
-      pollfd socket{curl.info<curl_socket_t>(CURLINFO_ACTIVESOCKET), event, 0};
-      if (poll(&socket, 1, 10'000) == 0) return CURLE_OPERATION_TIMEDOUT;
-    }
-    return code;
-  }
-
-  CURLcode send(std::string_view bytes) const {
-    CURLcode code = CURLE_OK;
-    for (size_t sent = 0; code == CURLE_OK && !bytes.empty(); bytes.remove_prefix(std::exchange(sent, 0))) {
-      code = when_ready(
-          POLLOUT, [&](CURL* curl) { return CLKILN_CURL(curl_easy_send)(curl, bytes.data(), bytes.size(), &sent); });
-    }
-    return code;
-  }
-
   std::optional<std::string> receive(const std::string& command, const Moved& moved) {
     void* answer = nullptr;
-    std::string block(1 << 16, '\0');
-    for (const Stopwatch all; true; moved()) {
+    const Stopwatch all;
+    while (true) {
       if (redisReaderGetReply(reader_.get(), &answer) != REDIS_OK)
         fail("{}: it does not answer as Redis does", server_);
       if (answer != nullptr) break;
-      size_t size = 0;
-      const CURLcode code = when_ready(
-          POLLIN, [&](CURL* curl) { return CLKILN_CURL(curl_easy_recv)(curl, block.data(), block.size(), &size); });
-      if (code == CURLE_OPERATION_TIMEDOUT) check(code);
-      if (size == 0) fail("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://");
-      redisReaderFeed(reader_.get(), block.data(), size);
+      const std::optional<std::string> block = curl_->receive();
+      if (!block) check(CURLE_OPERATION_TIMEDOUT);
+      if (block->empty()) fail("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://");
+      redisReaderFeed(reader_.get(), block->data(), block->size());
       if (reader_->len > largest_remote_object || all.elapsed() > 20s) fail("{}: its answer has no end", server_);
+      moved();
     }
     const std::unique_ptr<redisReply, void (*)(void*)> reply(static_cast<redisReply*>(answer), freeReplyObject);
     if (reply->type != REDIS_REPLY_ERROR)
@@ -150,7 +128,7 @@ class RedisStore : public RemoteStore {
   std::string server_;
   Strings login_;
   std::string database_;
-  std::optional<Curl> curl_;
+  std::unique_ptr<Curl> curl_;
   std::unique_ptr<redisReader, void (*)(redisReader*)> reader_{nullptr, redisReaderFree};
   Stopwatch last_used_;
 };

@@ -1,9 +1,5 @@
 #include "tools/worker/remotes/remote_store.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-
 #include "runtime/support/os/files.h"
 
 namespace clkiln {
@@ -14,14 +10,17 @@ class FolderStore : public RemoteStore {
   explicit FolderStore(std::string root) : root_(std::move(root)) {}
 
   std::optional<std::string> get(const std::string& key, const Moved& moved) override {
-    const File file = File::open(path_of(key), O_RDONLY);
-    if (!file && errno == ENOENT) return std::nullopt;
-    if (!file) fail_errno(path_of(key));
-    const struct stat status = file.status();
-    if (!S_ISREG(status.st_mode) || static_cast<uint64_t>(status.st_size) > largest_remote_object)
+    const File file = File::open_if_present(path_of(key));
+    if (!file) return std::nullopt;
+    if (const FileStatus status = file.status(); !status.is_regular || status.size > largest_remote_object)
       fail("{} cannot be an entry", path_of(key));
     std::string bytes;
-    for (std::string block; !(block = file.read_at(bytes.size(), 256 << 10)).empty(); moved()) bytes += block;
+    while (true) {
+      const std::string block = file.read_at(bytes.size(), 256 << 10);
+      if (block.empty()) break;
+      bytes += block;
+      moved();
+    }
     return bytes;
   }
 

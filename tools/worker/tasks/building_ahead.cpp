@@ -1,6 +1,5 @@
 // Builds what a running application is expected to ask for.
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "runtime/cache/store/kept_headers.h"
@@ -12,9 +11,9 @@ namespace {
 /// Some applications write their headers just before they build.
 bool lacks_headers(const Recipe& recipe) {
   return !recipe.files.empty() && std::ranges::none_of(recipe.files, [&](const FoundHeader& header) {
-    return !header.is_installed() && exists(std::filesystem::path(recipe.folder) / header.path);
+    return !header.is_installed() && exists(path_from(recipe.folder, header.path));
   }) && std::ranges::none_of(include_folders(recipe.options), [&](const std::string& folder) {
-    return !list_folder(std::filesystem::path(recipe.folder) / unquoted(folder)).empty();
+    return !list_folder(path_from(recipe.folder, unquoted(folder))).empty();
   });
 }
 

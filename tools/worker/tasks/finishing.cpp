@@ -1,5 +1,4 @@
 // The jobs that complete or improve an application's entry.
-#include <filesystem>
 
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/asking.h"
@@ -117,7 +116,7 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   const bool has_all_launch_code = !is_stored && launches_are_over && task.recipe.step != Step::link;
   if (!has_all_launch_code && !own_caches.empty()) {
     const Entry named{.application = task.draft.application, .label = task.draft.label, .device = task.draft.device};
-    spool.follow_with(job, LaunchCodeTask{named, std::filesystem::path(task.recipe.folder) / own_caches[0]});
+    spool.follow_with(job, LaunchCodeTask{named, path_from(task.recipe.folder, own_caches[0])});
   }
   return {};
 }

@@ -1,9 +1,8 @@
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "runtime/cache/store/store.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
 
@@ -42,9 +41,11 @@ JobReport run_job(const Settings& settings, const Job& job) {
 
 JobReport run_spooled_job(const Settings& settings, const JobOrder& order) {
   const std::string& path = order.path;
-  const File file = File::open(path, O_RDWR);
+  const File file = File::open(path, Access::read_and_write);
   // Another worker may have done it, and may have put another job in its place.
-  if (!file || file.status().st_ino != order.file_id || !file.lock(true) || file.status().st_nlink == 0) return {};
+  if (!file || file.status().id.second != order.file_id) return {};
+  file.lock();
+  if (file.status().is_removed) return {};
   Job job = open_job(file.read_all());
   job.environment = order.job.environment;
   JobReport report = run_job(settings, job);
@@ -65,9 +66,9 @@ void serve_jobs(const Settings& settings) {
   serve_requests([&](std::string_view request) {
     const auto order = unpack<JobOrder>(request);
     if (order.yields) yield_to_others();
-    alarm(std::chrono::seconds(2h).count());
+    set_time_limit(2h);
     const JobReport report = order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order);
-    alarm(0);
+    set_time_limit(0s);
     return pack(report);
   });
 }

@@ -1,11 +1,11 @@
 // Finding out whether a device can be compiled for in its absence, and the worker's other dealings with IGC.
-#include <unistd.h>
 
 #include <set>
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/system.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/worker/igc/ocloc.h"
@@ -19,8 +19,8 @@ namespace {
 
 /// The driver is to find neither a build in its own cache, which would not reach IGC, nor an application's config file.
 const Dispatch& open_loader_for_probe() {
-  putenv(strdup(std::string(IgcCompiler::row().own_cache_off).c_str()));
-  if (chdir("/") != 0) fail_errno("/");
+  put_variable(IgcCompiler::row().own_cache_off);
+  enter_folder("/");
   return open_loader();
 }
 

@@ -20,7 +20,7 @@ void check_headers(const StoredRecipe& stored) {
     if (fact.about != Fact::About::header || header.is_installed()) continue;
     const auto status = status_of(header.path);
     if (!status) throw Bypass(fmt::format("header {} is gone", header.path));
-    if (!S_ISREG(status->st_mode) || digest(read_file(header.path)) != header.digest())
+    if (!status->is_regular || digest(read_file(header.path)) != header.digest())
       throw Bypass(fmt::format("header {} has changed", header.path));
   }
 }

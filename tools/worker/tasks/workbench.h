@@ -1,8 +1,8 @@
 // What a worker keeps from one job to the next. All its jobs have the same environment and destination.
 #pragma once
 
-#include "runtime/jobs/job_environment.h"
 #include "runtime/pipeline/runtime.h"
+#include "tools/worker/tasks/pinned_folders.h"
 
 namespace clkiln {
 

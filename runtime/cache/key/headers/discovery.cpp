@@ -1,11 +1,7 @@
 #include "runtime/cache/key/headers/discovery.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <deque>
-#include <filesystem>
 #include <map>
 #include <set>
 
@@ -162,7 +158,7 @@ class Search {
       const auto status = tried_.empty() || folder.path.empty()
                               ? std::nullopt
                               : status_of(folder.path.substr(0, folder.path.size() - 1));
-      if (status && S_ISREG(status->st_mode))  // Clang reads it as a table of headers
+      if (status && status->is_regular)  // Clang reads it as a table of headers
         throw Bypass(fmt::format("searches {}, which is not a folder", folder.path));
     }
     std::ranges::sort(result_.headers, {}, &FoundHeader::place);
@@ -245,7 +241,7 @@ class Search {
     if (from.folder) try_file({from.folder->place + name.place, from.folder->path + name.path}, depth);
     for (const Folder& folder : folders_) try_file({folder.place + name.place, folder.path + name.path}, depth);
     for (size_t i = 0; contains(name.path, "..") && i < rules_.inner_folders.size(); ++i) {
-      const std::string path = std::filesystem::path(rules_.inner_folders[i] + "/" + name.path).lexically_normal();
+      const std::string path = normal_path(rules_.inner_folders[i] + "/" + name.path);
       try_file({fmt::format("system {}/{}", i, name.place), path}, depth);
     }
   }
@@ -268,12 +264,12 @@ class Search {
     if (!tried_.insert(place).second) return;
     result_.looked_at.push_back(path);
     const auto status = status_of(path);
-    if (!status || S_ISDIR(status->st_mode)) return;
-    if (!S_ISREG(status->st_mode)) throw Bypass(fmt::format("includes {}, which is not a regular file", path));
+    if (!status || status->is_folder) return;
+    if (!status->is_regular) throw Bypass(fmt::format("includes {}, which is not a regular file", path));
     if (depth > max_include_depth)
       throw OverLimit(fmt::format("is over the limit of {} nested includes", max_include_depth));
 
-    const auto [file, is_new] = files_.try_emplace({status->st_dev, status->st_ino});
+    const auto [file, is_new] = files_.try_emplace(status->id);
     if (is_new) file->second = read_header(path, place, *status);
     const std::shared_ptr<const ScannedHeader>& scanned = file->second.scanned;
     result_.headers.push_back({place,
@@ -283,12 +279,11 @@ class Search {
 
     // Through a link, the same file can have other neighbours.
     const auto parent = status_of(folder_of(path));
-    if (!parent || file->second.parents.emplace(parent->st_dev, parent->st_ino).second) {
+    if (!parent || file->second.parents.insert(parent->id).second) {
       units_.push_back({{scanned, &scanned->scan}, Folder{up_to_name(place), up_to_name(path)}, depth});
     }
   }
 
-  using FileId = std::pair<dev_t, ino_t>;
   struct Header {
     std::string place;
     std::string digest;
@@ -296,14 +291,14 @@ class Search {
     std::set<FileId> parents;
   };
 
-  Header read_header(const std::string& path, const std::string& place, const struct stat& status) {
+  Header read_header(const std::string& path, const std::string& place, const FileStatus& status) {
     if (files_.size() > max_headers) throw OverLimit(fmt::format("is over the limit of {} headers", max_headers));
-    bytes_ += static_cast<size_t>(status.st_size);
+    bytes_ += status.size;
     if (bytes_ > max_source_size) throw OverLimit("its headers are over the limit of 256 MiB of source");
-    const File file = File::open(path, O_RDONLY);
+    const File file = File::open(path);
     if (!file) throw Bypass(fmt::format("includes {}, which cannot be read", path));
     std::string content = file.read_all();
-    result_.versions += version_of(status);
+    result_.versions += status.version();
     Header header{place, digest(content), nullptr, {}};
     header.scanned = remembered_scan(header.digest, std::move(content));
     return header;

@@ -24,7 +24,7 @@ class Evicting : public InFolder {
   uint64_t room() const {
     uint64_t bytes = block_size;
     for (const auto& file : std::filesystem::recursive_directory_iterator(cache_.root()))
-      bytes += room_for(status_of(file.path())->st_size);
+      bytes += room_for(status_of(file.path())->size);
     return bytes;
   }
 

@@ -1,6 +1,4 @@
-#include "tools/lib/upkeep/usage.h"
-
-#include <thread>
+#include "runtime/cache/store/store.h"
 
 #include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"
@@ -16,7 +14,6 @@ TEST_P(Usages, FollowFilesThatComeGoAndAreReplaced) {
   const auto entry = [&](uint64_t number) { return cache.path(Part::entries, fmt::format("{:064x}", number)); };
   const uint64_t count = GetParam();
   for (uint64_t i = 0; i < count; ++i) write(entry(i), "12345");
-  std::this_thread::sleep_for(60ms);
   EXPECT_EQ(measure_usage(cache).bytes, 5 * count);
   EXPECT_EQ(measure_usage(cache).entries, count);
 

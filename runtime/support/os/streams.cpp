@@ -1,0 +1,51 @@
+#include "runtime/support/os/streams.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace clkiln {
+namespace {
+
+File copy_of_stream(int descriptor, const std::string& name) {
+  return File(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), name);
+}
+
+File must_copy_stream(int descriptor, const std::string& name) {
+  File copy = copy_of_stream(descriptor, name);
+  if (!copy) fail_errno(name);
+  return copy;
+}
+
+}  // namespace
+
+void write_standard_error(std::string_view bytes) noexcept { write_quietly(STDERR_FILENO, bytes); }
+
+void warn(std::string_view message) noexcept {
+  try {
+    write_standard_error("clkiln: " + printable(message) + "\n");
+  } catch (const std::bad_alloc&) {
+    write_standard_error("clkiln: out of memory\n");
+  }
+}
+
+File standard_input() { return must_copy_stream(STDIN_FILENO, "standard input"); }
+
+File standard_output() { return must_copy_stream(STDOUT_FILENO, "standard output"); }
+
+void close_standard_output() {
+  if (std::fflush(stdout) != 0) fail_errno("standard output");
+  if (File copy = copy_of_stream(STDOUT_FILENO, "standard output")) copy.close();
+}
+
+bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+void write_to_stream(const std::string& path, std::string_view bytes) {
+  File file(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+  if (!file) fail_errno(path);
+  file.write(bytes);
+  file.close();
+}
+
+}  // namespace clkiln

@@ -1,0 +1,23 @@
+// The standard streams.
+#pragma once
+
+#include "runtime/support/os/file.h"
+
+namespace clkiln {
+
+/// One line on standard error, with the program's name in front.
+void warn(std::string_view message) noexcept;
+void write_standard_error(std::string_view bytes) noexcept;
+
+/// Copies of the descriptors.
+File standard_input();
+File standard_output();
+/// Throws SystemError unless all that was printed has arrived. The descriptor itself stays open.
+void close_standard_output();
+bool output_is_terminal();
+bool errors_go_to_terminal();
+
+/// For a pipe or a device, which cannot be replaced. It waits for a reader.
+void write_to_stream(const std::string& path, std::string_view bytes);
+
+}  // namespace clkiln

@@ -1,0 +1,64 @@
+// This process: who it is, its signals, and how it ends.
+#pragma once
+
+#include <csignal>
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+using ProcessId = int32_t;
+
+ProcessId this_process();
+uint32_t this_user();
+bool is_our_group(uint32_t group);
+
+/// State that a child of `fork` must not take for its own.
+class ForkDetector {
+ public:
+  /// True at the first call in each process.
+  [[nodiscard]] bool is_in_new_process();
+  /// Whether this is the process of the latest such call.
+  bool is_in_same_process() const { return process_ == this_process(); }
+
+ private:
+  ProcessId process_ = 0;
+};
+/// `after` runs in both processes.
+void around_each_fork(void (*before)(), void (*after)());
+
+/// The processor time that a thread or the process has used. Any thread may read it.
+class ProcessorClock {
+ public:
+  static ProcessorClock of_this_thread();
+  static ProcessorClock of_this_process();
+  Duration time_used() const;
+
+ private:
+  explicit ProcessorClock(clockid_t id) : id_(id) {}
+  clockid_t id_;
+};
+
+/// While it lives, this thread takes no signal, and nor will a thread that it starts.
+class BlockedSignals {
+ public:
+  BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals();
+
+ private:
+  sigset_t before_{};
+};
+
+// The rest is only for processes of our own.
+
+void ignore_broken_pipes();
+/// A signal ends the process after `limit`. Each call replaces the last, and zero lifts the limit.
+void set_time_limit(std::chrono::seconds limit);
+/// From now on a crash, or a call of `exit`, prints `words`. They must outlast the process.
+void set_last_words(std::string_view words);
+/// Without exit handlers.
+[[noreturn]] void exit_at_once(int status);
+
+}  // namespace clkiln
