@@ -24,7 +24,8 @@ struct Layer {
   /// The same, also while a step goes on in the background.
   std::shared_ptr<Program> program_as_it_is(cl_program& handle) {
     Programs::Row row = programs.row_of(handle);
-    if (!row.object || row.references > 0 || !row.object->state()->row().forgets_released_programs) return row.object;
+    if (!row.object || row.references > 0 || !row.object->state()->row().hazards.forgets_released_programs)
+      return row.object;
     handle = nullptr;
     return nullptr;
   }

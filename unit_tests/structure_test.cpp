@@ -29,7 +29,7 @@ std::map<std::string, std::string> product_sources() {
   std::map<std::string, std::string> files;
   for (const char* top : {"/runtime", "/layer", "/tools"}) {
     for (const auto& file : std::filesystem::recursive_directory_iterator(SOURCE_FOLDER + std::string(top))) {
-      if (matches_any("*.h *.cpp", file.path().string()))
+      if (matches_any({"*.h", "*.cpp"}, file.path().string()))
         files[file.path().lexically_relative(SOURCE_FOLDER)] = read_file(file.path());
     }
   }
@@ -41,11 +41,12 @@ TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyIgcsBackEndUsesOneDriversFolde
   for (const auto& [path, text] : product_sources()) {
     EXPECT_LT(level_of(path), folders_in_order.size()) << path;
     for (const std::string& line : split(text, "\n")) {
-      if (!matches_any("runtime/* layer/* tools/*", line.starts_with("#include \"") ? line.substr(10) : "")) continue;
+      if (!matches_any({"runtime/*", "layer/*", "tools/*"}, line.starts_with("#include \"") ? line.substr(10) : ""))
+        continue;
       EXPECT_LE(level_of(line.substr(10)), level_of(path)) << path << ": " << line;
       const bool of_one_driver = contains(line, "runtime/drivers/") && std::ranges::count(line, '/') > 2;
-      EXPECT_TRUE(!of_one_driver || matches_any("runtime/drivers/* runtime/compiler_interface/igc/* tools/worker/igc/* "
-                                                "tools/lib/machine/target_search.cpp",
+      EXPECT_TRUE(!of_one_driver || matches_any({"runtime/drivers/*", "runtime/compiler_interface/igc/*",
+                                                 "tools/worker/igc/*", "tools/lib/machine/target_search.cpp"},
                                                 path))
           << path << ": " << line;
     }

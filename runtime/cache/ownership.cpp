@@ -1,7 +1,5 @@
 #include "runtime/cache/ownership.h"
 
-#include <fnmatch.h>
-
 #include "runtime/cache/folder.h"
 #include "runtime/model/elf_file.h"
 #include "runtime/model/recipe.h"
@@ -27,8 +25,7 @@ bool has_our_name(Part part, const std::string& name) {
   if (row.files == "KEY") return is_key(name);
   if (row.files.empty()) return name == row.name;
   const std::string patterns = replace_all(row.files, "HASH", join(Strings(16, "[0-9a-f]"), ""));
-  return std::ranges::any_of(
-      split(patterns, " "), [&](const std::string& pattern) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+  return std::ranges::any_of(split(patterns, " "), [&](const std::string& pattern) { return matches(pattern, name); });
 }
 
 bool is_our_file(Part part, const std::string& path) {

@@ -12,13 +12,33 @@ namespace {
 /// The driver hands these to IGC as they are. It acts on some others itself, and finds them even inside a value.
 bool is_matched(const Option& option) {
   return !contains(option.value, "-cl-") && !contains(option.value, "-create-library") &&
-         matches_any(
-             "-D -U -I -s -g -w -Werror -create-library -enable-link-options -cl-std=CL1.1 -cl-std=CL1.2 -cl-std=CL2.0 "
-             "-cl-std=CL3.0 -cl-single-precision-constant -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt "
-             "-cl-opt-disable -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only "
-             "-cl-fast-relaxed-math -cl-uniform-work-group-size -cl-kernel-arg-info -cl-strict-aliasing "
-             "-cl-no-subgroup-ifp",
-             option.flag);
+         matches_any({"-D",
+                      "-U",
+                      "-I",
+                      "-s",
+                      "-g",
+                      "-w",
+                      "-Werror",
+                      "-create-library",
+                      "-enable-link-options",
+                      "-cl-std=CL1.1",
+                      "-cl-std=CL1.2",
+                      "-cl-std=CL2.0",
+                      "-cl-std=CL3.0",
+                      "-cl-single-precision-constant",
+                      "-cl-denorms-are-zero",
+                      "-cl-fp32-correctly-rounded-divide-sqrt",
+                      "-cl-opt-disable",
+                      "-cl-mad-enable",
+                      "-cl-no-signed-zeros",
+                      "-cl-unsafe-math-optimizations",
+                      "-cl-finite-math-only",
+                      "-cl-fast-relaxed-math",
+                      "-cl-uniform-work-group-size",
+                      "-cl-kernel-arg-info",
+                      "-cl-strict-aliasing",
+                      "-cl-no-subgroup-ifp"},
+                     option.flag);
 }
 
 /// What keeps a probe's result from covering this step.
@@ -31,15 +51,17 @@ std::string beyond_the_probe(const BuildRequest& request) {
     return "the driver reads the first -cl-std, and its compiler the last";
   if (readings_of_options(request->recipe.options).size() > 1) return "the options can be split in more than one way";
   const Driver& driver = request.driver();
-  const Strings variables = code_variables(*driver.row, driver.variables_now());
-  if (variables != code_variables(*driver.row, driver.variables_at_start))
+  const Strings variables = code_variables(driver.row->environment, driver.variables_now());
+  if (variables != code_variables(driver.row->environment, driver.variables_at_start))
     return "the driver's variables changed after it started";
   for (const std::string& entry : variables) {
     const std::string_view name = variable_name(entry);
-    if (matches_any(driver.row->option_variables, name) || matches_any(driver.row->dump_variables, name))
+    if (matches_any(driver.row->environment.option_variables, name) ||
+        matches_any(driver.row->environment.dump_variables, name))
       return fmt::format("{} is set", name);
   }
-  return std::ranges::any_of(split(driver.row->config_files, " "), exists) ? "the driver has a config file" : "";
+  return std::ranges::any_of(strings_of(driver.row->compiler.config_files), exists) ? "the driver has a config file"
+                                                                                    : "";
 }
 
 bool is_for_a_compiler(const BuildRequest& request) {
@@ -49,7 +71,8 @@ bool is_for_a_compiler(const BuildRequest& request) {
   // it stops at the first that fails.
   const bool shaped_by_driver = request->recipe.some_devices || request->devices.size() > 1 ||
                                 (request->in_place && !request.row().back_end.empty());
-  if (request.row().binary_outlasts_compile && std::ranges::any_of(request->inputs, &LinkInput::binary_may_be_stale))
+  if (request.row().rebuilds.binary_outlasts_compile &&
+      std::ranges::any_of(request->inputs, &LinkInput::binary_may_be_stale))
     return false;
   return !request->driver_only && !(shaped_by_driver && request->recipe.internal_options.empty()) &&
          request->recipe.language != Language::binary && std::ranges::none_of(request->recipe.inputs, is_unfit);

@@ -47,7 +47,7 @@ std::string salted_options(const Recipe& recipe, const DriverRow& row) {
   const std::string salt = std::string(salt_option) + recipe.salt;
   const std::string salted = joined_options(recipe.options, salt);
   const bool apart = !recipe.options.ends_with('\\') && options_of_words(split(salted, " \t\r\n")).back().text == salt;
-  const bool quoted = row.apostrophes_quote && contains(recipe.options, "'");
+  const bool quoted = row.options.apostrophes_quote && contains(recipe.options, "'");
   return apart && !quoted ? salted : joined_options(salt, recipe.options);
 }
 
@@ -119,9 +119,9 @@ std::vector<cl_program> DriverCompiler::parts_of(const BuildRequest& request, st
 
 void DriverCompiler::note_hit(const BuildRequest& request, cl_program twin) {
   // The step would have fixed the driver's variables. Loading an object does not, but a call that is refused does.
-  if (request.row().keeps_first_values && twin != nullptr && !request->recipe.makes_executable())
+  if (request.row().environment.keeps_first_values && twin != nullptr && !request->recipe.makes_executable())
     cl_.clBuildProgram(twin, 1, nullptr, nullptr, nullptr, nullptr);
-  if (request.row().warning_options_last && has_option(request->recipe.options, "-w")) has_missed_w_ = true;
+  if (request.row().options.warning_options_last && has_option(request->recipe.options, "-w")) has_missed_w_ = true;
 }
 
 /// A build that has warnings must not fail under a lasting -Werror, where the bare driver would have had -w too.
@@ -133,7 +133,7 @@ void DriverCompiler::make_up_for_warning_options(const BuildRequest& request) {
 }
 
 BuildResult DriverCompiler::compile(const BuildRequest& request) {
-  if (request.row().warning_options_last) make_up_for_warning_options(request);
+  if (request.row().options.warning_options_last) make_up_for_warning_options(request);
   const Recipe& recipe = request->recipe;
   const DriverRow& row = request.row();
   BuildResult result{recipe, request->devices};
@@ -150,12 +150,12 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
 
   std::string extended = salted_options(recipe, row);
   for (const Option& option : parse_options(recipe.internal_options)) {
-    if (matches_any(row.internal_options, option.flag)) extended = joined_options(extended, option.text);
+    if (matches_any(row.options.internal_options, option.flag)) extended = joined_options(extended, option.text);
   }
   const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
   const auto count = static_cast<cl_uint>(request->named.size());
   const cl_device_id* devices = request->named.empty() ? nullptr : request->named.data();
-  const bool adds_to_log = row.log_grows || (row.compile_adds_to_log && recipe.step == Step::compile);
+  const bool adds_to_log = row.rebuilds.log_grows || (row.rebuilds.compile_adds_to_log && recipe.step == Step::compile);
   const Strings earlier_logs = adds_to_log ? logs_of(cl_, program, request->devices) : Strings();
   const AnswerSet before =
       request->program != nullptr ? build_answers(cl_, program, request->devices[0].id) : AnswerSet();
@@ -173,7 +173,7 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
     return code;
   };
   // An application that rebuilds at once races the driver's thread, and must not lose more often for our timing.
-  const bool may_race = row.holds_finished_kernels && request->program != nullptr && !request->driver_only;
+  const bool may_race = row.rebuilds.holds_finished_kernels && request->program != nullptr && !request->driver_only;
   for (int tries_left = may_race ? 100 : 0;; --tries_left) {
     result.code = result.callback.call_and_wait(request->notify, call, recipe.step == Step::link ? &cl_ : nullptr,
                                                 request->on_going_on);
@@ -182,7 +182,7 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   }
 
   result.logs = logs_of(cl_, program, request->devices);
-  drop_earlier(result.logs, earlier_logs, row.log_grows ? "\n" : "");
+  drop_earlier(result.logs, earlier_logs, row.rebuilds.log_grows ? "\n" : "");
   result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(request->devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });

@@ -29,7 +29,7 @@ Strings words_that_arrived(cl_program program, const Device& device) {
 
 Strings words_as_reported(const DriverRow& row, const std::string& options) {
   Strings words = split(options, " ");
-  for (const Spelling& spelling : row.reported_options) {
+  for (const Spelling& spelling : row.options.reported_options) {
     const auto is_respelled = [&](const std::string& word) { return matches_any(spelling.words, word); };
     std::ranges::replace_if(words, is_respelled, std::string(spelling.meaning));
   }

@@ -37,11 +37,11 @@ std::string SourceLevelDebugger::prepare(const Devices& devices, const std::stri
   const std::lock_guard lock(mutex_);
   const DriverRow& row = *devices.at(0).driver->row;
   add_once(recipe.internal_options, "-cl-kernel-debug-enable");
-  if (recipe.step == Step::link && !row.links_take_debug_options) return {};
-  if (row.debug_option_trouble.empty())
+  if (recipe.step == Step::link && !row.options.links_take_debug_options) return {};
+  if (row.options.debug_option_trouble.empty())
     add_once(recipe.options, "-g");
   else
-    notes.push_back(fmt::format("-g is left out: {} {}", row.name, row.debug_option_trouble));
+    notes.push_back(fmt::format("-g is left out: {} {}", row.name, row.options.debug_option_trouble));
   if (!settings_.debug_optimized && debugger_->wants_unoptimized_code()) add_once(recipe.options, "-cl-opt-disable");
   if (text.empty()) return {};
   std::string file;
@@ -52,15 +52,15 @@ std::string SourceLevelDebugger::prepare(const Devices& devices, const std::stri
   }
 
   if (file.empty()) return {};
-  if (row.source_file_option.empty() || file.find_first_of("\"'\\\n") != std::string::npos)
+  if (row.options.source_file_option.empty() || file.find_first_of("\"'\\\n") != std::string::npos)
     return has_option(recipe.options, "-s") ? "" : file;
-  recipe.options = joined_options(fmt::format("{} \"{}\"", row.source_file_option, file), recipe.options);
+  recipe.options = joined_options(fmt::format("{} \"{}\"", row.options.source_file_option, file), recipe.options);
   return {};
 }
 
 void SourceLevelDebugger::notify_kernels(const Dispatch& cl, const BuildRequest& request, const BuildResult& result) {
   const std::lock_guard lock(mutex_);
-  const auto debug_data = request.row().hooks.debug_data;
+  const BinaryFormat& format = *request.row().binaries;
   cl_program code = result.made ? result.made.get() : request->program;
   for (size_t i = 0; i < request->devices.size(); ++i) {
     cl_device_id device = request->devices[i].id;
@@ -68,13 +68,13 @@ void SourceLevelDebugger::notify_kernels(const Dispatch& cl, const BuildRequest&
     Strings names = record != nullptr ? split(answer_to(record->answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";")
                                       : kernel_names(cl, code);
     std::ranges::sort(names);
-    const std::string binary = debug_data == nullptr ? ""
-                               : record != nullptr   ? record->binary
-                                                     : binaries_of(cl, code, {device}).at(0);
+    const std::string binary = !format.holds_debug_data() ? ""
+                               : record != nullptr        ? record->binary
+                                                          : binaries_of(cl, code, {device}).at(0);
     const std::string stem = request->stem.empty() ? "program-" + digest(binary).substr(0, 16) : request->stem;
     try {
       const KernelInfos decoded = decode_binary(binary).value_or(ProgramInfo()).kernels;
-      auto data = debug_data != nullptr ? debug_data(binary) : std::map<std::string, DebugData>();
+      auto data = format.debug_data(binary);
       for (const std::string& name : names) {
         const auto info = std::ranges::find(decoded, name, &KernelInfo::name);
         debugger_->notify_kernel(device, request->program != nullptr ? request->program : code, stem,

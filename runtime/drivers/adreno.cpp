@@ -3,12 +3,14 @@
 
 namespace clkiln {
 
-extern constexpr DriverRow adreno_row = cautious({
+constexpr DriverRow adreno_as_documented{
     .name = "Adreno",
-    .library = "libOpenCL_adreno.so*",
+    .library = {"libOpenCL_adreno.so*"},
     .untried = true,
-    .loaded_later = "libCB.so libCB.so.1 libllvm-qcom.so libllvm-qcom.so.1 libadreno_compiler_cl.so",
-    .variables = "ADRENO_*",
-});
+    .compiler = {.loaded_later = {"libCB.so", "libCB.so.1", "libllvm-qcom.so", "libllvm-qcom.so.1",
+                                  "libadreno_compiler_cl.so"}},
+    .environment = {.variables = {"ADRENO_*"}},
+};
+extern constexpr DriverRow adreno_row = cautious(adreno_as_documented);
 
 }  // namespace clkiln

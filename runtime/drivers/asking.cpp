@@ -68,12 +68,12 @@ AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id dev
                  program, device);
 }
 
-Care care_for(const DriverRow& row, const Recipe& recipe) {
-  return {.make_kernels = !row.kernels_may_abort,
-          .list_kernels = !(row.objects_list_no_kernels && recipe.step == Step::compile),
-          .name_no_kernels = !row.no_names_may_crash,
-          .make_kernels_of_objects = row.objects_give_empty_list,
-          .ask_for_constructors = row.loaded_objects_look_unbuilt && !recipe.makes_executable()};
+Care care_for(const QueryHazards& hazards, const Recipe& recipe) {
+  return {.make_kernels = !hazards.kernels_may_abort,
+          .list_kernels = !(hazards.objects_list_no_kernels && recipe.step == Step::compile),
+          .name_no_kernels = !hazards.no_names_may_crash,
+          .make_kernels_of_objects = hazards.objects_give_empty_list,
+          .ask_for_constructors = hazards.loaded_objects_look_unbuilt && !recipe.makes_executable()};
 }
 
 ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable, Care care) {

@@ -20,7 +20,7 @@ struct Care {
   bool make_kernels_of_objects = false;
   bool ask_for_constructors = false;
 };
-Care care_for(const DriverRow& row, const Recipe& recipe);
+Care care_for(const QueryHazards& hazards, const Recipe& recipe);
 
 /// Asks the driver everything about a program that has just been built.
 ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_id device, bool executable,

@@ -9,63 +9,58 @@
 namespace clkiln {
 namespace {
 
-const DriverHooks* hooks_for(std::string_view bytes) {
+const BinaryFormat& format_of(std::string_view bytes) {
   for (const DriverRow* row : driver_rows()) {
-    if (row->hooks.recognises != nullptr && row->hooks.recognises(bytes)) return &row->hooks;
+    if (row->binaries->recognises(bytes)) return *row->binaries;
   }
-  return nullptr;
+  return plain_binaries;
 }
 
 BinaryParts parts_of_elf(std::string_view bytes) {
   BinaryParts parts;
   for (ElfSection& section : read_elf(bytes).sections) {
-    const bool describes =
-        matches_any(".note* .comment .debug* .rel* *symtab *strtab *Options *options .dyn* *hash", section.name);
+    const bool describes = matches_any(
+        {".note*", ".comment", ".debug*", ".rel*", "*symtab", "*strtab", "*Options", "*options", ".dyn*", "*hash"},
+        section.name);
     if (!describes && !section.bytes.empty()) parts.emplace_back(section.name, std::move(section.bytes));
   }
   return parts;
 }
 
 void add_parts(std::string_view bytes, const std::string& name, std::map<std::string, std::string>& parts, int depth) {
-  const DriverHooks* hooks = hooks_for(bytes);
-  const auto open = is_elf(bytes) ? parts_of_elf : hooks != nullptr ? hooks->parts : nullptr;
-  if (open == nullptr || depth == 4) {
+  constexpr int deepest_nesting = 4;
+  std::optional<BinaryParts> inside;
+  if (depth < deepest_nesting) inside = is_elf(bytes) ? parts_of_elf(bytes) : format_of(bytes).parts(bytes);
+  if (!inside) {
     parts[name] = bytes;
     return;
   }
-  for (const auto& [inner, content] : open(bytes)) add_parts(content, name + " " + inner, parts, depth + 1);
+  for (const auto& [inner, content] : *inside) add_parts(content, name + " " + inner, parts, depth + 1);
 }
 
 }  // namespace
 
 bool is_driver_binary(std::string_view bytes) {
-  return is_elf(bytes) || is_bitcode(bytes) || hooks_for(bytes) != nullptr || !members_of(bytes).empty();
+  return is_elf(bytes) || is_bitcode(bytes) || format_of(bytes).recognises(bytes) || !members_of(bytes).empty();
 }
 
 std::optional<ProgramInfo> decode_binary(std::string_view bytes) {
   for (const DriverRow* row : driver_rows()) {
-    if (auto program = row->hooks.decode != nullptr ? row->hooks.decode(bytes) : std::nullopt) return program;
+    if (auto program = row->binaries->decode(bytes)) return program;
   }
   return std::nullopt;
 }
 
 BinaryParts members_of(std::string_view bytes) {
   for (const DriverRow* row : driver_rows()) {
-    if (auto members = row->hooks.members != nullptr ? row->hooks.members(bytes) : BinaryParts(); !members.empty())
-      return members;
+    if (auto members = row->binaries->members(bytes); !members.empty()) return members;
   }
   return {};
 }
 
-Strings launch_shapes_in(std::string_view binary) {
-  const DriverHooks* hooks = hooks_for(binary);
-  return hooks != nullptr && hooks->launch_shapes != nullptr ? hooks->launch_shapes(binary) : Strings();
-}
+Strings launch_shapes_in(std::string_view binary) { return format_of(binary).launch_shapes(binary); }
 
-bool is_lean(std::string_view binary) {
-  const DriverHooks* hooks = hooks_for(binary);
-  return hooks != nullptr && hooks->is_lean != nullptr && hooks->is_lean(binary);
-}
+bool is_lean(std::string_view binary) { return format_of(binary).is_lean(binary); }
 
 KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, std::string_view machine_code) {
   KernelInfos kernels;
@@ -89,7 +84,7 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, s
 
 Codes code_in(std::string_view binary) {
   for (const DriverRow* row : driver_rows()) {
-    if (Codes codes = row->hooks.code != nullptr ? row->hooks.code(binary) : Codes(); !codes.empty()) return codes;
+    if (Codes codes = row->binaries->code(binary); !codes.empty()) return codes;
   }
   std::string spirv = spirv_in(binary);
   return spirv.empty() ? Codes() : Codes{{Code::Form::spirv, std::move(spirv)}};
@@ -98,23 +93,21 @@ Codes code_in(std::string_view binary) {
 std::string spirv_in(std::string_view binary) {
   if (is_spirv(binary)) return std::string(binary);
   for (const DriverRow* row : driver_rows()) {
-    if (std::string code = row->hooks.spirv != nullptr ? row->hooks.spirv(binary) : ""; is_spirv(code)) return code;
+    if (std::string code = row->binaries->spirv(binary); is_spirv(code)) return code;
   }
   return {};
 }
 
 std::map<std::string, DebugData> debug_data_of(std::string_view binary) {
   for (const DriverRow* row : driver_rows()) {
-    if (row->hooks.debug_data != nullptr && is_binary_of(*row, binary)) return row->hooks.debug_data(binary);
+    if (row->binaries->holds_debug_data() && is_binary_of(*row->binaries, binary))
+      return row->binaries->debug_data(binary);
   }
   return {};
 }
 
-bool is_binary_of(const DriverRow& row, std::string_view bytes) {
-  const DriverHooks& hooks = row.hooks;
-  return (hooks.recognises != nullptr && hooks.recognises(bytes)) ||
-         (hooks.code != nullptr && !hooks.code(bytes).empty()) ||
-         (hooks.spirv != nullptr && !hooks.spirv(bytes).empty());
+bool is_binary_of(const BinaryFormat& format, std::string_view bytes) {
+  return format.recognises(bytes) || !format.code(bytes).empty() || !format.spirv(bytes).empty();
 }
 
 std::map<std::string, std::string> comparable_parts(std::string_view binary) {

@@ -1,7 +1,6 @@
-// What can be told from a binary of any driver, with the hooks of the one that recognises it.
+// What can be told from a binary of any driver, by the format of the one that recognises it.
 #pragma once
 
-#include "runtime/drivers/driver_hooks.h"
 #include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
@@ -9,7 +8,7 @@ namespace clkiln {
 /// Whether `bytes` start as the binary of some known driver does.
 bool is_driver_binary(std::string_view bytes);
 
-/// Nothing unless a driver's hook can read the kernels in `bytes`.
+/// Nothing unless a driver's format can read the kernels in `bytes`.
 std::optional<ProgramInfo> decode_binary(std::string_view bytes);
 /// Decodes `binary` if that can be done, and otherwise uses the driver's answers, and the registers and spills that
 /// `machine_code` shows. Spills come from the log too.
@@ -20,8 +19,7 @@ Codes code_in(std::string_view binary);
 std::string spirv_in(std::string_view binary);
 /// For each kernel by name, where the driver keeps that apart from the code.
 std::map<std::string, DebugData> debug_data_of(std::string_view binary);
-/// Whether the row's hooks know `bytes` for a binary of this driver's.
-bool is_binary_of(const DriverRow& row, std::string_view bytes);
+bool is_binary_of(const BinaryFormat& format, std::string_view bytes);
 
 /// The pieces of a driver's binary that hold code or constants, by name. It leaves out those that only describe them,
 /// such as options, symbols and debug data. A binary of no known format is one piece.
@@ -29,7 +27,7 @@ std::map<std::string, std::string> comparable_parts(std::string_view binary);
 
 /// The name and binary of each device in a driver's archive for several; none for anything else.
 BinaryParts members_of(std::string_view bytes);
-/// See the hooks of these names.
+/// See BinaryFormat.
 Strings launch_shapes_in(std::string_view binary);
 bool is_lean(std::string_view binary);
 

@@ -3,16 +3,23 @@
 
 namespace clkiln {
 
-extern constexpr DriverRow clvk_row = cautious({
+constexpr DriverRow clvk_as_documented{
     .name = "clvk",
-    .library = "libOpenCL.so* libclvk*",
+    .library = {"libOpenCL.so*", "libclvk*"},
     .untried = true,
-    .linked = "libLLVM* libclang*",
-    .files_beside = "clspv llvm-spirv",
-    .config_files = "$CLVK_CONFIG_FILE clvk.conf /etc/clvk.conf",
-    .variables = "CLVK_*",
-    .option_variables = "CLVK_CLSPV_OPTIONS",
-    .dump_variables = "CLVK_KEEP_TEMPORARIES CLVK_CLSPV_PATH CLVK_LLVMSPIRV_BIN",
-});
+    .compiler =
+        {
+            .linked = {"libLLVM*", "libclang*"},
+            .files_beside = {"clspv", "llvm-spirv"},
+            .config_files = {"$CLVK_CONFIG_FILE", "clvk.conf", "/etc/clvk.conf"},
+        },
+    .environment =
+        {
+            .variables = {"CLVK_*"},
+            .option_variables = {"CLVK_CLSPV_OPTIONS"},
+            .dump_variables = {"CLVK_KEEP_TEMPORARIES", "CLVK_CLSPV_PATH", "CLVK_LLVMSPIRV_BIN"},
+        },
+};
+extern constexpr DriverRow clvk_row = cautious(clvk_as_documented);
 
 }  // namespace clkiln

@@ -33,7 +33,9 @@ const DriverRow* find_driver_row(std::string_view library_name, unsigned major_v
 }
 
 const DriverRow& unknown_driver_row() {
-  static constexpr DriverRow unknown = cautious({.name = "unknown", .library = "*", .linked = "libLLVM* libclang*"});
+  static constexpr DriverRow any{
+      .name = "unknown", .library = {"*"}, .compiler = {.linked = {"libLLVM*", "libclang*"}}};
+  static constexpr DriverRow unknown = cautious(any);
   return unknown;
 }
 

@@ -3,12 +3,13 @@
 
 namespace clkiln {
 
-extern constexpr DriverRow mali_row = cautious({
+constexpr DriverRow mali_as_documented{
     .name = "Mali",
-    .library = "libmali* libMali* libGLES_mali*",
+    .library = {"libmali*", "libMali*", "libGLES_mali*"},
     .untried = true,
-    .config_files = "mali_platform.config $MALI_PLATFORM_CONFIG",
-    .variables = "MALI_*",
-});
+    .compiler = {.config_files = {"mali_platform.config", "$MALI_PLATFORM_CONFIG"}},
+    .environment = {.variables = {"MALI_*"}},
+};
+extern constexpr DriverRow mali_row = cautious(mali_as_documented);
 
 }  // namespace clkiln

@@ -3,13 +3,17 @@
 
 namespace clkiln {
 
-extern constexpr DriverRow powervr_row = cautious({
+constexpr DriverRow powervr_as_documented{
     .name = "PowerVR",
-    .library = "libPVROCL.so*",
+    .library = {"libPVROCL.so*"},
     .untried = true,
-    .loaded_later = "libufwriter.so libusc.so",
-    .config_files = "powervr.ini /etc/powervr.ini",
-    .variables = "PVR*",
-});
+    .compiler =
+        {
+            .loaded_later = {"libufwriter.so", "libusc.so"},
+            .config_files = {"powervr.ini", "/etc/powervr.ini"},
+        },
+    .environment = {.variables = {"PVR*"}},
+};
+extern constexpr DriverRow powervr_row = cautious(powervr_as_documented);
 
 }  // namespace clkiln

@@ -1,88 +1,130 @@
 // Mesa's OpenCL driver.
-#include <array>
 
-#include "runtime/drivers/harmless.h"
+#include "runtime/drivers/driver_row.h"
 #include "runtime/model/byte_reader.h"
 
 namespace clkiln {
 namespace {
 
-constexpr std::array rusticl_harmless_variables{
-    Harmless{"RUSTICL_ENABLE LP_NUM_THREADS", "They choose devices and threads."},
-    Harmless{"MESA_SHADER_CACHE_DIR MESA_SHADER_CACHE_DISABLE MESA_SHADER_CACHE_MAX_SIZE MESA_SHADER_CACHE_SHOW_STATS "
-             "MESA_GLSL_CACHE_DIR MESA_GLSL_CACHE_DISABLE MESA_GLSL_CACHE_MAX_SIZE "
-             "MESA_DISK_CACHE_SINGLE_FILE MESA_DISK_CACHE_MULTI_FILE MESA_DISK_CACHE_DATABASE "
-             "MESA_DISK_CACHE_DATABASE_NUM_PARTS "
-             "MESA_DISK_CACHE_DATABASE_EVICTION_SCORE_2X_PERIOD MESA_DISK_CACHE_READ_ONLY_FOZ_DBS "
-             "MESA_DISK_CACHE_READ_ONLY_FOZ_DBS_DYNAMIC_LIST MESA_DISK_CACHE_COMBINE_RW_WITH_RO_FOZ",
-             "They place its own cache, and turn it off."},
-};
-constexpr std::array rusticl_harmless_files{
-    Harmless{"/usr/lib/llvm-* /usr/lib*/clang/* {prefix}/lib/clang/*",
-             "These headers come with the Clang library, whose build is in the key."},
-    Harmless{"*/input.cl", "It is the name under which the source is laid over the working folder."},
-    Harmless{"~/.drirc", "It sets up the back end, which runs again when a binary is loaded."},
+constexpr std::initializer_list<Names> rusticl_harmless_variables{
+    // They choose devices and threads.
+    {"RUSTICL_ENABLE", "LP_NUM_THREADS"},
+    // They place its own cache, and turn it off.
+    {"MESA_SHADER_CACHE_DIR", "MESA_SHADER_CACHE_DISABLE", "MESA_SHADER_CACHE_MAX_SIZE", "MESA_SHADER_CACHE_SHOW_STATS",
+     "MESA_GLSL_CACHE_DIR", "MESA_GLSL_CACHE_DISABLE", "MESA_GLSL_CACHE_MAX_SIZE", "MESA_DISK_CACHE_SINGLE_FILE",
+     "MESA_DISK_CACHE_MULTI_FILE", "MESA_DISK_CACHE_DATABASE", "MESA_DISK_CACHE_DATABASE_NUM_PARTS",
+     "MESA_DISK_CACHE_DATABASE_EVICTION_SCORE_2X_PERIOD", "MESA_DISK_CACHE_READ_ONLY_FOZ_DBS",
+     "MESA_DISK_CACHE_READ_ONLY_FOZ_DBS_DYNAMIC_LIST", "MESA_DISK_CACHE_COMBINE_RW_WITH_RO_FOZ"},
 };
 
-bool is_rusticl_binary(std::string_view bytes) {
-  return bytes.starts_with("rusticl") ||
-         (bytes.starts_with(std::string_view("\1\0\0\0", 4)) && contains(bytes.substr(0, 32), "\x03\x02\x23\x07"));
-}
-
-/// Mesa 22 has a version, the SPIR-V's size and the binary's type before it. Later ones have a word in front of
-/// those, the size of a device's name among them, and that name after them.
-std::string spirv_of_rusticl(std::string_view bytes) {
-  if (!is_rusticl_binary(bytes)) return {};
-  if (!bytes.starts_with("rusticl")) return std::string(slice(bytes, 12, value_at<uint32_t>(bytes, 4)));
-  return std::string(slice(bytes, 24 + uint64_t{value_at<uint32_t>(bytes, 12)}, value_at<uint32_t>(bytes, 16)));
-}
+class RusticlBinaries : public BinaryFormat {
+ public:
+  bool recognises(std::string_view bytes) const override {
+    return bytes.starts_with("rusticl") ||
+           (bytes.starts_with(std::string_view("\1\0\0\0", 4)) && contains(bytes.substr(0, 32), "\x03\x02\x23\x07"));
+  }
+  bool holds_spirv() const override { return true; }
+  /// Mesa 22 has a version, the SPIR-V's size and the binary's type before it. Later ones have a word in front of
+  /// those, the size of a device's name among them, and that name after them.
+  std::string spirv(std::string_view bytes) const override {
+    if (!recognises(bytes)) return {};
+    if (!bytes.starts_with("rusticl")) return std::string(slice(bytes, 12, value_at<uint32_t>(bytes, 4)));
+    return std::string(slice(bytes, 24 + uint64_t{value_at<uint32_t>(bytes, 12)}, value_at<uint32_t>(bytes, 16)));
+  }
+};
+constexpr RusticlBinaries rusticl_binaries;
 
 }  // namespace
 
 extern constexpr DriverRow rusticl_row{
     .name = "rusticl",
-    .library = "libRusticlOpenCL.so*",
-    .linked = "libLLVM* libclang* libgallium*",
-    .harmless_files = rusticl_harmless_files,
-    // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
-    .variables =
-        "RUSTICL_* MESA_* GALLIUM_* GALLIVM_* LP_* DRAW_* NIR_* TGSI_* R600_* LIBGL_ALWAYS_SOFTWARE "
-        "AMD_DEBUG INTEL_DEBUG allow_* force_* glsl_* glx_* glthread_* ignore_* disable_* mesa_* pp_* "
-        "transcode_* vs_position_* always_have_depth_buffer do_dce_* indirect_gl_* keep_native_* "
-        "override_vram_size reuse_gl_names alias_shader_extension vertex_program_default_out "
-        "zero_invalidated_buffers RUSTICL_FEATURES RUSTICL_CL_VERSION RUSTICL_DEVICE_TYPE LP_NATIVE_VECTOR_WIDTH",
-    .harmless_variables = rusticl_harmless_variables,
-    .dump_variables = "RUSTICL_DEBUG CLC_DEBUG MESA_SPIRV_DUMP_PATH MESA_SPIRV_READ_PATH",
-    .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
-    .folder_variables = "MESA_SHADER_CACHE_DIR MESA_GLSL_CACHE_DIR",
-    .source_name_in_logs = "input.cl",
-    .own_folders = "$TMPDIR/openclon12 /tmp/openclon12",
-    .inner_folders = "/usr/lib/llvm/lib/clang/version/include",
-    .first_headers = "opencl-c-base.h opencl-c.h",
-    // Mesa 26 does, and 25.0 does not.
-    .compiles_on_own_threads = true,
-    // Mesa's shader cache is keyed by the source and options alone.
-    .stale_own_cache = true,
-    .may_forget_constants = true,
-    .back_end_runs_on_load = true,
-    .objects_may_abort = true,
-    .objects_give_empty_list = true,
-    .loaded_objects_look_unbuilt = true,
-    .queues_builds = true,
-    .compile_keeps_executable = true,
-    .answers_outlast_failure = true,
-    .holds_finished_kernels = true,
-    .debug_option_trouble = "refuses it",
-    .hooks = {.recognises = is_rusticl_binary, .spirv = spirv_of_rusticl},
+    .library = {"libRusticlOpenCL.so*"},
+    .compiler = {.linked = {"libLLVM*", "libclang*", "libgallium*"}},
+    .environment =
+        {
+            // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
+            .variables = {"RUSTICL_*",
+                          "MESA_*",
+                          "GALLIUM_*",
+                          "GALLIVM_*",
+                          "LP_*",
+                          "DRAW_*",
+                          "NIR_*",
+                          "TGSI_*",
+                          "R600_*",
+                          "LIBGL_ALWAYS_SOFTWARE",
+                          "AMD_DEBUG",
+                          "INTEL_DEBUG",
+                          "allow_*",
+                          "force_*",
+                          "glsl_*",
+                          "glx_*",
+                          "glthread_*",
+                          "ignore_*",
+                          "disable_*",
+                          "mesa_*",
+                          "pp_*",
+                          "transcode_*",
+                          "vs_position_*",
+                          "always_have_depth_buffer",
+                          "do_dce_*",
+                          "indirect_gl_*",
+                          "keep_native_*",
+                          "override_vram_size",
+                          "reuse_gl_names",
+                          "alias_shader_extension",
+                          "vertex_program_default_out",
+                          "zero_invalidated_buffers",
+                          "RUSTICL_FEATURES",
+                          "RUSTICL_CL_VERSION",
+                          "RUSTICL_DEVICE_TYPE",
+                          "LP_NATIVE_VECTOR_WIDTH"},
+            .harmless_variables = rusticl_harmless_variables,
+            .dump_variables = {"RUSTICL_DEBUG", "CLC_DEBUG", "MESA_SPIRV_DUMP_PATH", "MESA_SPIRV_READ_PATH"},
+            .own_cache_off = "MESA_SHADER_CACHE_DISABLE=true",
+            .folder_variables = {"MESA_SHADER_CACHE_DIR", "MESA_GLSL_CACHE_DIR"},
+        },
+    .headers =
+        {
+            .own_folders = {"$TMPDIR/openclon12", "/tmp/openclon12"},
+            .inner_folders = {"/usr/lib/llvm/lib/clang/version/include"},
+            .first_headers = {"opencl-c-base.h", "opencl-c.h"},
+            // Mesa's shader cache is keyed by the source and options alone.
+            .stale_own_cache = true,
+        },
+    .options = {.debug_option_trouble = "refuses it"},
+    .costs =
+        {
+            // Mesa 26 does, and 25.0 does not.
+            .compiles_on_own_threads = true,
+        },
+    .hazards =
+        {
+            .may_forget_constants = true,
+            .back_end_runs_on_load = true,
+            .objects_may_abort = true,
+            .objects_give_empty_list = true,
+            .loaded_objects_look_unbuilt = true,
+        },
+    .rebuilds =
+        {
+            .queues_builds = true,
+            .compile_keeps_executable = true,
+            .answers_outlast_failure = true,
+            .holds_finished_kernels = true,
+        },
+    .offline = {.source_name_in_logs = "input.cl"},
+    .binaries = &rusticl_binaries,
 };
 
 /// Until Mesa 24, kernels are compiled only when they are made.
 extern constexpr DriverRow early_rusticl_row = [] {
   DriverRow row = rusticl_row;
   row.below_version = 24;
-  row.compiles_on_own_threads = false;
-  row.compile_keeps_executable = false;
-  row.kernels_may_abort = row.lists_kernels_at_random = row.keeps_old_kernels = true;
+  row.costs.compiles_on_own_threads = false;
+  row.hazards.kernels_may_abort = true;
+  row.rebuilds.compile_keeps_executable = false;
+  row.rebuilds.keeps_old_kernels = true;
   return row;
 }();
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/drivers/driver_list.h"
-#include "runtime/drivers/harmless.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/system.h"
@@ -11,8 +10,8 @@
 namespace clkiln {
 namespace {
 
-bool is_listed(std::span<const Harmless> lists, std::string_view name) {
-  return std::ranges::any_of(lists, [&](const Harmless& list) { return matches_any(list.names, name); });
+bool is_harmless(const EnvironmentRules& rules, std::string_view name) {
+  return std::ranges::any_of(rules.harmless_variables, [&](Names group) { return matches_any(group, name); });
 }
 
 bool in_mixed_case(std::string_view name) {
@@ -20,52 +19,50 @@ bool in_mixed_case(std::string_view name) {
          std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
-constexpr std::string_view folder_variables_of_all = "HOME XDG_CACHE_HOME TMPDIR PATH LD_LIBRARY_PATH";
+constexpr Names folder_variables_of_all = {"HOME", "XDG_CACHE_HOME", "TMPDIR", "PATH", "LD_LIBRARY_PATH"};
 constexpr std::string_view hash_mark = "salted-hash:";
 
 }  // namespace
 
-Strings code_variables(const DriverRow& row, const Strings& variables) {
-  const bool mixed_case = !row.mixed_case_switch.empty() && !value_in(variables, row.mixed_case_switch).empty();
+Strings code_variables(const EnvironmentRules& rules, const Strings& variables) {
+  const bool mixed_case = !rules.mixed_case_switch.empty() && !value_in(variables, rules.mixed_case_switch).empty();
+  const auto is_read = [&](std::string_view name) {
+    return matches_any(rules.variables, name) || matches_any(rules.option_variables, name) ||
+           matches_any(rules.dump_variables, name) || std::ranges::count(rules.proven_variables, name) > 0 ||
+           (mixed_case && in_mixed_case(name));
+  };
   Strings chosen;
   for (const std::string& entry : variables) {
     const std::string_view name = variable_name(entry);
-    if ((matches_any(row.variables, name) || matches_any(row.option_variables, name) ||
-         matches_any(row.dump_variables, name) || (mixed_case && in_mixed_case(name))) &&
-        !is_listed(row.harmless_variables, name)) {
-      chosen.push_back(entry);
-    }
+    if (is_read(name) && !is_harmless(rules, name)) chosen.push_back(entry);
   }
   std::ranges::sort(chosen);
   return chosen;
 }
 
-Strings setup_variables(const DriverRow& row, const Strings& variables) {
-  Strings chosen = code_variables(row, variables);
+Strings setup_variables(const EnvironmentRules& rules, const Strings& variables) {
+  Strings chosen = code_variables(rules, variables);
   for (const std::string& entry : variables) {
     const std::string_view name = variable_name(entry);
-    if (matches_any(folder_variables_of_all, name) || matches_any(row.gpu_variables, name) ||
-        is_listed(row.harmless_variables, name)) {
+    if (matches_any(folder_variables_of_all, name) || matches_any(rules.gpu_variables, name) ||
+        is_harmless(rules, name))
       chosen.push_back(entry);
-    }
   }
   std::ranges::sort(chosen);
   return chosen;
 }
 
-bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables) {
+bool is_known_variable(const EnvironmentRules& rules, const std::string& name, Strings variables) {
   assign(variables, name, "1");
-  return !value_in(code_variables(row, variables), name).empty() || is_listed(row.harmless_variables, name) ||
-         is_listed(harmless::variables_of_all, name);
+  return !value_in(code_variables(rules, variables), name).empty() || is_harmless(rules, name);
 }
 
 bool is_named_variable(std::string_view name) {
-  const auto has_it = [&](std::string_view list) {
-    return contains(list, name) && std::ranges::count(split(list, " "), name) > 0;
-  };
+  const auto has_it = [&](Names list) { return std::ranges::count(list, name) > 0; };
   return has_it(folder_variables_of_all) || std::ranges::any_of(driver_rows(), [&](const DriverRow* row) {
-           return has_it(row->variables) || has_it(row->option_variables) || has_it(row->dump_variables) ||
-                  has_it(row->gpu_variables) || std::ranges::any_of(row->harmless_variables, has_it, &Harmless::names);
+           const EnvironmentRules& rules = row->environment;
+           return has_it(rules.variables) || has_it(rules.option_variables) || has_it(rules.dump_variables) ||
+                  has_it(rules.gpu_variables) || std::ranges::any_of(rules.harmless_variables, has_it);
          });
 }
 
@@ -86,9 +83,9 @@ Strings storable_variables(Strings variables, std::string_view salt) {
   return variables;
 }
 
-Strings paths_in(std::string_view list, const std::string& library, const Strings& variables) {
+Strings paths_in(Names list, const std::string& library, const Strings& variables) {
   Strings paths;
-  for (std::string path : split(list, " ")) {
+  for (std::string path : strings_of(list)) {
     const std::string start = path.substr(0, path.find('/'));
     const std::string value = start == "{folder}"      ? folder_of(library)
                               : start == "{prefix}"    ? folder_of(folder_of(library))

@@ -7,11 +7,11 @@
 namespace clkiln {
 
 /// The `NAME=value` strings among `variables` that can change this driver's code, sorted.
-Strings code_variables(const DriverRow& row, const Strings& variables);
+Strings code_variables(const EnvironmentRules& rules, const Strings& variables);
 /// Those that another process needs in order to be set up the same way.
-Strings setup_variables(const DriverRow& row, const Strings& variables);
+Strings setup_variables(const EnvironmentRules& rules, const Strings& variables);
 /// Whether the key holds this variable, or it is listed as harmless, in a process with `variables`.
-bool is_known_variable(const DriverRow& row, const std::string& name, Strings variables);
+bool is_known_variable(const EnvironmentRules& rules, const std::string& name, Strings variables);
 
 /// Whether a row has this very name. A variable that only fits a pattern may be anybody's, and hold a password.
 bool is_named_variable(std::string_view name);
@@ -22,6 +22,6 @@ bool is_hashed_value(std::string_view value);
 Strings storable_variables(Strings variables, std::string_view salt);
 
 /// The paths in one of a row's lists, for the driver at `library`. Those whose variable is not set are left out.
-Strings paths_in(std::string_view list, const std::string& library, const Strings& variables);
+Strings paths_in(Names list, const std::string& library, const Strings& variables);
 
 }  // namespace clkiln

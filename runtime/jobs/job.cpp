@@ -74,9 +74,11 @@ Job make_job(CacheKey key, Task task, Environment environment, Destination desti
 }
 
 Environment environment_of(const Driver& driver) {
-  Environment result{driver.library, driver.variables_at_start, setup_variables(*driver.row, environment())};
+  Environment result{driver.library, driver.variables_at_start,
+                     setup_variables(driver.row->environment, environment())};
   // The store job works in the driver's own cache, and can hold only a folder that a variable names.
-  if (driver.row->costly_binary) assign(result.variables, driver.row->folder_variables, driver.search.source_folder);
+  if (driver.row->costs.costly_binary)
+    assign(result.variables, *driver.row->environment.folder_variables.begin(), driver.search.source_folder);
   for (const std::string& name : folder_variables(result))  // the worker has another working folder
     assign(result.variables, name, absolute_path(value_in(result.variables, name)));
   return result;

@@ -47,11 +47,13 @@ Strings variables_for(const Environment& environment, const Strings& inherited) 
   }
   // Those that change code are as they were when the driver started, and the rest as they were at the build.
   Strings variables = environment.variables;
-  for (const std::string& entry : code_variables(driver_row_of(environment), variables)) std::erase(variables, entry);
-  std::ranges::copy(code_variables(driver_row_of(environment), environment.variables_at_start),
+  for (const std::string& entry : code_variables(driver_row_of(environment).environment, variables))
+    std::erase(variables, entry);
+  std::ranges::copy(code_variables(driver_row_of(environment).environment, environment.variables_at_start),
                     std::back_inserter(variables));
   std::ranges::copy_if(inherited, std::back_inserter(variables), [](const std::string& entry) {
-    return matches_any("CLKILN_* AWS_* *_proxy *_PROXY SSL_CERT_FILE *SAN_OPTIONS", variable_name(entry));
+    return matches_any({"CLKILN_*", "AWS_*", "*_proxy", "*_PROXY", "SSL_CERT_FILE", "*SAN_OPTIONS"},
+                       variable_name(entry));
   });
   select_driver(variables, environment.driver_library);
   return variables;
@@ -59,13 +61,14 @@ Strings variables_for(const Environment& environment, const Strings& inherited) 
 
 void enter_variables_of_build(const Environment& wanted) {
   const DriverRow& row = driver_row_of(wanted);
-  for (const std::string& entry : code_variables(row, environment())) remove_variable(variable_name(entry));
-  for (const std::string& entry : code_variables(row, wanted.variables)) put_variable(entry);
+  for (const std::string& entry : code_variables(row.environment, environment())) remove_variable(variable_name(entry));
+  for (const std::string& entry : code_variables(row.environment, wanted.variables)) put_variable(entry);
 }
 
 Strings folder_variables(const Environment& environment) {
   if (environment.driver_library.empty()) return {};
-  Strings names = split(joined_options("TMPDIR HOME XDG_CACHE_HOME", driver_row_of(environment).folder_variables), " ");
+  Strings names{"TMPDIR", "HOME", "XDG_CACHE_HOME"};
+  for (const std::string_view name : driver_row_of(environment).environment.folder_variables) names.emplace_back(name);
   std::erase_if(names, [&](const std::string& name) { return value_in(environment.variables, name).empty(); });
   return names;
 }

@@ -23,7 +23,8 @@ std::string plain_word(std::string_view word) {
 
 bool is_built_in(std::string_view type) {
   const std::string_view stem = type.substr(0, type.find_last_not_of("0123456789*") + 1);
-  return matches_any("void bool char uchar short ushort int uint long ulong half float double sampler_t queue_t",
+  return matches_any({"void", "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half",
+                      "float", "double", "sampler_t", "queue_t"},
                      stem) ||
          (stem.starts_with("image") && stem.ends_with("_t"));
 }

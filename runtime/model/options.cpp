@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "runtime/model/c_text.h"
@@ -46,12 +47,12 @@ std::vector<Option> options_of_words(const Strings& words) {
   std::vector<Option> options;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    if (matches_any(
-            "-D -U -I -s -x -include -imacros -isystem -iquote -idirafter -igc_opts -cl-intel-num-thread-per-eu",
-            word)) {
+    if (matches_any({"-D", "-U", "-I", "-s", "-x", "-include", "-imacros", "-isystem", "-iquote", "-idirafter",
+                     "-igc_opts", "-cl-intel-num-thread-per-eu"},
+                    word)) {
       const std::string value = ++i < words.size() ? words[i] : "";
       options.push_back({joined_options(word, value), word, value});
-    } else if (matches_any("-D* -U* -I*", word)) {
+    } else if (matches_any({"-D*", "-U*", "-I*"}, word)) {
       options.push_back({word, word.substr(0, 2), word.substr(2)});
     } else {
       options.push_back({word, word, {}});
@@ -132,25 +133,32 @@ bool allows_non_uniform(std::string_view text) {
 
 Strings flags_in_force(std::string_view text) {
   // Each flag comes before those that it implies, but for the first two, which imply each other.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> known{
-      {{"relaxed-builtins", "fast-relaxed-math"},
-       {"fast-relaxed-math", "relaxed-builtins unsafe-math-optimizations finite-math-only"},
-       {"unsafe-math-optimizations", "no-signed-zeros mad-enable denorms-are-zero"},
-       {"finite-math-only", ""},
-       {"no-signed-zeros", ""},
-       {"mad-enable", ""},
-       {"denorms-are-zero", ""},
-       {"fp32-correctly-rounded-divide-sqrt", ""},
-       {"opt-disable", ""},
-       {"match-sincospi", ""}}};
-  std::string set;
+  struct Flag {
+    const char* name;
+    Names implies = {};
+  };
+  static constexpr std::initializer_list<Flag> known{
+      {"relaxed-builtins", {"fast-relaxed-math"}},
+      {"fast-relaxed-math", {"relaxed-builtins", "unsafe-math-optimizations", "finite-math-only"}},
+      {"unsafe-math-optimizations", {"no-signed-zeros", "mad-enable", "denorms-are-zero"}},
+      {"finite-math-only"},
+      {"no-signed-zeros"},
+      {"mad-enable"},
+      {"denorms-are-zero"},
+      {"fp32-correctly-rounded-divide-sqrt"},
+      {"opt-disable"},
+      {"match-sincospi"}};
+  std::set<std::string, std::less<>> in_force;
   for (const Option& option : parse_options(text)) {
-    if (matches_any("-cl-* -ze-*", option.flag) && !contains(option.flag, "*")) set += " " + option.flag.substr(4);
+    if (matches_any({"-cl-*", "-ze-*"}, option.flag)) in_force.insert(option.flag.substr(4));
   }
-  for (const auto& [flag, implied] : known) set += matches_any(set, flag) ? fmt::format(" {}", implied) : "";
+  for (const Flag& flag : known) {
+    if (in_force.contains(flag.name))
+      std::ranges::copy(strings_of(flag.implies), std::inserter(in_force, in_force.end()));
+  }
   Strings flags{fmt::format("std={}.{}", language_version(text) / 10, language_version(text) % 10)};
-  for (const auto& [flag, implied] : known) {
-    if (matches_any(set, flag)) flags.emplace_back(flag);
+  for (const Flag& flag : known) {
+    if (in_force.contains(flag.name)) flags.emplace_back(flag.name);
   }
   if (has_option(text, "-g")) flags.emplace_back("debug-info");
   if (allows_non_uniform(text)) flags.emplace_back("non-uniform-work-groups");

@@ -142,12 +142,12 @@ Recipe loaded_input(Strings binaries) {
 
 bool step_accepts(const Recipe& recipe, const Option& option) {
   if (option.flag == gtpin_option) return true;
-  const bool for_libraries = matches_any("-create-library -enable-link-options", option.flag);
+  const bool for_libraries = matches_any({"-create-library", "-enable-link-options"}, option.flag);
   if (recipe.step != Step::link || for_libraries) return (recipe.step == Step::link) == for_libraries;
-  return recipe.makes_executable() && matches_any(
-                                          "-cl-denorms-are-zero -cl-no-signed-zeros -cl-unsafe-math-optimizations "
-                                          "-cl-finite-math-only -cl-fast-relaxed-math -cl-no-subgroup-ifp",
-                                          option.flag);
+  return recipe.makes_executable() &&
+         matches_any({"-cl-denorms-are-zero", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
+                      "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-no-subgroup-ifp"},
+                     option.flag);
 }
 
 }  // namespace clkiln

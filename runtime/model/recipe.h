@@ -37,7 +37,7 @@ struct FoundHeader {
   /// It came with the system or the driver.
   bool is_installed() const { return place.starts_with("system"); }
   /// It lies in or below the working folder, or is named by its whole path.
-  bool is_found_without_options() const { return matches_any("./* /* unasked*", place); }
+  bool is_found_without_options() const { return matches_any({"./*", "/*", "unasked*"}, place); }
 };
 
 struct Recipe {

@@ -24,12 +24,11 @@ void write_report(const std::string& folder, const BuildRequest& request, const 
 }
 
 /// It is taken to start empty with the machine or container, and in each new folder.
-uint64_t own_cache_of(const DriverRow& row) {
-  const std::string name(variable_name(row.own_cache_off));
-  if (name.empty() || fmt::format("{}={}", name, variable(name)) == row.own_cache_off) return 0;
-  std::string place = machine_life();
-  for (const std::string& folder : split(joined_options("HOME XDG_CACHE_HOME", row.folder_variables), " "))
-    place += '\0' + variable(folder);
+uint64_t own_cache_of(const EnvironmentRules& rules) {
+  const std::string name(variable_name(rules.own_cache_off));
+  if (name.empty() || fmt::format("{}={}", name, variable(name)) == rules.own_cache_off) return 0;
+  std::string place = machine_life() + '\0' + variable("HOME") + '\0' + variable("XDG_CACHE_HOME");
+  for (const std::string_view folder : rules.folder_variables) place += '\0' + variable(std::string(folder));
   return checksum(place);
 }
 
@@ -44,7 +43,7 @@ Event event_for(Runtime& runtime, const BuildRequest& request) {
           .outcome = Outcome::miss,
           .options = request->recipe.options,
           .run = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.name() : request->ahead_of,
-          .own_cache = own_cache_of(request.row())};
+          .own_cache = own_cache_of(request.row().environment)};
 }
 
 void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept {

@@ -10,13 +10,14 @@ namespace {
 
 BuildResult by_driver(Runtime& runtime, const BuildRequest& request, std::optional<Claim>& claim) {
   if (claim)
-    claim->watch(request.row().compiles_on_own_threads ? Claim::Compiler::this_process : Claim::Compiler::this_thread);
+    claim->watch(request.row().costs.compiles_on_own_threads ? Claim::Compiler::this_process
+                                                             : Claim::Compiler::this_thread);
   return runtime.back_ends.driver().compile(request);
 }
 
 /// Storing asks for the binary. Where that would show in the application's program, a twin is built instead.
 BuildRequest fit_for_storing(const KeyedRequest& keyed) {
-  if (!keyed.inputs || !keyed.request.row().binary_outlasts_compile) return keyed.request;
+  if (!keyed.inputs || !keyed.request.row().rebuilds.binary_outlasts_compile) return keyed.request;
   return keyed.request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
 }
 
@@ -45,7 +46,7 @@ BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const Bac
 BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
   const BuildRequest request = fit_for_storing(keyed);
   const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
-                               request.row().may_forget_constants &&
+                               request.row().hazards.may_forget_constants &&
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);
   const BackEnd back_end = keyed.back_end ? *keyed.back_end : runtime.back_ends.choose_back_end(request);
   const uint64_t errors = event.errors;

@@ -7,8 +7,8 @@ const std::string& FullBinary::bytes() {
     full_ = *lean_;
     Event event{now(), Runtime::application(), full_.label, full_.device, full_.step, Outcome::background};
     try {
-      full_.binary = device_.driver->row->hooks.full_binary(runtime_.cl, context_, device_.id, lean_->binary,
-                                                            recipe_->options_pointer());
+      full_.binary = device_.driver->row->finisher->full_binary(runtime_.cl, context_, device_.id, lean_->binary,
+                                                                recipe_->options_pointer());
       full_.lean = false;
       if (runtime_.cache.stores()) runtime_.store(full_, {}, event);
     } catch (const Error& error) {

@@ -32,14 +32,14 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
 bool link_needs_real_compile(const BuildRequest& request) {
   const DriverRow& row = request.row();
   return request->recipe.step == Step::compile && request->purpose == BuildRequest::Purpose::kernels &&
-         (row.loaded_objects_lose_argument_info ||
-          (row.loaded_objects_lose_non_uniform && allows_non_uniform(request->recipe.options)));
+         (row.hazards.loaded_objects_lose_argument_info ||
+          (row.hazards.loaded_objects_lose_non_uniform && allows_non_uniform(request->recipe.options)));
 }
 
 /// Where the devices of a program depend on each other, no twin can keep one's code through a rebuild for another.
 bool may_need_exact_repeat(const BuildRequest& request) {
   const bool has_several_devices = request->devices.size() > 1 || request->recipe.some_devices;
-  return link_needs_real_compile(request) || (has_several_devices && request.row().first_device_speaks);
+  return link_needs_real_compile(request) || (has_several_devices && request.row().rebuilds.first_device_speaks);
 }
 
 /// A copy is reached through other include folders. That does not work for a header in the working folder or with a
@@ -76,7 +76,7 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& req
 
 bool KeyedRequest::can_stand_in() const {
   // Where old kernels stay, listing them takes the real program, and by that time the headers may have changed.
-  return inputs && (request->recipe.files.empty() || !request.row().keeps_old_kernels);
+  return inputs && (request->recipe.files.empty() || !request.row().rebuilds.keeps_old_kernels);
 }
 
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event) {
@@ -93,7 +93,7 @@ KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& eve
     recipe.digest = keyed.inputs ? keyed.inputs->digest() : "";
     if (!keyed.inputs) return;
     recipe.files = std::move(keyed.inputs->headers);
-    if (request.row().stale_own_cache && keyed.inputs->has(Fact::About::header))
+    if (request.row().headers.stale_own_cache && keyed.inputs->has(Fact::About::header))
       recipe.salt = keyed.inputs->digest(Fact::About::header) + recipe.salt.substr(0, 64);
   });
   if (!keyed.inputs) return keyed;

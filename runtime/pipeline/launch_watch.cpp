@@ -24,7 +24,8 @@ LaunchWatch::~LaunchWatch() {
 void LaunchWatch::look() const noexcept {
   try {
     const std::string& driver_cache = driver_->search.source_folder;
-    if (driver_cache.empty() || !driver_->row->hooks.has_launch_code(entry_->binary, driver_cache) || !cache_.stores())
+    if (driver_cache.empty() || !driver_->row->finisher->has_launch_code(entry_->binary, driver_cache) ||
+        !cache_.stores())
       return;
     // A job that is there takes in the same code, or the next run does.
     if (!spool_.holds(entry_->key)) spool_.add(entry_->key, LaunchCodeTask{*entry_, driver_cache}, *driver_);

@@ -28,7 +28,7 @@ std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request
   const bool waited = claim.emplace(folder, key, request->yields ? 0s : runtime.settings.claim_timeout).waited();
   if (request->yields && (waited || runtime.spool.holds(key))) throw Bypass("another process is building it");
   folder.look_again(Part::entries, key);
-  if (waited && request.row().costly_binary) wait_for_store_job(runtime, key, 1500ms + event.stopwatch.elapsed());
+  if (waited && request.row().costs.costly_binary) wait_for_store_job(runtime, key, 1500ms + event.stopwatch.elapsed());
   if (waited) event.add_reason("waited for another process that was building it");
   return (event.errors == 0 || waited) && exists(folder.path(Part::entries, key)) ? runtime.cache.find(key, event)
                                                                                   : std::nullopt;
@@ -69,7 +69,8 @@ Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::o
 Record with_all_answers(const Dispatch& cl, const BuildRequest& request, cl_program twin, const TwinPart& part) {
   if (twin == nullptr || !part.record->answers.info.empty()) return part.record;
   auto entry = std::make_shared<Entry>(*part.record);
-  entry->answers = record_answers(cl, twin, part.device, part.executable, care_for(request.row(), request->recipe));
+  entry->answers =
+      record_answers(cl, twin, part.device, part.executable, care_for(request.row().hazards, request->recipe));
   for (const Answer& answer : part.record->answers.build) set_answer(entry->answers.build, answer.name, answer);
   return entry;
 }
@@ -112,13 +113,12 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
   if (!recipe.layers_below.empty() && result.made &&
       !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
     return std::nullopt;
-  const auto remark = request.row().hooks.remark;
   for (const TwinPart& part : parts) {
     const Entry& entry = *result.records.emplace_back(with_all_answers(runtime.cl, request, result.made.get(), part));
     result.logs.push_back(relocated_log(entry.answers.log(), joined_options(entry.options, entry.input_options),
                                         joined_options(recipe.options, recipe.input_options())));
     seek_machine_code(runtime, request, entry, event);
-    if (const std::string note = remark != nullptr ? remark(entry.binary) : ""; !note.empty()) event.add_reason(note);
+    if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());
   event.outcome = Outcome::hit;

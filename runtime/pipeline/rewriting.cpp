@@ -39,7 +39,7 @@ void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
   if (!has_option(recipe.options, gtpin_option)) return;
   recipe.options = without_options(recipe.options, gtpin_option);
   const DriverRow& row = *request.devices[0].driver->row;
-  if (matches_any(row.internal_options, gtpin_option))
+  if (matches_any(row.options.internal_options, gtpin_option))
     recipe.internal_options = gtpin_option;
   else
     request.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));

@@ -19,9 +19,9 @@ unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
       !recipe.internal_options.empty() || !recipe.layers_below.empty())
     return 0;
   uint64_t count = guesses_that_fit(available_resources());
-  for (const Device& device : request.row().context_bytes > 0 ? request->devices : Devices()) {
+  for (const Device& device : request.row().costs.context_bytes > 0 ? request->devices : Devices()) {
     const auto memory = ask(runtime.cl.clGetDeviceInfo, CL_DEVICE_GLOBAL_MEM_SIZE, device.id).as<cl_ulong>();
-    count = std::min(count, memory / 8 / request.row().context_bytes);
+    count = std::min(count, memory / 8 / request.row().costs.context_bytes);
   }
   return count;
 }
@@ -46,8 +46,9 @@ std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequ
                                                const SideBuilds::Turn& turn, std::optional<Claim>& claim,
                                                Event& event) {
   const BuildRequest& request = keyed.request;
-  if (turn.others == 0 || !request.row().compiles_in_turn || !is_cached_for_an_application(keyed) || keyed.back_end ||
-      request->recipe.step == Step::link || !runtime.cache.stores() || turn.others >= workers_for(runtime, request))
+  if (turn.others == 0 || !request.row().costs.compiles_in_turn || !is_cached_for_an_application(keyed) ||
+      keyed.back_end || request->recipe.step == Step::link || !runtime.cache.stores() ||
+      turn.others >= workers_for(runtime, request))
     return std::nullopt;
   AheadTask task{.application = event.application};
   task.step.recipe = request->recipe;

@@ -35,7 +35,7 @@ std::vector<Entry> ask_for_records(const Dispatch& cl, const BuildRequest& reque
   std::vector<Entry> records;
   for (const Record& record : result.records) records.push_back(*record);
   if (!records.empty()) return records;
-  Care care = care_for(request.row(), recipe);
+  Care care = care_for(request.row().hazards, recipe);
   care.make_kernels =
       care.make_kernels || request->purpose != BuildRequest::Purpose::kernels;  // no application is at stake
   cl_program program = holder_of(request, result);
@@ -45,18 +45,17 @@ std::vector<Entry> ask_for_records(const Dispatch& cl, const BuildRequest& reque
                           : Entry{.options = recipe.options,
                                   .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)});
   }
-  const auto make_lasting = request.row().hooks.make_lasting;
-  const auto lean_binary = request.row().hooks.lean_binary;
-  if (lean_binary != nullptr && recipe.makes_executable() && (request->lean || !request->launch_shapes.empty())) {
+  const EntryFinisher& finisher = *request.row().finisher;
+  if (finisher.lack() == EntryFinisher::Lack::launch_code && recipe.makes_executable() &&
+      (request->lean || !request->launch_shapes.empty())) {
     Entry& record = records.at(0);
-    record.binary = lean_binary(cl, program, request->devices[0].id, request->launch_shapes, !request->lean);
+    record.binary = finisher.lean_binary(cl, program, request->devices[0].id, request->launch_shapes, !request->lean);
     record.lean = is_lean(record.binary);
     if (!record.binary.empty()) return records;
   }
   Strings codes = binaries ? binaries_of(cl, program, ids_of(request->devices)) : Strings();
   try {
-    for (size_t i = 0; i < codes.size(); ++i)
-      records[i].binary = make_lasting != nullptr ? make_lasting(std::move(codes[i]), recipe) : std::move(codes[i]);
+    for (size_t i = 0; i < codes.size(); ++i) records[i].binary = finisher.mended(std::move(codes[i]), recipe);
   } catch (const Error& reason) {
     throw Bypass(reason.what());
   }
@@ -72,7 +71,8 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
   for (size_t i = 0; i < entries.size(); ++i) {
     ProgramAnswers answers = std::move(entries[i].answers);
     std::string binary = std::move(entries[i].binary);
-    if (request.row().log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[i]));
+    if (request.row().rebuilds.log_grows)
+      set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[i]));
     if (!recipe.salt.empty()) set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
     if (cl_program program = holder_of(request, result); program != nullptr && recipe.step == Step::link) {
       for (const cl_uint name : {CL_PROGRAM_SOURCE, CL_PROGRAM_IL})
@@ -124,14 +124,14 @@ void store_draft(Runtime& runtime, const KeyedRequest& keyed, Entry entry, Event
 
 /// Returns whether `entry` has got it.
 bool take_own_machine_code(const BuildRequest& request, Entry& entry) {
-  const auto own_machine_code = request.row().hooks.own_machine_code;
-  if (own_machine_code == nullptr || !request->recipe.makes_executable()) return false;
-  entry.machine_code = own_machine_code(entry.binary, request->recipe, request.driver().variables_at_start);
+  if (!request->recipe.makes_executable()) return false;
+  entry.machine_code =
+      request.row().finisher->own_machine_code(entry.binary, request->recipe, request.driver().variables_at_start);
   return entry.lowered = !entry.machine_code.empty();
 }
 
 void spool_machine_code(Runtime& runtime, const BuildRequest& request, const Entry& entry, Event& event) {
-  if (request.row().hooks.machine_code == nullptr || !request->recipe.makes_executable() ||
+  if (request.row().finisher->lack() != EntryFinisher::Lack::machine_code || !request->recipe.makes_executable() ||
       runtime.spool.holds(entry.key))
     return;
   try {
@@ -149,7 +149,7 @@ bool can_hand_on_variables(const Driver& driver) {
 void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;
   if (request->draft) return store_draft(runtime, keyed, *result.records.at(0), event);
-  const bool later = request.row().costly_binary && request->recipe.makes_executable() &&
+  const bool later = request.row().costs.costly_binary && request->recipe.makes_executable() &&
                      request->purpose == BuildRequest::Purpose::kernels && can_hand_on_variables(request.driver());
   std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event, !later);
   if (later) return spool_drafts(runtime, request, result.drafts = std::move(entries));
@@ -196,7 +196,8 @@ void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult
 }
 
 void seek_machine_code(Runtime& runtime, const BuildRequest& request, const Entry& entry, Event& event) {
-  if (request.row().hooks.machine_code == nullptr || entry.lowered || !runtime.cache.stores()) return;
+  if (request.row().finisher->lack() != EntryFinisher::Lack::machine_code || entry.lowered || !runtime.cache.stores())
+    return;
   if (Entry better = entry; take_own_machine_code(request, better)) return runtime.store(better, {}, event);
   spool_machine_code(runtime, request, entry, event);
 }

@@ -22,10 +22,10 @@ OwnedProgram load_code(const Dispatch& cl, const DriverRow& row, cl_context cont
     devices.push_back(part.device);
     const std::string& binary = (*part.record).*code;
     const std::string log = part.record->answers.log();
-    mended.push_back(log.empty() || row.hooks.with_log == nullptr
+    mended.push_back(log.empty()
                          ? ""
-                         : row.hooks.with_log(binary, relocated_log(log, part.record->options,
-                                                                    part.options != nullptr ? part.options : "")));
+                         : row.finisher->with_log(binary, relocated_log(log, part.record->options,
+                                                                        part.options != nullptr ? part.options : "")));
     binaries.emplace_back(mended.back().empty() ? binary : mended.back());
   }
   OwnedProgram twin = load_binaries(cl, context, devices, binaries);

@@ -18,7 +18,7 @@ BuildRequest request_repeating(const PastStep& step, cl_context context, cl_prog
 /// A driver that remembers a failure must not get one that the application never had.
 bool is_safe_though_inexact(Runtime& runtime, const PastStep& step, cl_context context) {
   const BuildRequest trial = request_repeating(step, context, nullptr);
-  return !trial.row().remembers_failure || replay(runtime, trial).succeeded == step.succeeded;
+  return !trial.row().rebuilds.remembers_failure || replay(runtime, trial).succeeded == step.succeeded;
 }
 
 /// Returns whether the real program now has the code that the step made.
@@ -32,7 +32,7 @@ bool repeat_step(Runtime& runtime, ProgramHistory& history, const PastStep& step
   const auto done = std::make_shared<BuildResult>(replay(runtime, request));
   if (step.recipe->step == Step::link && done->made) history.relinked = {done, done->made.get()};
   // With the options for copies of headers, such a driver would not know a repeat of the step.
-  if (request.row().skips_equal_rebuild && done->recipe.options != step.recipe->options) return false;
+  if (request.row().rebuilds.skips_equal_rebuild && done->recipe.options != step.recipe->options) return false;
   return done->doubt.empty() && done->succeeded == step.succeeded;
 }
 

@@ -80,7 +80,7 @@ cl_int Kernel::argument_info(cl_uint index, const Query& query) const {
 }
 
 cl_int Kernel::work_group_info(cl_device_id device, const Query& query) const {
-  if (state_->row().back_end_runs_on_load)
+  if (state_->row().hazards.back_end_runs_on_load)
     return query.forward(program_->cl().clGetKernelWorkGroupInfo, handle_, device);
   const auto* code =
       device == nullptr && state_->codes().size() == 1 ? state_->codes().data() : state_->code_of(device);

@@ -22,7 +22,7 @@ class Program::BuildGuard {
   BuildGuard(Program& program, const DeviceIds& devices, bool queues = false) : program_(program) {
     std::unique_lock lock(program.mutex_);
     if (program.in_progress_ != nullptr && !queues &&
-        !program.runtime_.identities.row_of(devices.at(0)).queues_builds &&
+        !program.runtime_.identities.row_of(devices.at(0)).rebuilds.queues_builds &&
         std::ranges::find_first_of(devices, *program.in_progress_) != devices.end()) {
       return;
     }
@@ -74,7 +74,7 @@ Ending Program::build(Step step, const ApiArguments& arguments) {
 
 bool Program::may_go_on_in_background() const {
   try {
-    return runtime_.identities.row_of(devices_.at(0)).compiles_on_own_threads;
+    return runtime_.identities.row_of(devices_.at(0)).costs.compiles_on_own_threads;
   } catch (const std::exception&) {
     return false;  // the step meets the same trouble, and counts it
   }
@@ -83,12 +83,13 @@ bool Program::may_go_on_in_background() const {
 cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments& arguments, CallbackState& callback) {
   const BuildGuard guard(*this, devices);
   if (!guard.taken) return CL_INVALID_OPERATION;
-  if (step == Step::compile && runtime_.identities.row_of(devices.at(0)).compiles_only_if_held_once &&
+  if (step == Step::compile && runtime_.identities.row_of(devices.at(0)).rebuilds.compiles_only_if_held_once &&
       ask(cl().clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, handle_).as<cl_uint>() > 1) {
     return CL_INVALID_OPERATION;
   }
   // Only the twin knows of its kernels, so it is the one to refuse.
-  if (const State held = hidden_kernels(); held && !(step == Step::compile && held->row().compiles_despite_kernels) &&
+  if (const State held = hidden_kernels(); held &&
+                                           !(step == Step::compile && held->row().rebuilds.compiles_despite_kernels) &&
                                            forward(held->holder(), step, arguments, callback) == CL_INVALID_OPERATION) {
     return CL_INVALID_OPERATION;
   }
@@ -144,7 +145,7 @@ BuildRequest Program::request_for(Step step, const ApiArguments& arguments, cons
 }
 
 cl_int Program::take_step(const BuildRequest& request, CallbackState& callback) {
-  const Route route = route_of(history_, request, request.row());
+  const Route route = route_of(history_, request, request.row().rebuilds);
   BuildResult result;
   switch (route) {
     case Route::ignored:
@@ -209,7 +210,8 @@ void Program::adopt_real_program(BuildResult& result, const std::string& asked_o
   if (next.holder() != running->holder() && stays_in_use(*running, result)) next = next.running_code_of(running);
   history_.add(result, recipe);
   for (const Device& device : result.succeeded ? result.devices : Devices()) {
-    if (!step_keeps(*before->code_of(device.id), *recipe, next.row())) std::erase(history_.with_other_code, device.id);
+    if (!step_keeps(*before->code_of(device.id), *recipe, next.row().rebuilds))
+      std::erase(history_.with_other_code, device.id);
   }
   replace_state(std::move(next));
 }
@@ -217,14 +219,15 @@ void Program::adopt_real_program(BuildResult& result, const std::string& asked_o
 /// The real program then has that code too, but not what its kernels have left in their variables.
 bool Program::stays_in_use(const ProgramState& earlier, const BuildResult& later) const {
   const DriverRow& row = earlier.row();
-  const bool kept = later.recipe.step == Step::build
-                        ? row.build_keeps_link && history_.relinked
-                        : row.compile_keeps_executable && (later.succeeded || !row.failed_compile_stops_launches);
+  const bool kept =
+      later.recipe.step == Step::build
+          ? row.rebuilds.build_keeps_link && history_.relinked
+          : row.rebuilds.compile_keeps_executable && (later.succeeded || !row.rebuilds.failed_compile_stops_launches);
   if (!kept || earlier.holder() == real()) return false;
   const Strings names = kernel_names(cl(), earlier.holder());
   if (names.empty()) return false;
   const bool real_may_lack_it = later.succeeded && !history_.with_other_code.empty();
-  if (real_may_lack_it || row.objects_may_abort) return real_may_lack_it;
+  if (real_may_lack_it || row.hazards.objects_may_abort) return real_may_lack_it;
   const OwnedKernel trial(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
   return trial.get() != nullptr;
 }
@@ -258,7 +261,7 @@ Program::State Program::replace_twin(const State& failed) {
 
 void Program::prepare_listing() {
   std::unique_lock lock(mutex_);
-  if (changes_ < 2 || !state_->row().keeps_old_kernels || !state_->has_twin()) return;
+  if (changes_ < 2 || !state_->row().rebuilds.keeps_old_kernels || !state_->has_twin()) return;
   lock.unlock();
   if (const BuildGuard guard(*this, devices_); guard.taken) move_code_to_real_program();
 }

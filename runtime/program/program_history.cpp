@@ -18,8 +18,9 @@ void ProgramHistory::add(const BuildResult& result, std::shared_ptr<const Recipe
   if (!went_to_twin) return;
   // A step that this one replaces need not be made up for, unless the driver keeps its kernels, or could then
   // take this one for a repeat.
-  const auto kept =
-      row.keeps_old_kernels ? unseen.begin() : unseen.end() - (row.skips_equal_rebuild && !unseen.empty() ? 1 : 0);
+  const auto kept = row.rebuilds.keeps_old_kernels
+                        ? unseen.begin()
+                        : unseen.end() - (row.rebuilds.skips_equal_rebuild && !unseen.empty() ? 1 : 0);
   const auto is_replaced = [&](const PastStep& old) { return is_among(old.devices, last.devices); };
   unseen.erase(std::remove_if(unseen.begin(), kept, is_replaced), kept);
   unseen.push_back(last);

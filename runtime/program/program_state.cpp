@@ -52,18 +52,18 @@ std::string_view ProgramState::binary_of(const DeviceCode& code, std::string& ro
     room = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
     return room;
   }
-  const Entry* own = code.record || !row_->lists_binary_for_all ? code.record.get() : record();
+  const Entry* own = code.record || !row_->rebuilds.lists_binary_for_all ? code.record.get() : record();
   if (own == nullptr) return {};
-  if (code.recipe && row_->hooks.unmended != nullptr) room = row_->hooks.unmended(own->binary, *code.recipe);
+  if (code.recipe) room = row_->finisher->unmended(own->binary, *code.recipe);
   return room.empty() ? own->binary : room;
 }
 
 cl_int ProgramState::binaries(const Query& query) const {
   const bool lists_all =
-      !loaded_ || is_changed() || row_->lists_binary_for_all || !record()->answers.lists_built_devices_only;
+      !loaded_ || is_changed() || row_->rebuilds.lists_binary_for_all || !record()->answers.lists_built_devices_only;
   std::vector<std::string_view> listed;
   std::deque<std::string> rooms;
-  for (cl_device_id device : row_->drops_other_devices
+  for (cl_device_id device : row_->rebuilds.drops_other_devices
                                  ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, holder()).array<cl_device_id>()
                                  : devices()) {
     const DeviceCode& code = *code_of(device);
@@ -90,7 +90,7 @@ cl_int ProgramState::program_info(const Query& query) const {
   switch (query.name) {
     case CL_PROGRAM_NUM_DEVICES:
     case CL_PROGRAM_DEVICES:
-      return query.forward(cl_->clGetProgramInfo, row_->drops_other_devices ? holder() : real_.get());
+      return query.forward(cl_->clGetProgramInfo, row_->rebuilds.drops_other_devices ? holder() : real_.get());
     case CL_PROGRAM_CONTEXT:
     case CL_PROGRAM_SOURCE:
     case CL_PROGRAM_IL:
@@ -131,12 +131,12 @@ void ProgramState::remember_origins(Runtime& runtime, const Query& query) const 
 }
 
 cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
-  const bool dropped = row_->drops_other_devices && !loaded_ &&
+  const bool dropped = row_->rebuilds.drops_other_devices && !loaded_ &&
                        ask(cl_->clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, holder(), device).code != CL_SUCCESS;
   const DeviceCode* code = dropped ? nullptr : code_of(device);
   if (const Answer* answer = code != nullptr ? find_answer(code->answers, query.name) : nullptr)
     return query.reply(*answer);
-  cl_program speaker = loaded_ && !row_->drops_other_devices ? handle_ : holder();
+  cl_program speaker = loaded_ && !row_->rebuilds.drops_other_devices ? handle_ : holder();
   // A binary that the application has saved and loaded can remember the options that the driver saw.
   const Answer options =
       query.name == CL_PROGRAM_BUILD_OPTIONS ? ask(cl_->clGetProgramBuildInfo, query.name, speaker, device) : Answer();

@@ -84,6 +84,6 @@ class ProgramState {
 };
 
 /// Whether the driver leaves `old` as it is in a step on the real program that succeeds.
-bool step_keeps(const DeviceCode& old, const Recipe& step, const DriverRow& row);
+bool step_keeps(const DeviceCode& old, const Recipe& step, const RebuildRules& rules);
 
 }  // namespace clkiln

@@ -49,10 +49,10 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   const DriverRow& row = *result.devices[index].driver->row;
   const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
   const std::string& log = result.logs[index];
-  if (row.log_grows) {
+  if (row.rebuilds.log_grows) {
     set_answer(answers, CL_PROGRAM_BUILD_LOG,
                Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
-  } else if (row.compile_adds_to_log && recipe.step == Step::compile && !earlier_log.empty()) {
+  } else if (row.rebuilds.compile_adds_to_log && recipe.step == Step::compile && !earlier_log.empty()) {
     // The real program's own log begins with how it caught up, perhaps on other headers.
     set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(earlier_log + log));
   }
@@ -79,13 +79,13 @@ AnswerSet answers_about_code(AnswerSet answers) {
 /// For a device that the step does not name.
 void leave_out_of_step(const Dispatch& cl, DeviceCode& code, const EndedStep& step, const DriverRow& row,
                        const SharedProgram& holder) {
-  if (row.drops_other_devices) {
+  if (row.rebuilds.drops_other_devices) {
     code = {.device = code.device, .holder = holder};
-  } else if (row.one_state) {
+  } else if (row.rebuilds.one_state) {
     code = {.device = code.device,
             .holder = holder,
             .answers = answers_after(step.result, 0, step.asked_options, code.answers)};
-  } else if (row.one_option_string) {
+  } else if (row.rebuilds.one_option_string) {
     AnswerSet of_step = answers_after(step.result, 0, step.asked_options, {});
     add_missing(of_step, build_answers(cl, holder.get(), step.result.devices[0].id));
     set_answer(code.answers, CL_PROGRAM_BUILD_OPTIONS, answer_to(of_step, CL_PROGRAM_BUILD_OPTIONS));
@@ -94,10 +94,10 @@ void leave_out_of_step(const Dispatch& cl, DeviceCode& code, const EndedStep& st
 
 }  // namespace
 
-bool step_keeps(const DeviceCode& old, const Recipe& step, const DriverRow& row) {
+bool step_keeps(const DeviceCode& old, const Recipe& step, const RebuildRules& rules) {
   if (!old.recipe || step.step != Step::build) return false;
   if (old.recipe->step == Step::link) return true;  // there is no source to compile again
-  return row.skips_equal_rebuild && old.recipe->step == Step::build && old.recipe->options == step.options;
+  return rules.skips_equal_rebuild && old.recipe->step == Step::build && old.recipe->options == step.options;
 }
 
 ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
@@ -150,7 +150,7 @@ DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const
     const size_t place = code_of(old.device) - codes_.data();
     code.unchanged = std::make_shared<UnchangedBinary>(runtime, step.context, device, place, step.recipe);
   }
-  if (result.loaded && step.recipe->makes_executable() && row_->hooks.has_launch_code != nullptr)
+  if (result.loaded && step.recipe->makes_executable() && row_->finisher->lack() == EntryFinisher::Lack::launch_code)
     code.watch =
         std::make_shared<LaunchWatch>(runtime.watches, runtime.cache, runtime.spool, code.record, device.driver);
   return code;
@@ -176,7 +176,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
       continue;
     }
     const bool real_has_other_code = std::ranges::count(step.with_other_code, code.device) > 0;
-    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, *next.row_) &&
+    if (real_has_other_code && result.succeeded && step_keeps(code, *step.recipe, next.row_->rebuilds) &&
         real_lists(code.device)) {
       if (code.recipe->step == Step::build) continue;  // the driver would have done nothing at all
       code.answers = answers_after(result, index, step.asked_options, code.answers);
@@ -194,7 +194,8 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
     next.loaded_ = loaded_;
   }
   const auto is_elsewhere = [&](const DeviceCode& code) { return code.recipe && code.holder != next.holder_; };
-  if (!next.row_->kernels_follow_last_build && std::ranges::any_of(next.codes_, is_elsewhere)) next.unite(step.context);
+  if (!next.row_->rebuilds.kernels_follow_last_build && std::ranges::any_of(next.codes_, is_elsewhere))
+    next.unite(step.context);
   for (DeviceCode& code : next.codes_) {
     if (is_elsewhere(code)) code = with_binary_only(code, next.holder_);
   }
@@ -203,18 +204,18 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
 
 /// Gives `next` what the driver would still show of `old`, where the real program would show it of other code.
 void ProgramState::carry_over_failure(const DeviceCode& old, DeviceCode& next) const {
-  if (row_->binary_outlasts_failure) {
+  if (row_->rebuilds.binary_outlasts_failure) {
     std::string room;
     next.earlier_binary = std::make_shared<const std::string>(binary_of(old, room));
   }
-  if (row_->answers_outlast_failure) add_missing(next.answers, answers_about_code(old.answers));
-  if (row_->keeps_old_kernels && old.record)
+  if (row_->rebuilds.answers_outlast_failure) add_missing(next.answers, answers_about_code(old.answers));
+  if (row_->rebuilds.keeps_old_kernels && old.record)
     next.record = std::make_shared<const Entry>(Entry{.answers = {.info = old.record->answers.info}});
 }
 
 bool ProgramState::real_lists(cl_device_id device) const {
   const DeviceIds listed = ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, real_.get()).array<cl_device_id>();
-  return !row_->drops_other_devices || std::ranges::count(listed, device) > 0;
+  return !row_->rebuilds.drops_other_devices || std::ranges::count(listed, device) > 0;
 }
 
 /// Where kernels come only from the last build, the other devices have nothing more to show.
@@ -240,7 +241,8 @@ void ProgramState::unite(cl_context context) {
     const bool executable = code.recipe->makes_executable();
     if (!code.record || code.record->binary.empty()) {
       Entry entry;
-      entry.answers = record_answers(*cl_, code.holder.get(), code.device, executable, care_for(*row_, *code.recipe));
+      entry.answers =
+          record_answers(*cl_, code.holder.get(), code.device, executable, care_for(row_->hazards, *code.recipe));
       entry.binary = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
       add_missing(code.answers, entry.answers.build);
       code.record = std::make_shared<const Entry>(std::move(entry));

@@ -43,8 +43,8 @@ Strings parse_list(const std::string& text, std::string (*parse)(const std::stri
 
 bool parse_switch(const std::string& text) {
   const std::string word = lower_case(trim(text));
-  if (matches_any("on 1 true yes", word)) return true;
-  if (matches_any("off 0 false no", word)) return false;
+  if (matches_any({"on", "1", "true", "yes"}, word)) return true;
+  if (matches_any({"off", "0", "false", "no"}, word)) return false;
   fail("it must be on or off");
 }
 
@@ -86,8 +86,9 @@ Rule parse_rule(const ConfigFile::Table& values) {
 
 std::string checked_remote(const std::string& text) {
   if (text == "off") return {};
-  if (!text.empty() &&
-      !matches_any("s3://* redis://* rediss://* valkey://* valkeys://* http://* https://* file:///*", text))
+  if (!text.empty() && !matches_any({"s3://*", "redis://*", "rediss://*", "valkey://*", "valkeys://*", "http://*",
+                                     "https://*", "file:///*"},
+                                    text))
     fail("it must start with s3://, redis://, rediss://, http://, https:// or file:///");
   return text.starts_with("file:") ? "file://" + parse_path(text.substr(7)) : text;
 }
@@ -173,7 +174,7 @@ void apply(Settings& settings, const Setting& setting, const std::string& value,
     setting.parse(settings, value);
     settings.written[std::string(setting.key)] = {shown, origin};
   } catch (const Error& error) {
-    const bool may_veto = matches_any("remote share_sources mode", setting.key);
+    const bool may_veto = matches_any({"remote", "share_sources", "mode"}, setting.key);
     if (may_veto) settings.may_have_missed_a_veto = true;
     settings.problems.push_back(fmt::format("{}: {} = \"{}\" is ignored: {}{}", origin, setting.key, shown,
                                             error.what(), may_veto ? "; nothing is uploaded" : ""));

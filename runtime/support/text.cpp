@@ -58,21 +58,21 @@ size_t find_in(std::string_view text, std::string_view part, size_t from) {
   return found != nullptr ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
 }
 
-bool matches_any(std::string_view patterns, std::string_view name) {
-  while (!patterns.empty()) {
-    const std::string_view pattern = patterns.substr(0, patterns.find(' '));
-    patterns.remove_prefix(std::min(patterns.size(), pattern.size() + 1));
-    if (pattern.ends_with('*')     ? name.starts_with(pattern.substr(0, pattern.size() - 1))
-        : pattern.starts_with('*') ? name.ends_with(pattern.substr(1))
-                                   : name == pattern) {
-      return true;
-    }
-  }
-  return false;
+bool matches(std::string_view pattern, std::string_view name) {
+  // Each build holds every variable against a driver's patterns, and nearly all differ before the first wildcard.
+  const size_t alike = std::ranges::mismatch(pattern, name).in1 - pattern.begin();
+  if (alike == pattern.size() && alike == name.size()) return true;
+  const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
+  if (std::ranges::none_of(pattern.substr(0, alike + 1), is_special)) return false;
+  return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+bool matches_any(Names patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches(pattern, name); });
 }
 
 bool is_chosen(const std::string& pattern, const std::string& name) {
-  return pattern.empty() || pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  return pattern.empty() || matches(pattern, name);
 }
 
 std::string printable(std::string_view text) {

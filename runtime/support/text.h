@@ -37,8 +37,13 @@ bool contains(std::string_view text, std::string_view part);
 size_t find_in(std::string_view text, std::string_view part, size_t from = 0);
 std::string_view before_nul(std::string_view text);
 
-/// True if `name` is one of the space-separated `patterns`. A pattern may start or end with `*`.
-bool matches_any(std::string_view patterns, std::string_view name);
+/// A list that is written in the source. One that is not a constant lives only as long as its statement.
+using Names = std::initializer_list<const char*>;
+inline Strings strings_of(Names names) { return {names.begin(), names.end()}; }
+
+/// Whether `name` is `pattern` itself, or fits it as a shell pattern in which `*` also stands for slashes.
+bool matches(std::string_view pattern, std::string_view name);
+bool matches_any(Names patterns, std::string_view name);
 
 /// Whether `name` is the one that a user gave, or fits their shell pattern. An empty one takes all.
 bool is_chosen(const std::string& pattern, const std::string& name);

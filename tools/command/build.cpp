@@ -46,9 +46,9 @@ void check_usage(const BuildOptions& r) {
     if (wrong) throw UsageError(cause);
   };
   refuse_if(r.files.empty(), "build needs an input file");
-  refuse_if(!r.command.empty() && !matches_any("build compile link", r.command),
+  refuse_if(!r.command.empty() && !matches_any({"build", "compile", "link"}, r.command),
             "--cmd must be build, compile or link");
-  refuse_if(!r.format.empty() && !matches_any("binary zebin archive qoclpb header spirv", r.format),
+  refuse_if(!r.format.empty() && !matches_any({"binary", "zebin", "archive", "qoclpb", "header", "spirv"}, r.format),
             "--format must be binary, zebin, archive, qoclpb, header or spirv");
   refuse_if(r.format == "archive" && (r.targets.empty() || r.step() == Step::compile),
             "--format=archive needs --target, and holds no objects");
@@ -61,7 +61,7 @@ void check_usage(const BuildOptions& r) {
             "--format=zebin conflicts with --cmd=compile: an object holds no device code");
   refuse_if(r.limits.any() && r.step() == Step::compile,
             "an object has no registers or local memory to limit; check the link");
-  refuse_if(!r.march.empty() && !r.device.empty() && !matches_any("cpu fpga_fast_emu", r.device),
+  refuse_if(!r.march.empty() && !r.device.empty() && !matches_any({"cpu", "fpga_fast_emu"}, r.device),
             "--march is only for --device=cpu and --device=fpga_fast_emu");
   refuse_if(!r.march.empty() && variables_for_processor(r.march).empty(),
             fmt::format("there is no --march={}; there are: {}", r.march, known_processors()));
@@ -85,8 +85,10 @@ void choose_maker_of_spirv(BuildOptions& r, const Settings& settings) {
   try {
     Identities identities(open_loader(), settings.cache_dir);
     for (const Candidate& candidate : installed_devices(open_loader(), identities)) {
-      if (const DriverRow& row = *candidate.device.driver->row; row.hooks.spirv != nullptr)
-        return void(r.device = row.name);
+      if (const DriverRow& row = *candidate.device.driver->row; row.binaries->holds_spirv()) {
+        r.device = row.name;
+        return;
+      }
     }
   } catch (const Error&) {
     r.device.clear();  // IGC needs no loader

@@ -101,7 +101,7 @@ int run(Strings words) {
     words.erase(dashes, words.end());
   }
   app.footer(settings_help());
-  if (work && matches_any("build inspect diff", words[0])) {
+  if (work && matches_any({"build", "inspect", "diff"}, words[0])) {
     const Strings early = take_build_options(words);
     after_dashes.insert(after_dashes.begin(), early.begin(), early.end());
   }
@@ -121,7 +121,7 @@ int run(Strings words) {
   if (!work) throw UsageError("the subcommand must come first");
   prepare_hashing();
   const Settings settings = load_settings();
-  if (!matches_any("run doctor", words[0]))
+  if (!matches_any({"run", "doctor"}, words[0]))
     std::ranges::for_each(settings.problems, warn);  // those two tell in their own way
   const int status = work(settings, after_dashes);
   close_standard_output();

@@ -32,7 +32,8 @@ class AbsentIntel : public OnIntelGpu {
   /// As on a machine that has no GPU.
   Ran clkiln_without_gpu(const Strings& arguments, const std::string& cache = "cache") {
     Strings variables{"OCL_ICD_VENDORS=none", "CLKILN_CACHE_DIR=" + path(cache)};
-    for (const std::string& entry : code_variables(*find_driver_row("libigdrcl.so"), joined(environment(), variables_)))
+    for (const std::string& entry :
+         code_variables(find_driver_row("libigdrcl.so")->environment, joined(environment(), variables_)))
       variables.push_back(fmt::format("{}=", variable_name(entry)));
     return clkiln(arguments, variables);
   }
@@ -95,7 +96,7 @@ TEST_F(AbsentIntel, ATargetCanBeAnIdAnIpVersionOrAFamily) {
   const auto targets_for = [&](const std::string& name) {
     const Ran ran = clkiln_without_gpu({"build", "k.cl", "--target", name, "--format=archive"});
     Strings lines = split(ran.errors + clkiln({"inspect", "k.bin"}).output, "\n");
-    std::erase_if(lines, [](const std::string& line) { return !matches_any("target* clkiln*", line); });
+    std::erase_if(lines, [](const std::string& line) { return !matches_any({"target*", "clkiln*"}, line); });
     return lines;
   };
   for (const char* name : {"0xE20B", "20.1.0", "BMG-G21"})

@@ -228,7 +228,7 @@ TEST_F(Igc, RealKernelsComeOutByteForByteAsFromTheDriver) {
   ASSERT_THAT(binaries, Not(IsEmpty()));
   size_t compared = 0;
   for (const std::string& name : families()) {
-    if (!all && !matches_any("skl dg2 bmg", name)) continue;
+    if (!all && !matches_any({"skl", "dg2", "bmg"}, name)) continue;
     stand_in_for(name);
     ++compared;
     const Strings theirs = code(bare(application(script)));

@@ -21,7 +21,7 @@ TEST_P(Assembly, AKernelFromTheCacheIsShownAloneWithItsSourceLines) {
       "#include \"v.h\"\nkernel void other(global int* out) { *out = 9876; }\n"
       "kernel void k(global int* out) {\n  *out = times(*out);\n}\n";
   const std::string vendor = value_in(environment_for(path("home"), {}), "OCL_ICD_VENDORS");
-  const bool has_lines = !matches_any("*rusticl.icd *amdocl64.icd", vendor);  // those two take no -g
+  const bool has_lines = !matches_any({"*rusticl.icd", "*amdocl64.icd"}, vendor);  // those two take no -g
   layered(Script{{"source", "p", source}, {"build", "p", has_lines ? "-I . -g" : "-I ."}, {"run", "p"}});
   remove_tree("v.h");
   const Ran shown = clkiln({"inspect", "--assembly", "k"});

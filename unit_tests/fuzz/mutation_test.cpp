@@ -34,7 +34,7 @@ TEST_F(Readers, TakeTheirSeedsSurviveAnyChangeAndRefuseWhatIsNoLongerOfTheirForm
       });
     }
     // Nearly any text is a source or a string of options.
-    if (!matches_any("headers options", name)) {
+    if (!matches_any({"headers", "options"}, name)) {
       EXPECT_GT(refusals, 100U) << name;
     }
   }

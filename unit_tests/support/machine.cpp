@@ -111,8 +111,8 @@ Strings OnIntelGpu::families() {
 void OnIntelGpu::stand_in_for(const std::string& family) {
   variables_.push_back("ProductFamilyOverride=" + family);
   if (!variable("HardwareInfoOverride").empty())
-    variables_.emplace_back(matches_any("tgllp dg1", family) ? "HardwareInfoOverride=1x6x16"
-                                                             : "HardwareInfoOverride=1x4x8");
+    variables_.emplace_back(matches_any({"tgllp", "dg1"}, family) ? "HardwareInfoOverride=1x6x16"
+                                                                  : "HardwareInfoOverride=1x4x8");
 }
 
 void Machine::SetUp() {
@@ -131,7 +131,7 @@ Strings Machine::environment_for(const std::string& home, const Strings& more_va
   make_folders(home);
   Strings variables = environment();
   std::erase_if(variables, [](const std::string& entry) {
-    return matches_any("CLKILN_* XDG_* AWS_* CONDA_PREFIX OPENCL_LAYERS", variable_name(entry));
+    return matches_any({"CLKILN_*", "XDG_*", "AWS_*", "CONDA_PREFIX", "OPENCL_LAYERS"}, variable_name(entry));
   });
   for (const Strings& list :
        {Strings{"HOME=" + home, "MESA_SHADER_CACHE_DIR=" + home, "COMPILE_COUNT=" + home + "/count"}, variables_,

@@ -169,7 +169,7 @@ Journal read_journal(const CacheFolder& cache) {
     names = listed;
     files.clear();
     for (const std::string& name : names) {
-      if (matches_any("*.open *.closed", name)) files[name] = events_in(cache.path(Part::journal, name));
+      if (matches_any({"*.open", "*.closed"}, name)) files[name] = events_in(cache.path(Part::journal, name));
     }
   }
   Merged merged = read_merged(cache);

@@ -12,8 +12,8 @@ namespace clkiln {
 namespace {
 
 /// ROCm's own files have these. They are for programs that run on the host.
-constexpr std::string_view host_options =
-    "-Wl,* -frtlib-add-rpath --rocm-path=* --enable-new-dtags -fuse-ld=* -rtlib=* -unwindlib=*";
+constexpr Names host_options = {"-Wl,*",      "-frtlib-add-rpath", "--rocm-path=*", "--enable-new-dtags",
+                                "-fuse-ld=*", "-rtlib=*",          "-unwindlib=*"};
 constexpr int deepest_nesting = 16;
 
 std::optional<std::string> add_file(ConfigFiles& files, const std::string& path, size_t place) {
@@ -47,12 +47,12 @@ void add_option_file(ConfigFiles& files, const std::string& path, size_t place, 
 
 Strings option_file_paths(const Driver& driver, const Strings& variables) {
   Strings paths;
-  if (driver.row->option_file_names.empty()) return paths;
+  if (driver.row->compiler.option_file_names.size() == 0) return paths;
   Strings libraries = driver.files;
   std::ranges::transform(driver.files, std::back_inserter(libraries), real_path);
   for (const std::string& library : libraries) {
-    for (const std::string& folder : paths_in(driver.row->option_file_folders, library, variables)) {
-      for (const std::string& name : split(driver.row->option_file_names, " ")) {
+    for (const std::string& folder : paths_in(driver.row->compiler.option_file_folders, library, variables)) {
+      for (const std::string& name : strings_of(driver.row->compiler.option_file_names)) {
         if (std::string path = folder + "/" + name; std::ranges::count(paths, path) == 0)
           paths.push_back(std::move(path));
       }
@@ -63,10 +63,10 @@ Strings option_file_paths(const Driver& driver, const Strings& variables) {
 
 ConfigFiles read_config_files(const Driver& driver) {
   ConfigFiles files;
-  if (driver.row->config_files.empty() && driver.row->option_file_names.empty()) return files;
+  if (driver.row->compiler.config_files.size() == 0 && driver.row->compiler.option_file_names.size() == 0) return files;
   const Strings variables = driver.variables_now();
   size_t place = 0;
-  for (const std::string& path : paths_in(driver.row->config_files, driver.library, variables)) {
+  for (const std::string& path : paths_in(driver.row->compiler.config_files, driver.library, variables)) {
     const std::optional<std::string> content = add_file(files, path, place++);
     if (content && contains(lower_case(*content), "options")) throw Bypass(fmt::format("{} may add options", path));
   }

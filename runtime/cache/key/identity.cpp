@@ -50,15 +50,13 @@ std::string content_hash(const Strings& paths, const std::string& cache_dir, Tim
 }
 
 /// The driver's library, and those that make up its compiler, whether they are loaded yet or not.
-std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& row, const std::string& version) {
+std::vector<Library> compiler_libraries(const Library& driver, const Strings& loaded_later, Names linked) {
   std::vector<Library> libraries{driver};
   Strings seen;
   for (size_t i = 0; i < libraries.size(); ++i) {
     Strings names = libraries[i].needed;
-    std::erase_if(names, [&](const std::string& name) { return !matches_any(row.linked, name); });
-    for (const std::string& name : split(i == 0 ? row.loaded_later : "", " ")) {
-      names.push_back(replace_all(name, "{version}", version));
-    }
+    std::erase_if(names, [&](const std::string& name) { return !matches_any(linked, name); });
+    if (i == 0) names.insert(names.end(), loaded_later.begin(), loaded_later.end());
     for (const std::string& name : names) {
       if (std::ranges::count(seen, name) > 0) continue;
       seen.push_back(name);
@@ -68,23 +66,41 @@ std::vector<Library> compiler_libraries(const Library& driver, const DriverRow& 
   return libraries;
 }
 
-/// Adds the paths of all that it stands for to `files`, whose content so far counts too.
-std::string build_of(const Library& driver, const DriverRow& row, const std::string& cache_dir, Time process_start,
-                     Strings& files) {
-  const bool versioned = contains(row.loaded_later, "{version}") || !row.files_beside.empty();
+/// What a compiler is made of.
+struct CompilerFiles {
+  std::vector<Library> libraries;
+  Strings others;
+
+  Strings paths() const {
+    Strings all;
+    std::ranges::transform(libraries, std::back_inserter(all), &Library::path);
+    all.insert(all.end(), others.begin(), others.end());
+    return all;
+  }
+};
+
+CompilerFiles files_of(const Library& driver, const CompilerIdentity& compiler) {
+  const auto has_version = [](std::string_view name) { return contains(name, "{version}"); };
+  const bool versioned = std::ranges::any_of(compiler.loaded_later, has_version) || compiler.files_beside.size() > 0;
   const std::string file = versioned ? real_path(driver.path) : driver.path;
   const std::string version = contains(name_of(file), ".so") ? file.substr(file.rfind(".so") + 3) : "";
+  Strings loaded_later;
+  for (const std::string_view name : compiler.loaded_later)
+    loaded_later.push_back(replace_all(name, "{version}", version));
+  CompilerFiles files{compiler_libraries(driver, loaded_later, compiler.linked)};
+  for (const std::string_view name : compiler.files_beside)
+    files.others.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
+  return files;
+}
+
+std::string build_of(const CompilerFiles& files, const std::string& cache_dir, Time process_start) {
   std::string build;
-  Strings without_id = files;
-  for (const Library& library : compiler_libraries(driver, row, version)) {
+  Strings without_id;
+  for (const Library& library : files.libraries) {
     build += library.build_id + " ";
-    files.push_back(library.path);
     if (library.build_id.empty()) without_id.push_back(library.path);
   }
-  for (const std::string& name : split(row.files_beside, " ")) {
-    without_id.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
-    files.push_back(without_id.back());
-  }
+  without_id.insert(without_id.end(), files.others.begin(), files.others.end());
   return digest(without_id.empty() ? build : build + content_hash(without_id, cache_dir, process_start));
 }
 
@@ -116,7 +132,7 @@ std::string device_answers(const Dispatch& cl, cl_device_id device, const Driver
                                             CL_DEVICE_LINKER_AVAILABLE};
   Packer facts;
   for (const cl_uint name : queries) facts(ask(cl.clGetDeviceInfo, name, device));
-  for (const cl_uint name : row.device_queries) facts(ask(cl.clGetDeviceInfo, name, device));
+  for (const cl_uint name : row.compiler.device_queries) facts(ask(cl.clGetDeviceInfo, name, device));
   for (const auto& feature : ask(cl.clGetDeviceInfo, CL_DEVICE_OPENCL_C_FEATURES, device).array<cl_name_version>()) {
     facts(feature.version, before_nul({feature.name, sizeof feature.name}));  // some drivers leave junk after the NUL
   }
@@ -129,10 +145,10 @@ bool is_cpu(const Dispatch& cl, cl_device_id device) {
 
 SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
   const DriverRow& row = *driver.row;
-  const Strings own = paths_in(row.own_folders, driver.library, variables);
-  SearchRules rules{split(row.system_folders, " "), own.empty() ? "" : absolute_path(own[0]),
-                    paths_in(row.inner_folders, driver.library, variables), split(row.first_headers, " "),
-                    row.builtin_prefix};
+  const Strings own = paths_in(row.headers.own_folders, driver.library, variables);
+  SearchRules rules{strings_of(row.headers.system_folders), own.empty() ? "" : absolute_path(own[0]),
+                    paths_in(row.headers.inner_folders, driver.library, variables),
+                    strings_of(row.headers.first_headers), row.headers.builtin_prefix};
   for (std::string& folder : rules.inner_folders) folder = replace_all(folder, "{own}", rules.source_folder);
   return rules;
 }
@@ -142,13 +158,16 @@ SearchRules search_rules_of(const Driver& driver, const Strings& variables) {
 Strings Driver::variables_now() const { return elsewhere ? variables_at_start : environment(); }
 
 Strings il_programs_of(const Driver& driver) {
+  const CompilerIdentity& compiler = driver.row->compiler;
   Strings paths;
-  for (const std::string& name : split(driver.row->il_program_variables, " ")) {
+  for (const std::string_view name : compiler.il_program_variables) {
     if (std::string path = value_in(driver.variables_now(), name); !path.empty()) paths.push_back(std::move(path));
   }
-  const std::string library = driver.row->il_programs.empty() ? "" : read_file_if_present(driver.library).value_or("");
-  for (const std::string& name : split(driver.row->il_programs, " ")) {
-    for (size_t at = 0; (at = find_in(library, "/" + name, at)) != std::string::npos; ++at) {
+  if (compiler.il_programs.size() == 0) return paths;
+  const std::string library = read_file_if_present(driver.library).value_or("");
+  for (const std::string_view name : compiler.il_programs) {
+    const std::string ending = fmt::format("/{}", name);
+    for (size_t at = find_in(library, ending); at != std::string::npos; at = find_in(library, ending, at + 1)) {
       const std::string_view path = before_nul(std::string_view(library).substr(library.rfind('\0', at) + 1));
       if (path.starts_with('/')) paths.emplace_back(path);
     }
@@ -160,8 +179,7 @@ std::string build_of_program(const std::string& path, const Driver& driver) {
   if (!exists(path)) return "none";
   const std::optional<Library> program = read_library(real_path(path));
   if (!program) throw Bypass(fmt::format("the driver runs {}, which may be a script", path));
-  Strings files;
-  return build_of(*program, {.linked = "libLLVM* libSPIRV*"}, driver.cache_dir, now(), files);
+  return build_of({compiler_libraries(*program, {}, {"libLLVM*", "libSPIRV*"})}, driver.cache_dir, now());
 }
 
 DeviceIds ids_of(const Devices& devices) {
@@ -190,14 +208,14 @@ const DriverRow& Identities::row_of(cl_device_id device) { return *driver_of(dev
 
 Device Identities::identify(const Target& target, const DriverRow& row) const {
   Driver driver{&row, true};
-  Strings libraries = split(row.loaded_later, " ");
+  Strings libraries = strings_of(row.compiler.loaded_later);
   std::erase_if(libraries,
                 [&](const std::string& name) { return !name.ends_with(fmt::format(".{}", target.compiler_version)); });
-  const std::string names = join(libraries, " ");
-  driver.build = build_of({.build_id = "none"}, {.loaded_later = names, .linked = row.linked}, cache_dir_, started_at_,
-                          driver.files);
+  const CompilerFiles files{compiler_libraries({.build_id = "none"}, libraries, row.compiler.linked)};
+  driver.build = build_of(files, cache_dir_, started_at_);
+  driver.files = files.paths();
   driver.search = search_rules_of(driver, variables_at_start_);
-  driver.variables_at_start = setup_variables(*driver.row, variables_at_start_);
+  driver.variables_at_start = setup_variables(driver.row->environment, variables_at_start_);
   return {nullptr, std::make_shared<const Driver>(std::move(driver)), target.name,
           digest(pack(target).append(source_digest()))};
 }
@@ -222,13 +240,15 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
       driver->row = row;
       driver->known = !row->untried;
     }
-    driver->build = build_of(*library, *driver->row, cache_dir_, started_at_, driver->files);
+    const CompilerFiles files = files_of(*library, driver->row->compiler);
+    driver->files = files.paths();
+    driver->build = build_of(files, cache_dir_, started_at_);
     driver->cache_dir = cache_dir_;
     driver->adapts_to_this_application =
-        !driver->row->adapted_applications.empty() &&
-        matches_any(driver->row->adapted_applications, name_of(real_path("/proc/self/exe")));
+        driver->row->compiler.adapted_applications.size() > 0 &&
+        matches_any(driver->row->compiler.adapted_applications, name_of(real_path("/proc/self/exe")));
     if (driver->row->untried) take_proof(*driver);
-    driver->variables_at_start = setup_variables(*driver->row, variables_at_start_);
+    driver->variables_at_start = setup_variables(driver->row->environment, variables_at_start_);
     driver->search = search_rules_of(*driver, variables_at_start_);
   } catch (const Error& error) {
     driver->trouble = error.what();
@@ -245,7 +265,7 @@ void Identities::take_proof(Driver& driver) const {
   if (!proof) return;
   // Rows live as long as the process.
   auto* row = new DriverRow(*driver.row);
-  row->variables = *new std::string(joined_options(row->variables, join(proof->variables, " ")));
+  row->environment.proven_variables = *new Strings(proof->variables);
   driver.row = row;
   driver.build = digest(driver.build + content_hash(proof->files, cache_dir_, started_at_));
   driver.files.insert(driver.files.end(), proof->files.begin(), proof->files.end());
@@ -254,25 +274,26 @@ void Identities::take_proof(Driver& driver) const {
 
 std::string Identities::build_for_gpus(const Driver& driver) {
   const DriverRow& row = *driver.row;
-  if (row.gpu_libraries.empty()) return {};
+  if (row.compiler.gpu_libraries.size() == 0) return {};
   {
     const std::lock_guard lock(mutex_);
     if (const auto found = builds_for_gpus_.find(driver.library); found != builds_for_gpus_.end()) return found->second;
   }
-  Strings files = paths_in(row.gpu_files, driver.library, variables_at_start_);
   std::string build;
   try {
-    build = build_of({.build_id = driver.build}, {.loaded_later = row.gpu_libraries}, cache_dir_, started_at_, files);
+    const CompilerFiles files{
+        compiler_libraries({.build_id = driver.build}, strings_of(row.compiler.gpu_libraries), {}),
+        paths_in(row.compiler.gpu_files, driver.library, variables_at_start_)};
+    build = build_of(files, cache_dir_, started_at_);
   } catch (const Error&) {
-    build =
-        fmt::format("{} {}", host_name(),
-                    started_at_.time_since_epoch().count());  // one was updated meanwhile: share nothing with others
+    // One was updated meanwhile, so nothing is shared with others.
+    build = fmt::format("{} {}", host_name(), started_at_.time_since_epoch().count());
   }
-  build += join(code_variables({.variables = row.gpu_variables,
-                                .harmless_variables = row.gpu_driver->harmless_variables,
-                                .mixed_case_switch = row.gpu_driver->mixed_case_switch},
-                               variables_at_start_),
-                " ");
+  const EnvironmentRules& theirs = row.compiler.gpu_driver->environment;
+  const EnvironmentRules for_gpus{.variables = row.environment.gpu_variables,
+                                  .harmless_variables = theirs.harmless_variables,
+                                  .mixed_case_switch = theirs.mixed_case_switch};
+  build += join(code_variables(for_gpus, variables_at_start_), " ");
   const std::lock_guard lock(mutex_);
   return builds_for_gpus_.try_emplace(driver.library, build).first->second;
 }
@@ -281,10 +302,11 @@ bool Identities::settings_still_count(cl_device_id device) {
   const std::shared_ptr<const Driver> driver = driver_of(device);
   const Strings variables = environment();
   std::string files;
-  for (const std::string& path : paths_in(driver->row->config_files, driver->library, variables))
+  for (const std::string& path : paths_in(driver->row->compiler.config_files, driver->library, variables))
     files += digest(read_file_if_present(path).value_or(""));
   const std::lock_guard lock(mutex_);
-  return settings_seen_[driver->library].add(*driver->row, code_variables(*driver->row, variables), files);
+  return settings_seen_[driver->library].add(driver->row->environment,
+                                             code_variables(driver->row->environment, variables), files);
 }
 
 }  // namespace clkiln

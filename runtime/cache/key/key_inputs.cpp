@@ -78,20 +78,20 @@ std::string add_environment(KeyInputs& key_inputs, const Driver& driver) {
     for (const std::string& entry : variables) {
       const std::string name(variable_name(entry));
       const std::string value = value_in({entry}, name);
-      if (matches_any(row.dump_variables, name) && !value.empty() && value != "0") {
+      if (matches_any(row.environment.dump_variables, name) && !value.empty() && value != "0") {
         throw Bypass(fmt::format("{} asks for what only a real build does", name));
       }
       facts.push_back(
           {About::variable, fmt::format("{}{}", name, when), storable_value(name, value, driver.build), ""});
-      if (!matches_any(row.option_variables, name)) continue;
+      if (!matches_any(row.environment.option_variables, name)) continue;
       for (const std::string& part : name.ends_with("PATH") ? split(value, ":") : Strings{value})
         options += name.ends_with("PATH") ? fmt::format(" -I\"{}\"", part) : " " + part;
     }
   };
   // A driver reads some variables when it starts and others at each build.
   const Strings variables = driver.variables_now();
-  const Strings now = code_variables(row, variables);
-  const Strings at_start = code_variables(row, driver.variables_at_start);
+  const Strings now = code_variables(row.environment, variables);
+  const Strings at_start = code_variables(row.environment, driver.variables_at_start);
   add(now, "");
   if (at_start != now) {
     facts.push_back({About::variable, "the environment", "changed after the driver started", ""});
@@ -155,7 +155,7 @@ KeyInputs KeyInputs::on(const Device& device) const {
 KeyInputs describe(const Recipe& recipe, const Driver& driver) {
   if (!driver.trouble.empty()) throw Bypass(driver.trouble);
   if (recipe.language == Language::binary) throw Bypass("the application brought its own binary");
-  if (driver.row->objects_may_abort && !recipe.makes_executable() &&
+  if (driver.row->hazards.objects_may_abort && !recipe.makes_executable() &&
       (contains(recipe.options, "-cl-std=CL2") || contains(recipe.options, "-cl-std=CLC++"))) {
     throw Bypass("loading an object in this version of the language can crash the driver");
   }
@@ -164,7 +164,7 @@ KeyInputs describe(const Recipe& recipe, const Driver& driver) {
   facts.push_back({About::step, std::string(name_of(recipe.step)),
                    fmt::format("{}{}", static_cast<int>(recipe.language), recipe.some_devices ? " some devices" : ""),
                    ""});
-  if (recipe.starts_elsewhere && driver.row->first_device_speaks) facts.back().value += " from a later one";
+  if (recipe.starts_elsewhere && driver.row->rebuilds.first_device_speaks) facts.back().value += " from a later one";
   facts.push_back({About::rules, "", std::string(rules_version), ""});
   add_source(facts, recipe);
   if (!recipe.layers_below.empty()) facts.push_back({About::layers, "", recipe.layers_below, ""});

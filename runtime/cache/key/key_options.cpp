@@ -39,7 +39,9 @@ Strings words_of(std::string_view text, const Splitting& way) {
 
 bool is_modelled(const Option& option) {
   if (option.value.starts_with('=')) return false;  // relative to the compiler's system root
-  if (matches_any("-D -U -I -include -imacros -isystem -iquote -idirafter -s -x", option.flag)) return true;
+  if (matches_any({"-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-s", "-x"},
+                  option.flag))
+    return true;
   const bool for_another_tool = option.flag.starts_with("-W") && contains(option.flag, ",");
   return matches_any(modelled_flags, option.flag) && !for_another_tool && !contains(option.flag, "/") &&
          !contains(option.flag, "dump");

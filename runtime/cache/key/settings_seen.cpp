@@ -6,13 +6,13 @@
 
 namespace clkiln {
 
-bool SettingsSeen::add(const DriverRow& row, const Strings& variables, const std::string& files) {
+bool SettingsSeen::add(const EnvironmentRules& rules, const Strings& variables, const std::string& files) {
   std::string read_once = files;
   for (const std::string& entry : variables) {
     const std::string_view name = variable_name(entry);
-    if (!matches_any(row.reread_variables, name))
+    if (!matches_any(rules.reread_variables, name))
       read_once += entry + '\0';
-    else if (row.keeps_first_values && std::ranges::count(first_values_, name, variable_name) == 0)
+    else if (rules.keeps_first_values && std::ranges::count(first_values_, name, variable_name) == 0)
       first_values_.push_back(entry);
   }
   if (!read_once_) read_once_ = read_once;

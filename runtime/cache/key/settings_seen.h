@@ -11,7 +11,7 @@ namespace clkiln {
 class SettingsSeen {
  public:
   /// Takes the code variables of one more build, and a hash of the config files. Returns whether those count in it.
-  bool add(const DriverRow& row, const Strings& variables, const std::string& files);
+  bool add(const EnvironmentRules& rules, const Strings& variables, const std::string& files);
 
  private:
   std::optional<std::string> read_once_;

@@ -38,7 +38,9 @@ void IgcCompiler::check_is_plain(const Target& target) {
     fail("its description is damaged");
   for (const std::string& word : split(join(target.internal_options, " "), " ")) {
     if (word.find_first_of("/\"'\\\t\r\n") != std::string::npos ||
-        !matches_any("-cl-* -ze-* -ocl-version=* -m32 -m64 -fpreserve-vec3-type -D__IMAGE_SUPPORT__=1", word))
+        !matches_any(
+            {"-cl-*", "-ze-*", "-ocl-version=*", "-m32", "-m64", "-fpreserve-vec3-type", "-D__IMAGE_SUPPORT__=1"},
+            word))
       fail("its driver gives the compiler {}, which is not taken from another machine", printable(word));
   }
 }
@@ -113,7 +115,7 @@ BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply>
     ProgramAnswers answers;
     if (result.made)
       answers = record_answers(cl_, result.made.get(), request->devices[i].id, recipe.makes_executable(),
-                               care_for(request.row(), recipe));
+                               care_for(request.row().hazards, recipe));
     answer_as_built(answers, recipe, replies[i].log, true);
     result.logs.push_back(replies[i].log);
     result.records.push_back(std::make_shared<Entry>(

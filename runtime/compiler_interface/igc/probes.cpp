@@ -14,12 +14,12 @@ CacheKey probe_key(const Device& device) {
   const Driver& driver = *device.driver;
   Packer facts;
   facts(source_digest(), ProbeResult::kind, driver.build, device.identity,
-        code_variables(*driver.row, driver.variables_at_start));
+        code_variables(driver.row->environment, driver.variables_at_start));
   return digest(facts.bytes);
 }
 
 bool can_be_probed(const Device& device) {
-  return device.driver->row->back_end == IgcCompiler::name || !device.driver->row->absent_names.empty();
+  return device.driver->row->back_end == IgcCompiler::name || device.driver->row->offline.absent_names.size() > 0;
 }
 
 std::optional<ProbeResult> Probes::known(const Device& device) const {

@@ -37,7 +37,7 @@ void add_described_argument(KernelInfo& kernel, const Fields& argument) {
   std::string qualifiers;
   for (const std::string name : {"const", "restrict", "volatile", "pipe"})
     qualifiers = joined_options(qualifiers, argument.get<bool>(".is_" + name) ? name : "");
-  const std::string space = matches_any("image pipe", kind) ? "global" : argument.text(".address_space");
+  const std::string space = matches_any({"image", "pipe"}, kind) ? "global" : argument.text(".address_space");
   kernel.add_argument(argument.text(".name"), argument.text(".type_name"), space.empty() ? "private" : space,
                       argument.text(".access"), qualifiers);
 }

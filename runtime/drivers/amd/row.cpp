@@ -2,7 +2,7 @@
 #include <array>
 
 #include "runtime/drivers/amd/code_object.h"
-#include "runtime/drivers/harmless.h"
+#include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
 namespace {
@@ -10,24 +10,21 @@ namespace {
 // Wavefront width, and the graphics IP's major and minor version. The last follows the card's memory, and is a macro.
 constexpr std::array<unsigned, 4> amd_queries{0x4043, 0x404a, 0x404b, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE};
 
-constexpr std::array amd_harmless_variables{
-    Harmless{"AMD_COMGR_CACHE AMD_COMGR_CACHE_DIR AMD_COMGR_CACHE_POLICY",
-             "They place its own cache, and turn it off."},
-    Harmless{"AMD_LOG_LEVEL AMD_LOG_LEVEL_FILE AMD_LOG_LEVEL_SIZE AMD_LOG_MASK", "They turn on messages."},
-    Harmless{"ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES",
-             "They choose devices."},
-    Harmless{"HSAKMT_DEBUG_LEVEL OPENCL_USE_NC_MEMORY_POLICY",
-             "They turn on messages, and choose how memory is mapped."},
-    Harmless{"PATH COMPILER_PATH", "Clang looks for a linker in them, but the one inside comgr is used."},
-    Harmless{"OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH", "They apply to other languages."},
-    Harmless{"SOURCE_DATE_EPOCH", "It sets the clock's macros, and a source that uses those is not cached."},
-};
-constexpr std::array amd_harmless_files{
-    Harmless{"*/comgr-* */OCL[0-9]*T[0-9]*", "These are its temporary folders and files."},
-    Harmless{"*/llvm */llvm/lib/* */llvm/include*", "These headers come with comgr, whose build is in the key."},
-    Harmless{"*ld.lld */amdgcn/bitcode */.hipVersion */share/hip/version",
-             "Clang looks for a linker and device libraries, but those inside comgr are used."},
-    harmless::toolchain_search,
+constexpr std::initializer_list<Names> amd_harmless_variables{
+    // They place its own cache, and turn it off.
+    {"AMD_COMGR_CACHE", "AMD_COMGR_CACHE_DIR", "AMD_COMGR_CACHE_POLICY"},
+    // They turn on messages.
+    {"AMD_LOG_LEVEL", "AMD_LOG_LEVEL_FILE", "AMD_LOG_LEVEL_SIZE", "AMD_LOG_MASK"},
+    // They choose devices.
+    {"ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"},
+    // They turn on messages, and choose how memory is mapped.
+    {"HSAKMT_DEBUG_LEVEL", "OPENCL_USE_NC_MEMORY_POLICY"},
+    // Clang looks for a linker in them, but the one inside comgr is used.
+    {"PATH", "COMPILER_PATH"},
+    // They apply to other languages.
+    {"OBJC_INCLUDE_PATH", "OBJCPLUS_INCLUDE_PATH"},
+    // It sets the clock's macros, and a source that uses those is not cached.
+    {"SOURCE_DATE_EPOCH"},
 };
 
 DeviceIds offline_devices(const Dispatch& cl, cl_platform_id platform) {
@@ -40,48 +37,68 @@ DeviceIds offline_devices(const Dispatch& cl, cl_platform_id platform) {
   return ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context.get()).array<cl_device_id>();
 }
 
-Codes code_of_amd(std::string_view bytes) {
-  const std::optional<ProgramInfo> program = amd::decode_code_object(bytes);
-  return program ? Codes{{Code::Form::amd_gpu, std::string(bytes), "", program->target}} : Codes();
-}
+class AmdBinaries : public BinaryFormat {
+ public:
+  std::optional<ProgramInfo> decode(std::string_view bytes) const override { return amd::decode_code_object(bytes); }
+  Codes code(std::string_view bytes) const override {
+    const std::optional<ProgramInfo> program = decode(bytes);
+    return program ? Codes{{Code::Form::amd_gpu, std::string(bytes), "", program->target}} : Codes();
+  }
+};
+constexpr AmdBinaries amd_binaries;
 
 }  // namespace
 
 extern constexpr DriverRow amd_row{
     .name = "AMD",
-    .library = "libamdocl*",
-    .loaded_later = "libamd_comgr.so.2 libamd_comgr.so.3",
-    .linked = "libLLVM* libclang* libamd_comgr*",
-    .option_file_folders = "$LLVM_PATH/bin {prefix}/llvm/bin {folder}/llvm/bin {prefix}/bin /usr/llvm/bin",
-    .option_file_names = "clang.cfg amdgcn-amd-amdhsa.cfg amdgcn-amd-amdhsa-clang.cfg",
-    .device_macros = "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE",
-    .device_queries = amd_queries,
-    .harmless_files = amd_harmless_files,
-    // The driver takes its own settings from the whole environment at once, where the audit cannot see which.
-    .variables =
-        "AMD_* GPU_* ROC_* OCL_CODE_* OCL_SET_* DEBUG_CLR_* HSA_* LLVM_PATH ROCM_PATH HIP_PATH "
-        "HIP_DEVICE_LIB_PATH CLANG_NO_DEFAULT_CONFIG LLD_VERSION HSA_OVERRIDE_GFX_VERSION HSA_XNACK "
-        "GPU_ENABLE_WAVE32_MODE GPU_ENABLE_WGP_MODE",
-    .harmless_variables = amd_harmless_variables,
-    .option_variables =
-        "AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_BUILD_OPTIONS AMD_OCL_LINK_OPTIONS AMD_OCL_LINK_OPTIONS_APPEND "
-        "AMD_COMGR_DRIVER_OPTIONS_APPEND CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
-    .dump_variables = "AMD_COMGR_SAVE_TEMPS GPU_DUMP_* OCL_STUB_PROGRAMS LLD_REPRODUCE CL_AGENT",
-    .own_cache_off = "AMD_COMGR_CACHE=0",
-    .folder_variables = "AMD_COMGR_CACHE_DIR",
-    .own_folders = "$TMPDIR/comgr/input /tmp/comgr/input",
-    .inner_folders = "{own}",
-    .objects_list_no_kernels = true,
-    .drops_other_devices = true,
-    .one_state = true,
-    .queues_builds = true,
-    .remembers_failure = true,
-    .compiles_only_if_held_once = true,
-    .debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND",
-    .absent_names = "gfx*",
-    .absent_to_check = "gfx1030 gfx1100",
-    .package = "rocm-opencl-icd",
-    .hooks = {.decode = amd::decode_code_object, .code = code_of_amd, .absent_devices = offline_devices},
+    .library = {"libamdocl*"},
+    .compiler =
+        {
+            .loaded_later = {"libamd_comgr.so.2", "libamd_comgr.so.3"},
+            .linked = {"libLLVM*", "libclang*", "libamd_comgr*"},
+            .option_file_folders = {"$LLVM_PATH/bin", "{prefix}/llvm/bin", "{folder}/llvm/bin", "{prefix}/bin",
+                                    "/usr/llvm/bin"},
+            .option_file_names = {"clang.cfg", "amdgcn-amd-amdhsa.cfg", "amdgcn-amd-amdhsa-clang.cfg"},
+            .device_macros = "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE",
+            .device_queries = amd_queries,
+        },
+    .environment =
+        {
+            // The driver takes its own settings from the whole environment at once, where the audit cannot see which.
+            .variables = {"AMD_*", "GPU_*", "ROC_*", "OCL_CODE_*", "OCL_SET_*", "DEBUG_CLR_*", "HSA_*", "LLVM_PATH",
+                          "ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH", "CLANG_NO_DEFAULT_CONFIG", "LLD_VERSION",
+                          "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "GPU_ENABLE_WAVE32_MODE", "GPU_ENABLE_WGP_MODE"},
+            .harmless_variables = amd_harmless_variables,
+            .option_variables = {"AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_LINK_OPTIONS",
+                                 "AMD_OCL_LINK_OPTIONS_APPEND", "AMD_COMGR_DRIVER_OPTIONS_APPEND", "CPATH",
+                                 "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"},
+            .dump_variables = {"AMD_COMGR_SAVE_TEMPS", "GPU_DUMP_*", "OCL_STUB_PROGRAMS", "LLD_REPRODUCE", "CL_AGENT"},
+            .own_cache_off = "AMD_COMGR_CACHE=0",
+            .folder_variables = {"AMD_COMGR_CACHE_DIR"},
+        },
+    .headers =
+        {
+            .own_folders = {"$TMPDIR/comgr/input", "/tmp/comgr/input"},
+            .inner_folders = {"{own}"},
+        },
+    .options = {.debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND"},
+    .hazards = {.objects_list_no_kernels = true},
+    .rebuilds =
+        {
+            .drops_other_devices = true,
+            .one_state = true,
+            .queues_builds = true,
+            .remembers_failure = true,
+            .compiles_only_if_held_once = true,
+        },
+    .offline =
+        {
+            .absent_names = {"gfx*"},
+            .absent_to_check = {"gfx1030", "gfx1100"},
+            .package = "rocm-opencl-icd",
+            .absent_devices = offline_devices,
+        },
+    .binaries = &amd_binaries,
 };
 
 }  // namespace clkiln

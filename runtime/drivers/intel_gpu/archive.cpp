@@ -37,7 +37,7 @@ BinaryParts read_archive(std::string_view bytes) {
     const std::string_view content = reader.take(size);
     if (!reader.done()) reader.take(size % 2);
     const std::string_view name(header.ar_name, sizeof header.ar_name);
-    if (matches_any("32.* 64.*", name)) members.emplace_back(trim(name.substr(3, name.find('/') - 3)), content);
+    if (matches_any({"32.*", "64.*"}, name)) members.emplace_back(trim(name.substr(3, name.find('/') - 3)), content);
   }
   if (members.empty()) fail("the archive holds no binary for an Intel GPU");
   return members;

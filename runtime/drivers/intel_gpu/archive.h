@@ -2,7 +2,7 @@
 // plainest form of it, in which each binary starts at a multiple of eight bytes.
 #pragma once
 
-#include "runtime/drivers/driver_hooks.h"
+#include "runtime/drivers/driver_row.h"
 #include "runtime/model/target.h"
 
 namespace clkiln::intel {

@@ -117,14 +117,15 @@ constexpr std::array abilities{
 
 /// The first revisions of two GPUs divide wrongly.
 std::string_view workaround_for(uint64_t product, uint64_t revision) {
-  return revision == 0 && matches_any("tgllp dg1", product_name(product)) ? "-cl-intel-force-emu-sp-int32divrem" : "";
+  return revision == 0 && matches_any({"tgllp", "dg1"}, product_name(product)) ? "-cl-intel-force-emu-sp-int32divrem"
+                                                                               : "";
 }
 
 Strings internal_options_of(const EarlyTarget& row) {
   std::string extensions;
   std::string features;
   for (const Ability& ability : abilities) {
-    if (ability.name != "all" && !matches_any(row.abilities, ability.name)) continue;
+    if (ability.name != "all" && std::ranges::count(split(row.abilities, " "), ability.name) == 0) continue;
     extensions = joined_options(extensions, ability.extensions);
     for (const std::string& feature : split(ability.features, " ")) features += " __opencl_c_" + feature;
   }
@@ -200,7 +201,7 @@ std::string internal_options_for(const Target& target, const Recipe& recipe) {
 
 std::string options_that_ocloc_lacks(const Target& target) {
   const uint64_t product = target.fact("ProductFamily");
-  const bool narrow = matches_any("bxt glk lkf ehl", product_name(product));
+  const bool narrow = matches_any({"bxt", "glk", "lkf", "ehl"}, product_name(product));
   return joined_options(narrow ? "-m32 -fpreserve-vec3-type" : "-fpreserve-vec3-type",
                         workaround_for(product, target.fact("RevId")));
 }

@@ -43,11 +43,11 @@ std::multiset<std::string> words_for_back_end(const Recipe& recipe) {
   if (recipe.step != Step::link) words.insert("-pic=false");
   for (const Option& option : parse_options(recipe.options)) {
     const std::string& flag = option.flag;
-    if (matches_any("-cl-nv-maxrregcount=* -cl-nv-opt-level=* -cl-nv-verbose", flag))
+    if (matches_any({"-cl-nv-maxrregcount=*", "-cl-nv-opt-level=*", "-cl-nv-verbose"}, flag))
       for (const std::string& word : split("--" + flag.substr(7), "=")) words.insert(word);
     else if (flag == "-cl-opt-disable")
       words.insert({"--opt-level", "0"});
-    else if (matches_any("-cl-nv-* -nv-*", flag) && flag != "-nv-line-info")
+    else if (matches_any({"-cl-nv-*", "-nv-*"}, flag) && flag != "-nv-line-info")
       fail("option {} has not been matched", option.text);
   }
   return words;
@@ -77,7 +77,7 @@ std::optional<ComputeFile> file_for_ptx(const File& file, std::string_view ptx) 
 }  // namespace
 
 std::string code_in_compute_cache(std::string_view ptx, const Recipe& recipe, const Strings& variables) {
-  const Strings folders = paths_in("$CUDA_CACHE_PATH $HOME/.nv/ComputeCache", "", variables);
+  const Strings folders = paths_in({"$CUDA_CACHE_PATH", "$HOME/.nv/ComputeCache"}, "", variables);
   try {
     for (const auto& [name, size] : folders.empty() ? std::vector<IndexedFile>() : latest_in_index(folders[0])) {
       if (size < ptx.size()) continue;

@@ -2,7 +2,7 @@
 // fraction of a millisecond, where making it again takes another process and a context on the GPU.
 #pragma once
 
-#include "runtime/drivers/driver_hooks.h"
+#include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
 

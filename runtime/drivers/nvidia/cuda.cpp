@@ -53,7 +53,8 @@ std::map<int, uintptr_t> back_end_options(const Recipe& recipe) {
     // Without optimisation, our code runs a tenth slower than the driver's.
     if (option.flag.starts_with("-cl-nv-maxrregcount=") && !numbers.empty()) {
       options[max_registers_option] = numbers[0];
-    } else if (matches_any("-cl-nv-* -nv-* -g* -cl-opt-disable", option.flag) && option.flag != "-cl-nv-verbose") {
+    } else if (matches_any({"-cl-nv-*", "-nv-*", "-g*", "-cl-opt-disable"}, option.flag) &&
+               option.flag != "-cl-nv-verbose") {
       fail("option {} has not been matched", option.text);
     }
   }

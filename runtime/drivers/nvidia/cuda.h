@@ -2,7 +2,7 @@
 // calls it.
 #pragma once
 
-#include "runtime/drivers/driver_hooks.h"
+#include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime/drivers/driver_hooks.h"
+#include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
 

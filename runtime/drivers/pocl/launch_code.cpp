@@ -16,8 +16,9 @@ bool find_launch_code(PoclBinary& binary, const std::string& driver_cache, bool 
   for (PoclBinary::Kernel& kernel : binary.kernels) {
     // The code is /KERNEL/SHAPE/KERNEL.so. Where PoCL 7.2 loads code without a linker, it is KERNEL.so.o. A long name
     // is cut short, and then only code that the kernel has already shows how.
-    const auto model =
-        std::ranges::find_if(kernel.paths, [](std::string_view path) { return matches_any("*.so *.so.o", path); });
+    const auto model = std::ranges::find_if(kernel.paths, [](std::string_view path) {
+      return matches_any({"*.so", "*.so.o"}, path);
+    });
     const std::string example =
         model != kernel.paths.end() ? std::string(*model) : fmt::format("/{0}/shape/{0}.so", kernel.name);
     if (contains(example, "..")) continue;

@@ -1,5 +1,5 @@
 // PoCL compiles again for each new shape of launch, also after a hit, and a loaded program never gives that code back.
-// So we look for it in PoCL's own cache, and add it to the binary. See DriverHooks.
+// So we look for it in PoCL's own cache, and add it to the binary. See EntryFinisher.
 #pragma once
 
 #include "runtime/support/text.h"

@@ -1,8 +1,8 @@
 // Asked for a binary, PoCL first compiles generic code for every kernel, which costs up to ten times the build and
-// which no launch uses. A lean binary is one without that code. See the hooks of the same names.
+// which no launch uses. A lean binary is one without that code. See EntryFinisher and BinaryFormat.
 #pragma once
 
-#include "runtime/drivers/driver_hooks.h"
+#include "runtime/drivers/driver_row.h"
 
 namespace clkiln::pocl {
 

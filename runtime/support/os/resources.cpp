@@ -57,7 +57,8 @@ Resources available_resources(const std::string& root) {
     const size_t first = line.find(':') + 1;
     const size_t second = line.find(':', first);
     const std::string controllers = line.substr(first, second - first);
-    if (second == std::string::npos || !matches_any("cpu cpu,* memory", controllers.empty() ? "cpu" : controllers))
+    if (second == std::string::npos ||
+        !matches_any({"cpu", "cpu,*", "memory"}, controllers.empty() ? "cpu" : controllers))
       continue;
     std::string group = fmt::format("{}/sys/fs/cgroup/{}", root, controllers);
     apply_limits_of(group, resources);

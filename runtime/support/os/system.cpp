@@ -85,17 +85,18 @@ const std::string& machine_life() {
 
 std::string script_name(const std::string& program, const Strings& words) {
   struct Interpreter {
-    std::string_view names;
+    Names names;
     /// Its options that take the next word, those that end the search, and that which names a module.
-    std::string_view with_value;
-    std::string_view with_code;
-    std::string_view with_module;
+    Names with_value;
+    Names with_code;
+    const char* with_module;
   };
-  constexpr std::array interpreters{
-      Interpreter{"python* pypy*", "-W -X --check-hash-based-pycs", "-c", "-m"},
-      Interpreter{"perl", "-I -M -m", "-e -E", ""}, Interpreter{"ruby", "-I -r -C -E", "-e", ""},
-      Interpreter{"node", "-r --require --import --loader", "-e -p --eval --print", ""},
-      Interpreter{"julia", "-t -p -J -L -C --threads --procs --sysimage --load", "-e -E", "-m"}};
+  static constexpr std::initializer_list<Interpreter> interpreters{
+      {{"python*", "pypy*"}, {"-W", "-X", "--check-hash-based-pycs"}, {"-c"}, "-m"},
+      {{"perl"}, {"-I", "-M", "-m"}, {"-e", "-E"}, ""},
+      {{"ruby"}, {"-I", "-r", "-C", "-E"}, {"-e"}, ""},
+      {{"node"}, {"-r", "--require", "--import", "--loader"}, {"-e", "-p", "--eval", "--print"}, ""},
+      {{"julia"}, {"-t", "-p", "-J", "-L", "-C", "--threads", "--procs", "--sysimage", "--load"}, {"-e", "-E"}, "-m"}};
   const auto* interpreter =
       std::ranges::find_if(interpreters, [&](const auto& one) { return matches_any(one.names, program); });
   for (size_t i = 1; interpreter != interpreters.end() && i < words.size() && words[i] != "-"; ++i) {

@@ -6,9 +6,10 @@ namespace clkiln {
 
 namespace {
 
-constexpr std::string_view names_with_value =
-    "o ir output output-file bo input spv binary cmd device target march format depfile log name kernel constant "
-    "max-registers max-local-memory";
+constexpr Names names_with_value = {"o",      "ir",     "output",   "output-file",   "bo",
+                                    "input",  "spv",    "binary",   "cmd",           "device",
+                                    "target", "march",  "format",   "depfile",       "log",
+                                    "name",   "kernel", "constant", "max-registers", "max-local-memory"};
 
 }  // namespace
 
@@ -17,10 +18,11 @@ Strings take_build_options(Strings& words) {
   Strings taken;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    Strings& list = matches_any("-D* -I* -U* -cl-* -ze-* -nv-* -w -Werror -g", word) ? taken : ours;
+    Strings& list =
+        matches_any({"-D*", "-I*", "-U*", "-cl-*", "-ze-*", "-nv-*", "-w", "-Werror", "-g"}, word) ? taken : ours;
     list.push_back(word);
     const bool has_value =
-        matches_any("-D -I -U", word) ||
+        matches_any({"-D", "-I", "-U"}, word) ||
         (word.starts_with('-') && matches_any(names_with_value, word.substr(word.starts_with("--") ? 2 : 1)));
     if (has_value && &list == &taken && i + 1 == words.size()) throw UsageError(word + " needs a value");
     if (has_value && i + 1 < words.size()) list.push_back(words[++i]);
@@ -47,10 +49,10 @@ Strings respell_build(const Strings& words) {
     if (equals == std::string::npos && i + 1 == words.size()) throw UsageError(word + " needs a value");
     const std::string value = equals == std::string::npos ? words[++i] : word.substr(equals + 1);
     if (value.empty() && name != "bo") throw UsageError(word + " needs a value");
-    if (matches_any("input spv binary", name)) {
+    if (matches_any({"input", "spv", "binary"}, name)) {
       for (const std::string& path : split(value, ",")) ours.push_back("--input=" + path);
     } else if (!value.empty()) {
-      ours.push_back(fmt::format("--{}={}", matches_any("o ir", name) ? "output" : name, value));
+      ours.push_back(fmt::format("--{}={}", matches_any({"o", "ir"}, name) ? "output" : name, value));
     }
   }
   return ours;

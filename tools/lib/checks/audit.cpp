@@ -1,7 +1,5 @@
 #include "tools/lib/checks/audit.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <set>
 
@@ -10,12 +8,12 @@
 #include "runtime/cache/key/key_inputs.h"
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/drivers/harmless.h"
 #include "runtime/model/c_text.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/machine/loader.h"
 
 namespace clkiln {
@@ -35,9 +33,9 @@ Strings recorded_during(const Work& work) {
 
 /// Takes out the files that the compiler looked for only after the build had failed, as its `log` shows. Once a header
 /// is missing, Clang guesses at similar names for its message, and reads those that it finds.
-void drop_afterthoughts(Strings& records, const std::string& log, const DriverRow& row) {
+void drop_afterthoughts(Strings& records, const std::string& log, const DriverNotes& notes) {
   auto failure = records.begin();
-  if (row.message_that_hides_errors.empty() || !contains(log, row.message_that_hides_errors)) {
+  if (notes.message_that_hides_errors.empty() || !contains(log, notes.message_that_hides_errors)) {
     const size_t end = log.find("' file not found");
     const size_t quote = end == npos ? npos : log.rfind(" '", end);
     if (quote == npos) return;
@@ -114,13 +112,14 @@ class Auditor {
         const BuildResult result = DriverCompiler(*cl_).compile(BuildRequest({one.recipe, context_.get(), {device_}}));
         log = result.logs.at(0);
         if (!result.succeeded) return;
-        record_answers(*cl_, result.made.get(), device_.id, one.recipe.makes_executable(), care_for(row(), one.recipe));
-        if (!row().costly_binary || !one.files.empty()) binaries_of(*cl_, result.made.get(), {device_.id});
+        record_answers(*cl_, result.made.get(), device_.id, one.recipe.makes_executable(),
+                       care_for(row().hazards, one.recipe));
+        if (!row().costs.costly_binary || !one.files.empty()) binaries_of(*cl_, result.made.get(), {device_.id});
       } catch (const Error&) {
         return;  // the driver takes no such input
       }
     });
-    drop_afterthoughts(records, log, row());
+    drop_afterthoughts(records, log, notes_on(row()));
     judge({records.begin(), records.end()}, key_inputs);
     for (const std::string& name : one.reread_variables) {
       if (std::ranges::count(records, "V" + name) == 0) say("finding", "first value of " + name);
@@ -171,13 +170,13 @@ class Auditor {
     }
   }
 
-  bool is_listed(std::span<const Harmless> lists, const std::string& path) const {
+  bool is_listed(HarmlessPaths lists, const std::string& path) const {
     const std::string plain = replace_all(nearest_real_path(path), folder_ + "/home", "~");
     const std::string prefix = folder_of(folder_of(real_path(device_.driver->library)));
-    return std::ranges::any_of(lists, [&](const Harmless& list) {
-      return std::ranges::any_of(split(list.names, " "), [&](const std::string& pattern) {
+    return std::ranges::any_of(lists, [&](Names patterns) {
+      return std::ranges::any_of(patterns, [&](std::string_view pattern) {
         const std::string filled = replace_all(replace_all(pattern, "{prefix}", prefix), "{cuda}", toolkit_);
-        return fnmatch(filled.c_str(), plain.c_str(), 0) == 0;
+        return matches(filled, plain);
       });
     });
   }
@@ -185,14 +184,14 @@ class Auditor {
   bool is_harmless_file(const std::string& path) const {
     if (path.starts_with(folder_ + "/scratch/") && !contains(path, "/..")) return true;
     if (path.ends_with(".cfg") && exists(path)) return false;  // though it lies among a toolchain's harmless files
-    return is_listed(row().harmless_files, path) || is_listed(harmless::files_of_all, path);
+    return is_listed(notes_on(row()).harmless_files, path) || is_listed(harmless_files_of_all, path);
   }
 
   void judge(const std::set<std::string>& records, const KeyInputs& key_inputs) const {
     Paths in_key;
     std::set<std::string> headers;
     for (const std::string& path : key_inputs.looked_at) in_key.add(path);
-    for (const std::string& path : paths_in(row().config_files, device_.driver->library, environment()))
+    for (const std::string& path : paths_in(row().compiler.config_files, device_.driver->library, environment()))
       in_key.add(path);
     for (const Fact& fact : key_inputs.facts) {
       if (fact.about == Fact::About::header) headers.insert(nearest_real_path(fact.shown));
@@ -201,10 +200,11 @@ class Auditor {
       const std::string name = record.substr(1);
       if (record[0] == 'V') {
         // NVIDIA's driver also asks for names that are noise, which no shell could set.
-        if (identifier_at(name, 0) == name && !is_known_variable(row(), name, environment()))
+        if (identifier_at(name, 0) == name && !is_known_variable(row().environment, name, environment()) &&
+            !is_harmless_for_all(name))
           say("finding", "variable " + name);
       } else if (record[0] == 'X') {
-        if (!in_key.has(name) && !drivers_own_.has(name) && !is_listed(row().harmless_programs, name))
+        if (!in_key.has(name) && !drivers_own_.has(name) && !is_listed(notes_on(row()).harmless_programs, name))
           say("finding", "program " + name);
       } else if (headers.contains(nearest_real_path(name))) {
         say("header", "");
@@ -238,13 +238,15 @@ namespace {
 
 /// Points each variable by which the driver finds config files at some that pull in others.
 void plant_config_files(const Driver& driver, const std::string& folder, Strings& variables) {
-  for (const std::string& place :
-       split(joined_options(driver.row->config_files, driver.row->option_file_folders), " ")) {
+  Strings places = strings_of(driver.row->compiler.config_files);
+  places.insert(places.end(), driver.row->compiler.option_file_folders.begin(),
+                driver.row->compiler.option_file_folders.end());
+  for (const std::string& place : places) {
     const std::string name = place.starts_with('$') ? place.substr(1, place.find('/') - 1) : "";
     if (!name.empty()) assign(variables, name, fmt::format("{}/{}/llvm", folder, name));
   }
   Strings paths = option_file_paths(driver, variables);
-  std::ranges::copy(paths_in(driver.row->config_files, driver.library, variables), std::back_inserter(paths));
+  std::ranges::copy(paths_in(driver.row->compiler.config_files, driver.library, variables), std::back_inserter(paths));
   for (const std::string& path : paths) {
     if (!path.starts_with(folder)) continue;
     make_folders(folder_of(path));
@@ -264,8 +266,8 @@ Audit watch_compiles(const Subject& subject, const std::vector<AuditCase>& cases
   assign(variables, "PWD", "");  // Clang would look whether it is still the working folder
   assign(variables, record_variable, folder + "/record");
   replace_file(folder + "/record", "");
-  if (subject.device.driver->row->stale_own_cache)
-    assign_all(variables, split(subject.device.driver->row->own_cache_off, " "));
+  if (subject.device.driver->row->headers.stale_own_cache)
+    assign_all(variables, {std::string(subject.device.driver->row->environment.own_cache_off)});
 
   Audit result;
   for (size_t begun = 0; begun < cases.size();) {

@@ -146,7 +146,7 @@ class CaseMaker {
     if (kind < 17)
       return dice_.any_of(
           {"-DX=\"1 -Itwo\"", "-DX='a", "-DX=\"a b\"", "-DX=\\\"", "\"-Itwo\"", "-DX=a\\", "-I one/a.h"});
-    const std::string flag = dice_.any_of(split(modelled_flags, " "));
+    const std::string flag = dice_.any_of(strings_of(modelled_flags));
     if (flag == "-cl-std=*") return "-cl-std=" + dice_.any_of({"CL1.1", "CL2.0", "CL3.0", "CLC++", "CLC++2021"});
     return flag.ends_with('*') ? dice_.any_of({"-cl-opt-disable", "-cl-fast-relaxed-math", "-Wall", "-fno-builtin"})
                                : flag;
@@ -185,13 +185,13 @@ std::vector<AuditCase> fixed_audit_cases(const DriverRow& row) {
   const Recipe kernel{.sources = {"kernel void k(global int* out) { out[get_global_id(0)] = 1; }\n"}};
   std::vector<AuditCase> cases{{"config files that pull in others", kernel},
                                {"a build from IL", {.language = Language::il, .sources = {sample_il()}}}};
-  for (const std::string& path : split(row.config_files, " ")) {
+  for (const std::string& path : strings_of(row.compiler.config_files)) {
     if (!contains(path, "/") && !path.starts_with('$'))
       std::ranges::copy(nested_config_files(path), std::back_inserter(cases[0].files));
   }
-  if (row.reread_variables.empty() || row.keeps_first_values) return cases;
+  if (row.environment.reread_variables.size() == 0 || row.environment.keeps_first_values) return cases;
   for (const char* name : {"a first build with a variable", "a second build with a variable"})
-    cases.push_back({name, {.sources = {"#error enough\n"}}, {}, split(row.reread_variables, " ")});
+    cases.push_back({name, {.sources = {"#error enough\n"}}, {}, strings_of(row.environment.reread_variables)});
   return cases;
 }
 

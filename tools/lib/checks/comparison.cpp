@@ -6,6 +6,7 @@
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/checks/known_differences.h"
 #include "tools/lib/checks/player.h"
 #include "tools/lib/machine/loader.h"
@@ -34,7 +35,7 @@ struct Process {
 void check_is_the_drivers(const std::string& assignment, const Subject& subject) {
   Strings variables = subject.variables;
   variables.push_back(assignment);
-  if (std::ranges::count(code_variables(*subject.device.driver->row, variables), assignment) == 0)
+  if (std::ranges::count(code_variables(subject.device.driver->row->environment, variables), assignment) == 0)
     fail("{} is not a variable of this driver's", assignment);
 }
 
@@ -53,11 +54,12 @@ void check_script(const Script& script, const Subject& subject) {
     if (command[0] == "case" && (command.size() != 2 || safe_file_name(command[1]) != command[1]))
       fail("a case needs one name, of letters and digits");
     for (size_t i = 1; command[0] == "process" && i < command.size(); ++i) {
-      if (matches_any("TRIAL_LAYER=above TRIAL_LAYER=below TRIAL_LAYER_* CLKILN_MODE=readonly", command[i])) continue;
+      if (matches_any({"TRIAL_LAYER=above", "TRIAL_LAYER=below", "TRIAL_LAYER_*", "CLKILN_MODE=readonly"}, command[i]))
+        continue;
       check_is_the_drivers(command[i], subject);
     }
     if (command[0] == "setenv" && command.size() > 2) check_is_the_drivers(command[1] + "=" + command[2], subject);
-    if (!matches_any("process case", command[0])) Player::check(command);
+    if (!matches_any({"process", "case"}, command[0])) Player::check(command);
   }
 }
 
@@ -94,14 +96,15 @@ void play_process(Process& process, const Subject& subject, const Strings& varia
 
 /// Whether `act` makes the calls of `first` on the same files, so that the bare driver would only repeat itself.
 bool repeats(const Act& first, const Act& act) {
-  const auto count = [&](const Act& one, std::string_view commands) {
+  const auto count = [&](const Act& one, Names commands) {
     return std::ranges::count_if(one.commands, [&](const Strings& words) { return matches_any(commands, words[0]); });
   };
   const auto opening = std::ranges::mismatch(first.commands, act.commands);
   const bool writes_first = opening.in1 != first.commands.end() && (*opening.in1)[0] == "write" &&
-                            std::none_of(first.commands.begin(), opening.in1,
-                                         [](const Strings& words) { return !matches_any("case any-order", words[0]); });
-  return first.ending.empty() && count(act, "write remove setenv") == 0 && count(act, "save") < 2 &&
+                            std::none_of(first.commands.begin(), opening.in1, [](const Strings& words) {
+                              return !matches_any({"case", "any-order"}, words[0]);
+                            });
+  return first.ending.empty() && count(act, {"write", "remove", "setenv"}) == 0 && count(act, {"save"}) < 2 &&
          std::equal(opening.in1 + (writes_first ? 1 : 0), first.commands.end(), opening.in2, act.commands.end());
 }
 
@@ -210,8 +213,8 @@ Comparison Tester::compare(const Script& script) const {
   const auto play = [&](Process& process, const Strings& more) {
     Strings variables = isolated_variables(subject_, root + "/driver");
     // Such a cache can serve old code and loses logs, which is nothing to measure against.
-    if (row.stale_own_cache) assign_all(variables, split(row.own_cache_off, " "));
-    if (!value_in(variables, row.stand_in_switch).empty()) assign_all(variables, split(row.second_stand_in, " "));
+    if (row.headers.stale_own_cache) assign_all(variables, {std::string(row.environment.own_cache_off)});
+    if (!row.back_end.empty() && stands_in_for_gpu(variables)) assign_all(variables, {std::string(second_stand_in)});
     assign_all(variables, more);
     assign_all(variables, process.variables);
     add_trial_layer(variables);

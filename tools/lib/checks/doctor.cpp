@@ -218,8 +218,7 @@ class Doctor {
         return fmt::format("a trial ended with status {}: {}", status, read_file(folder.path() + "/errors"));
     }
     for (const StoredFile& file : stored_files(cache, Part::entries)) {
-      const std::string note =
-          row.hooks.remark == nullptr ? "" : row.hooks.remark(read_entry(cache, file.key).value_or(Entry()).binary);
+      const std::string note = row.binaries->remark(read_entry(cache, file.key).value_or(Entry()).binary);
       if (!note.empty()) say("note", "device", note, "update clkiln");
     }
     if (read_counters(cache).hits == 1) return {};

@@ -16,11 +16,11 @@ void sort_findings(const Subject& subject, const Audit& audited, Examination& re
     const bool is_variable = what.starts_with("variable ");
     // The audit calls the folders of its own cases @ and /scratch.
     const bool installed =
-        !is_variable && name.starts_with('/') && !contains(name, "@") && !matches_any("/scratch/* /tree/*", name);
+        !is_variable && name.starts_with('/') && !contains(name, "@") && !matches_any({"/scratch/*", "/tree/*"}, name);
     const auto status = installed ? status_of(name) : std::nullopt;
     const bool holds_something =
         is_variable ? !value_in(subject.variables, name).empty() : status && status->is_regular;
-    const bool describes_machine = matches_any("/proc/* /sys/* /dev/*", name);
+    const bool describes_machine = matches_any({"/proc/*", "/sys/*", "/dev/*"}, name);
     if (!is_variable && (!installed || (untried && name.ends_with(".h")))) {
       result.faults.push_back(fmt::format("the compiler looks for a {}, which is not in the key", what));
     } else if (untried) {

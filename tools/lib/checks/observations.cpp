@@ -10,6 +10,7 @@
 #include "runtime/model/elf_file.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/checks/driver_notes.h"
 
 namespace clkiln {
 namespace {
@@ -135,9 +136,7 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   const std::string machine_code = ask(cl.clGetKernelInfo, kernel_code_query, kernel).bytes;
   // Nothing is copied to or from a stand-in GPU. With two, the driver's kernels for that use memory that has been
   // freed.
-  const bool is_noise = !machine_code.empty() && std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
-    return !variable(std::string(row->stand_in_switch)).empty();
-  });
+  const bool is_noise = !machine_code.empty() && stands_in_for_gpu(environment());
   const OwnedMemory image = set_further_arguments(cl, kernel, context, local, !is_noise);
   const cl_int code = cl.clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr);
   if (code == CL_SUCCESS && !is_noise)

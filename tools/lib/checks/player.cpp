@@ -492,7 +492,7 @@ void Player::check(const Strings& command) {
 std::string Player::play(const Strings& command) {
   check(command);
   const auto asks_for_debugging = [](const std::string& word) { return has_option(word, "-g"); };
-  if (matches_any("build* compile", command[0]) && std::ranges::any_of(command, asks_for_debugging))
+  if (matches_any({"build*", "compile"}, command[0]) && std::ranges::any_of(command, asks_for_debugging))
     shows_code_ = false;
   try {
     return commands().at(command[0]).play(*this, {command.begin() + 1, command.end()});

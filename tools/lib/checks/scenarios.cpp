@@ -7,6 +7,7 @@
 
 #include "runtime/model/options.h"
 #include "tools/lib/checks/dice.h"
+#include "tools/lib/checks/driver_notes.h"
 
 namespace clkiln {
 namespace {
@@ -212,7 +213,7 @@ class Scenario {
   /// Whether and when an earlier run has asked decides what its entry holds.
   void ask_for_binaries_somewhere(Script& script) {
     const auto makes_p = [](const Strings& command) {
-      return command[0] == "build-at-once" || (matches_any("build link", command[0]) && command[1] == "p");
+      return command[0] == "build-at-once" || (matches_any({"build", "link"}, command[0]) && command[1] == "p");
     };
     const auto built = std::ranges::find_if(script, makes_p);
     if (built == script.end() || dice_.chance(40)) return;
@@ -351,7 +352,7 @@ Openings with_changing_variable(uint64_t seed, const std::string& variable) {
 }
 
 Openings openings_for(uint64_t seed, const DriverRow& row) {
-  const Strings variables = split(row.option_variables, " ");
+  const Strings variables = strings_of(row.environment.option_variables);
   if (seed % 10 == 3) return with_another_layer(seed / 10);
   if (seed % 30 == 7 && !variables.empty()) return with_changing_variable(seed, variables[0]);
   Openings openings;
@@ -364,7 +365,7 @@ Openings openings_for(uint64_t seed, const DriverRow& row) {
 bool has_warning_option(const Script& script) {
   const auto is_one = [](const std::string& word) { return has_option(word, "-w") || has_option(word, "-Werror"); };
   return std::ranges::any_of(script, [&](const Strings& command) {
-    return matches_any("build build-at-once compile", command[0]) && std::ranges::any_of(command, is_one);
+    return matches_any({"build", "build-at-once", "compile"}, command[0]) && std::ranges::any_of(command, is_one);
   });
 }
 
@@ -376,16 +377,17 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
   for (uint64_t seed = first; seed < first + count; ++seed) {
     Scenario scenario(seed);
     std::array<Script, processes> parts = scenario.make();
-    if (row.rebuild_damages_heap && scenario.has_global_variable()) std::ranges::for_each(parts, drop_rebuilds);
-    if (row.rebuild_damages_heap) std::ranges::for_each(parts, drop_tables);
+    if (notes_on(row).rebuild_damages_heap && scenario.has_global_variable())
+      std::ranges::for_each(parts, drop_rebuilds);
+    if (notes_on(row).rebuild_damages_heap) std::ranges::for_each(parts, drop_tables);
     const Openings openings = openings_for(seed, row);
     if (parts.back().empty() && openings.back() != Script{{"process"}}) parts.back() = parts[1];
-    const bool stays_alone = row.warning_options_last && std::ranges::any_of(parts, has_warning_option);
+    const bool stays_alone = row.options.warning_options_last && std::ranges::any_of(parts, has_warning_option);
     Openings& scripts = scripts_by_openings.try_emplace({openings, stays_alone ? seed : 0}, openings).first->second;
     for (size_t i = 0; i < processes; ++i) {
       if (parts[i].empty()) continue;
       scripts[i].push_back({"case", std::to_string(seed)});
-      if (row.lists_kernels_at_random) scripts[i].push_back({"any-order"});
+      if (notes_on(row).lists_kernels_at_random) scripts[i].push_back({"any-order"});
       scripts[i].insert(scripts[i].end(), parts[i].begin(), parts[i].end());
     }
   }

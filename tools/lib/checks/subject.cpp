@@ -39,7 +39,7 @@ std::vector<Subject> find_subjects(const std::string& cache_dir, const std::stri
 Strings isolated_variables(const Subject& subject, const std::string& folder) {
   Strings variables = subject.variables;
   std::erase_if(variables, [](const std::string& entry) {
-    return matches_any("OPENCL_LAYERS XDG_* *_CACHE_DIR *_CACHE_PATH", variable_name(entry)) ||
+    return matches_any({"OPENCL_LAYERS", "XDG_*", "*_CACHE_DIR", "*_CACHE_PATH"}, variable_name(entry)) ||
            (entry.starts_with("CLKILN_") && variable_name(entry) != "CLKILN_COMPILER");
   });
   for (const auto& [name, below] :

@@ -81,8 +81,7 @@ Functions read_ptx(const std::string& text) {
     if (const Strings words = split(line, " \t(;");
         !open && line.starts_with('.') && (contains(line, ".entry ") || contains(line, ".func ")))
       std::tie(open, place) = std::pair(Function{words.back()}, SourcePlace());
-    const std::vector<uint64_t> numbers =
-        matches_any(".loc\t*", trim(line)) ? numbers_in(line) : std::vector<uint64_t>();
+    const std::vector<uint64_t> numbers = trim(line).starts_with(".loc\t") ? numbers_in(line) : std::vector<uint64_t>();
     if (numbers.size() > 1) place = {files[numbers[0]], numbers[1]};
     if (open && numbers.empty()) open->lines.push_back({line, place});
     if (open && line == "}") functions.push_back(std::move(*open));

@@ -37,7 +37,7 @@ class ExtractedStep {
 };
 
 bool takes_path(const Option& option) {
-  return matches_any("-I -s -include -imacros -isystem -iquote -idirafter", option.flag);
+  return matches_any({"-I", "-s", "-include", "-imacros", "-isystem", "-iquote", "-idirafter"}, option.flag);
 }
 
 std::string ExtractedStep::options() const {
@@ -152,7 +152,7 @@ const DriverRow& driver_row_of(const RecordedBuild& build) {
 std::string device_option_for(const RecordedBuild& build) {
   const DriverRow& row = driver_row_of(build);
   const std::string device = build.device();
-  if (matches_any(row.absent_names, device) || (!row.back_end.empty() && !contains(device, " ")))
+  if (matches_any(row.offline.absent_names, device) || (!row.back_end.empty() && !contains(device, " ")))
     return "--target=" + device;
   return fmt::format("--device={}", &row == &unknown_driver_row() ? device : row.name);
 }
@@ -164,7 +164,7 @@ std::string script_for(const RecordedBuild& build, const std::string& commands) 
       variables.push_back(fact.name + "=" + fact.value);
   }
   std::string exports;
-  for (const std::string& entry : code_variables(driver_row_of(build), variables))
+  for (const std::string& entry : code_variables(driver_row_of(build).environment, variables))
     exports += fmt::format("export {}\n", shell_quoted(before_nul(entry)));
   return fmt::format(R"sh(#!/bin/sh
 # Repeats the build, and writes repeated.bin. Arguments go to `clkiln build`, such as --device=NAME or --target=NAME.

@@ -23,15 +23,16 @@ std::vector<LineTable> line_tables_in(const std::string& elf) {
                                                       "--debug-dump=decodedline", run.file("code", elf)},
                                                      1),
                                        "\n")) {
-    if (matches_any("*: *:[++]", line)) {
+    if (line.ends_with(':') || line.ends_with(":[++]")) {
       const size_t start = line.starts_with("CU: ") ? 4 : 0;
       file = line.substr(start, line.rfind(':') - start);
       continue;
     }
     // A row is the file's name, the line, the address, and perhaps a count and a mark.
     const Strings words = split(line, " ");
-    const auto address =
-        std::ranges::find_if(words, [](const std::string& word) { return matches_any("0 0x*", word); });
+    const auto address = std::ranges::find_if(words, [](const std::string& word) {
+      return matches_any({"0", "0x*"}, word);
+    });
     if (address - words.begin() < 2 || address == words.end()) continue;
     if (address[-1] == "-")
       tables.emplace_back();

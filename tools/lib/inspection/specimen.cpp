@@ -31,7 +31,7 @@ Device device_to_build_on(Runtime& runtime, const HowToBuild& how, const InputFi
   const std::vector<Candidate> devices = installed_devices(runtime.cl, runtime.identities);
   for (const Candidate& candidate :
        how.device.empty() && input.kind == InputFile::Kind::binary ? devices : std::vector<Candidate>()) {
-    if (is_binary_of(*candidate.device.driver->row, input.bytes)) return candidate.device;
+    if (is_binary_of(*candidate.device.driver->row->binaries, input.bytes)) return candidate.device;
   }
   return choose_device(devices, how.device, false).device;
 }

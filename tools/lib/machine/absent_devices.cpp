@@ -13,7 +13,7 @@ namespace {
 
 const DriverRow* row_compiling_for(const std::string& name) {
   for (const DriverRow* row : driver_rows()) {
-    if (matches_any(row->absent_names, name)) return row;
+    if (matches_any(row->offline.absent_names, name)) return row;
   }
   return nullptr;
 }
@@ -29,9 +29,9 @@ std::vector<std::pair<std::string, cl_device_id>> drivers_absent_devices(const D
 
 /// Those that the compiler reads itself. The driver's others have had their effect on the target.
 Strings variables_of_compiler(const Device& device, Strings variables) {
-  variables = code_variables(*device.driver->row, variables);
+  variables = code_variables(device.driver->row->environment, variables);
   if (device.id == nullptr)
-    std::erase_if(variables, [](const std::string& entry) { return !matches_any(IgcCompiler::variables, entry); });
+    std::erase_if(variables, [](const std::string& entry) { return !matches(IgcCompiler::variables, entry); });
   return variables;
 }
 
@@ -76,7 +76,7 @@ Device device_for(Runtime& runtime, const Target& target) {
   }
   const DriverRow* row = row_compiling_for(target.name);
   if (row != nullptr && names.empty())
-    fail("the target {} needs {}'s OpenCL driver; install {}", target.name, row->name, row->package);
+    fail("the target {} needs {}'s OpenCL driver; install {}", target.name, row->name, row->offline.package);
   fail("there is no target {}; there are {}", target.name, join(names, ", "));
 }
 
@@ -95,7 +95,7 @@ Device device_as_probed(Runtime& runtime, const ProbeResult& probed) {
   Driver driver = *device.driver;
   driver.build = description.driver_build;
   driver.variables_at_start = description.variables;
-  driver.search.unknown_macros = driver.row->device_macros;
+  driver.search.unknown_macros = driver.row->compiler.device_macros;
   driver.elsewhere = true;
   return {device.id, std::make_shared<const Driver>(std::move(driver)), description.name, description.identity};
 }

@@ -11,7 +11,8 @@ bool fits(const Candidate& candidate, const std::string& wanted) {
   if (wanted == "cpu") return (candidate.type & CL_DEVICE_TYPE_CPU) != 0;
   if (wanted == "gpu") return (candidate.type & CL_DEVICE_TYPE_GPU) != 0;
   for (const DriverRow* row : driver_rows()) {
-    if (matches_any(row->platform_word.words, wanted)) return candidate.platform_name == row->platform_word.meaning;
+    if (matches_any(row->offline.platform_word.words, wanted))
+      return candidate.platform_name == row->offline.platform_word.meaning;
   }
   return lower_case(candidate.device.driver->row->name) == lower_case(wanted) ||
          contains(lower_case(candidate.device.name + "\n" + candidate.platform_name), lower_case(wanted));
@@ -39,7 +40,7 @@ const Candidate& choose_device(const std::vector<Candidate>& candidates, const s
   for (const Candidate& candidate : candidates) {
     names.push_back(fmt::format("{} ({})", candidate.device.name, candidate.platform_name));
     if (!fits(candidate, wanted)) continue;
-    if (!for_another_processor || !candidate.device.driver->row->processor_variable.empty()) return candidate;
+    if (!for_another_processor || !candidate.device.driver->row->offline.processor_variable.empty()) return candidate;
     deaf = &candidate;
   }
   if (deaf != nullptr) fail("--march needs Intel's CPU runtime; {} would ignore it", deaf->platform_name);
@@ -50,8 +51,8 @@ const Candidate& choose_device(const std::vector<Candidate>& candidates, const s
 Strings variables_for_processor(const std::string& march) {
   Strings variables;
   for (const DriverRow* row : driver_rows()) {
-    for (const Spelling& processor : row->processors) {
-      if (matches_any(processor.words, march)) assign(variables, row->processor_variable, processor.meaning);
+    for (const Spelling& processor : row->offline.processors) {
+      if (matches_any(processor.words, march)) assign(variables, row->offline.processor_variable, processor.meaning);
     }
   }
   return variables;
@@ -60,7 +61,7 @@ Strings variables_for_processor(const std::string& march) {
 std::string known_processors() {
   Strings names;
   for (const DriverRow* row : driver_rows()) {
-    for (const Spelling& processor : row->processors) names.emplace_back(processor.words);
+    for (const Spelling& processor : row->offline.processors) names.push_back(join(strings_of(processor.words), " "));
   }
   return join(names, " ");
 }

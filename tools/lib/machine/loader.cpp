@@ -84,7 +84,7 @@ DeviceIds devices_of(const Dispatch& cl, cl_platform_id platform) {
 DeviceIds absent_devices_of(const Dispatch& cl, cl_platform_id platform) {
   DeviceIds devices;
   for (const DriverRow* row : driver_rows()) {
-    if (devices.empty() && row->hooks.absent_devices != nullptr) devices = row->hooks.absent_devices(cl, platform);
+    if (devices.empty() && row->offline.absent_devices != nullptr) devices = row->offline.absent_devices(cl, platform);
   }
   std::erase_if(devices, [present = devices_of(cl, platform)](cl_device_id device) {
     return std::ranges::count(present, device) > 0;
@@ -98,7 +98,7 @@ DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform) {
   std::erase_if(devices, [&](cl_device_id device) {
     const std::string name = ask(cl.clGetDeviceInfo, CL_DEVICE_NAME, device).text();
     return std::ranges::none_of(driver_rows(),
-                                [&](const DriverRow* row) { return matches_any(row->absent_to_check, name); });
+                                [&](const DriverRow* row) { return matches_any(row->offline.absent_to_check, name); });
   });
   return devices;
 }

@@ -29,7 +29,7 @@ Strings installed_oclocs() {
 /// The answer is remembered for as long as the packages stay the same.
 OclocReply reply_to(const Settings& settings, const OclocRequest& request) {
   Strings files{request.library};
-  for (const std::string& name : split(intel_gpu_row.loaded_later, " "))
+  for (const std::string& name : strings_of(intel_gpu_row.compiler.loaded_later))
     std::ranges::copy(library_candidates(name), std::back_inserter(files));
   std::string versions = pack(request).append(source_digest());
   for (const std::string& file : files) {
@@ -41,7 +41,7 @@ OclocReply reply_to(const Settings& settings, const OclocRequest& request) {
     return *known;
   // A name means the same GPU in any environment.
   Strings variables = worker_environment(cache);
-  for (const std::string& entry : code_variables(intel_gpu_row, variables)) std::erase(variables, entry);
+  for (const std::string& entry : code_variables(intel_gpu_row.environment, variables)) std::erase(variables, entry);
   OclocReply reply;
   try {
     Patience patience{settings.igc_timeout, settings.igc_timeout};

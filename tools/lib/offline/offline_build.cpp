@@ -128,7 +128,7 @@ BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) 
   BuildResult result = run(runtime_, request);
   for (size_t i = 0; i < result.logs.size(); ++i) {
     result.logs[i] = with_file_names(options_.readable(without_unused_folders(result.logs[i])), result.recipe,
-                                     request.row().source_name_in_logs);
+                                     request.row().offline.source_name_in_logs);
     if (trim(result.logs[i]).empty() && result.succeeded) continue;
     const std::string outcome = result.succeeded ? "log of the" : describe_code(result.code) + " in the";
     log += printable_lines(

@@ -67,7 +67,7 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
     if (step.identity.empty() || !(was_seen({}) || was_seen(miss.devices)))
       guesses_.push_back({.step = std::move(step), .is_input = is_input});
   }
-  context_time_ = driver_row_of(miss.environment).context_time;
+  context_time_ = driver_row_of(miss.environment).costs.context_time;
   most_workers_ = context_time_ > 0s ? workers_worth_their_contexts() : SIZE_MAX;
   return true;
 }

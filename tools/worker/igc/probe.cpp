@@ -92,7 +92,7 @@ class Probe {
 ProbeResult probe_igc(const Dispatch& cl, const Device& device) {
   ProbeResult result;
   try {
-    if (std::ranges::any_of(split(device.driver->row->config_files, " "), exists))
+    if (std::ranges::any_of(strings_of(device.driver->row->compiler.config_files), exists))
       result.objection = "the driver has a config file";
     Probe(cl, device).run(result);
   } catch (const Error& error) {

@@ -83,7 +83,7 @@ class HttpStore : public RemoteStore {
     if (status / 100 == 2) return;
     // S3 also answers 400 for credentials that have expired.
     const std::string error = s3_error_in(body_);
-    if (matches_any("413 415 422", std::to_string(status)) ||
+    if (matches_any({"413", "415", "422"}, std::to_string(status)) ||
         (status == 400 && (error.empty() || error == "EntityTooLarge")))
       throw Refusal(complaint("PUT", status));
     fail("{}", complaint("PUT", status));

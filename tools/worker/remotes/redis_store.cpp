@@ -40,7 +40,7 @@ class RedisStore : public RemoteStore {
  public:
   /// redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
   explicit RedisStore(const Settings& settings)
-      : expiry_(settings.remote_expiry / 1s), secure_(matches_any("rediss:* valkeys:*", settings.remote)) {
+      : expiry_(settings.remote_expiry / 1s), secure_(matches_any({"rediss:*", "valkeys:*"}, settings.remote)) {
     const Url url = parse_url(with_login_escaped(settings.remote));
     for (const std::string& word : {url.user, url.password}) {
       if (!word.empty()) login_.push_back(word);

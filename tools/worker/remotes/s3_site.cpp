@@ -76,7 +76,7 @@ S3Site s3_site(const std::string& remote, const Strings& variables) {
   const Strings path = split(remote.substr(std::string_view("s3://").size()), "/");
   if (path.empty() || url_escaped(path[0]) != path[0]) fail("it must be s3://BUCKET/PREFIX, with no login");
   std::string endpoint = setting("AWS_ENDPOINT_URL_S3 AWS_ENDPOINT_URL", "endpoint_url");
-  if (!endpoint.empty() && !matches_any("http://* https://*", endpoint))
+  if (!endpoint.empty() && !matches_any({"http://*", "https://*"}, endpoint))
     fail("AWS's endpoint must start with https:// or http://");
   if (endpoint.ends_with('/')) endpoint.pop_back();
   const std::string host =

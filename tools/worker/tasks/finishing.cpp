@@ -111,8 +111,8 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   }
   const Spool spool(cache, job.destination, false);
   if (is_stored) spool.add_upload(job.key);
-  const Strings own_caches =
-      paths_in(driver_row_of(job.environment).own_folders, job.environment.driver_library, job.environment.variables);
+  const Strings own_caches = paths_in(driver_row_of(job.environment).headers.own_folders,
+                                      job.environment.driver_library, job.environment.variables);
   const bool has_all_launch_code = !is_stored && launches_are_over && task.recipe.step != Step::link;
   if (!has_all_launch_code && !own_caches.empty()) {
     const Entry named{.application = task.draft.application, .label = task.draft.label, .device = task.draft.device};
@@ -123,15 +123,13 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
 
 JobReport carry_out(const LaunchCodeTask& task, const Assignment& assignment) {
   Runtime runtime(no_loader(), assignment.bench.plain_settings(), assignment.job.destination);
-  const auto add_launch_code = driver_row_of(assignment.job.environment).hooks.add_launch_code;
-  if (add_launch_code == nullptr) fail("its driver has no code of launches");
+  const DriverRow& row = driver_row_of(assignment.job.environment);
   // Another run may have added to the entry since, or replaced it.
   const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), assignment.job.key);
   if (!stored && task.entry.binary.empty()) return {};
   Entry better = task.entry.binary.empty() ? *stored : task.entry;
-  if (const auto remark = driver_row_of(assignment.job.environment).hooks.remark; !remark(better.binary).empty())
-    return {};
-  better.binary = add_launch_code(better.binary, (stored ? *stored : better).binary, task.driver_cache);
+  if (!row.binaries->remark(better.binary).empty()) return {};
+  better.binary = row.finisher->with_launch_code(better.binary, (stored ? *stored : better).binary, task.driver_cache);
   better.lean = (better.lean || (stored && stored->lean)) && is_lean(better.binary);
   if (!better.binary.empty() && (!stored || better.richness() > stored->richness()))
     runtime.store(better, {}, assignment.event);
@@ -154,7 +152,7 @@ void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Devic
   if (!device_of(task.entry.key_inputs, {device})) return;  // the driver has been updated since the build
   Entry entry = task.entry;
   try {
-    std::string code = device.driver->row->hooks.machine_code(runtime.cl, device.id, entry.binary, task.recipe);
+    std::string code = device.driver->row->finisher->machine_code(runtime.cl, device.id, entry.binary, task.recipe);
     check_against_record(runtime.cl, device, context(), code, task);
     entry.machine_code = std::move(code);
   } catch (const NotNow& reason) {

@@ -57,9 +57,9 @@ JobReport run_spooled_job(const Settings& settings, const JobOrder& order) {
 }  // namespace
 
 bool Assignment::would_crowd(const Device& device) const {
-  const auto has_room = device.driver->row->hooks.has_room;
-  return has_room != nullptr && !job.origin.has_ended() && job.origin.host == host_name() &&
-         !has_room(bench.plain_runtime().cl, device.id);
+  const EntryFinisher& finisher = *device.driver->row->finisher;
+  return !job.origin.has_ended() && job.origin.host == host_name() &&
+         !finisher.has_room(bench.plain_runtime().cl, device.id);
 }
 
 void serve_jobs(const Settings& settings) {

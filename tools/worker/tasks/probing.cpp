@@ -19,7 +19,7 @@ namespace {
 
 /// The driver is to find neither a build in its own cache, which would not reach IGC, nor an application's config file.
 const Dispatch& open_loader_for_probe() {
-  put_variable(IgcCompiler::row().own_cache_off);
+  put_variable(IgcCompiler::row().environment.own_cache_off);
   enter_folder("/");
   return open_loader();
 }
@@ -67,9 +67,10 @@ std::optional<ProbeResult> probe(Runtime& runtime, const std::string& identity) 
     const Driver& driver = *device.driver;
     ProbeResult result =
         driver.row->back_end.empty() ? compare_with_absent_twin(runtime, device) : probe_igc(runtime.cl, device);
-    result.device = {device.name, identity, driver.build,
-                     storable_variables(code_variables(*driver.row, driver.variables_at_start), driver.build),
-                     result.target.name.empty() ? "" : device_for(runtime, result.target).driver->build};
+    result.device = {
+        device.name, identity, driver.build,
+        storable_variables(code_variables(driver.row->environment, driver.variables_at_start), driver.build),
+        result.target.name.empty() ? "" : device_for(runtime, result.target).driver->build};
     return result;
   }
   return std::nullopt;

@@ -53,11 +53,11 @@ std::string difference_of(const Settings& settings, const CacheKey& key) {
   const Parts first = parts_of_new_build(runtime, stored->recipe, *device, context.get());
   const Parts second = parts_of_new_build(runtime, stored->recipe, *device, context.get());
   if (first.contains("the build's success")) return "it does not build";
-  const auto full_binary = device->driver->row->hooks.full_binary;
-  const Parts ours = comparable_parts(
-      full_binary != nullptr && is_lean(entry->binary)
-          ? full_binary(runtime.cl, context.get(), device->id, entry->binary, stored->recipe.options_pointer())
-          : entry->binary);
+  const EntryFinisher& finisher = *device->driver->row->finisher;
+  const Parts ours =
+      comparable_parts(is_lean(entry->binary) ? finisher.full_binary(runtime.cl, context.get(), device->id,
+                                                                     entry->binary, stored->recipe.options_pointer())
+                                              : entry->binary);
   size_t compared = 0;
   for (const auto& [name, bytes] : first) {
     if (!second.contains(name) || second.at(name) != bytes || !ours.contains(name)) continue;

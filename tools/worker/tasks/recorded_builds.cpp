@@ -16,7 +16,9 @@ void make_harmless(Recipe& recipe) {
   for (const Option& option : parse_options(recipe.options)) {
     // A driver that does not know quotes would take what follows a space for another option.
     const Strings words = split(option.plain(), " \t\r\n\f\v");
-    if (std::any_of(words.begin() + 1, words.end(), [](const std::string& word) { return matches_any("-* @*", word); }))
+    if (std::any_of(words.begin() + 1, words.end(), [](const std::string& word) {
+          return matches_any({"-*", "@*"}, word);
+        }))
       throw Bypass(fmt::format("option {} may hide another", option.text));
   }
   if (!without_options(recipe.internal_options, joined_options(gtpin_option, "-cl-kernel-debug-enable")).empty())

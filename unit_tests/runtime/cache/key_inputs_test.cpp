@@ -148,7 +148,7 @@ TEST_F(Keys, HoldTheProgramThatPoclRunsOnIl) {
 }
 
 TEST_F(Keys, AreRefusedForAMacroThatOnlyAnAbsentDeviceCouldTell) {
-  driver_.search.unknown_macros = find_driver_row("libamdocl64.so")->device_macros;
+  driver_.search.unknown_macros = find_driver_row("libamdocl64.so")->compiler.device_macros;
   EXPECT_EQ(error_of([&] { key("a"); }), "");
   EXPECT_THAT(error_of([&] { key("int a = CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE;"); }),
               HasSubstr("only the device itself"));

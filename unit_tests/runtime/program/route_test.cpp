@@ -22,7 +22,7 @@ TEST(Routes, FollowFromTheHistoryTheRequestAndTheDriversRules) {
     ProgramHistory history;
     Recipe recipe;
     std::string_view devices;
-    DriverRow row;
+    RebuildRules rules;
     Route route;
     std::string obstacle = {};
   };
@@ -56,7 +56,7 @@ TEST(Routes, FollowFromTheHistoryTheRequestAndTheDriversRules) {
   for (const Case& one : cases) {
     const BuildRequest request(
         {.recipe = one.recipe, .devices = devices_numbered(one.devices), .obstacle = one.obstacle});
-    EXPECT_EQ(route_of(one.history, request, one.row), one.route) << one.what;
+    EXPECT_EQ(route_of(one.history, request, one.rules), one.route) << one.what;
   }
 }
 

@@ -95,7 +95,7 @@ std::vector<Folder> search_folders(const std::vector<Reading>& readings, const S
   size_t position = 0;
   for (const Reading& reading : readings) {
     for (const Option& option : reading) {
-      if (!matches_any("-I -isystem -iquote -idirafter -s", option.flag)) continue;
+      if (!matches_any({"-I", "-isystem", "-iquote", "-idirafter", "-s"}, option.flag)) continue;
       size_t variant = 0;
       for (const std::string& value : readings_of_value(option.value)) {
         // Intel's drivers search the folder of the file that -s names.
@@ -173,7 +173,7 @@ class Search {
     for (const std::string& word : split(rules_.unknown_macros, " ")) {
       if (words.may_use(word)) throw Bypass(fmt::format("uses {}, which only the device itself can tell", word));
     }
-    for (const std::string& word : split(existence_tests, " ")) {
+    for (const std::string& word : strings_of(existence_tests)) {
       if (words.may_paste(word)) throw Bypass("uses __has_include through a macro");
     }
     if (std::ranges::any_of(units_, [](const Unit& unit) { return unit.scan->names_assembler_file; }) &&

@@ -58,17 +58,120 @@ bool is_paste(const Token& token) { return token.text == "##" || token.text == "
 
 /// The built-in functions of OpenCL C, and some more names that start as they do.
 bool is_builtin_function(std::string_view name) {
-  return matches_any(
-      "abs abs_diff acos* add_sat all any asin* async_work_group_* atan* atom_* atomic_* bit_reverse bitfield_* "
-      "bitselect cbrt ceil clamp clz convert_* copysign cos* cross ctz degrees distance dot* erf erfc exp* fabs fast_* "
-      "fdim floor fma fmax* fmin* fmod fract frexp get_* hadd half_* hypot ilogb intel_sub_group_* isequal isfinite "
-      "isgreater* isinf isless* isnan isnormal isnotequal isordered isunordered ldexp length lgamma* log log10 log1p "
-      "log2 logb mad mad24 mad_* max maxmag mem_fence min minmag mix modf mul24 mul_hi nan native_* nextafter "
-      "normalize "
-      "popcount pow* prefetch radians read_image* read_mem_fence remainder remquo rhadd rint rootn rotate round rsqrt "
-      "select shuffle* sign signbit sin* smoothstep sqrt step sub_group_* sub_sat tan* tgamma trunc upsample vload* "
-      "vstore* wait_group_events work_group_* write_image* write_mem_fence",
-      name);
+  return matches_any({"abs",
+                      "abs_diff",
+                      "acos*",
+                      "add_sat",
+                      "all",
+                      "any",
+                      "asin*",
+                      "async_work_group_*",
+                      "atan*",
+                      "atom_*",
+                      "atomic_*",
+                      "bit_reverse",
+                      "bitfield_*",
+                      "bitselect",
+                      "cbrt",
+                      "ceil",
+                      "clamp",
+                      "clz",
+                      "convert_*",
+                      "copysign",
+                      "cos*",
+                      "cross",
+                      "ctz",
+                      "degrees",
+                      "distance",
+                      "dot*",
+                      "erf",
+                      "erfc",
+                      "exp*",
+                      "fabs",
+                      "fast_*",
+                      "fdim",
+                      "floor",
+                      "fma",
+                      "fmax*",
+                      "fmin*",
+                      "fmod",
+                      "fract",
+                      "frexp",
+                      "get_*",
+                      "hadd",
+                      "half_*",
+                      "hypot",
+                      "ilogb",
+                      "intel_sub_group_*",
+                      "isequal",
+                      "isfinite",
+                      "isgreater*",
+                      "isinf",
+                      "isless*",
+                      "isnan",
+                      "isnormal",
+                      "isnotequal",
+                      "isordered",
+                      "isunordered",
+                      "ldexp",
+                      "length",
+                      "lgamma*",
+                      "log",
+                      "log10",
+                      "log1p",
+                      "log2",
+                      "logb",
+                      "mad",
+                      "mad24",
+                      "mad_*",
+                      "max",
+                      "maxmag",
+                      "mem_fence",
+                      "min",
+                      "minmag",
+                      "mix",
+                      "modf",
+                      "mul24",
+                      "mul_hi",
+                      "nan",
+                      "native_*",
+                      "nextafter",
+                      "normalize",
+                      "popcount",
+                      "pow*",
+                      "prefetch",
+                      "radians",
+                      "read_image*",
+                      "read_mem_fence",
+                      "remainder",
+                      "remquo",
+                      "rhadd",
+                      "rint",
+                      "rootn",
+                      "rotate",
+                      "round",
+                      "rsqrt",
+                      "select",
+                      "shuffle*",
+                      "sign",
+                      "signbit",
+                      "sin*",
+                      "smoothstep",
+                      "sqrt",
+                      "step",
+                      "sub_group_*",
+                      "sub_sat",
+                      "tan*",
+                      "tgamma",
+                      "trunc",
+                      "upsample",
+                      "vload*",
+                      "vstore*",
+                      "wait_group_events",
+                      "work_group_*",
+                      "write_image*",
+                      "write_mem_fence"},
+                     name);
 }
 
 struct Definition {
@@ -78,7 +181,7 @@ struct Definition {
     const auto close = std::ranges::find(body, ")", &Token::text);
     for (auto token = body.begin() + 1; token < close; ++token) {
       variadic = token->text == "...";
-      if (variadic && matches_any("( ,", (token - 1)->text)) parameters.emplace_back("__VA_ARGS__");
+      if (variadic && matches_any({"(", ","}, (token - 1)->text)) parameters.emplace_back("__VA_ARGS__");
       if (!variadic && token->text != ",") parameters.push_back(token->text);
     }
     body.erase(body.begin(), close == body.end() ? close : close + 1);
@@ -95,11 +198,13 @@ struct Definition {
 
 bool driver_may_define(std::string_view name) {
   const bool reserved = name.size() > 1 && name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
-  return reserved || matches_any(
-                         "CL_* CLK_* FLT_* DBL_* HALF_* M_* FP_* POCL_* LLVM_* CLANG_* ATOMIC_* cl_khr_* cl_ext_* "
-                         "cl_exp_* cl_intel_* cl_amd_* cl_nv_* cl_arm_* cl_clang_* cl_pocl_* cles_* *_MAX *_MIN "
-                         "CHAR_BIT HUGE_VAL* INFINITY MAXFLOAT NAN NULL linux unix i386",
-                         name);
+  return reserved ||
+         matches_any(
+             {"CL_*",      "CLK_*",    "FLT_*",      "DBL_*",     "HALF_*",   "M_*",      "FP_*",       "POCL_*",
+              "LLVM_*",    "CLANG_*",  "ATOMIC_*",   "cl_khr_*",  "cl_ext_*", "cl_exp_*", "cl_intel_*", "cl_amd_*",
+              "cl_nv_*",   "cl_arm_*", "cl_clang_*", "cl_pocl_*", "cles_*",   "*_MAX",    "*_MIN",      "CHAR_BIT",
+              "HUGE_VAL*", "INFINITY", "MAXFLOAT",   "NAN",       "NULL",     "linux",    "unix",       "i386"},
+             name);
 }
 
 /// Expands one text under each combination of definitions in turn.
@@ -197,7 +302,7 @@ class Macros::Expander {
       const bool pasted = i > 0 && is_paste(body[i - 1]);
       const bool after_space = body[i].after_space;
       Tokens piece{body[i]};
-      if (matches_any("# %:", body[i].text) && argument_at(i + 1) != nullptr) {
+      if (matches_any({"#", "%:"}, body[i].text) && argument_at(i + 1) != nullptr) {
         piece = {{'"' + replace_all(spelled(*argument_at(++i)), "\"", "\\\"") + '"'}};
       } else if (const Tokens* argument = argument_at(i)) {
         piece = pasted || (i + 1 < body.size() && is_paste(body[i + 1])) ? *argument : expand(*argument, depth + 1);

@@ -127,7 +127,7 @@ class CommentRemover {
     if (const std::string& name = line_.directive(); !name.empty()) {
       if (line_.in_header_name()) throw Bypass("has a comment marker inside a header's name");
       // These read their line as it is where they are active, and as code where they are skipped.
-      if (contains(comment, "\n") && contains(comment, "#") && matches_any("error warning pragma", name)) {
+      if (contains(comment, "\n") && contains(comment, "#") && matches_any({"error", "warning", "pragma"}, name)) {
         throw Bypass(fmt::format("has a comment that starts on a #{} line", name));
       }
     }

@@ -29,7 +29,7 @@ void find_directives(Scan& scan, std::string_view marker) {
     const std::string_view operand = skip_blanks(line.substr(name.size()));
     if (name == "define") {
       scan.definitions.push_back(operand);
-    } else if (matches_any("include include_next import embed __include_macros", name)) {
+    } else if (matches_any({"include", "include_next", "import", "embed", "__include_macros"}, name)) {
       scan.includes.push_back(operand);
     }
   }
@@ -46,7 +46,7 @@ std::string_view take_last_word(std::string_view& text) {
 }
 
 /// Whether the place `at` follows one of these directives, with nothing in between.
-bool follows_directive(std::string_view text, size_t at, std::string_view names) {
+bool follows_directive(std::string_view text, size_t at, Names names) {
   std::string_view before = text.substr(0, at);
   if (!matches_any(names, take_last_word(before)) || !take_last_word(before).empty()) return false;
   const size_t marker = before.ends_with('#') ? 1 : before.ends_with("%:") ? 2 : 0;
@@ -60,10 +60,11 @@ class ExistenceTests {
 
   void note(size_t at, size_t size) {
     if (at >= line_end_) enter_line(at);
-    if (is_only_tested(text_, at) || follows_directive(text_, at, "define") || matches_any("else endif", directive_))
+    if (is_only_tested(text_, at) || follows_directive(text_, at, {"define"}) ||
+        matches_any({"else", "endif"}, directive_))
       return;
     std::string_view operand = skip_blanks(text_.substr(at + size, line_end_ - at - size));
-    if (!operand.starts_with('(') || !matches_any("if elif", directive_) || at < operand_end_)
+    if (!operand.starts_with('(') || !matches_any({"if", "elif"}, directive_) || at < operand_end_)
       throw Bypass("uses __has_include through a macro");
     operand = skip_blanks(operand.substr(1));
     size_t end = 0;
@@ -94,7 +95,7 @@ class ExistenceTests {
     for (size_t open = 0; first_call_ == npos && (open = line.find('(', open)) != npos; ++open) {
       std::string_view before = line.substr(0, open);
       const std::string_view called = take_last_word(before);
-      if (!called.empty() && !matches_any("if elif defined __has_*", called)) first_call_ = start + open;
+      if (!called.empty() && !matches_any({"if", "elif", "defined", "__has_*"}, called)) first_call_ = start + open;
     }
   }
 
@@ -127,7 +128,7 @@ void refuse_file_pragmas(std::string_view text) {
     for (size_t at = 0; (at = find_in(text, word, at)) != npos; ++at) {
       std::string_view before = text.substr(0, at);
       if (before.empty() || !is_blank(before.back())) continue;
-      if (matches_any("GCC clang", take_last_word(before))) throw Bypass(fmt::format("uses the pragma {}", word));
+      if (matches_any({"GCC", "clang"}, take_last_word(before))) throw Bypass(fmt::format("uses the pragma {}", word));
     }
   }
 }
@@ -166,7 +167,7 @@ bool is_only_tested(std::string_view text, size_t at) {
     before.remove_suffix(1);
     word = take_last_word(before);
   }
-  return word == "defined" || follows_directive(text, at, "ifdef ifndef elifdef elifndef undef");
+  return word == "defined" || follows_directive(text, at, {"ifdef", "ifndef", "elifdef", "elifndef", "undef"});
 }
 
 std::shared_ptr<const ScannedHeader> remembered_scan(const std::string& digest, std::string content) {

@@ -8,7 +8,7 @@
 
 namespace clkiln {
 
-inline constexpr std::string_view existence_tests = "__has_include __has_include_next __has_embed";
+inline constexpr Names existence_tests = {"__has_include", "__has_include_next", "__has_embed"};
 
 struct Scan {
   /// Throws Bypass if the text can name files in a way that is not modelled.

@@ -1,0 +1,68 @@
+// What one driver's binaries need before they serve as entries. As it stands, this class suits those that need nothing.
+#pragma once
+
+#include "runtime/model/recipe.h"
+#include "runtime/support/opencl.h"
+
+namespace clkiln {
+
+/// The work cannot be done now, but may on another day.
+class NotNow : public Error {
+ public:
+  using Error::Error;
+};
+
+class EntryFinisher {
+ public:
+  /// What the driver would still compile after loading its own binary of an executable.
+  enum class Lack { nothing, launch_code, machine_code };
+  virtual Lack lack() const { return Lack::nothing; }
+
+  /// Mends a binary whose loading would give another program than `recipe` did. Throws Error if it cannot.
+  virtual std::string mended(std::string binary, const Recipe& /*recipe*/) const { return binary; }
+  /// Undoes that for an application, which is to get the driver's own binary. Empty if there is nothing to undo.
+  virtual std::string unmended(std::string_view /*binary*/, const Recipe& /*recipe*/) const { return {}; }
+  /// `binary` such that the driver's own cache gets `log` along with the code. Empty if it stays as it is.
+  virtual std::string with_log(std::string_view /*binary*/, const std::string& /*log*/) const { return {}; }
+
+  // For Lack::launch_code.
+
+  /// In the worker: the binary of an executable, with the code for `shapes` and for launches so far, and only
+  /// `with_generic` the code for any launch. Empty where that cannot be done.
+  virtual std::string lean_binary(const Dispatch& /*cl*/, cl_program /*program*/, cl_device_id /*device*/,
+                                  const Strings& /*shapes*/, bool /*with_generic*/) const {
+    return {};
+  }
+  /// A lean binary as the driver would have given it. Throws Error if that fails.
+  virtual std::string full_binary(const Dispatch& /*cl*/, cl_context /*context*/, cl_device_id /*device*/,
+                                  std::string_view lean, const char* /*options*/) const {
+    return std::string(lean);
+  }
+  /// Whether launches have left code in the driver's own cache that `binary` lacks.
+  virtual bool has_launch_code(std::string_view /*binary*/, const std::string& /*own_cache*/) const { return false; }
+  /// `newest` with the code that the launches of `launched` have left. The result grows from `launched` itself where
+  /// the two do not fit together, and is empty if there is no such code.
+  virtual std::string with_launch_code(std::string_view /*launched*/, std::string_view /*newest*/,
+                                       const std::string& /*own_cache*/) const {
+    return {};
+  }
+
+  // For Lack::machine_code.
+
+  /// What to load in place of `binary`, if the driver has just left that in its own cache, and otherwise empty.
+  virtual std::string own_machine_code(std::string_view /*binary*/, const Recipe& /*recipe*/,
+                                       const Strings& /*variables*/) const {
+    return {};
+  }
+  /// The same, made anew in the worker. Throws Error where that might differ from the driver's own code.
+  virtual std::string machine_code(const Dispatch& /*cl*/, cl_device_id /*device*/, std::string_view /*binary*/,
+                                   const Recipe& /*recipe*/) const {
+    fail("its driver needs none");
+  }
+  /// Whether a worker may make a context on `device` while an application uses it.
+  virtual bool has_room(const Dispatch& /*cl*/, cl_device_id /*device*/) const { return true; }
+};
+
+inline constexpr EntryFinisher no_finishing;
+
+}  // namespace clkiln
