@@ -37,7 +37,7 @@ void BackgroundSteps::carry_out(std::list<Pointer> node, std::shared_ptr<Program
     any_so_far_ = true;
     changed_.notify_all();
   };
-  arguments.on_going_on = &let_caller_go;
+  arguments.on_early_return = &let_caller_go;
   const Ending ending = program->build(step, arguments);
   program.reset();
   std::unique_lock lock(mutex_);

@@ -1,9 +1,7 @@
 // What goes into a build.
 #pragma once
 
-#include <functional>
-
-#include "runtime/cache/store/entry.h"
+#include "runtime/compiler_interface/purpose.h"
 
 namespace clkiln {
 
@@ -17,25 +15,20 @@ struct LinkInput {
   bool binary_may_be_stale = false;
 };
 
-/// What the application's process recorded of a build whose binary it did not ask for.
-struct Draft {
-  Entry entry;
-  Recipe recipe;
+/// What the settings have changed in a step, for those who tell of it.
+struct Rewriting {
+  /// The options as they were before.
+  std::string asked_options;
+  /// What `explain` is to say.
+  Strings notes;
+  /// The source's stable name, where it has been given one.
+  std::string stem;
 };
 
 /// One step to carry out. It never changes and owns its data, so copies are cheap and may cross threads. Only the
 /// driver's handles are borrowed, because retaining them would show in the application's reference counts.
 class BuildRequest {
  public:
-  enum class Purpose {
-    /// Kernels will be made and launched.
-    kernels,
-    /// The result's records are to hold the binaries.
-    binaries,
-    /// The same, but nobody waits: it counts as the worker's time, and as neither hit nor miss.
-    background
-  };
-
   struct Fields {
     Recipe recipe;
     cl_context context = nullptr;
@@ -49,40 +42,8 @@ class BuildRequest {
     std::vector<LinkInput> inputs;
     /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
     std::vector<Target> targets;
-
-    Purpose purpose = Purpose::kernels;
-    /// The name under which it is recorded, if that is not this process's.
-    std::string application;
-    /// The most that its entries may be shared. This process's settings can forbid more.
-    Sharing sharing = Sharing::allowed;
-    /// The application gave a callback. Some drivers answer differently then.
-    bool notify = false;
-    /// Called if the driver's call returns before its callback.
-    const std::function<void()>* on_going_on = nullptr;
-    /// Only the driver can refuse this call as it should be refused.
-    bool driver_only = false;
-    /// The code is to end up in `program` itself, whose earlier steps may show in the result.
-    bool in_place = false;
-    /// A new program stands in for a rebuild. Unless that is cached and succeeds, it counts for nothing.
-    bool stands_in = false;
-    /// Why the cache is to be bypassed, if it is.
-    std::string obstacle;
-    /// The result is stored as this entry, and only if it is richer than the one that is there.
-    std::shared_ptr<const Draft> draft;
-    /// On a driver that compiles for each launch: the entry needs only the code of launches so far, and of these.
-    bool lean = false;
-    Strings launch_shapes;
-    /// It is a guess for the run of this name.
-    std::string ahead_of;
-    /// It throws Bypass instead of waiting for another process that is building the same.
-    bool yields = false;
-
-    /// The options before they were rewritten.
-    std::string asked_options;
-    /// What `explain` is to say of the rewriting.
-    Strings notes;
-    /// The source's stable name, where it has been given one.
-    std::string stem;
+    Purpose purpose;
+    Rewriting rewriting;
   };
 
   explicit BuildRequest(Fields fields) : fields_(std::make_shared<const Fields>(std::move(fields))) {}
@@ -90,6 +51,21 @@ class BuildRequest {
   const Fields* operator->() const { return fields_.get(); }
   const Driver& driver() const { return *fields_->devices.at(0).driver; }
   const DriverRow& row() const { return *driver().row; }
+
+  /// Null if it has another purpose.
+  template <typename SomePurpose>
+  const SomePurpose* as() const {
+    return std::get_if<SomePurpose>(&fields_->purpose);
+  }
+  template <typename SomePurpose>
+  bool is() const {
+    return as<SomePurpose>() != nullptr;
+  }
+  bool is_in_background() const { return !is<ApplicationStep>() && !is<OfflineStep>(); }
+  /// For any other purpose, a call with nothing special about it.
+  ApplicationStep call() const { return is<ApplicationStep>() ? *as<ApplicationStep>() : ApplicationStep(); }
+  /// Empty unless it is built ahead for a run.
+  std::string guessed_run() const { return is<GuessedStep>() ? as<GuessedStep>()->run : ""; }
 
   /// Another request, which `change` makes from a copy of this one's fields.
   template <typename Change>

@@ -34,7 +34,7 @@ struct BuildResult {
   /// The step failed, and the program still reports the options of the one before.
   bool kept_options = false;
   /// Why the code may not be that of the recipe's key, if it may not.
-  std::string doubt;
+  std::string why_inexact;
   /// How it was obtained, as the journal has it.
   Event event;
 };

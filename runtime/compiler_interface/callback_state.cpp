@@ -78,7 +78,7 @@ void CallbackState::collect() {
 }
 
 cl_int CallbackState::call_and_wait(bool wanted, const DriverCall& call, const Dispatch* keeper,
-                                    const std::function<void()>* on_going_on) {
+                                    const std::function<void()>* on_early_return) {
   *this = CallbackState();
   if (!wanted) return call(nullptr, nullptr);
   static uintptr_t last_number = 0;
@@ -89,9 +89,9 @@ cl_int CallbackState::call_and_wait(bool wanted, const DriverCall& call, const D
   lock.unlock();
   const cl_int code = call(deliver, reinterpret_cast<void*>(number_));  // NOLINT(performance-no-int-to-ptr)
   lock.lock();
-  if (code == CL_SUCCESS && !mailbox.given && on_going_on != nullptr) {
+  if (code == CL_SUCCESS && !mailbox.given && on_early_return != nullptr) {
     lock.unlock();
-    (*on_going_on)();
+    (*on_early_return)();
     lock.lock();
   }
   if (code == CL_SUCCESS) mailbox.arrived.wait(lock, [&] { return mailbox.given; });

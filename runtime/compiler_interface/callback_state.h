@@ -21,10 +21,10 @@ class CallbackState {
   CallbackState& operator=(CallbackState&& other) noexcept;
   ~CallbackState();
 
-  /// Makes `call`, with a callback if `wanted`. If the driver carries on in the background, calls `on_going_on` and
+  /// Makes `call`, with a callback if `wanted`. If the driver carries on in the background, calls `on_early_return` and
   /// waits. With a `keeper`, retains the program that the driver calls back with.
   cl_int call_and_wait(bool wanted, const DriverCall& call, const Dispatch* keeper = nullptr,
-                       const std::function<void()>* on_going_on = nullptr);
+                       const std::function<void()>* on_early_return = nullptr);
   /// Returns whether the application is to be called now. If the driver has returned an error and is yet to call back,
   /// that will go to `callback`, with `program` unless that is null.
   bool hand_over(BuildCallback callback, cl_program program, void* user_data) noexcept;

@@ -70,11 +70,11 @@ bool is_for_a_compiler(const BuildRequest& request) {
   // The driver's answers depend on a program's earlier steps, and on which of its devices a step is for. With several,
   // it stops at the first that fails.
   const bool shaped_by_driver = request->recipe.some_devices || request->devices.size() > 1 ||
-                                (request->in_place && !request.row().back_end.empty());
+                                (request.call().in_place && !request.row().back_end.empty());
   if (request.row().rebuilds.binary_outlasts_compile &&
       std::ranges::any_of(request->inputs, &LinkInput::binary_may_be_stale))
     return false;
-  return !request->driver_only && !(shaped_by_driver && request->recipe.internal_options.empty()) &&
+  return !request.call().driver_only && !(shaped_by_driver && request->recipe.internal_options.empty()) &&
          request->recipe.language != Language::binary && std::ranges::none_of(request->recipe.inputs, is_unfit);
 }
 

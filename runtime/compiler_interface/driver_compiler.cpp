@@ -41,14 +41,14 @@ Strings logs_of(const Dispatch& cl, cl_program program, const Devices& devices) 
   return logs;
 }
 
-/// The salt comes last, where it shifts no position in the log, unless the last option would take it for its value.
-std::string salted_options(const Recipe& recipe, const DriverRow& row) {
-  if (recipe.salt.empty()) return recipe.options;
-  const std::string salt = std::string(salt_option) + recipe.salt;
-  const std::string salted = joined_options(recipe.options, salt);
-  const bool apart = !recipe.options.ends_with('\\') && options_of_words(split(salted, " \t\r\n")).back().text == salt;
-  const bool quoted = row.options.apostrophes_quote && contains(recipe.options, "'");
-  return apart && !quoted ? salted : joined_options(salt, recipe.options);
+/// It comes last, where it shifts no position in the log, unless the last option would take it for its value.
+std::string options_with_hidden_macro(const Recipe& recipe, const OptionRules& rules) {
+  if (recipe.hidden_macro.empty()) return recipe.options;
+  const std::string macro = std::string(hidden_macro_option) + recipe.hidden_macro;
+  const std::string at_end = joined_options(recipe.options, macro);
+  const bool apart = !recipe.options.ends_with('\\') && options_of_words(split(at_end, " \t\r\n")).back().text == macro;
+  const bool quoted = rules.apostrophes_quote && contains(recipe.options, "'");
+  return apart && !quoted ? at_end : joined_options(macro, recipe.options);
 }
 
 void drop_earlier(Strings& logs, const Strings& earlier, std::string_view separator) {
@@ -94,11 +94,11 @@ cl_build_status build_status(const Dispatch& cl, cl_program program, cl_device_i
 }
 
 std::vector<cl_program> DriverCompiler::parts_of(const BuildRequest& request, std::vector<OwnedProgram>& own,
-                                                 std::string& doubt) {
+                                                 std::string& why_inexact) {
   std::vector<cl_program> parts = request->headers;
   for (const LinkInput& input : request->inputs) {
     cl_program real = input.really_compiled ? input.really_compiled() : input.code;
-    if (real == nullptr) doubt = "the headers of an input have changed since it was compiled";
+    if (real == nullptr) why_inexact = "the headers of an input have changed since it was compiled";
     parts.push_back(real != nullptr ? real : input.code);
   }
   if (!parts.empty()) return parts;
@@ -144,11 +144,11 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   if (request->program != nullptr) set_constants(cl_, program, recipe);
 
   std::vector<OwnedProgram> own_parts;
-  const std::vector<cl_program> parts = parts_of(request, own_parts, result.doubt);
+  const std::vector<cl_program> parts = parts_of(request, own_parts, result.why_inexact);
   std::vector<const char*> names;
   for (const EmbeddedHeader& header : recipe.headers) names.push_back(header.name.c_str());
 
-  std::string extended = salted_options(recipe, row);
+  std::string extended = options_with_hidden_macro(recipe, row.options);
   for (const Option& option : parse_options(recipe.internal_options)) {
     if (matches_any(row.options.internal_options, option.flag)) extended = joined_options(extended, option.text);
   }
@@ -173,10 +173,11 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
     return code;
   };
   // An application that rebuilds at once races the driver's thread, and must not lose more often for our timing.
-  const bool may_race = row.rebuilds.holds_finished_kernels && request->program != nullptr && !request->driver_only;
+  const bool may_race =
+      row.rebuilds.holds_finished_kernels && request->program != nullptr && !request.call().driver_only;
   for (int tries_left = may_race ? 100 : 0;; --tries_left) {
-    result.code = result.callback.call_and_wait(request->notify, call, recipe.step == Step::link ? &cl_ : nullptr,
-                                                request->on_going_on);
+    result.code = result.callback.call_and_wait(
+        request.call().has_callback, call, recipe.step == Step::link ? &cl_ : nullptr, request.call().on_early_return);
     if (result.code != CL_INVALID_OPERATION || tries_left == 0) break;
     std::this_thread::sleep_for(1ms);
   }
@@ -187,7 +188,7 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });
   if (result.succeeded && !recipe.layers_below.empty() && !driver_has_built_as_given(request, program, extended))
-    result.doubt = "a layer below clkiln may change it";
+    result.why_inexact = "a layer below clkiln may change it";
   if (!result.succeeded && request->program != nullptr) {
     const AnswerSet after = build_answers(cl_, program, request->devices[0].id);
     const auto options_in = [](const AnswerSet& set) { return answer_to(set, CL_PROGRAM_BUILD_OPTIONS).text(); };

@@ -17,7 +17,8 @@ class DriverCompiler : public CompilerInterface {
  private:
   void make_up_for_warning_options(const BuildRequest& request);
   /// The programs for the recipe's embedded headers or inputs. Those that it has to make go to `own`.
-  std::vector<cl_program> parts_of(const BuildRequest& request, std::vector<OwnedProgram>& own, std::string& doubt);
+  std::vector<cl_program> parts_of(const BuildRequest& request, std::vector<OwnedProgram>& own,
+                                   std::string& why_inexact);
 
   const Dispatch& cl_;
   std::atomic<bool> has_had_werror_ = false;

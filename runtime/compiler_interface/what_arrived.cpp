@@ -58,7 +58,7 @@ bool driver_has_loaded_as_given(const BuildRequest& request, cl_program twin, co
   const Strings known = words_as_reported(
       request.row(), fmt::format("{} {} {}", request->recipe.options, entry.options, entry.input_options));
   return std::ranges::all_of(words_that_arrived(twin, request->devices[0]), [&](const std::string& word) {
-    return word.starts_with(salt_option) || std::ranges::count(known, word) > 0;
+    return word.starts_with(hidden_macro_option) || std::ranges::count(known, word) > 0;
   });
 }
 

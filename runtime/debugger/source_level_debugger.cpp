@@ -71,7 +71,8 @@ void SourceLevelDebugger::notify_kernels(const Dispatch& cl, const BuildRequest&
     const std::string binary = !format.holds_debug_data() ? ""
                                : record != nullptr        ? record->binary
                                                           : binaries_of(cl, code, {device}).at(0);
-    const std::string stem = request->stem.empty() ? "program-" + digest(binary).substr(0, 16) : request->stem;
+    const std::string stem =
+        request->rewriting.stem.empty() ? "program-" + digest(binary).substr(0, 16) : request->rewriting.stem;
     try {
       const KernelInfos decoded = decode_binary(binary).value_or(ProgramInfo()).kernels;
       auto data = format.debug_data(binary);

@@ -69,11 +69,11 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, s
   } else {
     std::ranges::transform(answers.kernels, std::back_inserter(kernels), kernel_info_from);
   }
-  for (const KernelInfo& lowered : decode_binary(machine_code).value_or(ProgramInfo()).kernels) {
-    const auto kernel = std::ranges::find(kernels, lowered.name, &KernelInfo::name);
+  for (const KernelInfo& compiled : decode_binary(machine_code).value_or(ProgramInfo()).kernels) {
+    const auto kernel = std::ranges::find(kernels, compiled.name, &KernelInfo::name);
     if (kernel == kernels.end()) continue;
     std::tie(kernel->registers, kernel->spills, kernel->spill_instructions, kernel->isa) =
-        std::tie(lowered.registers, lowered.spills, lowered.spill_instructions, lowered.isa);
+        std::tie(compiled.registers, compiled.spills, compiled.spill_instructions, compiled.isa);
   }
   for (const std::string& line : split(answers.log(), "\n")) {
     for (KernelInfo& kernel : kernels)

@@ -36,8 +36,8 @@ struct JobOfVersion1 {
 const Entry* entry_of(const Task& task) {
   if (const auto* store = std::get_if<StoreTask>(&task)) return &store->draft;
   if (const auto* launches = std::get_if<LaunchCodeTask>(&task)) return &launches->entry;
-  const auto* lowering = std::get_if<MachineCodeTask>(&task);
-  return lowering != nullptr ? &lowering->entry : nullptr;
+  const auto* machine_code = std::get_if<MachineCodeTask>(&task);
+  return machine_code != nullptr ? &machine_code->entry : nullptr;
 }
 
 Priority priority_of(const Task& task) {
@@ -55,8 +55,10 @@ bool Origin::has_ended() const { return host == host_name() && clkiln::process_i
 Event Job::event() const {
   Event event{.time = now(), .application = "clkiln", .outcome = Outcome::background, .key = key};
   if (const Entry* entry = entry_of(task)) {
-    std::tie(event.application, event.label, event.device, event.step) =
-        std::tie(entry->application, entry->label, entry->device, entry->step);
+    event.application = entry->application;
+    event.label = entry->label;
+    event.device = entry->device;
+    event.step = entry->step;
   }
   return event;
 }

@@ -18,6 +18,7 @@ class SideBuilds {
     Turn& operator=(const Turn&) = delete;
     ~Turn() { --count_; }
 
+    /// The threads that were compiling when this one began.
     const unsigned others;
 
    private:

@@ -26,7 +26,7 @@ class Spool {
   /// destination and result of unstored_values_of has its own.
   void wake_finisher(const std::string& unstored_values = "") const;
   /// The lock that the finisher holds while it lives. A closed File if it is running.
-  File lock_of_finisher(const std::string& unstored_values = "") const;
+  [[nodiscard]] File lock_of_finisher(const std::string& unstored_values = "") const;
   const Destination& destination() const { return destination_; }
 
  private:

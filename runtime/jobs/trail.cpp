@@ -42,9 +42,9 @@ CacheKey Trail::first_key_or(const CacheKey& key) {
 
 bool Trail::add(TrailRecord record) {
   forget_parents_run();
-  if (!settings_.build_ahead || settings_.mode != Mode::on || keys_.size() == most_plan_steps ||
-      !keys_.insert(record.key).second)
-    return false;
+  if (!settings_.build_ahead || settings_.mode != Mode::on) return false;
+  if (keys_.size() == most_plan_steps || keys_.contains(record.key)) return false;
+  keys_.insert(record.key);
   unwritten_.push_back(std::move(record));
   return true;
 }
@@ -68,7 +68,8 @@ void Trail::write() {
 void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe) {
   TrailRecord record = step_record(TrailRecord::What::hit, key, key_inputs, recipe);
   const std::lock_guard lock(mutex_);
-  if (add(std::move(record)) && has_file_) write();
+  const bool is_added = add(std::move(record));
+  if (is_added && has_file_) write();
 }
 
 void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
@@ -83,7 +84,9 @@ void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Rec
       width > 0 && !record.identity.empty() &&
       (!settings_.remote.empty() || exists(CacheFolder(settings_.cache_dir).path(Part::leads, record.identity)));
   const std::lock_guard lock(mutex_);
-  if (!add(std::move(record)) || (!may_have_plan && keys_.size() == 1)) return;
+  const bool is_added = add(std::move(record));
+  const bool may_stay_alone = !may_have_plan && keys_.size() == 1;  // a run of one step gets no plan
+  if (!is_added || may_stay_alone) return;
   write();
   try {
     if (may_have_plan && has_file_) spool_.wake_finisher(unstored_values);

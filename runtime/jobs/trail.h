@@ -57,7 +57,7 @@ class Trail {
  private:
   /// These need the lock.
   void forget_parents_run();
-  bool add(TrailRecord record);
+  [[nodiscard]] bool add(TrailRecord record);
   void write();
 
   const Settings& settings_;

@@ -165,9 +165,9 @@ Strings flags_in_force(std::string_view text) {
   return flags;
 }
 
-std::string without_salt(std::string text) {
+std::string without_hidden_macro(std::string text) {
   for (const Option& option : parse_options(text)) {
-    if (!option.text.starts_with(salt_option) || option.text.size() < salt_option.size() + 64) continue;
+    if (!option.text.starts_with(hidden_macro_option) || option.text.size() < hidden_macro_option.size() + 64) continue;
     const size_t at = text.find(option.text);
     text.erase(at == 0 ? 0 : at - 1, option.text.size() + 1);
   }

@@ -44,8 +44,8 @@ Strings flags_in_force(std::string_view text);
 std::string without_options(std::string_view text, std::string_view patterns);
 
 /// How the definition starts that keeps a driver's own cache from serving old code.
-inline constexpr std::string_view salt_option = "-DCLKILN_";
-std::string without_salt(std::string text);
+inline constexpr std::string_view hidden_macro_option = "-DCLKILN_";
+std::string without_hidden_macro(std::string text);
 
 inline constexpr std::string_view gtpin_option = "-cl-intel-gtpin-rera";
 

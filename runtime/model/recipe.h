@@ -59,8 +59,9 @@ struct Recipe {
   std::string digest;
   /// The call gave a null pointer for the options. PoCL then reports argument info, which it hides for "".
   bool null_options = false;
-  /// Differs for builds that a driver's own cache would take to be the same. Empty if there is no such danger.
-  std::string salt;
+  /// The end of the name of a macro that we define unseen, so that a driver's own cache tells builds apart that it
+  /// would take to be the same. Empty if there is no such danger.
+  std::string hidden_macro;
   /// Holds the place of a field that the format has, and that nothing reads.
   std::string unused;
   /// IGC builds it, and no probe has shown that the driver would make the same.
@@ -74,7 +75,7 @@ struct Recipe {
   /// Not stored: the step without the edit from source_dir and without `debug`, if either has changed it or an input.
   std::shared_ptr<const Recipe> unchanged;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, salt, unused, igc_only, files, starts_elsewhere, layers_below)
+                digest, null_options, hidden_macro, unused, igc_only, files, starts_elsewhere, layers_below)
 
   std::string text() const { return join(sources.all(), ""); }
   /// The source as a file would hold it, and the same in every run.

@@ -17,7 +17,7 @@ void write_report(const std::string& folder, const BuildRequest& request, const 
     replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
                              safe_file_name(event.label.empty() ? "program" : event.label),
                              event.time.time_since_epoch() / 1s, this_process(), serial++),
-                 build_report(event.application, request->asked_options, result));
+                 build_report(event.application, request->rewriting.asked_options, result));
   } catch (const Error& error) {
     warn(fmt::format("report_dir: {}", error.what()));
   }
@@ -32,17 +32,24 @@ uint64_t own_cache_of(const EnvironmentRules& rules) {
   return checksum(place);
 }
 
+std::string application_of(const BuildRequest& request) {
+  std::string name;
+  if (const auto* recorded = request.as<RecordedStep>()) name = recorded->application;
+  if (const auto* guess = request.as<GuessedStep>()) name = guess->application;
+  return name.empty() ? Runtime::application() : name;
+}
+
 }  // namespace
 
 Event event_for(Runtime& runtime, const BuildRequest& request) {
   return {.time = now(),
-          .application = request->application.empty() ? Runtime::application() : request->application,
+          .application = application_of(request),
           .label = request->recipe.label(),
           .device = request->devices.at(0).name,
           .step = request->recipe.step,
           .outcome = Outcome::miss,
           .options = request->recipe.options,
-          .run = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.name() : request->ahead_of,
+          .run = request.is<ApplicationStep>() ? runtime.trail.name() : request.guessed_run(),
           .own_cache = own_cache_of(request.row().environment)};
 }
 
@@ -50,8 +57,8 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
   try {
     if (!result.succeeded)
       event.add_reason(result.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(result.code));
-    for (const std::string& note : request->notes) event.add_reason(note);
-    if (result.succeeded && result.recipe.makes_executable() && request->purpose != BuildRequest::Purpose::background &&
+    for (const std::string& note : request->rewriting.notes) event.add_reason(note);
+    if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() &&
         runtime.debugger.active())
       runtime.debugger.notify_kernels(runtime.cl, request, result);
     if (!runtime.settings.report_dir.empty() && report_is_due(result))
@@ -59,13 +66,13 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
   } catch (const std::exception& trouble) {
     runtime.note_trouble(trouble);
   }
-  if (request->purpose == BuildRequest::Purpose::background) event.outcome = Outcome::background;
+  if (request.is_in_background()) event.outcome = Outcome::background;
   event.code = result.code;
   event.failed = !result.succeeded;
   event.duration = event.stopwatch.elapsed();
   // A guess that has made no entry is only time spent.
-  if (!request->ahead_of.empty() && event.cause != built_ahead_cause && event.errors == 0) event.reason.clear();
-  if (!request->draft) runtime.note(event);  // a draft's job has an event of its own
+  if (!request.guessed_run().empty() && event.cause != built_ahead_cause && event.errors == 0) event.reason.clear();
+  if (!request.is<DraftStep>()) runtime.note(event);  // a draft's job has an event of its own
   result.event = std::move(event);
 }
 

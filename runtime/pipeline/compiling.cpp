@@ -2,7 +2,7 @@
 
 #include "runtime/pipeline/constants_probe.h"
 #include "runtime/pipeline/failures.h"
-#include "runtime/pipeline/storing.h"
+#include "runtime/pipeline/records.h"
 #include "runtime/support/os/streams.h"
 
 namespace clkiln {
@@ -37,7 +37,7 @@ BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const Bac
     event.add_error(fmt::format("the driver compiled, since {}", trouble.what()));
   }
   BuildResult result = by_driver(runtime, request, claim);
-  if (back_end.igc_only) result.doubt = "its key is that of another compiler's code";
+  if (back_end.igc_only) result.why_inexact = "its key is that of another compiler's code";
   return result;
 }
 
@@ -52,18 +52,10 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<C
   const uint64_t errors = event.errors;
   const Attempt attempt(runtime, keyed, event);
   BuildResult result = by_back_end(runtime, request, back_end, claim, event);
-  if (loses_constants) result.doubt = "this driver's binaries forget specialisation constants";
+  if (loses_constants) result.why_inexact = "this driver's binaries forget specialisation constants";
   if (!back_end.reason.empty() && event.errors == errors) event.add_reason(back_end.reason);
-  if (request->purpose != BuildRequest::Purpose::kernels) complete_records(runtime, request, result);
+  if (!request.is<ApplicationStep>()) complete_records(runtime, request, result);
   return result;
-}
-
-BuildResult compile_plainly(Runtime& runtime, const BuildRequest& request, const std::exception& trouble,
-                            Event& event) {
-  // Only an application has a plain call to fall back on. The command and the worker report their trouble.
-  if (request->purpose != BuildRequest::Purpose::kernels) throw;
-  explain_trouble(trouble, event);
-  return runtime.back_ends.driver().compile(request);
 }
 
 }  // namespace clkiln

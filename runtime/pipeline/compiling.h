@@ -8,9 +8,7 @@ namespace clkiln {
 
 /// Where another back end has trouble of its own, the driver compiles instead, unless the user has insisted on that
 /// one.
-BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event);
-
-/// The driver's own call, with nothing of the cache in it. Call it while `trouble` is being handled.
-BuildResult compile_plainly(Runtime& runtime, const BuildRequest& request, const std::exception& trouble, Event& event);
+[[nodiscard]] BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
+                                  Event& event);
 
 }  // namespace clkiln

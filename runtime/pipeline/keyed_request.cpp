@@ -25,13 +25,13 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
     return {{"it cannot be cached", "the driver changes its builds for an application of this name"}};
   if (!request->recipe.layers_below.empty() && !driver_has_texts_as_given(request))
     return {{"another layer", "a layer below clkiln changes the source"}};
-  if (!request->obstacle.empty()) return {{"it cannot be cached", request->obstacle}};
+  if (!request.call().obstacle.empty()) return {{"it cannot be cached", request.call().obstacle}};
   return std::nullopt;
 }
 
 bool link_needs_real_compile(const BuildRequest& request) {
   const DriverRow& row = request.row();
-  return request->recipe.step == Step::compile && request->purpose == BuildRequest::Purpose::kernels &&
+  return request->recipe.step == Step::compile && request.is<ApplicationStep>() &&
          (row.hazards.loaded_objects_lose_argument_info ||
           (row.hazards.loaded_objects_lose_non_uniform && allows_non_uniform(request->recipe.options)));
 }
@@ -72,6 +72,12 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& req
   return std::nullopt;
 }
 
+Sharing sharing_of(const Settings& settings, const BuildRequest& request) {
+  if (request.is<GuessedStep>()) return Sharing::undecided;
+  const Sharing asked = request.is<RecordedStep>() ? request.as<RecordedStep>()->sharing : Sharing::allowed;
+  return asked == Sharing::allowed && settings.keeps_builds_here() ? Sharing::refused : asked;
+}
+
 }  // namespace
 
 bool KeyedRequest::can_stand_in() const {
@@ -80,21 +86,21 @@ bool KeyedRequest::can_stand_in() const {
 }
 
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event) {
-  KeyedRequest keyed{request};
-  if (runtime.unknown_function != nullptr) keyed.request = request.with([](auto& fields) { fields.in_place = true; });
+  KeyedRequest keyed{.request = request, .sharing = sharing_of(runtime.settings, request)};
+  if (runtime.unknown_function != nullptr && request.is<ApplicationStep>())
+    keyed.request = request.with([](auto& fields) { std::get<ApplicationStep>(fields.purpose).in_place = true; });
   if (runtime.back_ends.choice_shapes_key(request)) {
     keyed.back_end = runtime.back_ends.choose_back_end(keyed.request);
     keyed.request = keyed.back_end->fitted(keyed.request);
   }
   keyed.inputs = key_inputs_of(runtime, keyed.request, event);
   keyed.request = keyed.request.with([&](BuildRequest::Fields& fields) {
-    if (runtime.settings.keeps_builds_here() && fields.sharing == Sharing::allowed) fields.sharing = Sharing::refused;
     Recipe& recipe = fields.recipe;
     recipe.digest = keyed.inputs ? keyed.inputs->digest() : "";
     if (!keyed.inputs) return;
     recipe.files = std::move(keyed.inputs->headers);
     if (request.row().headers.stale_own_cache && keyed.inputs->has(Fact::About::header))
-      recipe.salt = keyed.inputs->digest(Fact::About::header) + recipe.salt.substr(0, 64);
+      recipe.hidden_macro = keyed.inputs->digest(Fact::About::header) + recipe.hidden_macro.substr(0, 64);
   });
   if (!keyed.inputs) return keyed;
   for (const Device& device : request->devices) keyed.keys.push_back(keyed.inputs->on(device).digest());

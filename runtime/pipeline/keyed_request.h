@@ -6,7 +6,7 @@
 namespace clkiln {
 
 struct KeyedRequest {
-  /// Its recipe has its digest, headers and salt.
+  /// Its recipe has its digest, headers and hidden macro.
   BuildRequest request;
   /// Absent on a bypass.
   std::optional<KeyInputs> inputs;
@@ -14,6 +14,8 @@ struct KeyedRequest {
   std::vector<CacheKey> keys;
   /// Present if the choice had to be made for the key.
   std::optional<BackEnd> back_end;
+  /// The most that its entries may be shared.
+  Sharing sharing = Sharing::allowed;
 
   bool can_stand_in() const;
 };

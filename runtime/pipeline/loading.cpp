@@ -6,7 +6,7 @@
 #include "runtime/cache/store/withholding.h"
 #include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/pipeline/storing.h"
+#include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/twin.h"
 
 namespace clkiln {
@@ -15,8 +15,8 @@ namespace {
 /// Where a binary costs more than a build, a job stores the entry just after its builder has let go of the claim.
 void wait_for_store_job(Runtime& runtime, const CacheKey& key, Duration patience) {
   const CacheFolder& folder = runtime.cache.folder();
-  for (const Stopwatch waited;
-       waited.elapsed() < patience && !exists(folder.path(Part::entries, key)) && runtime.spool.holds(key);) {
+  const Stopwatch waited;
+  while (waited.elapsed() < patience && !exists(folder.path(Part::entries, key)) && runtime.spool.holds(key)) {
     std::this_thread::sleep_for(5ms);
     folder.look_again(Part::entries, key);
   }
@@ -25,43 +25,62 @@ void wait_for_store_job(Runtime& runtime, const CacheKey& key, Duration patience
 std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request, const CacheKey& key,
                                    std::optional<Claim>& claim, Event& event) {
   const CacheFolder& folder = runtime.cache.folder();
-  const bool waited = claim.emplace(folder, key, request->yields ? 0s : runtime.settings.claim_timeout).waited();
-  if (request->yields && (waited || runtime.spool.holds(key))) throw Bypass("another process is building it");
+  const bool gives_way = request.is<GuessedStep>() && request.as<GuessedStep>()->gives_way;
+  claim.emplace(folder, key, gives_way ? 0s : runtime.settings.claim_timeout);
+  const bool waited = claim->waited();
+  if (gives_way && (waited || runtime.spool.holds(key))) throw Bypass("another process is building it");
   folder.look_again(Part::entries, key);
   if (waited && request.row().costs.costly_binary) wait_for_store_job(runtime, key, 1500ms + event.stopwatch.elapsed());
   if (waited) event.add_reason("waited for another process that was building it");
-  return (event.errors == 0 || waited) && exists(folder.path(Part::entries, key)) ? runtime.cache.find(key, event)
-                                                                                  : std::nullopt;
+  const bool is_known_to_be_bad = event.errors > 0 && !waited;
+  if (is_known_to_be_bad || !exists(folder.path(Part::entries, key))) return std::nullopt;
+  return runtime.cache.find(key, event);
 }
 
 /// An entry that came from elsewhere, or was only a guess, becomes that of the first request that uses it.
-void make_own(Runtime& runtime, const BuildRequest& request, Entry& entry, Event& event) {
+void make_own(Runtime& runtime, const KeyedRequest& keyed, Entry& entry, Event& event) {
   const bool was_guess = entry.sharing == Sharing::undecided;
   if (was_guess) entry.application = event.application;
-  if (entry.sharing != Sharing::refused) entry.sharing = request->sharing;
+  if (entry.sharing != Sharing::refused) entry.sharing = keyed.sharing;
   if (!runtime.cache.stores()) return;
   if (was_guess)
-    runtime.store(entry, request->recipe, event);
+    runtime.store(entry, keyed.request->recipe, event);
   else
-    runtime.cache.store(entry, request->recipe, event);
+    runtime.cache.store(entry, keyed.request->recipe, event);
 }
 
 Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim, Event& event) {
   const BuildRequest& request = keyed.request;
   const CacheKey& key = keyed.keys[index];
   BuildCache& cache = runtime.cache;
-  const CacheKey first_key = request->purpose == BuildRequest::Purpose::kernels ? runtime.trail.first_key_or(key) : "";
+  const CacheKey first_key = request.is<ApplicationStep>() ? runtime.trail.first_key_or(key) : "";
   std::optional<Entry> entry = cache.find(key, event);
   if (!entry && !claim && cache.stores()) entry = claim_or_wait(runtime, request, key, claim, event);
-  const bool is_here = entry.has_value();
-  if (!is_here) entry = cache.fetch(key, first_key, event);
+  const bool is_fetched = !entry;
+  if (is_fetched) entry = cache.fetch(key, first_key, event);
   if (!entry) return nullptr;
-  const bool is_from_elsewhere = !is_here || !entry->withheld.empty();
-  if (!entry->withheld.empty()) restore_withheld(*entry, keyed.inputs->on(request->devices[index]));
-  const bool is_guess = request->sharing == Sharing::undecided;
-  if (is_guess ? !is_here : is_from_elsewhere || entry->sharing == Sharing::undecided)
-    make_own(runtime, request, *entry, event);
+  const bool is_withheld = !entry->withheld.empty();
+  if (is_withheld) restore_withheld(*entry, keyed.inputs->on(request->devices[index]));
+  const bool lacks_owner = is_withheld || entry->sharing == Sharing::undecided;
+  if (is_fetched || (lacks_owner && keyed.sharing != Sharing::undecided)) make_own(runtime, keyed, *entry, event);
   return std::make_shared<Entry>(std::move(*entry));
+}
+
+/// Empty unless all devices hit. The event then has the key of the first that missed.
+std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
+                                  Event& event) {
+  const Recipe& recipe = keyed.request->recipe;
+  std::vector<TwinPart> parts;
+  for (size_t i = 0; i < keyed.keys.size(); ++i) {
+    const bool same = i > 0 && keyed.keys[i] == keyed.keys[i - 1];
+    const Record record = same ? parts.back().record : look_up(runtime, keyed, i, claim, event);
+    if (!record) {
+      event.key = keyed.keys[i];
+      return {};
+    }
+    parts.push_back({keyed.request->devices[i].id, record, recipe.options_pointer(), recipe.makes_executable()});
+  }
+  return parts;
 }
 
 /// An entry that was made without its device holds no answers about kernels. Where that is done, a loaded binary gives
@@ -79,54 +98,56 @@ void discard_all(Runtime& runtime, const KeyedRequest& keyed) {
   for (const CacheKey& key : keyed.keys) runtime.cache.discard(key);
 }
 
+void explain_hit(const BuildRequest& request, const Entry& entry, Event& event) {
+  event.outcome = Outcome::hit;
+  event.recorded_duration = entry.build_time;
+  const bool was_built_ahead = request.guessed_run().empty() && !event.run.empty() && entry.ahead_of == event.run;
+  event.cause = was_built_ahead ? built_ahead_cause : "";
+  if (was_built_ahead) event.add_reason("it was built ahead");
+}
+
 }  // namespace
 
 std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
                                 Event& event) {
   const BuildRequest& request = keyed.request;
   const Recipe& recipe = request->recipe;
-  if (!keyed.inputs || request->draft || (keyed.back_end && keyed.back_end->compiler == nullptr)) return std::nullopt;
+  const bool has_no_compiler = keyed.back_end && keyed.back_end->compiler == nullptr;
+  if (!keyed.inputs || request.is<DraftStep>() || has_no_compiler) return std::nullopt;
   if (runtime.settings.mode == Mode::refresh) {
-    event.reason = event.cause = "mode is refresh";
+    event.cause = "mode is refresh";
+    event.reason = event.cause;
     discard_all(runtime, keyed);
     return std::nullopt;
   }
-  std::vector<TwinPart> parts;
-  for (size_t i = 0; i < keyed.keys.size(); ++i) {
-    const bool same = i > 0 && keyed.keys[i] == keyed.keys[i - 1];
-    const Record record = same ? parts.back().record : look_up(runtime, keyed, i, claim, event);
-    if (!record) return event.key = keyed.keys[i], std::nullopt;
-    parts.push_back({request->devices[i].id, record, recipe.options_pointer(), recipe.makes_executable()});
-  }
+  const std::vector<TwinPart> parts = look_up_all(runtime, keyed, claim, event);
+  if (parts.empty()) return std::nullopt;
   BuildResult result{.recipe = recipe,
                      .devices = request->devices,
                      .succeeded = true,
                      .loaded = true,
-                     .callback = CallbackState(request->notify)};
-  if (request->context != nullptr && request->ahead_of.empty() &&
-      !(result.made = load_twin(runtime.cl, request.row(), request->context, parts))) {
-    event.cause = "a damaged entry";
-    event.add_error("the driver refused the stored binary");
-    discard_all(runtime, keyed);
-    return std::nullopt;
+                     .callback = CallbackState(request.call().has_callback)};
+  if (request->context != nullptr && request.guessed_run().empty()) {
+    result.made = load_twin(runtime.cl, request.row(), request->context, parts);
+    if (!result.made) {
+      event.cause = "a damaged entry";
+      event.add_error("the driver refused the stored binary");
+      discard_all(runtime, keyed);
+      return std::nullopt;
+    }
+    if (!recipe.layers_below.empty() && !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
+      return std::nullopt;
   }
-  if (!recipe.layers_below.empty() && result.made &&
-      !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
-    return std::nullopt;
   for (const TwinPart& part : parts) {
-    const Entry& entry = *result.records.emplace_back(with_all_answers(runtime.cl, request, result.made.get(), part));
+    result.records.push_back(with_all_answers(runtime.cl, request, result.made.get(), part));
+    const Entry& entry = *result.records.back();
     result.logs.push_back(relocated_log(entry.answers.log(), joined_options(entry.options, entry.input_options),
                                         joined_options(recipe.options, recipe.input_options())));
     seek_machine_code(runtime, request, entry, event);
     if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());
-  event.outcome = Outcome::hit;
-  event.cause = request->ahead_of.empty() && !event.run.empty() && parts[0].record->ahead_of == event.run
-                    ? built_ahead_cause
-                    : "";
-  if (!event.cause.empty()) event.add_reason("it was built ahead");
-  event.recorded_duration = parts[0].record->build_time;
+  explain_hit(request, *parts[0].record, event);
   return result;
 }
 

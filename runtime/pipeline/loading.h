@@ -8,6 +8,7 @@ namespace clkiln {
 
 /// Nothing unless all devices hit. On a miss it waits for another process that is building the same, or else takes the
 /// `claim`.
-std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event);
+[[nodiscard]] std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
+                                              Event& event);
 
 }  // namespace clkiln

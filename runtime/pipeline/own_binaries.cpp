@@ -47,8 +47,10 @@ Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded) {
     if (!exists(path_from(loaded.folder, header.path))) fail("its header {} is gone", header.path);
   }
   Recipe source = loaded;
-  std::tie(source.language, source.sources, source.constants, source.null_options) =
-      std::tie(unit.language, unit.sources, unit.constants, unit.null_options);
+  source.language = unit.language;
+  source.sources = unit.sources;
+  source.constants = unit.constants;
+  source.null_options = unit.null_options;
   source.options = joined_options(made.input_options(), made.options);
   return source;
 }
@@ -61,8 +63,8 @@ BuildResult UnchangedBinary::build(const Recipe& changed) const {
   }
   fields.context = context_;
   fields.devices = {device_};
-  fields.purpose = BuildRequest::Purpose::background;
-  fields.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
+  fields.purpose = RecordedStep();
+  fields.rewriting.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
   BuildResult result = run(runtime_, BuildRequest(std::move(fields)));
   if (!result.succeeded) fail("{}", describe_code(result.code));
   return result;
@@ -71,8 +73,10 @@ BuildResult UnchangedBinary::build(const Recipe& changed) const {
 const std::string& UnchangedBinary::bytes() {
   std::call_once(made_, [this] {
     const Recipe& asked = *recipe_->unchanged;
-    if (asked.language == Language::binary && index_ < asked.sources.size())
-      return void(bytes_ = asked.sources[index_]);
+    if (asked.language == Language::binary && index_ < asked.sources.size()) {
+      bytes_ = asked.sources[index_];
+      return;
+    }
     try {
       const BuildResult result = build(*recipe_);
       bytes_ = result.records.at(0)->binary;

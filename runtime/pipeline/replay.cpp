@@ -52,7 +52,7 @@ bool can_replay_exactly(Runtime& runtime, const Recipe& recipe, const Driver& dr
 
 BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_change_folder) {
   std::vector<OwnedProgram> parts;
-  std::string doubt;
+  std::string why_inexact;
   for (const Recipe& input : request->recipe.inputs) {
     if (input.step == Step::load) {
       parts.push_back(create_program(runtime.cl, request->context, ids_of(request->devices), input));
@@ -61,7 +61,7 @@ BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_chang
     BuildResult part =
         replay(runtime, BuildRequest({input, request->context, request->devices, request->named}), may_change_folder);
     if (!part.succeeded) fail("an input of the link does not compile: {}", describe_code(part.code));
-    if (doubt.empty()) doubt = part.doubt;
+    if (why_inexact.empty()) why_inexact = part.why_inexact;
     parts.push_back(std::move(part.made));
   }
   const RecipeAsBuilt as_built(runtime.cache.folder(), request->recipe, request.driver(), may_change_folder);
@@ -70,7 +70,8 @@ BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_chang
     for (const OwnedProgram& part : parts) fields.inputs.push_back({part.get()});
   }));
   result.inputs = std::move(parts);
-  result.doubt = as_built.still_holds() ? doubt : "its headers or the driver's variables are not as they were";
+  result.why_inexact =
+      as_built.still_holds() ? why_inexact : "its headers or the driver's variables are not as they were";
   return result;
 }
 

@@ -29,11 +29,11 @@ class RecipeAsBuilt {
 };
 
 /// Whether `recipe` and its inputs would be compiled now as they were then.
-bool can_replay_exactly(Runtime& runtime, const Recipe& recipe, const Driver& driver);
+[[nodiscard]] bool can_replay_exactly(Runtime& runtime, const Recipe& recipe, const Driver& driver);
 
-/// Has the driver carry out `request`, after the steps that made its inputs, and past the cache. The result has a doubt
+/// Has the driver carry out `request`, after the steps that made its inputs, and past the cache. The result says
 /// if the code may differ from that of the first time. Throws Error if an input cannot be made again.
-BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_change_folder = false);
+[[nodiscard]] BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_change_folder = false);
 
 /// For a process of our own. If the folder is gone, the recipe's key tells whether that matters.
 void enter_folder_of(const Recipe& recipe);

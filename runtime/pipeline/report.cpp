@@ -39,8 +39,10 @@ std::string sources_of(const Recipe& recipe, const std::string& owner) {
     text += fmt::format("\n== {}source {} of {} ==\n{}", owner, i + 1, recipe.sources.size(),
                         numbered(recipe.sources[i], number));
   }
-  for (const EmbeddedHeader& header : recipe.headers)
-    text += fmt::format("\n== {}header {} ==\n{}", owner, printable(header.name), numbered(header.text, number = 1));
+  for (const EmbeddedHeader& header : recipe.headers) {
+    number = 1;
+    text += fmt::format("\n== {}header {} ==\n{}", owner, printable(header.name), numbered(header.text, number));
+  }
   for (size_t i = 0; i < recipe.inputs.size(); ++i)
     text += sources_of(recipe.inputs[i], fmt::format("{}input {}, ", owner, i + 1));
   return text;

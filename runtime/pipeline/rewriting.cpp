@@ -42,7 +42,7 @@ void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
   if (matches_any(row.options.internal_options, gtpin_option))
     recipe.internal_options = gtpin_option;
   else
-    request.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
+    request.rewriting.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
 }
 
 /// A source's own #line directives would hide our file. They become comments, unless they name a file that is here.
@@ -63,9 +63,12 @@ std::string take_edits(const std::string& folder, std::string& text) {
   std::string path = fmt::format("{}/{}.cl", folder, stable_name(text));
   try {
     const auto saved = read_file_if_present(path);
-    if (!saved) make_folders(folder);
-    if (!saved) replace_file(path, text);
-    if (!saved || *saved == text) return {};
+    if (!saved) {
+      make_folders(folder);
+      replace_file(path, text);
+      return {};
+    }
+    if (*saved == text) return {};
     text = is_utf16(*saved) ? "#error this file is UTF-16; save it as UTF-8\n" : *saved;
     return path;
   } catch (const Error& error) {
@@ -82,18 +85,18 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
   std::string text = recipe.language == Language::opencl_c ? recipe.readable_text() : "";
   const std::string edited =
       text.empty() || runtime.settings.source_dir.empty() ? "" : take_edits(runtime.settings.source_dir, text);
-  if (!edited.empty()) request.notes.push_back("built from the edited " + edited);
+  if (!edited.empty()) request.rewriting.notes.push_back("built from the edited " + edited);
   if (!edited.empty() || runtime.settings.debug ||
       std::ranges::any_of(recipe.inputs, [](const Recipe& input) { return input.unchanged != nullptr; }))
     recipe.unchanged = unchanged;
-  if (!text.empty()) request.stem = stable_name(text);
+  if (!text.empty()) request.rewriting.stem = stable_name(text);
   const std::string debuggers_file =
-      debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.notes) : "";
+      debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.rewriting.notes) : "";
   const std::string& file = edited.empty() ? debuggers_file : edited;
-  const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.asked_options, "-s");
+  const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.rewriting.asked_options, "-s");
   const std::string plain = without_line_directives(text);
   if (debugging && !text.empty())
-    recipe.salt = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
+    recipe.hidden_macro = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
   if (file.empty() && (!named_by_option || plain == text)) return;
   recipe.sources = {file.empty() ? plain : named_source(plain, file)};
   request.program = nullptr;  // the application's holds the old text
@@ -101,38 +104,40 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
 
 void tell_of_binary_out_of_reach(BuildRequest::Fields& request, std::string_view cause) {
   static std::atomic<bool> told;
-  const std::string& note =
-      request.notes.emplace_back(fmt::format("debug and source_dir do not reach a program from a binary: {}", cause));
+  const std::string& note = request.rewriting.notes.emplace_back(
+      fmt::format("debug and source_dir do not reach a program from a binary: {}", cause));
   if (!told.exchange(true)) warn(note + "; if the application keeps its compiled kernels, delete those once");
 }
 
 /// Builds the source in place of the application's binary, if there is an edit or `debug` for it.
 void rewrite_binary(Runtime& runtime, BuildRequest::Fields& request) {
-  if (request.purpose != BuildRequest::Purpose::kernels || request.recipe.step != Step::build ||
-      request.recipe.sources.size() == 0)
-    return;
+  if (request.recipe.step != Step::build || request.recipe.sources.size() == 0) return;
   BuildRequest::Fields from_source = request;
   try {
     from_source.recipe = source_of_binaries(runtime, request.recipe);
   } catch (const Error& cause) {
-    return tell_of_binary_out_of_reach(request, cause.what());
+    tell_of_binary_out_of_reach(request, cause.what());
+    return;
   }
   rewrite_source(runtime, from_source);
   if (!from_source.recipe.unchanged) return;
   from_source.recipe.unchanged = std::make_shared<const Recipe>(request.recipe);
   from_source.program = nullptr;
-  from_source.notes.emplace_back("its source is built in place of the application's binary");
+  from_source.rewriting.notes.emplace_back("its source is built in place of the application's binary");
   request = std::move(from_source);
 }
 
 void rewrite(Runtime& runtime, BuildRequest::Fields& request) {
-  request.asked_options = request.recipe.options;
-  if (request.driver_only) return;
+  request.rewriting.asked_options = request.recipe.options;
+  const auto* call = std::get_if<ApplicationStep>(&request.purpose);
+  if (call != nullptr && call->driver_only) return;
   const bool wants_sources = runtime.settings.debug || !runtime.settings.source_dir.empty();
-  if (request.recipe.language == Language::binary) return wants_sources ? rewrite_binary(runtime, request) : void();
+  if (request.recipe.language == Language::binary) {
+    if (wants_sources && call != nullptr) rewrite_binary(runtime, request);
+    return;
+  }
   rewrite_options(runtime, request);
-  if (wants_sources && request.purpose == BuildRequest::Purpose::kernels &&
-      std::ranges::count(request.recipe.inputs, Step::load, &Recipe::step) > 0)
+  if (wants_sources && call != nullptr && std::ranges::count(request.recipe.inputs, Step::load, &Recipe::step) > 0)
     tell_of_binary_out_of_reach(request, "it is an input of a link");
   if (wants_sources || runtime.debugger.active()) rewrite_source(runtime, request);
 }

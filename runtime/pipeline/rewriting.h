@@ -6,6 +6,6 @@
 namespace clkiln {
 
 /// Applies the rules, takes an edited source from source_dir, and tells the debugger.
-BuildRequest rewritten(Runtime& runtime, const BuildRequest& request);
+[[nodiscard]] BuildRequest rewritten(Runtime& runtime, const BuildRequest& request);
 
 }  // namespace clkiln

@@ -9,35 +9,59 @@
 namespace clkiln {
 namespace {
 
-void load_or_build(Runtime& runtime, const KeyedRequest& keyed, std::optional<BuildResult>& result, Event& event) {
+BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
   std::optional<Claim> claim;  // other processes wait while we hold it
-  result = load(runtime, keyed, claim, event);
-  leave_trail(runtime, keyed, result.has_value());
-  if (result) return;
+  std::optional<BuildResult> loaded = load(runtime, keyed, claim, event);
+  leave_trail(runtime, keyed, loaded.has_value());
+  if (loaded) return std::move(*loaded);
   const SideBuilds::Turn turn(runtime.side_builds);
-  result = build_beside_others(runtime, keyed, turn, claim, event);
-  if (!result) store(runtime, keyed, result.emplace(compile(runtime, keyed, claim, event)), event);
+  loaded = build_beside_others(runtime, keyed, turn, claim, event);
+  if (loaded) return std::move(*loaded);
+  BuildResult compiled = compile(runtime, keyed, claim, event);
+  try {
+    store(runtime, keyed, compiled, event);
+  } catch (const std::exception& trouble) {
+    event.add_error(fmt::format("storing failed: {}", trouble.what()));
+  }
+  return compiled;
 }
 
 }  // namespace
 
 BuildResult run(Runtime& runtime, const BuildRequest& request) {
   Event event = event_for(runtime, request);
-  std::optional<BuildResult> result;
+  BuildResult result = load_or_build(runtime, with_keys(runtime, request, event), event);
+  announce(runtime, request, result, std::move(event));
+  return result;
+}
+
+BuildResult run_or_forward(Runtime& runtime, const BuildRequest& request) {
+  Event event = event_for(runtime, request);
+  BuildResult result;
   try {
-    const KeyedRequest keyed = with_keys(runtime, request, event);
-    if (request->stands_in && !keyed.can_stand_in()) return {};
-    load_or_build(runtime, keyed, result, event);
-    if (request->stands_in && !result->doubt.empty()) return {};
+    result = load_or_build(runtime, with_keys(runtime, request, event), event);
   } catch (const std::exception& trouble) {
-    if (result) {
-      event.add_error(fmt::format("storing failed: {}", trouble.what()));
-    } else {
-      result = compile_plainly(runtime, request, trouble, event);
-    }
+    explain_trouble(trouble, event);
+    result = runtime.back_ends.driver().compile(request);
   }
-  if (result->succeeded || !request->stands_in) announce(runtime, request, *result, std::move(event));
-  return std::move(*result);
+  announce(runtime, request, result, std::move(event));
+  return result;
+}
+
+std::optional<BuildResult> run_on_new_program(Runtime& runtime, const BuildRequest& request) {
+  try {
+    const BuildRequest anew = request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
+    Event event = event_for(runtime, anew);
+    const KeyedRequest keyed = with_keys(runtime, anew, event);
+    if (!keyed.can_stand_in()) return std::nullopt;
+    BuildResult result = load_or_build(runtime, keyed, event);
+    if (!result.succeeded || !result.why_inexact.empty()) return std::nullopt;
+    announce(runtime, anew, result, std::move(event));
+    return result;
+  } catch (const std::exception& trouble) {
+    runtime.note_trouble(trouble);
+    return std::nullopt;
+  }
 }
 
 }  // namespace clkiln

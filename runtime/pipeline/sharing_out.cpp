@@ -9,7 +9,7 @@ namespace clkiln {
 namespace {
 
 bool is_cached_for_an_application(const KeyedRequest& keyed) {
-  return keyed.inputs && keyed.request->purpose == BuildRequest::Purpose::kernels;
+  return keyed.inputs && keyed.request.is<ApplicationStep>();
 }
 
 /// None for a build that only this process can make.

@@ -9,11 +9,4 @@ namespace clkiln {
 /// its recipe, so that no link that takes it is stored either.
 void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event);
 
-/// Gives a successful `result` a record for each device, with its binary.
-void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result);
-
-/// If the driver would have to compile the binary of `entry` further at each hit, adds the code that the driver has
-/// just made of it, or else spools a job for that.
-void seek_machine_code(Runtime& runtime, const BuildRequest& request, const Entry& entry, Event& event);
-
 }  // namespace clkiln

@@ -8,9 +8,35 @@
 namespace clkiln {
 namespace {
 
-bool same_options(const TwinPart& a, const TwinPart& b) {
-  return a.options == nullptr || b.options == nullptr ? a.options == b.options
-                                                      : std::string_view(a.options) == b.options;
+bool are_built_alike(const TwinPart& a, const TwinPart& b) {
+  if (a.executable != b.executable) return false;
+  if (a.options == nullptr || b.options == nullptr) return a.options == b.options;
+  return std::string_view(a.options) == b.options;
+}
+
+/// Empty if `binary` is loaded as it is.
+std::string with_log(const EntryFinisher& finisher, const std::string& binary, const TwinPart& part) {
+  const std::string log = part.record->answers.log();
+  if (log.empty()) return {};
+  return finisher.with_log(binary,
+                           relocated_log(log, part.record->options, part.options != nullptr ? part.options : ""));
+}
+
+/// Devices that were built together are built together again: on some drivers each call undoes the one before.
+bool build_all(const Dispatch& cl, cl_program twin, std::vector<TwinPart> parts) {
+  while (!parts.empty()) {
+    const TwinPart first = parts.front();
+    const auto is_alike = [&](const TwinPart& part) { return are_built_alike(part, first); };
+    DeviceIds devices;
+    for (const TwinPart& part : parts) {
+      if (is_alike(part)) devices.push_back(part.device);
+    }
+    std::erase_if(parts, is_alike);
+    if (!first.executable) continue;
+    if (cl.clBuildProgram(twin, devices.size(), devices.data(), first.options, nullptr, nullptr) != CL_SUCCESS)
+      return false;
+  }
+  return true;
 }
 
 OwnedProgram load_code(const Dispatch& cl, const DriverRow& row, cl_context context, const std::vector<TwinPart>& parts,
@@ -21,28 +47,11 @@ OwnedProgram load_code(const Dispatch& cl, const DriverRow& row, cl_context cont
   for (const TwinPart& part : parts) {
     devices.push_back(part.device);
     const std::string& binary = (*part.record).*code;
-    const std::string log = part.record->answers.log();
-    mended.push_back(log.empty()
-                         ? ""
-                         : row.finisher->with_log(binary, relocated_log(log, part.record->options,
-                                                                        part.options != nullptr ? part.options : "")));
+    mended.push_back(with_log(*row.finisher, binary, part));
     binaries.emplace_back(mended.back().empty() ? binary : mended.back());
   }
   OwnedProgram twin = load_binaries(cl, context, devices, binaries);
-  // Devices that were built together are built together again: on some drivers each call undoes the one before.
-  for (std::vector<TwinPart> left = parts; twin && !left.empty();) {
-    const TwinPart first = left.front();
-    devices.clear();
-    std::erase_if(left, [&](const TwinPart& part) {
-      const bool together = part.executable == first.executable && same_options(part, first);
-      if (together) devices.push_back(part.device);
-      return together;
-    });
-    if (first.executable &&
-        cl.clBuildProgram(twin.get(), devices.size(), devices.data(), first.options, nullptr, nullptr) != CL_SUCCESS) {
-      return {};
-    }
-  }
+  if (twin && !build_all(cl, twin.get(), parts)) return {};
   return twin;
 }
 

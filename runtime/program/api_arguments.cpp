@@ -54,13 +54,14 @@ BuildRequest::Fields fields_for(Runtime& runtime, Recipe recipe, const ApiArgume
     if (text.ends_with('\0')) text.pop_back();
     recipe.headers.push_back({arguments.header_names[i], std::move(text)});
   }
+  ApplicationStep call{.has_callback = arguments.callback != nullptr};
+  if (arguments.repeats_a_device()) call.obstacle = "the call names a device twice";
   return {.recipe = std::move(recipe),
           .context = context,
           .devices = runtime.identities.identify(devices),
           .named = {arguments.devices, arguments.devices + arguments.device_count},
           .headers = {arguments.headers, arguments.headers + arguments.header_count},
-          .notify = arguments.callback != nullptr,
-          .obstacle = arguments.repeats_a_device() ? "the call names a device twice" : ""};
+          .purpose = std::move(call)};
 }
 
 }  // namespace clkiln

@@ -16,8 +16,8 @@ struct ApiArguments {
   cl_uint header_count = 0;
   const cl_program* headers = nullptr;
   const char** header_names = nullptr;
-  /// See BuildRequest.
-  const std::function<void()>* on_going_on = nullptr;
+  /// See ApplicationStep.
+  const std::function<void()>* on_early_return = nullptr;
 
   std::string asked_options() const { return options != nullptr ? options : ""; }
   bool repeats_a_device() const;

@@ -25,15 +25,15 @@ bool is_safe_though_inexact(Runtime& runtime, const PastStep& step, cl_context c
 bool repeat_step(Runtime& runtime, ProgramHistory& history, const PastStep& step, cl_context context, cl_program handle,
                  InexactSteps inexact) {
   const BuildRequest request = request_repeating(step, context, handle);
-  if (!can_replay_exactly(runtime, *step.recipe, request.driver()) &&
-      (inexact == InexactSteps::leave_out || !is_safe_though_inexact(runtime, step, context)))
-    return false;
+  const bool can_be_exact = can_replay_exactly(runtime, *step.recipe, request.driver());
+  if (!can_be_exact && inexact == InexactSteps::leave_out) return false;
+  if (!can_be_exact && !is_safe_though_inexact(runtime, step, context)) return false;
   // A link's inputs must live as long as it does.
   const auto done = std::make_shared<BuildResult>(replay(runtime, request));
   if (step.recipe->step == Step::link && done->made) history.relinked = {done, done->made.get()};
   // With the options for copies of headers, such a driver would not know a repeat of the step.
   if (request.row().rebuilds.skips_equal_rebuild && done->recipe.options != step.recipe->options) return false;
-  return done->doubt.empty() && done->succeeded == step.succeeded;
+  return done->why_inexact.empty() && done->succeeded == step.succeeded;
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ cl_program RealCompile::program(const std::vector<DeviceCode>& codes) {
   fields.named = ids_of(fields.devices);
   try {
     BuildResult result = replay(runtime_, BuildRequest(std::move(fields)));
-    if (result.succeeded && result.doubt.empty()) compiled_ = std::move(result.made);
+    if (result.succeeded && result.why_inexact.empty()) compiled_ = std::move(result.made);
   } catch (const Error&) {
     return nullptr;
   }

@@ -32,7 +32,8 @@ cl_int create_by_name(const Dispatch& cl, const ProgramState& state, cl_uint roo
   std::vector<OwnedKernel> made;
   for (size_t i = 0; kernels != nullptr && i < listed.size(); ++i) {
     cl_int code = CL_SUCCESS;
-    if (!made.emplace_back(cl, cl.clCreateKernel(state.holder(), listed[i].name.c_str(), &code))) return code;
+    made.emplace_back(cl, cl.clCreateKernel(state.holder(), listed[i].name.c_str(), &code));
+    if (!made.back()) return code;
   }
   std::ranges::transform(made, kernels, &OwnedKernel::release);
   count = listed.size();

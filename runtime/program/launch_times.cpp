@@ -64,11 +64,14 @@ void LaunchTimes::end() {
 void LaunchTimes::write() {
   Profile profile{Runtime::application()};
   for (auto& [name, sum] : sums_) {
-    if (sum.launches + sum.timed > 0) profile.kernels.push_back(std::exchange(sum, {sum.kernel, sum.device, sum.key}));
+    if (sum.launches + sum.timed == 0) continue;
+    profile.kernels.push_back(sum);
+    sum = {sum.kernel, sum.device, sum.key};
   }
   since_written_ = Stopwatch();
+  if (profile.kernels.empty()) return;
   // The file is gone if this process has outlived its `clkiln run`.
-  if (const File file = profile.kernels.empty() ? File() : File::open(path_, Access::append)) file.write(seal(profile));
+  if (const File file = File::open(path_, Access::append)) file.write(seal(profile));
 }
 
 }  // namespace clkiln

@@ -12,16 +12,17 @@ std::optional<BuildResult> link(Runtime& runtime, cl_context context, const ApiA
   if (!devices || inputs.empty()) return std::nullopt;
 
   BuildRequest::Fields fields = fields_for(runtime, {.step = Step::link}, arguments, context, *devices, available);
+  auto& call = std::get<ApplicationStep>(fields.purpose);
   for (const auto& input : inputs) {
     const Program::State state = input->state();
     const Recipe& recipe = fields.recipe.inputs.emplace_back(input->as_input(*devices));
     // What is loaded or cached comes from a program with no history.
     fields.inputs.push_back(
         {state->holder(), [state] { return state->really_compiled(); }, !state->loaded() && recipe.digest.empty()});
-    if (input->context() != context) fields.obstacle = "an input belongs to another context";
+    if (input->context() != context) call.obstacle = "an input belongs to another context";
   }
-  fields.driver_only = !fields.obstacle.empty();
-  return run(runtime, rewritten(runtime, BuildRequest(std::move(fields))));
+  call.driver_only = !call.obstacle.empty();
+  return run_or_forward(runtime, rewritten(runtime, BuildRequest(std::move(fields))));
 }
 
 }  // namespace clkiln

@@ -21,11 +21,9 @@ class Program::BuildGuard {
   /// `devices` must outlive it. Unless it `queues`, it is not taken while another step runs on one of them.
   BuildGuard(Program& program, const DeviceIds& devices, bool queues = false) : program_(program) {
     std::unique_lock lock(program.mutex_);
-    if (program.in_progress_ != nullptr && !queues &&
-        !program.runtime_.identities.row_of(devices.at(0)).rebuilds.queues_builds &&
-        std::ranges::find_first_of(devices, *program.in_progress_) != devices.end()) {
-      return;
-    }
+    const bool overlaps =
+        program.in_progress_ != nullptr && std::ranges::find_first_of(devices, *program.in_progress_) != devices.end();
+    if (overlaps && !queues && !program.runtime_.identities.row_of(devices.at(0)).rebuilds.queues_builds) return;
     program.idle_.wait(lock, [&] { return program.in_progress_ == nullptr; });
     program.in_progress_ = &devices;
     taken = true;
@@ -88,17 +86,17 @@ cl_int Program::build_on(const DeviceIds& devices, Step step, const ApiArguments
     return CL_INVALID_OPERATION;
   }
   // Only the twin knows of its kernels, so it is the one to refuse.
-  if (const State held = hidden_kernels(); held &&
-                                           !(step == Step::compile && held->row().rebuilds.compiles_despite_kernels) &&
-                                           forward(held->holder(), step, arguments, callback) == CL_INVALID_OPERATION) {
+  const State held = hidden_kernels();
+  const bool kernels_forbid_it = held && !(step == Step::compile && held->row().rebuilds.compiles_despite_kernels);
+  if (kernels_forbid_it && forward(held->holder(), step, arguments, callback) == CL_INVALID_OPERATION)
     return CL_INVALID_OPERATION;
-  }
   return take_step(rewritten(runtime_, request_for(step, arguments, devices)), callback);
 }
 
 cl_int Program::leave_refusal_to_driver(Step step, const ApiArguments& arguments, CallbackState& callback) {
   const State held = hidden_kernels();
-  if (!devices_.empty()) runtime_.identities.settings_still_count(devices_[0]);  // it may read them before it refuses
+  // The driver may read its settings before it refuses.
+  if (!devices_.empty()) std::ignore = runtime_.identities.settings_still_count(devices_[0]);
   const cl_int code = forward(held ? held->holder() : handle_, step, arguments, callback);
   if (code == CL_SUCCESS && !state()->codes().empty()) forget_steps();
   return code;
@@ -107,7 +105,10 @@ cl_int Program::leave_refusal_to_driver(Step step, const ApiArguments& arguments
 cl_int Program::forward(cl_program target, Step step, const ApiArguments& arguments, CallbackState& callback) const {
   return callback.call_and_wait(arguments.callback != nullptr, [&](BuildCallback ours, void* data) {
     ApiArguments changed = arguments;
-    if (ours != nullptr) std::tie(changed.callback, changed.user_data) = std::tie(ours, data);
+    if (ours != nullptr) {
+      changed.callback = ours;
+      changed.user_data = data;
+    }
     return call_driver(cl(), target, step, changed);
   });
 }
@@ -137,57 +138,47 @@ BuildRequest Program::request_for(Step step, const ApiArguments& arguments, cons
   recipe.step = step;
   BuildRequest::Fields fields = fields_for(runtime_, std::move(recipe), arguments, context_, devices, available);
   fields.program = handle_;
-  fields.driver_only = handle_has_kernels;
+  auto& call = std::get<ApplicationStep>(fields.purpose);
+  call.driver_only = handle_has_kernels;
   // A rebuild may take several calls of the driver's, and only the last one's code is the application's.
-  if (history_.is_empty()) fields.on_going_on = arguments.on_going_on;
-  if (has_kernels) fields.obstacle = "the program has live kernels";
+  if (history_.is_empty()) call.on_early_return = arguments.on_early_return;
+  if (has_kernels) call.obstacle = "the program has live kernels";
   return BuildRequest(std::move(fields));
 }
 
 cl_int Program::take_step(const BuildRequest& request, CallbackState& callback) {
   const Route route = route_of(history_, request, request.row().rebuilds);
-  BuildResult result;
-  switch (route) {
-    case Route::ignored:
-      callback = CallbackState(request->notify);
-      return CL_SUCCESS;
-    case Route::first:
-      result = run(runtime_, request);
-      break;
-    case Route::twin:
-      result = step_on_twin(request);
-      // Only the real program can show what a failure leaves of earlier builds.
-      if (!result.succeeded) result = step_on_real_program(request);
-      break;
-    case Route::real_program:
-      result = step_on_real_program(request);
-      break;
+  if (route == Route::ignored) {
+    callback = CallbackState(request.call().has_callback);
+    return CL_SUCCESS;
   }
+  BuildResult result = step_by(route, request);
   callback = std::move(result.callback);
   if (result.made) {
-    adopt_new_program(result, request->asked_options);
+    adopt_new_program(result, request->rewriting.asked_options);
   } else if (!result.refused) {
     if (route == Route::real_program || (route == Route::twin && result.succeeded)) history_.needs_real_program = true;
-    adopt_real_program(result, request->asked_options);
+    adopt_real_program(result, request->rewriting.asked_options);
   }
   return result.code;
 }
 
-BuildResult Program::step_on_twin(const BuildRequest& request) {
-  return run(runtime_, request.with([](BuildRequest::Fields& fields) {
-    fields.program = nullptr;
-    fields.stands_in = true;
-  }));
+BuildResult Program::step_by(Route route, const BuildRequest& request) {
+  if (route == Route::first) return run_or_forward(runtime_, request);
+  std::optional<BuildResult> on_twin = route == Route::twin ? run_on_new_program(runtime_, request) : std::nullopt;
+  // Only the real program can show what a failure leaves of earlier builds.
+  return on_twin ? std::move(*on_twin) : step_on_real_program(request);
 }
 
 BuildResult Program::step_on_real_program(const BuildRequest& request) {
   const bool has_its_source = request->program != nullptr;  // else that was rewritten, and it is never built
   if (has_its_source) catch_up(runtime_, history_, context_, handle_, InexactSteps::take);
-  BuildResult result = run(runtime_, request.with([&](BuildRequest::Fields& fields) {
-    if (fields.obstacle.empty() && fields.recipe.language != Language::binary)
-      fields.obstacle = "it may depend on earlier builds";
+  BuildResult result = run_or_forward(runtime_, request.with([&](BuildRequest::Fields& fields) {
+    auto& call = std::get<ApplicationStep>(fields.purpose);
+    if (call.obstacle.empty() && fields.recipe.language != Language::binary)
+      call.obstacle = "it may depend on earlier builds";
+    call.in_place = has_its_source;
     if (has_its_source) fields.program = real();
-    fields.in_place = has_its_source;
   }));
   if (history_.with_other_code.empty()) return result;
   // Catching up may have failed in just the same way, so answers that have not changed are no sign of a refusal.
@@ -219,15 +210,16 @@ void Program::adopt_real_program(BuildResult& result, const std::string& asked_o
 /// The real program then has that code too, but not what its kernels have left in their variables.
 bool Program::stays_in_use(const ProgramState& earlier, const BuildResult& later) const {
   const DriverRow& row = earlier.row();
-  const bool kept =
-      later.recipe.step == Step::build
-          ? row.rebuilds.build_keeps_link && history_.relinked
-          : row.rebuilds.compile_keeps_executable && (later.succeeded || !row.rebuilds.failed_compile_stops_launches);
-  if (!kept || earlier.holder() == real()) return false;
+  const RebuildRules& rules = row.rebuilds;
+  const bool build_keeps_it = rules.build_keeps_link && history_.relinked;
+  const bool compile_keeps_it =
+      rules.compile_keeps_executable && (later.succeeded || !rules.failed_compile_stops_launches);
+  const bool is_kept = later.recipe.step == Step::build ? build_keeps_it : compile_keeps_it;
+  if (!is_kept || earlier.holder() == real()) return false;
   const Strings names = kernel_names(cl(), earlier.holder());
   if (names.empty()) return false;
-  const bool real_may_lack_it = later.succeeded && !history_.with_other_code.empty();
-  if (real_may_lack_it || row.hazards.objects_may_abort) return real_may_lack_it;
+  if (later.succeeded && !history_.with_other_code.empty()) return true;  // the real program may have other code
+  if (row.hazards.objects_may_abort) return false;                        // the trial could end the process
   const OwnedKernel trial(cl(), cl().clCreateKernel(real(), names[0].c_str(), nullptr));
   return trial.get() != nullptr;
 }
@@ -247,7 +239,8 @@ bool Program::move_code_to_real_program() {
 
 Program::State Program::replace_twin(const State& failed) {
   const BuildGuard guard(*this, devices_);
-  if (!guard.taken || state() != failed) return guard.taken ? state() : nullptr;
+  if (!guard.taken) return nullptr;
+  if (state() != failed) return state();
   for (const auto& code : failed->codes()) {
     if (!code.record || code.record->key.empty()) continue;
     const Entry& entry = *code.record;
@@ -297,7 +290,7 @@ cl_int Program::set_constant(cl_uint id, size_t size, const void* value) {
   }
   // Whether a linked program takes constants at all depends on what it was linked from.
   const State present = state();
-  cl_program judge = spare ? spare.get() : origin_.language == Language::binary ? present->really_compiled() : nullptr;
+  cl_program judge = origin_.language == Language::binary ? present->really_compiled() : spare.get();
   const cl_int code = cl().clSetProgramSpecializationConstant(judge != nullptr ? judge : handle_, id, size, value);
   if (code != CL_SUCCESS) return code;
   const std::lock_guard lock(mutex_);

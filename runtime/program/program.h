@@ -19,7 +19,7 @@ class Program {
   Program(Runtime& runtime, cl_context context, BuildResult& linked, const ApiArguments& arguments);
 
   /// clBuildProgram, or with Step::compile, clCompileProgram.
-  Ending build(Step step, const ApiArguments& arguments);
+  [[nodiscard]] Ending build(Step step, const ApiArguments& arguments);
   /// Whether the driver may return from a step with a callback before that has ended.
   bool may_go_on_in_background() const;
   cl_int set_constant(cl_uint id, size_t size, const void* value);
@@ -39,7 +39,7 @@ class Program {
 
   /// Builds the real program, and drops the entries of `failed`, whose twin has not made a kernel that it should have.
   /// Returns the state that takes its place, or null.
-  State replace_twin(const State& failed);
+  [[nodiscard]] State replace_twin(const State& failed);
   /// Comes before any listing of the kernels. Where earlier builds show in that list, only the real program has it.
   void prepare_listing();
   /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and builds
@@ -61,7 +61,7 @@ class Program {
   /// These need the guard.
   BuildRequest request_for(Step step, const ApiArguments& arguments, const DeviceIds& devices) const;
   cl_int take_step(const BuildRequest& request, CallbackState& callback);
-  BuildResult step_on_twin(const BuildRequest& request);
+  BuildResult step_by(Route route, const BuildRequest& request);
   BuildResult step_on_real_program(const BuildRequest& request);
   void adopt_new_program(BuildResult& result, const std::string& asked_options);
   void adopt_real_program(BuildResult& result, const std::string& asked_options);

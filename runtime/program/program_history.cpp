@@ -14,15 +14,16 @@ void ProgramHistory::add(const BuildResult& result, std::shared_ptr<const Recipe
   for (const Device& device : result.devices) {
     if (!is_among({device}, built_for)) built_for.push_back(device);
   }
+  // The handle of a link is always new, and is a twin only if it was loaded.
   const bool went_to_twin = result.recipe.step == Step::link ? !result.records.empty() : static_cast<bool>(result.made);
   if (!went_to_twin) return;
   // A step that this one replaces need not be made up for, unless the driver keeps its kernels, or could then
   // take this one for a repeat.
-  const auto kept = row.rebuilds.keeps_old_kernels
-                        ? unseen.begin()
-                        : unseen.end() - (row.rebuilds.skips_equal_rebuild && !unseen.empty() ? 1 : 0);
+  auto first_kept = unseen.end();
+  if (row.rebuilds.skips_equal_rebuild && !unseen.empty()) --first_kept;
+  if (row.rebuilds.keeps_old_kernels) first_kept = unseen.begin();
   const auto is_replaced = [&](const PastStep& old) { return is_among(old.devices, last.devices); };
-  unseen.erase(std::remove_if(unseen.begin(), kept, is_replaced), kept);
+  unseen.erase(std::remove_if(unseen.begin(), first_kept, is_replaced), first_kept);
   unseen.push_back(last);
 }
 

@@ -40,7 +40,9 @@ cl_int ProgramState::list_refusal() const {
 }
 
 bool ProgramState::promises_kernel(std::string_view name) const {
-  return loaded_ && (name.empty() ? !record()->answers.kernels.empty() : record()->answers.kernel(name) != nullptr);
+  if (!loaded_) return false;
+  const ProgramAnswers& answers = record()->answers;
+  return name.empty() ? !answers.kernels.empty() : answers.kernel(name) != nullptr;
 }
 
 std::string_view ProgramState::binary_of(const DeviceCode& code, std::string& room) const {
@@ -52,7 +54,8 @@ std::string_view ProgramState::binary_of(const DeviceCode& code, std::string& ro
     room = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
     return room;
   }
-  const Entry* own = code.record || !row_->rebuilds.lists_binary_for_all ? code.record.get() : record();
+  const Entry* own = code.record.get();
+  if (own == nullptr && row_->rebuilds.lists_binary_for_all) own = record();
   if (own == nullptr) return {};
   if (code.recipe) room = row_->finisher->unmended(own->binary, *code.recipe);
   return room.empty() ? own->binary : room;
@@ -63,9 +66,10 @@ cl_int ProgramState::binaries(const Query& query) const {
       !loaded_ || is_changed() || row_->rebuilds.lists_binary_for_all || !record()->answers.lists_built_devices_only;
   std::vector<std::string_view> listed;
   std::deque<std::string> rooms;
-  for (cl_device_id device : row_->rebuilds.drops_other_devices
-                                 ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, holder()).array<cl_device_id>()
-                                 : devices()) {
+  const DeviceIds present = row_->rebuilds.drops_other_devices
+                                ? ask(cl_->clGetProgramInfo, CL_PROGRAM_DEVICES, holder()).array<cl_device_id>()
+                                : devices();
+  for (cl_device_id device : present) {
     const DeviceCode& code = *code_of(device);
     if (lists_all || code.record) listed.push_back(binary_of(code, rooms.emplace_back()));
   }
@@ -138,9 +142,11 @@ cl_int ProgramState::build_info(cl_device_id device, const Query& query) const {
     return query.reply(*answer);
   cl_program speaker = loaded_ && !row_->rebuilds.drops_other_devices ? handle_ : holder();
   // A binary that the application has saved and loaded can remember the options that the driver saw.
-  const Answer options =
-      query.name == CL_PROGRAM_BUILD_OPTIONS ? ask(cl_->clGetProgramBuildInfo, query.name, speaker, device) : Answer();
-  if (contains(options.bytes, salt_option)) return query.reply(Answer::of_text(without_salt(options.text())));
+  if (query.name == CL_PROGRAM_BUILD_OPTIONS) {
+    const Answer options = ask(cl_->clGetProgramBuildInfo, query.name, speaker, device);
+    if (contains(options.bytes, hidden_macro_option))
+      return query.reply(Answer::of_text(without_hidden_macro(options.text())));
+  }
   return query.forward(cl_->clGetProgramBuildInfo, speaker, device);
 }
 

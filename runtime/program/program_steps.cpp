@@ -19,9 +19,11 @@ Answer options_answer(const Answer& reported, const std::string& recorded, const
   const Strings ours = include_folders(asked);
   size_t at = 0;
   for (size_t i = 0; i < std::min(theirs.size(), ours.size()); ++i) {
-    at = std::min({text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at), text.find("=" + theirs[i], at)});
-    if (at == std::string::npos) return Answer::of_text(asked);
-    at = text.find(theirs[i], at + (text[at] == '=' ? 1 : 2));
+    const size_t option =
+        std::min({text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at), text.find("=" + theirs[i], at)});
+    if (option == std::string::npos) return Answer::of_text(asked);
+    const size_t length_of_flag = text[option] == '=' ? 1 : 2;
+    at = text.find(theirs[i], option + length_of_flag);
     text.replace(at, theirs[i].size(), ours[i]);
     at += ours[i].size();
   }
@@ -40,7 +42,8 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
       set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
   }
   // What a layer below has added to the options must show, so there each query takes ours out.
-  const bool hides_own_option = !recipe.salt.empty() && (recipe.layers_below.empty() || !result.records.empty());
+  const bool hides_own_option =
+      !recipe.hidden_macro.empty() && (recipe.layers_below.empty() || !result.records.empty());
   if (result.kept_options) {
     if (const Answer* options = find_answer(earlier, CL_PROGRAM_BUILD_OPTIONS)) answers.push_back(*options);
   } else if (recipe.options != asked || hides_own_option || !recipe.internal_options.empty()) {
@@ -63,8 +66,9 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
 void add_missing(AnswerSet& answers, const AnswerSet& given) {
   for (const Answer& answer : given) {
     if (find_answer(answers, answer.name) != nullptr) continue;
-    const bool shows_own_option = answer.name == CL_PROGRAM_BUILD_OPTIONS && contains(answer.bytes, salt_option);
-    set_answer(answers, answer.name, shows_own_option ? Answer::of_text(without_salt(answer.text())) : answer);
+    const bool shows_own_option =
+        answer.name == CL_PROGRAM_BUILD_OPTIONS && contains(answer.bytes, hidden_macro_option);
+    set_answer(answers, answer.name, shows_own_option ? Answer::of_text(without_hidden_macro(answer.text())) : answer);
   }
 }
 

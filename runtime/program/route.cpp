@@ -31,7 +31,7 @@ bool last_step_would_show(const PastStep& last, const BuildRequest& request, con
 }  // namespace
 
 Route route_of(const ProgramHistory& history, const BuildRequest& request, const RebuildRules& rules) {
-  if (!request->obstacle.empty() || history.needs_real_program) return Route::real_program;
+  if (!request.call().obstacle.empty() || history.needs_real_program) return Route::real_program;
   if (history.is_empty()) return Route::first;
   if (rules.rebuilds_unknown || other_devices_would_show(history, request->devices, rules) ||
       last_step_would_show(history.last, request, rules))

@@ -72,7 +72,7 @@ class Identities {
   Device identify(const Target& target, const DriverRow& row) const;
   /// Whether the driver would take its settings as they are now. It may have read them only once, so this must be asked
   /// before each call in which it can do that.
-  bool settings_still_count(cl_device_id device);
+  [[nodiscard]] bool settings_still_count(cl_device_id device);
   std::mutex& mutex() { return mutex_; }
 
  private:

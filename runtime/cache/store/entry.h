@@ -35,7 +35,7 @@ struct Entry {
   /// Where `binary` is not yet machine code: what to load in its place.
   std::string machine_code;
   /// The worker has made `machine_code`, or found that it cannot.
-  bool lowered = false;
+  bool machine_code_is_settled = false;
   /// Those of a link's inputs, which its log may quote.
   std::string input_options;
   /// `binary` has only the code that launches have needed, and lacks what the driver adds when it is asked for one.
@@ -48,7 +48,7 @@ struct Entry {
   /// In a copy for other machines: the answers that can quote the source, encrypted. See withholding.h.
   std::string withheld;
   CLKILN_FIELDS(key, key_inputs, application, label, device, step, options, created_at, build_time, answers, binary,
-                machine_code, lowered, input_options, lean, ahead_of, sharing, holds_source, withheld)
+                machine_code, machine_code_is_settled, input_options, lean, ahead_of, sharing, holds_source, withheld)
 
   /// Of two entries for one key, the richer leaves less to compile.
   std::pair<bool, size_t> richness() const { return {!lean, binary.size() + machine_code.size()}; }

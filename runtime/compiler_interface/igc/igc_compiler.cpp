@@ -95,7 +95,7 @@ BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply>
                      .devices = request->devices,
                      .succeeded = true,
                      .loaded = true,
-                     .callback = CallbackState(request->notify)};
+                     .callback = CallbackState(request.call().has_callback)};
   if (request->context != nullptr) {
     std::vector<std::string_view> binaries;
     for (const IgcReply& reply : replies) binaries.emplace_back(reply.binary);
@@ -138,7 +138,7 @@ BuildResult failed_step(const Dispatch& cl, const BuildRequest& request, const s
           .made = request->context != nullptr ? create_program(cl, request->context, {}, {.sources = {" "}})
                                               : OwnedProgram(),
           .records = std::vector<Record>(request->devices.size(), std::make_shared<Entry>(std::move(record))),
-          .callback = CallbackState(request->notify)};
+          .callback = CallbackState(request.call().has_callback)};
 }
 
 }  // namespace clkiln

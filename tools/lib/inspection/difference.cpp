@@ -70,7 +70,7 @@ Strings options_of(const Specimen& specimen) {
                                 : build.entry ? build.entry->input_options
                                               : "";
   Strings texts;
-  for (const Option& option : parse_options(without_salt(joined_options(of_inputs, specimen.program.options))))
+  for (const Option& option : parse_options(without_hidden_macro(joined_options(of_inputs, specimen.program.options))))
     texts.push_back(option.flag + option.value);
   return texts;
 }

@@ -123,7 +123,7 @@ BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) 
                                         .devices = devices_,
                                         .inputs = std::move(inputs),
                                         .targets = context_ ? std::vector<Target>() : std::vector{target_},
-                                        .purpose = BuildRequest::Purpose::binaries}));
+                                        .purpose = OfflineStep()}));
   note_headers(request->recipe);
   BuildResult result = run(runtime_, request);
   for (size_t i = 0; i < result.logs.size(); ++i) {
@@ -134,7 +134,7 @@ BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) 
     log += printable_lines(
         fmt::format("{}: {} {}\n{}", devices_[i].name, outcome, name_of(result.recipe.step), result.logs[i]));
   }
-  if (report_is_due(result)) report += build_report(Runtime::application(), request->asked_options, result);
+  if (report_is_due(result)) report += build_report(Runtime::application(), request->rewriting.asked_options, result);
   return result;
 }
 

@@ -8,7 +8,9 @@ namespace clkiln {
 
 void WarmingJobs::add(StoredRecipe stored) {
   Recipe bare = stored.recipe;
-  bare.digest = bare.salt = bare.unused = "";
+  bare.digest.clear();
+  bare.hidden_macro.clear();
+  bare.unused.clear();
   bare.files.clear();
   const std::string name = digest(pack(bare) + stored.key_inputs.digest(Fact::About::header));
   if (seen_.insert(name).second) jobs.push_back(make_job(name, WarmTask{std::move(stored), absent_}, {}, destination_));

@@ -27,6 +27,11 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
     report.keys.push_back(result.event.key);
     report.labels.push_back(result.event.label);
   };
+  const GuessedStep guess{.application = task.application,
+                          .run = task.run,
+                          .gives_way = !task.run.empty(),
+                          .launch_shapes = task.step.launch_shapes,
+                          .needs_generic_code = task.step.wants_binary};
   try {
     Recipe recipe = task.step.recipe;
     make_harmless(recipe);
@@ -37,19 +42,12 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
       if (!device) return {JobReport::Result::left};
       if (assignment.would_crowd(*device)) return {JobReport::Result::later};
       build_recorded(task.run.empty() ? bench.plain_runtime() : bench.searching_runtime(),
-                     {.recipe = recipe,
-                      .context = bench.context_on(*device),
-                      .devices = {*device},
-                      .application = task.application,
-                      .sharing = Sharing::undecided,
-                      .lean = !task.step.wants_binary,
-                      .launch_shapes = task.step.launch_shapes,
-                      .ahead_of = task.run,
-                      .yields = !task.run.empty()},
+                     {.recipe = recipe, .context = bench.context_on(*device), .devices = {*device}, .purpose = guess},
                      note_entry);
     }
   } catch (const Error& error) {
-    std::tie(report.result, report.note) = std::pair(JobReport::Result::skipped, error.what());
+    report.result = JobReport::Result::skipped;
+    report.note = error.what();
   }
   return report;
 }

@@ -29,27 +29,31 @@ bool complete_draft(const StoreTask& task, const Device& device, const Assignmen
   Runtime& runtime = assignment.bench.plain_runtime();
   Event& event = assignment.event;
   const RecipeAsBuilt as_built(runtime.cache.folder(), task.recipe, *device.driver, true);
-  if (!as_built.is_exact()) return event.add_reason("not stored: a header or the driver changed after the build"), true;
+  if (!as_built.is_exact()) {
+    event.add_reason("not stored: a header or the driver changed after the build");
+    return true;
+  }
 
   cl_context context = assignment.bench.context_on(device);
   // PoCL removes a link's bitcode from its cache before it writes it again. An application that asked for its binary in
   // that moment would get one that cannot be loaded.
   std::optional<PinnedFolders::Detour> detour;
   if (task.recipe.step == Step::link) detour.emplace(assignment.bench.folders());
-  BuildRequest::Fields fields{.recipe = as_built.recipe(),
-                              .context = context,
-                              .devices = {device},
-                              .purpose = BuildRequest::Purpose::background,
-                              .draft = std::make_shared<Draft>(Draft{task.draft, task.recipe}),
-                              .lean = true};
+  BuildRequest::Fields fields{
+      .recipe = as_built.recipe(),
+      .context = context,
+      .devices = {device},
+      .purpose = DraftStep{std::make_shared<Entry>(task.draft), std::make_shared<Recipe>(task.recipe)}};
   std::vector<OwnedProgram> loaded;
-  for (const std::string& object : task.objects.size() == task.recipe.inputs.size() ? task.objects : Strings())
-    fields.inputs.push_back(
-        {loaded.emplace_back(create_program(runtime.cl, context, {device.id}, loaded_input({object}))).get()});
+  for (const std::string& object : task.objects.size() == task.recipe.inputs.size() ? task.objects : Strings()) {
+    loaded.push_back(create_program(runtime.cl, context, {device.id}, loaded_input({object})));
+    fields.inputs.push_back({loaded.back().get()});
+  }
   const BuildResult result = run(runtime, BuildRequest(std::move(fields)));
   if (!exists(runtime.cache.folder().path(Part::entries, task.draft.key)) && !as_built.still_holds()) return false;
   if (!result.succeeded) fail("building it again failed with {}", describe_code(result.code));
-  std::tie(event.reason, event.errors) = std::tie(result.event.reason, result.event.errors);
+  event.reason = result.event.reason;
+  event.errors = result.event.errors;
   return true;
 }
 
@@ -62,8 +66,7 @@ void build_old_draft_anew(const StoreTask& task, Workbench& bench, Event& event)
     build_recorded(bench.plain_runtime(), {.recipe = task.recipe,
                                            .context = bench.context_on(*device),
                                            .devices = {*device},
-                                           .application = task.draft.application,
-                                           .sharing = task.draft.sharing});
+                                           .purpose = RecordedStep{task.draft.application, task.draft.sharing}});
     event.stopwatch = {};  // the build has an event of its own
   } catch (const Error& reason) {
     event.add_reason(fmt::format("not stored: {}", reason.what()));
@@ -93,8 +96,10 @@ void check_against_record(const Dispatch& cl, const Device& device, cl_context c
 
 JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   const Job& job = assignment.job;
-  if (!follows_todays_rules(task.draft.key_inputs))
-    return build_old_draft_anew(task, assignment.bench, assignment.event), JobReport();
+  if (!follows_todays_rules(task.draft.key_inputs)) {
+    build_old_draft_anew(task, assignment.bench, assignment.event);
+    return {};
+  }
   const CacheFolder cache(assignment.settings.cache_dir);
   // Whether launches can still come must be known before the driver's cache is read.
   const bool launches_are_over = job.origin.has_ended();
@@ -156,14 +161,17 @@ void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Devic
     check_against_record(runtime.cl, device, context(), code, task);
     entry.machine_code = std::move(code);
   } catch (const NotNow& reason) {
-    return event.add_reason(fmt::format("it gets no machine code for now: {}", reason.what()));
+    event.add_reason(fmt::format("it gets no machine code for now: {}", reason.what()));
+    return;
   } catch (const Error& reason) {
     event.add_reason(fmt::format("it gets no machine code: {}", reason.what()));
   }
-  entry.lowered = true;
+  entry.machine_code_is_settled = true;
   // An application may have used a guess since the job was made.
-  if (const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), entry.key))
-    std::tie(entry.application, entry.sharing) = std::tie(stored->application, stored->sharing);
+  if (const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), entry.key)) {
+    entry.application = stored->application;
+    entry.sharing = stored->sharing;
+  }
   runtime.store(entry, {}, event);
 }
 

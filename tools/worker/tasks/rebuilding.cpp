@@ -17,16 +17,16 @@ namespace {
 
 using Parts = std::map<std::string, std::string>;
 
-void add_salt(Recipe& recipe, const std::string& salt) {
-  if (recipe.language == Language::opencl_c && recipe.step != Step::link) recipe.salt = salt;
-  for (Recipe& input : recipe.inputs) add_salt(input, salt);
+void set_hidden_macro(Recipe& recipe, const std::string& name) {
+  if (recipe.language == Language::opencl_c && recipe.step != Step::link) recipe.hidden_macro = name;
+  for (Recipe& input : recipe.inputs) set_hidden_macro(input, name);
 }
 
-/// A new salt keeps the driver's own cache out of it.
+/// A new macro keeps the driver's own cache out of it.
 Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Device& device, cl_context context) {
-  add_salt(recipe, digest(host_name() + temporary_name()));
+  set_hidden_macro(recipe, digest(host_name() + temporary_name()));
   const BuildResult built = replay(runtime, BuildRequest({std::move(recipe), context, {device}}), true);
-  if (!built.doubt.empty()) throw Bypass(built.doubt);
+  if (!built.why_inexact.empty()) throw Bypass(built.why_inexact);
   if (!built.succeeded) return {{"the build's success", "no"}};
   Parts parts = comparable_parts(binaries_of(runtime.cl, built.made.get(), {device.id}).at(0));
   if (parts.empty()) throw Bypass("its binary holds no machine code");

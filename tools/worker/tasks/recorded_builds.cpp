@@ -23,15 +23,17 @@ void make_harmless(Recipe& recipe) {
   }
   if (!without_options(recipe.internal_options, joined_options(gtpin_option, "-cl-kernel-debug-enable")).empty())
     throw Bypass("it has internal options that clkiln does not add");
-  recipe.salt = recipe.internal_options.empty() ? "" : safe_file_name(recipe.salt);
-  recipe.igc_only = recipe.starts_elsewhere = false;
+  recipe.hidden_macro = recipe.internal_options.empty() ? "" : safe_file_name(recipe.hidden_macro);
+  recipe.igc_only = false;
+  recipe.starts_elsewhere = false;
   recipe.layers_below.clear();
   std::ranges::for_each(recipe.inputs, make_harmless);
 }
 
 Recipe build_recorded(Runtime& runtime, BuildRequest::Fields fields,
                       const std::function<void(const BuildResult&)>& each) {
-  fields.purpose = BuildRequest::Purpose::background;
+  Purpose of_inputs = fields.purpose;
+  if (auto* guess = std::get_if<GuessedStep>(&of_inputs)) guess->gives_way = false;  // the link needs them
   for (Recipe& input : fields.recipe.inputs) {
     if (input.step == Step::load) continue;
     input = build_recorded(runtime,
@@ -39,9 +41,7 @@ Recipe build_recorded(Runtime& runtime, BuildRequest::Fields fields,
                             .context = fields.context,
                             .devices = fields.devices,
                             .targets = fields.targets,
-                            .application = fields.application,
-                            .sharing = fields.sharing,
-                            .ahead_of = fields.ahead_of},
+                            .purpose = of_inputs},
                            each);
   }
   enter_folder_of(fields.recipe);

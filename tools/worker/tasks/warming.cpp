@@ -75,8 +75,7 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
                                .context = context.get(),
                                .devices = {device},
                                .targets = targets,
-                               .application = task.stored.application,
-                               .sharing = task.stored.sharing});
+                               .purpose = RecordedStep{task.stored.application, task.stored.sharing}});
       result = JobReport::Result::done;
     } catch (const Bypass& reason) {
       troubles.emplace_back(reason.what());

@@ -40,8 +40,8 @@ TEST_F(BackEndChoice, ByItselfItTakesIgcOnlyWhereAProbeCoversTheStep) {
   EXPECT_EQ(choice(CompilerChoice::driver), "driver: ");
   EXPECT_EQ(choice(CompilerChoice::automatic, {.devices = {device_on("libpocl.so")}}), "driver: ");
   EXPECT_EQ(choice(CompilerChoice::automatic, {.devices = {gpu_, gpu_}}), "driver: ");
-  EXPECT_EQ(choice(CompilerChoice::automatic, {.in_place = true}), "driver: ");
-  EXPECT_EQ(choice(CompilerChoice::automatic, {.driver_only = true}), "driver: ");
+  EXPECT_EQ(choice(CompilerChoice::automatic, {.purpose = ApplicationStep{.in_place = true}}), "driver: ");
+  EXPECT_EQ(choice(CompilerChoice::automatic, {.purpose = ApplicationStep{.driver_only = true}}), "driver: ");
   EXPECT_EQ(choice(CompilerChoice::automatic, {.recipe = {.language = Language::binary}}), "driver: ");
   EXPECT_THAT(choice(CompilerChoice::automatic, {.recipe = {.options = "-cl-odd"}}),
               AllOf(StartsWith("driver: "), HasSubstr("-cl-odd is not matched")));

@@ -54,9 +54,9 @@ TEST(Options, ALogFollowsAFolderWithAnApostrophe) {
 }
 
 TEST(Options, OnlyOurOwnDefinitionIsTakenOut) {
-  const std::string salt = "-DCLKILN_" + std::string(64, 'a');
-  EXPECT_EQ(without_salt("-w  -DCLKILN_USER " + salt), "-w  -DCLKILN_USER");
-  EXPECT_EQ(without_salt(salt + " -w"), "-w");
+  const std::string macro = "-DCLKILN_" + std::string(64, 'a');
+  EXPECT_EQ(without_hidden_macro("-w  -DCLKILN_USER " + macro), "-w  -DCLKILN_USER");
+  EXPECT_EQ(without_hidden_macro(macro + " -w"), "-w");
 }
 
 }  // namespace

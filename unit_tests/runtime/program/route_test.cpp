@@ -54,8 +54,9 @@ TEST(Routes, FollowFromTheHistoryTheRequestAndTheDriversRules) {
       {"an untried driver", after(a), b, "01", {.rebuilds_unknown = true}, real_program},
   };
   for (const Case& one : cases) {
-    const BuildRequest request(
-        {.recipe = one.recipe, .devices = devices_numbered(one.devices), .obstacle = one.obstacle});
+    const BuildRequest request({.recipe = one.recipe,
+                                .devices = devices_numbered(one.devices),
+                                .purpose = ApplicationStep{.obstacle = one.obstacle}});
     EXPECT_EQ(route_of(one.history, request, one.rules), one.route) << one.what;
   }
 }

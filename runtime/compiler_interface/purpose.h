@@ -1,0 +1,60 @@
+// Who a step is for. Each purpose holds what only that caller knows.
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "runtime/cache/store/entry.h"
+
+namespace clkiln {
+
+/// An application's call. Kernels will be made and launched.
+struct ApplicationStep {
+  /// Some drivers answer differently then.
+  bool has_callback = false;
+  /// Called if the driver's call returns before its callback.
+  const std::function<void()>* on_early_return = nullptr;
+  /// Only the driver can refuse this call as it should be refused.
+  bool driver_only = false;
+  /// The code is to end up in the request's own program, whose earlier steps may show in the result.
+  bool in_place = false;
+  /// Why the cache is to be bypassed, if it is.
+  std::string obstacle;
+};
+
+/// `clkiln build`. The result's records hold the binaries, as they do for all that follow.
+struct OfflineStep {};
+
+// Nobody waits for these. They count as the worker's time, and as neither hit nor miss.
+
+/// A recipe that is built again without its application.
+struct RecordedStep {
+  /// Empty for this process's.
+  std::string application;
+  /// The most that its entries may be shared.
+  Sharing sharing = Sharing::allowed;
+};
+
+/// The application's process has recorded all but the binary. The result is stored as this entry, and only if it is
+/// richer than the one that is there.
+struct DraftStep {
+  Record entry;
+  /// As the application had it. The request's own may read copies of its headers.
+  std::shared_ptr<const Recipe> recipe;
+};
+
+/// What an application is expected to ask for.
+struct GuessedStep {
+  std::string application;
+  /// The run that may ask for it. Empty if a thread has asked already, and waits.
+  std::string run;
+  /// It throws Bypass instead of waiting for another process that is building the same.
+  bool gives_way = false;
+  /// On a driver that compiles for each launch: the launches to expect, and whether any other is to be served too.
+  Strings launch_shapes;
+  bool needs_generic_code = true;
+};
+
+using Purpose = std::variant<ApplicationStep, OfflineStep, RecordedStep, DraftStep, GuessedStep>;
+
+}  // namespace clkiln

@@ -1,0 +1,114 @@
+#include "runtime/pipeline/records.h"
+
+#include "runtime/cache/key/bypass.h"
+#include "runtime/cache/store/withholding.h"
+#include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
+#include "runtime/pipeline/machine_code.h"
+
+namespace clkiln {
+namespace {
+
+cl_program holder_of(const BuildRequest& request, const BuildResult& result) {
+  return result.made ? result.made.get() : request->program;
+}
+
+Entry answers_of(const Dispatch& cl, const BuildRequest& request, cl_program program, const Device& device) {
+  if (const auto* draft = request.as<DraftStep>()) return *draft->entry;
+  const Recipe& recipe = request->recipe;
+  Care care = care_for(request.row().hazards, recipe);
+  if (!request.is<ApplicationStep>()) care.make_kernels = true;  // no application is at stake
+  return {.options = recipe.options,
+          .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)};
+}
+
+/// With code for particular launches. Empty where the purpose or the driver has no use for that.
+std::string binary_for_launches(const Dispatch& cl, const BuildRequest& request, cl_program program) {
+  const auto* guess = request.as<GuessedStep>();
+  const Strings shapes = guess != nullptr ? guess->launch_shapes : Strings();
+  const bool with_generic = guess != nullptr ? guess->needs_generic_code : !request.is<DraftStep>();
+  if (!request->recipe.makes_executable() || (with_generic && shapes.empty())) return {};
+  return request.row().finisher->lean_binary(cl, program, request->devices[0].id, shapes, with_generic);
+}
+
+void add_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program, std::vector<Entry>& records) {
+  if (std::string binary = binary_for_launches(cl, request, program); !binary.empty()) {
+    records.at(0).lean = is_lean(binary);
+    records.at(0).binary = std::move(binary);
+    return;
+  }
+  Strings binaries = binaries_of(cl, program, ids_of(request->devices));
+  try {
+    for (size_t i = 0; i < binaries.size(); ++i)
+      records[i].binary = request.row().finisher->mended(std::move(binaries[i]), request->recipe);
+  } catch (const Error& reason) {
+    throw Bypass(reason.what());
+  }
+}
+
+std::vector<Entry> records_of(const Dispatch& cl, const BuildRequest& request, const BuildResult& result,
+                              WithBinary with_binary) {
+  std::vector<Entry> records;
+  for (const Record& record : result.records) records.push_back(*record);
+  if (!records.empty()) return records;
+  cl_program program = holder_of(request, result);
+  for (const Device& device : request->devices) records.push_back(answers_of(cl, request, program, device));
+  if (with_binary == WithBinary::yes) add_binaries(cl, request, program, records);
+  return records;
+}
+
+/// Makes them the answers of this step alone, and of the options without our own.
+ProgramAnswers answers_to_store(const Dispatch& cl, const BuildRequest& request, cl_program program,
+                                ProgramAnswers answers, const std::string& log) {
+  const Recipe& recipe = request->recipe;
+  if (request.row().rebuilds.log_grows) set_answer(answers.build, CL_PROGRAM_BUILD_LOG, Answer::of_text(log));
+  if (!recipe.hidden_macro.empty())
+    set_answer(answers.build, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(recipe.options));
+  if (request.driver().elsewhere) return {.build = std::move(answers.build)};  // only that device knows the rest
+  if (program != nullptr && recipe.step == Step::link) {
+    for (const cl_uint name : {CL_PROGRAM_SOURCE, CL_PROGRAM_IL})
+      answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
+  }
+  return answers;
+}
+
+}  // namespace
+
+std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result,
+                              const Event& event, WithBinary with_binary) {
+  const BuildRequest& request = keyed.request;
+  const Recipe& recipe = request->recipe;
+  const Duration build_time = event.stopwatch.elapsed();
+  std::vector<Entry> records = records_of(cl, request, result, with_binary);
+  std::vector<Entry> entries;
+  for (size_t i = 0; i < records.size(); ++i) {
+    Entry entry{.key = keyed.keys[i],
+                .key_inputs = keyed.inputs->on(request->devices[i]),
+                .application = event.application,
+                .label = event.label,
+                .device = request->devices[i].name,
+                .step = recipe.step,
+                .options = recipe.options,
+                .created_at = event.time,
+                .build_time = build_time,
+                .input_options = recipe.input_options(),
+                .lean = records[i].lean,
+                .ahead_of = request.guessed_run(),
+                .sharing = keyed.sharing};
+    entry.answers =
+        answers_to_store(cl, request, holder_of(request, result), std::move(records[i].answers), result.logs[i]);
+    set_binary(entry, std::move(records[i].binary), recipe);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result) {
+  if (!result.succeeded || !result.records.empty()) return;
+  for (Entry& record : records_of(runtime.cl, request, result, WithBinary::yes)) {
+    take_own_machine_code(request, record);
+    result.records.push_back(std::make_shared<Entry>(std::move(record)));
+  }
+}
+
+}  // namespace clkiln

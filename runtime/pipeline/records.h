@@ -1,0 +1,18 @@
+// Asking the driver for all that an entry keeps of a step that has just succeeded.
+#pragma once
+
+#include "runtime/pipeline/keyed_request.h"
+
+namespace clkiln {
+
+/// On some drivers, asking for a binary costs more than the build did.
+enum class WithBinary : bool { no, yes };
+
+/// One for each device. Throws Bypass if a binary would not give the same program again.
+std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result,
+                              const Event& event, WithBinary with_binary);
+
+/// Gives a successful `result` a record for each device, with its binary.
+void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result);
+
+}  // namespace clkiln
