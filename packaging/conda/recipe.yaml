@@ -1,7 +1,8 @@
-# For rattler-build. conda-forge has no IGC to build against, so in this package an Intel GPU's own driver compiles.
+# For rattler-build, which `scripts/package conda` runs with the version.
+# conda-forge has no IGC to build against, so in this package an Intel GPU's own driver compiles.
 package:
   name: clkiln
-  version: 0.2.0
+  version: ${{ env.get("CLKILN_VERSION") }}
 
 source:
   path: ../..

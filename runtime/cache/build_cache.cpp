@@ -58,7 +58,7 @@ void BuildCache::discard(const CacheKey& key) {
 }
 
 std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, Event& event) {
-  std::optional<Entry> entry = settings_.remote.empty() ? std::nullopt : remote_.fetch(key, event, first_key);
+  std::optional<Entry> entry = settings_.remote.url.empty() ? std::nullopt : remote_.fetch(key, event, first_key);
   if (entry) event.add_reason("from the remote");
   return entry;
 }

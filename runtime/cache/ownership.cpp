@@ -1,8 +1,8 @@
 #include "runtime/cache/ownership.h"
 
 #include "runtime/cache/folder.h"
-#include "runtime/model/elf_file.h"
 #include "runtime/model/recipe.h"
+#include "runtime/support/elf_file.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {

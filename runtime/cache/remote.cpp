@@ -12,14 +12,14 @@ namespace {
 /// With the paths as they were read: the application may have left its working folder since.
 Command remote_helper(const Settings& settings) {
   Strings variables = worker_environment(CacheFolder(settings.cache_dir));
-  assign(variables, "CLKILN_SIGNING_KEY", settings.signing_key);
-  assign(variables, "CLKILN_TRUSTED_KEYS", join(settings.trusted_keys, ":"));
+  assign(variables, "CLKILN_SIGNING_KEY", settings.remote.signing_key);
+  assign(variables, "CLKILN_TRUSTED_KEYS", join(settings.remote.trusted_keys, ":"));
   return {{worker_path(), "remote"}, variables};
 }
 
 }  // namespace
 
-Remote::Remote(const Settings& settings) : settings_(settings), microseconds_left_(settings.remote_timeout.count()) {}
+Remote::Remote(const Settings& settings) : settings_(settings), microseconds_left_(settings.remote.timeout.count()) {}
 
 std::string Remote::ask(const RemoteRequest& request, Event& event) {
   const Duration before(microseconds_left_);

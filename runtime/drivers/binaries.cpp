@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime/drivers/driver_list.h"
-#include "runtime/model/elf_file.h"
 #include "runtime/model/intermediate.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln {
 namespace {

@@ -1,7 +1,7 @@
 // Intel's runtime for CPUs, and its emulator of FPGAs.
 
 #include "runtime/drivers/harmless.h"
-#include "runtime/model/elf_file.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln {
 namespace {

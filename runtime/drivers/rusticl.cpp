@@ -1,7 +1,7 @@
 // Mesa's OpenCL driver.
 
 #include "runtime/drivers/driver_row.h"
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln {
 namespace {

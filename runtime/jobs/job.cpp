@@ -87,7 +87,7 @@ Environment environment_of(const Driver& driver) {
 }
 
 std::string name_of_remote(const Settings& settings) {
-  std::string name = without_secrets(settings.remote);
+  std::string name = without_secrets(settings.remote.url);
   // One bucket's name can stand for another on each server.
   for (const char* place : {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_PROFILE"}) {
     if (name.starts_with("s3:") && !variable(place).empty())
@@ -100,16 +100,16 @@ Destination destination_of(const Settings& settings) {
   if (!settings.uploads()) return {};
   const std::string remote = name_of_remote(settings);
   const std::string authorities = variable("SSL_CERT_FILE");
-  const bool has_key_text = is_key_text(settings.signing_key);
-  const bool needs_secret = remote != settings.remote || remote.starts_with("s3:") || has_key_text ||
-                            (remote.starts_with("http") && !settings.remote_token.empty());
+  const bool has_key_text = is_key_text(settings.remote.signing_key);
+  const bool needs_secret = remote != settings.remote.url || remote.starts_with("s3:") || has_key_text ||
+                            (remote.starts_with("http") && !settings.remote.token.empty());
   return {remote,
           needs_secret,
-          has_key_text ? "" : settings.signing_key,
+          has_key_text ? "" : settings.remote.signing_key,
           authorities.empty() ? "" : absolute_path(authorities),
-          settings.remote_expiry,
-          settings.remote_layout,
-          settings.share_sources};
+          settings.remote.expiry,
+          settings.remote.layout,
+          settings.remote.share_sources};
 }
 
 std::string seal_job(Job job) {

@@ -82,7 +82,7 @@ void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Rec
   for (const Device& device : devices) record.devices.push_back(device.identity);
   const bool may_have_plan =
       width > 0 && !record.identity.empty() &&
-      (!settings_.remote.empty() || exists(CacheFolder(settings_.cache_dir).path(Part::leads, record.identity)));
+      (!settings_.remote.url.empty() || exists(CacheFolder(settings_.cache_dir).path(Part::leads, record.identity)));
   const std::lock_guard lock(mutex_);
   const bool is_added = add(std::move(record));
   const bool may_stay_alone = !may_have_plan && keys_.size() == 1;  // a run of one step gets no plan

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/model/byte_reader.h"
 #include "runtime/model/c_text.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/model/options.h"
+#include "runtime/support/byte_reader.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {

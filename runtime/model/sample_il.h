@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln {
 

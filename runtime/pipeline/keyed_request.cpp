@@ -17,7 +17,7 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
     return {{"an untried driver", fmt::format("{} is off until `clkiln doctor` has passed on it", driver.row->name)}};
   if (!driver.known && !settings.unknown_drivers)
     return {{"an unknown driver", name_of(driver.library) + " is not a known driver (see unknown_drivers)"}};
-  if (settings.readonly_dirs.empty() && settings.remote.empty() && !runtime.cache.usable())
+  if (settings.readonly_dirs.empty() && settings.remote.url.empty() && !runtime.cache.usable())
     return {{"no cache folder", runtime.cache.folder().distrust()}};
   if (const std::string* name = runtime.unknown_function)
     return {{"an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *name)}};

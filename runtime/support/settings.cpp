@@ -145,27 +145,27 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.source_dir = parse_path(v); }},
     Setting{"remote", "", "a cache that machines share: `s3://…`, `redis(s)://…`, `http(s)://…`, `file://…` or `off`",
             [](Settings& s, Text v) {
-              s.remote = checked_remote(v);
-              s.remote_is_off = v == "off";
+              s.remote.url = checked_remote(v);
+              s.remote.is_off = v == "off";
             },
             without_secrets},
     Setting{"share_sources", "off", "also upload sources, so that machines with other drivers can build ahead",
-            [](Settings& s, Text v) { s.share_sources = parse_switch(v); }},
+            [](Settings& s, Text v) { s.remote.share_sources = parse_switch(v); }},
     Setting{"remote_layout", "subdirs", "where an HTTP remote has its entries: `subdirs`, or `bazel` for bazel-remote",
             [](Settings& s, Text v) {
-              s.remote_layout = parse_choice<RemoteLayout>(v, {"subdirs", "bazel"});
+              s.remote.layout = parse_choice<RemoteLayout>(v, {"subdirs", "bazel"});
             }},
     Setting{"remote_token", "", "a bearer token for an HTTP remote",
-            [](Settings& s, Text v) { s.remote_token = trim(v); }, hidden},
+            [](Settings& s, Text v) { s.remote.token = trim(v); }, hidden},
     Setting{"remote_timeout", "250ms",
             "how long one application waits, in all, for a remote that makes no progress; on S3 the default is `5s`",
-            [](Settings& s, Text v) { s.remote_timeout = parse_duration(v); }},
+            [](Settings& s, Text v) { s.remote.timeout = parse_duration(v); }},
     Setting{"remote_expiry", "30d", "how long Redis keeps an upload",
-            [](Settings& s, Text v) { s.remote_expiry = parse_duration(v); }},
+            [](Settings& s, Text v) { s.remote.expiry = parse_duration(v); }},
     Setting{"signing_key", "", "the secret key that signs uploads and bundles: its file, or its text",
-            [](Settings& s, Text v) { s.signing_key = parse_key(v); }, without_key_text},
+            [](Settings& s, Text v) { s.remote.signing_key = parse_key(v); }, without_key_text},
     Setting{"trusted_keys", "", "public keys whose entries and bundles are accepted: files or texts, separated by `:`",
-            [](Settings& s, Text v) { s.trusted_keys = parse_list(v, parse_key); }, without_key_text},
+            [](Settings& s, Text v) { s.remote.trusted_keys = parse_list(v, parse_key); }, without_key_text},
 };
 
 void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
@@ -238,14 +238,16 @@ Settings load_settings(const Strings& files) {
     const std::string name = setting.variable();
     if (const std::string value = variable(name); !value.empty()) apply(settings, setting, value, name);
   }
-  if (!settings.remote.empty() && settings.signing_key.empty() && settings.trusted_keys.empty()) {
+  if (!settings.remote.url.empty() && settings.remote.signing_key.empty() && settings.remote.trusted_keys.empty()) {
     settings.problems.emplace_back("remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen)");
-    settings.remote.clear();
+    settings.remote.url.clear();
   }
   // S3 takes tens of milliseconds for each answer.
-  if (Settings::Written& timeout = settings.written["remote_timeout"];
-      settings.remote.starts_with("s3:") && timeout.origin == "default")
-    settings.remote_timeout = parse_duration(timeout.value = "5s");
+  Settings::Written& timeout = settings.written["remote_timeout"];
+  if (settings.remote.url.starts_with("s3:") && timeout.origin == "default") {
+    timeout.value = "5s";
+    settings.remote.timeout = parse_duration(timeout.value);
+  }
   return settings;
 }
 

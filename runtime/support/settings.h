@@ -21,6 +21,21 @@ struct Rule {
   std::string remove_options;
 };
 
+struct RemoteSettings {
+  /// Empty if there is no remote.
+  std::string url;
+  /// Unlike having no remote, this also keeps `push` from the entries.
+  bool is_off = false;
+  bool share_sources = false;
+  RemoteLayout layout = RemoteLayout::subdirs;
+  std::string token;
+  Duration timeout{};
+  Duration expiry{};
+  /// Each is a path, or a key's own text. They also sign and check bundles.
+  std::string signing_key;
+  Strings trusted_keys;
+};
+
 struct Settings {
   std::string cache_dir;  ///< empty if there is no home folder to put it in
   Strings readonly_dirs;
@@ -41,25 +56,15 @@ struct Settings {
   std::string debugger;
   std::string report_dir;
   std::string source_dir;
-  std::string remote;
-  /// Unlike having no remote, this also keeps `push` from the entries.
-  bool remote_is_off = false;
-  bool share_sources = false;
-  RemoteLayout remote_layout = RemoteLayout::subdirs;
-  std::string remote_token;
-  Duration remote_timeout{};
-  Duration remote_expiry{};
-  /// Each is a path, or a key's own text.
-  std::string signing_key;
-  Strings trusted_keys;
+  RemoteSettings remote;
   /// Something could not be read that may have been meant to stop uploads.
   bool may_have_missed_a_veto = false;
 
   /// Only then does a process add to the cache, or evict from it.
   bool stores() const { return mode == Mode::on || mode == Mode::refresh; }
-  bool keeps_builds_here() const { return remote_is_off || may_have_missed_a_veto; }
+  bool keeps_builds_here() const { return remote.is_off || may_have_missed_a_veto; }
   bool uploads() const {
-    return !remote.empty() && !signing_key.empty() && mode != Mode::readonly && !keeps_builds_here();
+    return !remote.url.empty() && !remote.signing_key.empty() && mode != Mode::readonly && !keeps_builds_here();
   }
 
   /// For each key, the value as written, less any secret, and where it was written.

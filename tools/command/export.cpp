@@ -54,7 +54,7 @@ Work export_command(CLI::App& app) {
                         .binaries_only = given->binaries_only};
     if (!given->age.empty()) filter.since = now() - parsed(parse_duration, "--max-age ", given->age);
     const CacheFolder cache = open_cache(settings);
-    const KeyRing keys(settings.signing_key, {});
+    const KeyRing keys(settings.remote.signing_key, {});
     const bool streams = given->path == standard_stream;
     if (streams && output_is_terminal()) throw UsageError("a bundle is not written to a terminal");
     std::FILE* const messages = streams ? stderr : stdout;

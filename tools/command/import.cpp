@@ -18,9 +18,9 @@ Work import_command(CLI::App& app) {
   app.add_flag("--require-signature", given->require_signature, "Refuse a bundle that none of trusted_keys has signed");
   return [given](const Settings& settings, const Strings&) {
     ImportRules rules{settings.stores() ? std::optional(settings.max_size) : std::nullopt, given->shared};
-    if (given->require_signature && settings.signing_key.empty() && settings.trusted_keys.empty())
+    if (given->require_signature && settings.remote.signing_key.empty() && settings.remote.trusted_keys.empty())
       fail("trusted_keys: there are none to check the signature with");
-    if (given->require_signature) rules.trusted.emplace(settings.signing_key, settings.trusted_keys);
+    if (given->require_signature) rules.trusted.emplace(settings.remote.signing_key, settings.remote.trusted_keys);
     const Tally tally = import_bundle(CacheFolder(settings.cache_dir), given->path, rules);
     fmt::print("{}", tally.text("imported"));
     return 0;

@@ -51,7 +51,7 @@ void tell_of_left_out(const PushSelection& selection) {
 }
 
 int show_push(const Settings& settings, const PushOptions& given) {
-  const PushSelection selection = select_for_push(open_cache(settings), given, settings.share_sources);
+  const PushSelection selection = select_for_push(open_cache(settings), given, settings.remote.share_sources);
   print_table(selection.rows);
   fmt::print("{} entries and {} plans would be uploaded, unless the remote has them\n", selection.entries.size(),
              selection.plans.size());
@@ -61,13 +61,13 @@ int show_push(const Settings& settings, const PushOptions& given) {
 
 int push(const Settings& settings, const PushOptions& given) {
   using Result = JobReport::Result;
-  if (settings.remote.empty()) fail("remote: there is none to push to");
-  if (settings.signing_key.empty()) fail("signing_key: there is none, and a remote takes only signed entries");
+  if (settings.remote.url.empty()) fail("remote: there is none to push to");
+  if (settings.remote.signing_key.empty()) fail("signing_key: there is none, and a remote takes only signed entries");
   if (settings.keeps_builds_here()) fail("nothing is uploaded while the settings cannot be read");
   if (!settings.uploads()) fail("mode: it lets nothing be uploaded");
   const CacheFolder cache = open_cache(settings);
   flush_with_progress(settings);
-  const PushSelection selection = select_for_push(cache, given, settings.share_sources);
+  const PushSelection selection = select_for_push(cache, given, settings.remote.share_sources);
   constexpr unsigned connections = 8;
   Scheduler scheduler(settings, connections);
   std::map<Result, size_t> counts;

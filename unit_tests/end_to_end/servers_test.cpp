@@ -1,5 +1,5 @@
 // S3, TLS, and the habits of HTTP servers.
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 #include "runtime/support/os/libraries.h"
 #include "tools/worker/remotes/curl.h"
 #include "unit_tests/support/remotes.h"

@@ -10,8 +10,8 @@
 #include <msgpack/object.hpp>
 #include <msgpack/unpack.hpp>
 
-#include "runtime/model/elf_file.h"
 #include "runtime/model/options.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln::amd {
 namespace {
@@ -76,7 +76,7 @@ std::optional<ProgramInfo> decode_code_object(std::string_view bytes) {
   const ElfFile file = is_elf(bytes) ? read_elf(bytes) : ElfFile();
   const ElfSection* notes = file.find(SHT_NOTE);
   if (file.machine != EM_AMDGPU || notes == nullptr) return std::nullopt;
-  for (const ElfNote& note : read_notes(*notes)) {
+  for (const ElfNote& note : read_notes(notes->bytes)) {
     try {
       if (note.owner == "AMDGPU" && note.type == metadata_note) return described_program(note.bytes);
     } catch (const std::exception&) {

@@ -3,7 +3,7 @@
 #include <ar.h>
 
 #include "runtime/drivers/intel_gpu/targets.h"
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln::intel {
 

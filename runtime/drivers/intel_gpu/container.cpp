@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime/drivers/intel_gpu/targets.h"
-#include "runtime/model/byte_reader.h"
 #include "runtime/model/options.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln::intel {
 namespace {
@@ -72,7 +72,7 @@ std::string target_of(std::string_view device_binary) {
   const ElfFile file = read_elf(device_binary);
   const ElfSection* section = file.find(".note.intelgt.compat");
   std::map<uint32_t, uint32_t> numbers;
-  for (const ElfNote& note : section != nullptr ? read_notes(*section) : std::vector<ElfNote>())
+  for (const ElfNote& note : section != nullptr ? read_notes(section->bytes) : std::vector<ElfNote>())
     numbers[note.type] = note.bytes.size() == sizeof(uint32_t) ? value_at<uint32_t>(note.bytes, 0) : 0;
   return joined_options(product_name(numbers[product]),
                         numbers[ip_version] != 0 ? ip_version_text(numbers[ip_version]) : "");

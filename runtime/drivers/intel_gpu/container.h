@@ -4,10 +4,10 @@
 #include <array>
 #include <map>
 
-#include "runtime/model/elf_file.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/model/kernel_info.h"
 #include "runtime/model/recipe.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln::intel {
 

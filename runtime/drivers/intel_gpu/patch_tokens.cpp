@@ -1,6 +1,6 @@
 // The device binary of Intel's older GPU drivers: a header, then for each kernel its heaps and a list of tokens.
 #include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln::intel {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/model/elf_file.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln::intel {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "runtime/model/byte_reader.h"
-#include "runtime/model/elf_file.h"
+#include "runtime/support/byte_reader.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln {
 namespace {

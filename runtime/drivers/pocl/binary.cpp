@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/model/byte_reader.h"
-#include "runtime/model/elf_file.h"
+#include "runtime/support/byte_reader.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln {
 namespace {

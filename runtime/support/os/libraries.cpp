@@ -13,6 +13,7 @@
 #include <set>
 #include <span>
 
+#include "runtime/support/elf_file.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/system.h"
@@ -31,20 +32,14 @@ std::vector<T> as_array(std::string_view bytes) {
   return values;
 }
 
-std::string build_id_in(std::string_view notes, size_t alignment) {
-  const auto aligned = [&](size_t size) { return (size + alignment - 1) / alignment * alignment; };
-  while (notes.size() >= sizeof(ElfW(Nhdr))) {
-    const auto note = as_array<ElfW(Nhdr)>(notes.substr(0, sizeof(ElfW(Nhdr)))).front();
-    const size_t value = aligned(sizeof note + note.n_namesz);
-    if (value + note.n_descsz > notes.size()) break;
-    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
-      return hex(notes.substr(value, note.n_descsz));
-    }
-    notes.remove_prefix(std::min(notes.size(), aligned(value + note.n_descsz)));
+std::string build_id_in(std::string_view notes) {
+  for (const ElfNote& note : read_notes(notes)) {
+    if (note.type == NT_GNU_BUILD_ID && note.owner == "GNU") return hex(note.bytes);
   }
   return {};
 }
 
+/// It goes by segments, since a loaded library has no sections, and a compiler's are too large to copy.
 Library describe(const std::string& path, Segments segments, uint64_t base, const SegmentReader& read) {
   Library library;
   library.path = path;
@@ -53,7 +48,7 @@ Library describe(const std::string& path, Segments segments, uint64_t base, cons
     const size_t size = std::min<size_t>(segment.p_filesz, 1 << 16);
     if (segment.p_type == PT_DYNAMIC) dynamic = as_array<ElfW(Dyn)>(read(segment, 0, size));
     if (segment.p_type == PT_NOTE && library.build_id.empty()) {
-      library.build_id = build_id_in(read(segment, 0, size), segment.p_align == 8 ? 8 : 4);
+      library.build_id = build_id_in(read(segment, 0, size));
     }
   }
   const auto table = std::ranges::find(dynamic, DT_STRTAB, &ElfW(Dyn)::d_tag);
@@ -227,7 +222,10 @@ std::vector<Library> find_libraries(const std::string& name, const Library& requ
 }
 
 Strings library_candidates(const std::string& name) {
-  Strings folders = split(variable("LD_LIBRARY_PATH"), ":;");
+  return library_candidates(name, split(variable("LD_LIBRARY_PATH"), ":;"));
+}
+
+Strings library_candidates(const std::string& name, Strings folders) {
   std::ranges::copy(system_folders(), std::back_inserter(folders));
   return files_called(name, folders);
 }

@@ -54,6 +54,8 @@ std::optional<Library> library_holding(const void* address);
 std::vector<Library> find_libraries(const std::string& name, const Library& requester);
 /// Every file that the dynamic linker could take for `name`, in its order.
 Strings library_candidates(const std::string& name);
+/// The same with `folders` in place of LD_LIBRARY_PATH.
+Strings library_candidates(const std::string& name, Strings folders);
 
 /// The root of the build tree or installation that this code runs from: it holds bin, lib and libexec.
 std::string own_prefix();

@@ -101,12 +101,12 @@ class Doctor {
   }
 
   void check_remote() {
-    if (settings_.remote.empty()) return say("note", "remote", "there is none");
+    if (settings_.remote.url.empty()) return say("note", "remote", "there is none");
     const std::string& name = settings_.written.at("remote").value;
-    if (name.starts_with("file:") && !exists(settings_.remote.substr(7)))
+    if (name.starts_with("file:") && !exists(settings_.remote.url.substr(7)))
       return broken("remote", name + " does not exist", "make or mount the folder");
     Settings patient = settings_;
-    patient.remote_timeout = 25s;
+    patient.remote.timeout = 25s;
     Event event;
     const std::string remark = Remote(patient).try_out(event);
     if (event.errors > 0)
@@ -114,7 +114,7 @@ class Doctor {
                     name.starts_with("s3:") ? "check the bucket, the AWS_* variables or the profile, and the keys"
                                             : "check the server, the keys, and the settings that start with remote");
     if (!remark.empty()) say("note", "remote", remark);
-    if (event.stopwatch.elapsed() > settings_.remote_timeout)
+    if (event.stopwatch.elapsed() > settings_.remote.timeout)
       say("note", "remote", "it took " + readable_time(event.stopwatch.elapsed()), "raise remote_timeout");
     say("ok", "remote",
         name +

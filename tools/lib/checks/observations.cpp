@@ -6,8 +6,8 @@
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/driver_list.h"
-#include "runtime/model/byte_reader.h"
-#include "runtime/model/elf_file.h"
+#include "runtime/support/byte_reader.h"
+#include "runtime/support/elf_file.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/driver_notes.h"

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "runtime/drivers/binaries.h"
-#include "runtime/model/elf_file.h"
+#include "runtime/support/elf_file.h"
 #include "tools/lib/inspection/disassembly.h"
 #include "tools/lib/inspection/outside_tool.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime/drivers/binaries.h"
-#include "runtime/model/elf_file.h"
 #include "runtime/model/intermediate.h"
+#include "runtime/support/elf_file.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
 #include "tools/lib/machine/absent_devices.h"

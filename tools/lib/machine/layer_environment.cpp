@@ -8,6 +8,7 @@
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/machine/loader.h"
 
 namespace clkiln {
 namespace {
@@ -18,14 +19,14 @@ const Strings loader_names{"libOpenCL.so.1", "libOpenCL.so"};
 /// Empty if none is needed, or none can be made.
 std::string loader_folder(const Settings& settings) {
   std::string deaf;
-  std::string good;
   for (const std::string& name : loader_names) {
     const Strings candidates = library_candidates(name);
-    const auto found = std::ranges::find_if(candidates, honours_layers);
-    if (found != candidates.begin()) deaf = candidates.front();
-    if (found != candidates.end() && good.empty()) good = real_path(*found);
+    if (!candidates.empty() && !honours_layers(candidates[0])) deaf = candidates[0];
   }
   if (deaf.empty()) return {};
+  const Strings ours = loader_candidates();
+  const auto found = std::ranges::find_if(ours, honours_layers);
+  const std::string good = found != ours.end() ? real_path(*found) : "";
   const CacheFolder cache(settings.cache_dir);
   const std::string trouble = good.empty() ? "there is no other loader; install ocl-icd" : cache.prepare();
   if (!trouble.empty()) {

@@ -13,22 +13,17 @@ namespace {
 
 constexpr const char* loader_name = "libOpenCL.so.1";
 
-/// Empty unless it is to be taken.
-std::string loader_of_conda() {
-  const std::string prefix = value_in(environment(), "CONDA_PREFIX");  // the audit would take getenv for the driver's
-  const std::string path = fmt::format("{}/lib/{}", prefix, loader_name);
+bool is_loader(const std::string& path) { return read_library(path).has_value(); }
+
+bool has_drivers(const std::string& prefix) {
   const auto is_driver = [](const std::string& name) { return name.ends_with(".icd"); };
-  const auto has_loader = [](const std::string& folder) { return exists(fmt::format("{}/{}", folder, loader_name)); };
-  return !prefix.empty() && exists(path) &&
-                 std::ranges::any_of(list_folder(prefix + "/etc/OpenCL/vendors"), is_driver) &&
-                 std::ranges::none_of(split(variable("LD_LIBRARY_PATH"), ":;"), has_loader)
-             ? path
-             : "";
+  return std::ranges::any_of(list_folder(prefix + "/etc/OpenCL/vendors"), is_driver);
 }
 
 Dispatch load() {
-  const std::string chosen = loader_of_conda();
-  const SharedLibrary library(chosen.empty() ? loader_name : chosen, SharedLibrary::Binding::now);
+  // With no candidate, the dynamic linker may still know of one.
+  const Strings candidates = loader_candidates();
+  const SharedLibrary library(candidates.empty() ? loader_name : candidates[0], SharedLibrary::Binding::now);
   if (!library) fail("there is no OpenCL loader; install ocl-icd ({})", library.trouble());
   Dispatch cl{};
 #define CLKILN_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(library.symbol(#name));
@@ -40,11 +35,14 @@ Dispatch load() {
 }  // namespace
 
 Strings loader_candidates() {
-  Strings paths = library_candidates(loader_name);
+  const Strings variables = environment();  // the audit would take a single read for the driver's
+  const std::string active = value_in(variables, "CONDA_PREFIX");
+  Strings folders = split(value_in(variables, "LD_LIBRARY_PATH"), ":;");
+  if (!active.empty() && has_drivers(active)) folders.push_back(active + "/lib");
   // The conda package has its own environment's.
-  for (const std::string& path : {fmt::format("{}/lib/{}", own_prefix(), loader_name), loader_of_conda()}) {
-    if (exists(path) && exists(folder_of(folder_of(path)) + "/conda-meta")) paths.insert(paths.begin(), path);
-  }
+  if (exists(own_prefix() + "/conda-meta")) folders.push_back(own_prefix() + "/lib");
+  Strings paths = library_candidates(loader_name, folders);
+  std::erase_if(paths, std::not_fn(is_loader));
   return paths;
 }
 

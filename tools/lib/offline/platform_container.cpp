@@ -1,6 +1,6 @@
 #include "tools/lib/offline/platform_container.h"
 
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln {
 namespace {

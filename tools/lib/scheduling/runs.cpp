@@ -48,7 +48,7 @@ void Runs::read_trail(const std::string& name, Run& run) {
 std::vector<Plan> Runs::plans_for(const std::string& name, const std::string& identity) {
   std::vector<Plan> plans = plans_with(cache_, identity);
   const std::string& first = runs_.at(name).records.at(1).identity;
-  if (!plans.empty() || settings_.remote.empty() || !asked_of_remote_.insert(first).second) return plans;
+  if (!plans.empty() || settings_.remote.url.empty() || !asked_of_remote_.insert(first).second) return plans;
   if (std::optional<Plan> plan = remote_.fetch_plan(first)) {
     Strings keys;
     std::ranges::transform(plan->steps, std::back_inserter(keys), &PlanStep::key);

@@ -33,8 +33,8 @@ void check_archive(const Archive& file, la_ssize_t result) {
 }
 
 /// Covers every member so far, and their order.
-void add_to_chain(std::string& chain, const std::string& name, const std::string& bytes) {
-  chain = digest(chain + name + digest(bytes));
+void add_to_chain(std::string& chain, const std::string& name, const std::string& digest_of_content) {
+  chain = digest(chain + name + digest_of_content);
 }
 
 /// False at the end of the archive.
@@ -61,18 +61,20 @@ bool next_member(const Archive& file, std::string& name, std::string& bytes, Tim
 
 void check_member(const BundleMember& member) {
   if (!is_key(member.key)) fail("it is nothing that a bundle may hold");
-  if (member.part == Part::probes) return void(unseal<ProbeResult>(member.bytes));
-  if (member.part == Part::plans) return void(unseal<Plan>(member.bytes));
-  if (member.part == Part::headers) {
-    if (digest(unseal<KeptHeader>(member.bytes).text) != member.key) fail("it belongs to another key");
-    return;
-  }
-  if (member.part == Part::entries) {
+  bool fits_its_key = true;
+  if (member.part == Part::probes) {
+    unseal<ProbeResult>(member.bytes);
+  } else if (member.part == Part::plans) {
+    unseal<Plan>(member.bytes);
+  } else if (member.part == Part::headers) {
+    fits_its_key = digest(unseal<KeptHeader>(member.bytes).text) == member.key;
+  } else if (member.part == Part::entries) {
     const Entry entry = open_entry(member.bytes, member.key);
-    if (entry.withheld.empty() && entry.key_inputs.digest() != member.key) fail("it belongs to another key");
-    return;
+    fits_its_key = !entry.withheld.empty() || entry.key_inputs.digest() == member.key;
+  } else {
+    fits_its_key = unseal<StoredRecipe>(member.bytes).key_inputs.digest() == member.key;
   }
-  if (unseal<StoredRecipe>(member.bytes).key_inputs.digest() != member.key) fail("it belongs to another key");
+  if (!fits_its_key) fail("it belongs to another key");
 }
 
 void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& fill, const KeyRing& keys) {
@@ -90,7 +92,7 @@ void write_bundle(int descriptor, const std::function<void(const MemberSink&)>& 
     archive_entry_set_size(header.get(), static_cast<la_int64_t>(bytes.size()));
     check_archive(file, archive_write_header(file.get(), header.get()));
     check_archive(file, archive_write_data(file.get(), bytes.data(), bytes.size()));
-    add_to_chain(chain, name, bytes);
+    add_to_chain(chain, name, digest(bytes));
   };
   put(first_member, fmt::format("{}\n", bundle_version));
   fill([&](const BundleMember& member) {
@@ -121,12 +123,15 @@ void read_bundle(const File& opened, const std::string& path, const MemberSink& 
       fail("it is damaged, or not a clkiln bundle");
     if (std::atoi(bytes.c_str()) > bundle_version)
       fail("its format version {} needs a newer clkiln", std::atoi(bytes.c_str()));
-    add_to_chain(chain, name, bytes);
+    add_to_chain(chain, name, digest(bytes));
     while (next_member(file, name, bytes, time) && name != last_member) {
-      add_to_chain(chain, name, bytes);
       BundleMember member{.bytes = std::move(bytes), .used_at = time};
+      member.digest = digest(member.bytes);
+      add_to_chain(chain, name, member.digest);
       for (const Part part : bundled_parts) {
-        if (folder_of(name) == name_of(part)) std::tie(member.part, member.key) = std::pair(part, name_of(name));
+        if (folder_of(name) != name_of(part)) continue;
+        member.part = part;
+        member.key = name_of(name);
       }
       check_member(member);
       sink(member);

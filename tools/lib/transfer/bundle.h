@@ -16,6 +16,8 @@ struct BundleMember {
   std::string bytes;
   /// Zero in a bundle of version 1.
   Time used_at{};
+  /// That of `bytes`, in a member that was read.
+  std::string digest;
 };
 
 using MemberSink = std::function<void(const BundleMember&)>;

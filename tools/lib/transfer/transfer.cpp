@@ -176,11 +176,14 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
   const File file = open_to_read_twice(path);
   const std::string name = path == standard_stream ? "standard input" : path;
   const KeyRing* trusted = rules.trusted ? &*rules.trusted : nullptr;
-  const auto mark_of = [](const BundleMember& member) { return member.key + digest(member.bytes); };
+  const auto mark_of = [](const BundleMember& member) { return member.key + member.digest; };
   std::map<Part, size_t> counts;
   std::set<std::string> checked;
-  read_bundle(
-      file, name, [&](const BundleMember& member) { ++counts[member.part], checked.insert(mark_of(member)); }, trusted);
+  const auto note = [&](const BundleMember& member) {
+    ++counts[member.part];
+    checked.insert(mark_of(member));
+  };
+  read_bundle(file, name, note, trusted);
   const Tally tally{counts[Part::entries], counts[Part::recipes], counts[Part::probes], counts[Part::plans]};
   if (rules.readable_by_all) make_new_files_public();
   if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);

@@ -8,8 +8,8 @@
 
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
-#include "runtime/model/byte_reader.h"
 #include "runtime/model/options.h"
+#include "runtime/support/byte_reader.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/this_process.h"
 #include "tools/worker/igc/igc_library.h"

@@ -31,9 +31,9 @@ std::string s3_error_in(const std::string& page) {
 
 class HttpStore : public RemoteStore {
  public:
-  HttpStore(Settings settings, S3Site site)
+  HttpStore(RemoteSettings settings, S3Site site)
       : settings_(std::move(settings)),
-        is_s3_(settings_.remote.starts_with("s3:")),
+        is_s3_(settings_.url.starts_with("s3:")),
         site_(std::move(site)),
         curl_(site_.authorities.empty() ? variable("SSL_CERT_FILE") : site_.authorities) {
     is_s3_ ? set_up_for_s3() : set_up_for_http();
@@ -91,7 +91,7 @@ class HttpStore : public RemoteStore {
 
  private:
   void set_up_for_http() const {
-    const std::string& token = settings_.remote_token;
+    const std::string& token = settings_.token;
     if (token != printable(token)) fail("remote_token holds a line end or another control character");
     if (!token.empty()) {
       curl_.set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -148,7 +148,7 @@ class HttpStore : public RemoteStore {
       headers.reset(CLKILN_CURL(curl_slist_append)(headers.release(), line.c_str()));
     body_.clear();
     moved_ = &moved;
-    const std::string folder = settings_.remote_layout == RemoteLayout::bazel ? "ac" : key.substr(0, 2);
+    const std::string folder = settings_.layout == RemoteLayout::bazel ? "ac" : key.substr(0, 2);
     curl_.set(CURLOPT_HTTPHEADER, headers.get());
     curl_.set(CURLOPT_CUSTOMREQUEST, method);
     curl_.set(CURLOPT_URL, fmt::format("{}{}/{}", site_.url, folder, key).c_str());
@@ -160,7 +160,7 @@ class HttpStore : public RemoteStore {
     return status;
   }
 
-  const Settings settings_;
+  const RemoteSettings settings_;
   const bool is_s3_;
   const S3Site site_;
   const Curl curl_;
@@ -172,8 +172,8 @@ class HttpStore : public RemoteStore {
 
 }  // namespace
 
-std::unique_ptr<RemoteStore> open_http_store(const Settings& settings) {
-  const std::string& url = settings.remote;
+std::unique_ptr<RemoteStore> open_http_store(const RemoteSettings& settings) {
+  const std::string& url = settings.url;
   return std::make_unique<HttpStore>(
       settings, url.starts_with("s3:") ? s3_site(url, environment()) : S3Site{url + (url.ends_with('/') ? "" : "/")});
 }

@@ -39,9 +39,9 @@ using Replies = std::vector<std::optional<std::string>>;
 class RedisStore : public RemoteStore {
  public:
   /// redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
-  explicit RedisStore(const Settings& settings)
-      : expiry_(settings.remote_expiry / 1s), secure_(matches_any({"rediss:*", "valkeys:*"}, settings.remote)) {
-    const Url url = parse_url(with_login_escaped(settings.remote));
+  explicit RedisStore(const RemoteSettings& settings)
+      : expiry_(settings.expiry / 1s), secure_(matches_any({"rediss:*", "valkeys:*"}, settings.url)) {
+    const Url url = parse_url(with_login_escaped(settings.url));
     for (const std::string& word : {url.user, url.password}) {
       if (!word.empty()) login_.push_back(word);
     }
@@ -135,7 +135,7 @@ class RedisStore : public RemoteStore {
 
 }  // namespace
 
-std::unique_ptr<RemoteStore> open_redis_store(const Settings& settings) {
+std::unique_ptr<RemoteStore> open_redis_store(const RemoteSettings& settings) {
   return std::make_unique<RedisStore>(settings);
 }
 

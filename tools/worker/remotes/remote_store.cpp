@@ -43,12 +43,12 @@ std::vector<std::optional<std::string>> RemoteStore::get_all(const Strings& keys
   return found;
 }
 
-std::unique_ptr<RemoteStore> open_remote_store(const Settings& settings) {
+std::unique_ptr<RemoteStore> open_remote_store(const RemoteSettings& settings) {
   constexpr std::string_view file = "file://";
-  if (settings.remote.starts_with(file)) return std::make_unique<FolderStore>(settings.remote.substr(file.size()));
-  if (matches_any({"http*", "s3:*"}, settings.remote)) return open_http_store(settings);
+  if (settings.url.starts_with(file)) return std::make_unique<FolderStore>(settings.url.substr(file.size()));
+  if (matches_any({"http*", "s3:*"}, settings.url)) return open_http_store(settings);
 #ifdef CLKILN_WITH_REDIS
-  if (matches_any({"redis*", "valkey*"}, settings.remote)) return open_redis_store(settings);
+  if (matches_any({"redis*", "valkey*"}, settings.url)) return open_redis_store(settings);
 #endif
   fail("this clkiln was built without support for this kind of remote");
 }

@@ -34,8 +34,8 @@ class RemoteStore {
   virtual bool was_forbidden() const { return false; }
 };
 
-std::unique_ptr<RemoteStore> open_remote_store(const Settings& settings);
-std::unique_ptr<RemoteStore> open_redis_store(const Settings& settings);
-std::unique_ptr<RemoteStore> open_http_store(const Settings& settings);
+std::unique_ptr<RemoteStore> open_remote_store(const RemoteSettings& settings);
+std::unique_ptr<RemoteStore> open_redis_store(const RemoteSettings& settings);
+std::unique_ptr<RemoteStore> open_http_store(const RemoteSettings& settings);
 
 }  // namespace clkiln

@@ -18,8 +18,8 @@ class Fetcher {
  public:
   explicit Fetcher(const Settings& settings)
       : cache_(settings.cache_dir),
-        keys_(settings.signing_key, settings.trusted_keys),
-        store_(open_remote_store(settings)) {}
+        keys_(settings.remote.signing_key, settings.remote.trusted_keys),
+        store_(open_remote_store(settings.remote)) {}
 
   RemoteReply answer(const RemoteRequest& request) {
     const bool first = !request.name_of_keys.empty() && !std::exchange(asked_for_keys_, true);
@@ -53,9 +53,9 @@ class Fetcher {
 
   void take_keys(const CacheKey& name) {
     const auto found = fetched_.extract(name);
+    if (!found || !found.mapped()) return;
     try {
-      for (const PlanStep& step :
-           found&& found.mapped() ? unseal<Plan>(keys_.verify(name, *found.mapped())).steps : std::vector<PlanStep>()) {
+      for (const PlanStep& step : unseal<Plan>(keys_.verify(name, *found.mapped())).steps) {
         if (is_key(step.key) && !exists(cache_.path(Part::entries, step.key))) expected_.push_back(step.key);
       }
     } catch (const Error&) {
@@ -98,8 +98,8 @@ bool has_as_good(RemoteStore& store, const KeyRing& keys, const CacheKey& key, c
 
 /// Returns a remark, if there is one.
 std::string try_out(const Settings& settings) {
-  const KeyRing keys(settings.signing_key, settings.trusted_keys);
-  const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
+  const KeyRing keys(settings.remote.signing_key, settings.remote.trusted_keys);
+  const std::unique_ptr<RemoteStore> store = open_remote_store(settings.remote);
   const CacheKey key(64, '0');
   store->get(key, report_progress);
   if (!settings.uploads())
@@ -115,11 +115,12 @@ std::string try_out(const Settings& settings) {
 
 void serve_remote(const Settings& settings) {
   std::optional<Fetcher> fetcher;
-  serve_requests([&](std::string_view request) {
+  serve_requests([&](std::string_view packed) {
     try {
-      if (unpack<RemoteRequest>(request).key.empty()) return pack(RemoteReply{try_out(settings)});
+      const auto request = unpack<RemoteRequest>(packed);
+      if (request.key.empty()) return pack(RemoteReply{try_out(settings)});
       if (!fetcher) fetcher.emplace(settings);
-      return pack(fetcher->answer(unpack<RemoteRequest>(request)));
+      return pack(fetcher->answer(request));
     } catch (const Error& error) {
       return pack(RemoteReply{.trouble = error.what(), .lasting = true});
     }
@@ -133,15 +134,15 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
   const bool is_ours = name_of_remote(assignment.settings) == destination.remote;
   if (!is_ours && destination.needs_secret)
     return {JobReport::Result::left, "it needs a password or token, so flush with the settings of that remote"};
-  Settings settings = is_ours ? assignment.settings : Settings{.remote = destination.remote};
-  settings.remote_expiry = destination.expiry;
-  settings.remote_layout = destination.layout;
-  if (settings.signing_key.empty() || exists(destination.signing_key)) settings.signing_key = destination.signing_key;
+  RemoteSettings remote = is_ours ? assignment.settings.remote : RemoteSettings{destination.remote};
+  remote.expiry = destination.expiry;
+  remote.layout = destination.layout;
+  if (remote.signing_key.empty() || exists(destination.signing_key)) remote.signing_key = destination.signing_key;
   try {
     const RemoteObjects objects = objects_for(task, assignment);
     if (objects.empty()) return {};
-    const std::unique_ptr<RemoteStore> store = open_remote_store(settings);
-    const KeyRing keys(settings.signing_key, task.unless_there ? settings.trusted_keys : Strings());
+    const std::unique_ptr<RemoteStore> store = open_remote_store(remote);
+    const KeyRing keys(remote.signing_key, task.unless_there ? remote.trusted_keys : Strings());
     if (task.unless_there && has_as_good(*store, keys, key, objects.at(key))) return {JobReport::Result::skipped};
     for (const auto& [name, bytes] : objects) store->put(name, keys.sign(name, bytes));
     return {};

@@ -19,10 +19,8 @@ Settings Workbench::plain_settings() const {
 Workbench::Opened& Workbench::open() {
   if (opened_) return *opened_;
   Settings searching = plain_settings();
-  std::tie(searching.readonly_dirs, searching.remote, searching.remote_timeout, searching.signing_key,
-           searching.trusted_keys) = std::tie(settings_.readonly_dirs, settings_.remote, settings_.remote_timeout,
-                                              settings_.signing_key, settings_.trusted_keys);
-  searching.remote_layout = settings_.remote_layout;
+  searching.readonly_dirs = settings_.readonly_dirs;
+  searching.remote = settings_.remote;
   const Dispatch& cl = open_loader();
   opened_.reset(new Opened{{cl, plain_settings(), destination_},
                            {cl, searching, destination_}});  // NOLINT(modernize-make-unique)

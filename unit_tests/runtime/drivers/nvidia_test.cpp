@@ -2,9 +2,9 @@
 #include <dlfcn.h>
 
 #include "runtime/cache/store/store.h"
-#include "runtime/model/byte_reader.h"
-#include "runtime/model/elf_file.h"
 #include "runtime/pipeline/run.h"
+#include "runtime/support/byte_reader.h"
+#include "runtime/support/elf_file.h"
 #include "tools/worker/tasks/tasks.h"
 #include "unit_tests/support/fake_driver.h"
 #include "unit_tests/support/in_folder.h"

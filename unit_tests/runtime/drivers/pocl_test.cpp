@@ -1,6 +1,6 @@
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/drivers/pocl/launch_code.h"
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -1,10 +1,10 @@
-#include "runtime/model/elf_file.h"
+#include "runtime/support/elf_file.h"
 
 #include <elf.h>
 
 #include <algorithm>
 
-#include "runtime/model/byte_reader.h"
+#include "runtime/support/byte_reader.h"
 
 namespace clkiln {
 namespace {
@@ -27,7 +27,8 @@ ElfFile read_class(std::string_view bytes) {
     if (section.sh_name >= names.size()) fail("a section has no name");
     file.sections.push_back({std::string(before_nul(names.substr(section.sh_name, 4096))), section.sh_type,
                              std::string(content_of(section))});
-    if ((total += file.sections.back().bytes.size()) > 2 * bytes.size()) fail("its sections overlap");
+    total += file.sections.back().bytes.size();
+    if (total > 2 * bytes.size()) fail("its sections overlap");
   }
   return file;
 }
@@ -57,7 +58,8 @@ std::string write_elf(const ElfFile& file) {
   std::memcpy(header.e_ident, ELFMAG "\2\1\1", EI_VERSION + 1);
   header.e_type = file.type;
   header.e_version = EV_CURRENT;
-  header.e_ehsize = header.e_shoff = sizeof header;
+  header.e_ehsize = sizeof header;
+  header.e_shoff = sizeof header;
   header.e_shentsize = sizeof(Elf64_Shdr);
   header.e_shnum = file.sections.size() + 2;
   header.e_shstrndx = header.e_shnum - 1;
@@ -89,7 +91,8 @@ std::string with_section(std::string bytes, const ElfSection& section) {
     table.push_back(value_at<Elf64_Shdr>(bytes, header.e_shoff + table.size() * sizeof(Elf64_Shdr)));
   if (header.e_shstrndx >= table.size()) fail("its sections have no names");
   const auto append = [&](Elf64_Shdr& row, std::string_view content) {
-    std::tie(row.sh_offset, row.sh_size) = std::pair(bytes.size(), content.size());
+    row.sh_offset = bytes.size();
+    row.sh_size = content.size();
     bytes += content;
   };
   const std::string names(slice(bytes, table[header.e_shstrndx].sh_offset, table[header.e_shstrndx].sh_size));
@@ -107,9 +110,9 @@ std::string with_section(std::string bytes, const ElfSection& section) {
   return bytes.replace(0, sizeof header, bytes_of(header));
 }
 
-std::vector<ElfNote> read_notes(const ElfSection& section) {
+std::vector<ElfNote> read_notes(std::string_view bytes) {
   std::vector<ElfNote> notes;
-  for (ByteReader reader(section.bytes); !reader.done();) {
+  for (ByteReader reader(bytes); !reader.done();) {
     const auto padded = [&](uint64_t size) {
       const std::string_view taken = reader.take(size);
       reader.take(std::min<uint64_t>(-size % 4, reader.rest().size()));

@@ -34,6 +34,7 @@ struct ElfNote {
   uint32_t type = 0;
   std::string bytes;
 };
-std::vector<ElfNote> read_notes(const ElfSection& section);
+/// Of a section or a segment.
+std::vector<ElfNote> read_notes(std::string_view bytes);
 
 }  // namespace clkiln
