@@ -129,7 +129,10 @@ std::deque<OfflineBuild> builds_for(const BuildOptions& r, Runtime& runtime, con
     });
     Devices wanted;
     std::ranges::transform(devices, std::back_inserter(wanted), &Candidate::device);
-    if (r.format != "zebin") return builds.emplace_back(runtime, options, wanted), std::move(builds);
+    if (r.format != "zebin") {
+      builds.emplace_back(runtime, options, wanted);
+      return builds;
+    }
     for (const Device& device : wanted) {
       const ProbeResult probed = runtime.back_ends.probes.await(device);
       if (probed.target.name.empty()) fail("--format=zebin needs IGC, but {}", probed.objection);
@@ -269,12 +272,14 @@ Work build_command(CLI::App& app) {
   const auto r = std::make_shared<BuildOptions>();
   // CLI11 would split a value in brackets into a list.
   const auto add_list = [&](const char* name, Strings& values, const char* help) {
-    app.add_option(
-           name, [&values](const Strings& given) { return (values = given, true); }, help)
-        ->take_all()
-        ->type_name("TEXT");
+    const auto take = [&values](const Strings& given) {
+      values = given;
+      return true;
+    };
+    app.add_option(name, take, help)->take_all()->type_name("TEXT");
   };
-  add_list("--input", r->files, "A file to build, also as a plain argument (or --spv, --binary, with comma lists)");
+  add_list("--input,--spv,--binary", r->files,
+           "Files to build, with commas between them; or give each as a plain argument");
   app.add_option("--cmd", r->command, "build, compile or link (build)");
   app.add_option("--device", r->device,
                  "cpu, gpu, fpga_fast_emu, a driver, or a part of a device's or platform's name (the first)");
@@ -282,7 +287,7 @@ Work build_command(CLI::App& app) {
   app.add_flag("--list", r->list, "Show the devices and targets");
   app.add_option("--target", r->targets, "Intel's or AMD's GPUs to compile for, such as dg2,bmg or gfx1100");
   app.add_option("--march", r->march, "The processor to compile for, with Intel's CPU runtime");
-  app.add_option("-o,--output", r->output, "The file to write");
+  app.add_option("-o,--output,--ir", r->output, "The file to write");
   app.add_option("--output-file", r->container, "The same, with --format=qoclpb --all-devices");
   app.add_option("--format", r->format, "binary, zebin, archive, qoclpb, header or spirv (binary)");
   app.add_option("--name", r->array, "The array's name in a header (the file's)");

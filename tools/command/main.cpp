@@ -12,40 +12,55 @@ namespace clkiln {
 namespace {
 
 struct Subcommand {
+  /// What the user wants to do.
+  const char* group;
   const char* name;
   const char* purpose;
   Work (*declare)(CLI::App&);
+  bool takes_build_options = false;
 };
 
 Work completion_command(CLI::App& app);
 
+constexpr const char* running = "Run an application with the cache";
+constexpr const char* watching = "See what the cache does";
+constexpr const char* tidying = "Keep the cache in order";
+constexpr const char* sharing = "Share builds between machines";
+constexpr const char* authoring = "Work on kernels";
+constexpr const char* checking = "Check clkiln on this machine's drivers";
+constexpr const char* setting_up = "Set up";
+
 constexpr std::array subcommands{
-    Subcommand{"run", "Run an application under the layer, then store what it built", run_command},
-    Subcommand{"env", "Print the variables that `run` sets, for a shell or a modulefile", env_command},
-    Subcommand{"flush", "Wait until this host's pending entries are stored and uploaded", flush_command},
-    Subcommand{"stats", "Show the counters and the cache's size", stats_command},
-    Subcommand{"list", "List the entries, most recently used first", list_command},
-    Subcommand{"explain", "Say why the latest builds hit, missed or were bypassed", explain_command},
-    Subcommand{"verify", "Check every entry and recipe", verify_command},
-    Subcommand{"trim", "Remove the least recently used entries, by size or by age", trim_command},
-    Subcommand{"clear", "Remove all entries, sources, options and names", clear_command},
-    Subcommand{"config", "Show the settings, and where each comes from", config_command},
-    Subcommand{"build", "Compile kernels ahead of time", build_command},
-    Subcommand{"inspect", "Show what is inside a source, a binary or an entry", inspect_command},
-    Subcommand{"diff", "Show what differs between two builds, and in their kernels", diff_command},
-    Subcommand{"extract", "Write a build's source, headers and options to a folder, with a script that repeats it",
+    Subcommand{running, "run", "Run an application under the layer, then store what it built", run_command},
+    Subcommand{running, "env", "Print the variables that `run` sets, for a shell or a modulefile", env_command},
+    Subcommand{running, "flush", "Wait until this host's pending entries are stored and uploaded", flush_command},
+    Subcommand{watching, "stats", "Show the counters and the cache's size", stats_command},
+    Subcommand{watching, "explain", "Say why the latest builds hit, missed or were bypassed", explain_command},
+    Subcommand{watching, "list", "List the entries, most recently used first", list_command},
+    Subcommand{watching, "report", "Write a page that shows where build time goes", report_command},
+    Subcommand{tidying, "trim", "Remove the least recently used entries, by size or by age", trim_command},
+    Subcommand{tidying, "clear", "Remove all entries, sources, options and names", clear_command},
+    Subcommand{tidying, "verify", "Check the stored entries and recipes for damage", verify_command},
+    Subcommand{sharing, "export", "Write entries and recipes to a bundle", export_command},
+    Subcommand{sharing, "import", "Add a bundle's entries and recipes to the cache", import_command},
+    Subcommand{sharing, "push", "Upload the entries that are here and that the remote lacks", push_command},
+    Subcommand{sharing, "warm", "Build every recorded recipe on each installed device", warm_command},
+    Subcommand{sharing, "keygen", "Make the keys with which machines trust each other's entries", keygen_command},
+    Subcommand{authoring, "build", "Compile kernels ahead of time", build_command, true},
+    Subcommand{authoring, "inspect", "Show what is inside a source, a binary or an entry", inspect_command, true},
+    Subcommand{authoring, "diff", "Show how two of your builds differ, in their inputs and their kernels", diff_command,
+               true},
+    Subcommand{authoring, "extract",
+               "Write a build's source, headers and options to a folder, with a script that repeats it",
                extract_command},
-    Subcommand{"debug", "Run an application in gdb, with its kernels' sources", debug_command},
-    Subcommand{"export", "Write entries and recipes to a bundle", export_command},
-    Subcommand{"import", "Add a bundle's entries and recipes to the cache", import_command},
-    Subcommand{"push", "Upload the entries that are here and that the remote lacks", push_command},
-    Subcommand{"warm", "Build every recorded recipe on each installed device", warm_command},
-    Subcommand{"keygen", "Make the keys with which machines trust each other's entries", keygen_command},
-    Subcommand{"doctor", "Check that clkiln works here, and say what to do if not", doctor_command},
-    Subcommand{"audit", "Watch the driver's compiler, and report what it reads that the key lacks", audit_command},
-    Subcommand{"compare", "Make random calls with and without the layer, and report what differs", compare_command},
-    Subcommand{"report", "Write a page that shows where build time goes", report_command},
-    Subcommand{"completion", "Print the completion for bash or zsh", completion_command},
+    Subcommand{authoring, "debug", "Run an application in gdb, with its kernels' sources", debug_command},
+    Subcommand{checking, "doctor", "Check that clkiln works here, and say what to do if not", doctor_command},
+    Subcommand{checking, "audit", "Test the key: find what the driver's compiler reads that the key lacks",
+               audit_command},
+    Subcommand{checking, "compare", "Test the layer: make random calls with and without it, and report what differs",
+               compare_command},
+    Subcommand{setting_up, "config", "Show the settings, and where each comes from", config_command},
+    Subcommand{setting_up, "completion", "Print the completion for bash or zsh", completion_command},
 };
 
 std::string settings_help() {
@@ -73,10 +88,26 @@ Work completion_command(CLI::App& app) {
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "builds"}));
   return [what](const Settings& settings, const Strings&) {
-    if (*what != "builds") return fmt::print("{}", (*what == "zsh" ? zsh_completion : bash_completion)(all_help())), 0;
-    for (const std::string& name : names_of_latest_builds(CacheFolder(settings.cache_dir))) std::puts(name.c_str());
+    if (*what == "builds") {
+      for (const std::string& name : names_of_latest_builds(CacheFolder(settings.cache_dir))) std::puts(name.c_str());
+    } else {
+      fmt::print("{}", *what == "zsh" ? zsh_completion(all_help()) : bash_completion(all_help()));
+    }
     return 0;
   };
+}
+
+/// Takes the words that are not ours to read out of `words`, which start with the subcommand's name.
+Strings take_foreign_words(const Subcommand& subcommand, const CLI::App& parser, Strings& words) {
+  const auto dashes = parser.get_footer().empty() ? words.end() : std::ranges::find(words, "--");
+  Strings foreign(dashes == words.end() ? dashes : dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  if (!subcommand.takes_build_options) return foreign;
+  const SortedWords sorted = sort_words(parser, {words.begin() + 1, words.end()});
+  foreign.insert(foreign.begin(), sorted.for_compiler.begin(), sorted.for_compiler.end());
+  words.resize(1);
+  words.insert(words.end(), sorted.for_parser.begin(), sorted.for_parser.end());
+  return foreign;
 }
 
 int run(Strings words) {
@@ -93,22 +124,12 @@ int run(Strings words) {
   Strings after_dashes;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.purpose);
+    parser->group(subcommand.group);
     if (words.empty() || words[0] != subcommand.name) continue;
     work = subcommand.declare(*parser);
-    // What follows `--` is not ours to read.
-    const auto dashes = parser->get_footer().empty() ? words.end() : std::ranges::find(words, "--");
-    if (dashes != words.end()) after_dashes.assign(dashes + 1, words.end());
-    words.erase(dashes, words.end());
+    after_dashes = take_foreign_words(subcommand, *parser, words);
   }
   app.footer(settings_help());
-  if (work && matches_any({"build", "inspect", "diff"}, words[0])) {
-    const Strings early = take_build_options(words);
-    after_dashes.insert(after_dashes.begin(), early.begin(), early.end());
-  }
-  if (work && words[0] == "build") {
-    words = respell_build({words.begin() + 1, words.end()});
-    words.insert(words.begin(), "build");
-  }
   if (!work && !words.empty() && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
   try {
     app.parse(words.empty() ? Strings{"--help"} : Strings(words.rbegin(), words.rend()));

@@ -113,5 +113,19 @@ TEST_F(Cli, ConfigShowsOriginsAndWrongUsageIsStatus2) {
   }
 }
 
+using Help = Machine;
+
+TEST_F(Help, PutsEachCommandUnderWhatItIsFor) {
+  const std::string help = clkiln({"--help"}).output;
+  const auto heading_of = [&](const std::string& command) {
+    const size_t start = help.rfind("\n\n", help.find("\n  " + command + " ")) + 2;
+    return help.substr(start, help.find(':', start) - start);
+  };
+  EXPECT_EQ(heading_of("verify"), "Keep the cache in order");
+  EXPECT_EQ(heading_of("diff"), "Work on kernels");
+  EXPECT_EQ(heading_of("audit"), "Check clkiln on this machine's drivers");
+  EXPECT_EQ(heading_of("compare"), heading_of("audit"));
+}
+
 }  // namespace
 }  // namespace clkiln

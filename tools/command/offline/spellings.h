@@ -1,14 +1,18 @@
-// The command lines of opencl-aot and of O2's tool, put into our own spelling.
+// The command lines of compilers and of Intel's opencl-aot, put into the spelling that our parser reads.
 #pragma once
 
-#include "runtime/support/text.h"
+#include "tools/command/subcommand.h"
 
 namespace clkiln {
 
-/// Each option gets two dashes and its value after `=`. Inputs keep their order, however they were named.
-Strings respell_build(const Strings& words);
+struct SortedWords {
+  Strings for_parser;
+  /// Such as -D and -I.
+  Strings for_compiler;
+};
 
-/// Takes the compiler's own options, such as -D and -I, out of `words`, and returns them.
-Strings take_build_options(Strings& words);
+/// The parser's own options say which words are their values. If it has `--input`, it is that of `build`: its options
+/// may then have one dash, and its inputs keep their order however they were named.
+SortedWords sort_words(const CLI::App& parser, const Strings& words);
 
 }  // namespace clkiln

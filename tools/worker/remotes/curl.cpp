@@ -27,14 +27,14 @@ void* curl_function(const char* name) {
 
 bool curl_is_recent() { return CLKILN_CURL(curl_version_info)(CURLVERSION_FIRST)->version_num >= 0x075500; }
 
-Curl::Curl(std::string authorities) : handle_(CLKILN_CURL(curl_easy_init)(), CLKILN_CURL(curl_easy_cleanup)) {
+Curl::Curl(const std::string& authorities) : handle_(CLKILN_CURL(curl_easy_init)(), CLKILN_CURL(curl_easy_cleanup)) {
   if (!handle_) fail("libcurl does not start");
-  // Ours does not know where this distribution keeps them.
-  for (const char* path :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (authorities.empty() && !own_curl().empty() && exists(path)) authorities = path;
+  if (!authorities.empty()) {
+    set(CURLOPT_CAINFO, authorities.c_str());
+  } else if (!own_curl().empty()) {
+    set(CURLOPT_CAINFO, (folder_of(own_curl()) + "/cacert.pem").c_str());
+    set(CURLOPT_CAPATH, "/etc/ssl/certs");
   }
-  if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, 10L);
 }

@@ -21,7 +21,7 @@ bool curl_is_recent();
 class Curl {
  public:
   /// `authorities` is a file of certificates to trust in place of the system's, or empty.
-  explicit Curl(std::string authorities);
+  explicit Curl(const std::string& authorities);
 
   template <typename Value>
   void set(CURLoption option, Value value) const {

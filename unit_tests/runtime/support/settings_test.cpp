@@ -36,6 +36,14 @@ TEST_F(SettingsFiles, WhatTheParserTakesToBeImpossibleIsAProblem) {
   }
 }
 
+TEST_F(SettingsFiles, LettersBeyondAsciiStayAsTheyAre) {
+  write("a.toml", "# größer\ncache_dir = '/кэш/`ab/あ'\nlog = \"/\\u00e9\"");
+  const Settings settings = load_settings({"a.toml"});
+  EXPECT_THAT(settings.problems, IsEmpty());
+  EXPECT_EQ(settings.cache_dir, "/кэш/`ab/あ");
+  EXPECT_EQ(settings.log, "/é");
+}
+
 TEST(SettingsPage, HasTheRowOfEachSetting) {
   const std::string page = read_file(SOURCE_FOLDER "/docs/settings.md");
   for (const Setting& setting : setting_table()) {
