@@ -49,7 +49,8 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   Dispatch next{};
   std::memcpy(&next, &below, std::min<size_t>(entries, all_entries) * sizeof(void*));
   LayersBelow layers_below(next, in_loader);
-  const bool first = std::exchange(layer, new Layer(next, std::move(settings))) == nullptr;
+  const bool first = layer == nullptr;
+  layer = new Layer(next, std::move(settings));
   layer->runtime.layers_below = std::move(layers_below);
   attached = true;
   if (first) around_each_fork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>);

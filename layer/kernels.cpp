@@ -28,8 +28,10 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
     return nullptr;
   }
   cl_kernel kernel = layer->next.clCreateKernel(state->holder(), name, code);
-  if (kernel == nullptr && name != nullptr && state->promises_kernel(name) && (state = second_try(*program, state)))
-    kernel = layer->next.clCreateKernel(state->holder(), name, code);
+  if (kernel == nullptr && name != nullptr && state->promises_kernel(name)) {
+    state = second_try(*program, state);
+    if (state) kernel = layer->next.clCreateKernel(state->holder(), name, code);
+  }
   follow(kernel, program, state);
   return kernel;
 }
@@ -48,9 +50,10 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
     if (code != CL_SUCCESS) return code;
     code = create_kernels(layer->next, *state, room, kernels, count);
     // CL_INVALID_VALUE is for an array that is too short.
-    if (code != CL_SUCCESS && code != CL_INVALID_VALUE && code != state->list_refusal() && state->promises_kernel("") &&
-        (state = second_try(*program, state))) {
-      code = create_kernels(layer->next, *state, room, kernels, count);
+    const bool is_unexpected = code != CL_SUCCESS && code != CL_INVALID_VALUE && code != state->list_refusal();
+    if (is_unexpected && state->promises_kernel("")) {
+      state = second_try(*program, state);
+      if (state) code = create_kernels(layer->next, *state, room, kernels, count);
     }
     for (cl_uint i = 0; code == CL_SUCCESS && kernels != nullptr && i < std::min(room, count); ++i)
       follow(kernels[i], program, state);

@@ -36,7 +36,8 @@ cl_command_queue create_timed(const cl_queue_properties* given, bool is_listed, 
   guarded([&] {
     const QueueProperties ours = with_profiling(copy_of_properties(given));
     const auto answer = std::make_shared<QueueProperties>(copy_of_properties(is_listed ? given : nullptr));
-    if (!ours.empty() && (queue = create(ours.data())) != nullptr) asked = answer;
+    if (!ours.empty()) queue = create(ours.data());
+    if (queue != nullptr) asked = answer;
   });
   if (queue == nullptr) queue = create(nullptr);
   if (queue != nullptr) guarded([&] { layer->timed_queues.add(queue, asked); });
@@ -98,7 +99,10 @@ cl_int launch_timed(cl_command_queue queue, cl_kernel handle, cl_event* wanted, 
   cl_event event = nullptr;
   const cl_int code = enqueue(wanted != nullptr ? wanted : &event);
   if (code != CL_SUCCESS) return code;
-  if (wanted != nullptr) layer->next.clRetainEvent(event = *wanted);
+  if (wanted != nullptr) {
+    event = *wanted;
+    layer->next.clRetainEvent(event);
+  }
   LaunchTimes::OwnedEvent ours(layer->next, event);
   guarded([&] {
     collect_at_exit();

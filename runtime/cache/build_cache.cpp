@@ -46,9 +46,10 @@ std::optional<Entry> BuildCache::find(const CacheKey& key, Event& event) {
     const CacheFolder folder(root);
     if (const std::string trouble = folder.distrust(); !trouble.empty()) {
       if (exists(root) && !warned_.exchange(true)) warn("readonly_dirs: " + trouble);
-    } else if ((entry = look_in(folder, false))) {
-      event.add_reason("from " + root);
+      continue;
     }
+    entry = look_in(folder, false);
+    if (entry) event.add_reason("from " + root);
   }
   return entry;
 }
@@ -106,7 +107,10 @@ bool BuildCache::note(const Event& event) {
   try {
     if (!settings_.log.empty()) {
       const std::string line = fmt::format("clkiln: {}; options: {}\n", summary_of(event), printable(event.options));
-      settings_.log == "-" ? write_standard_error(line) : append_to_file(settings_.log, line);
+      if (settings_.log == "-")
+        write_standard_error(line);
+      else
+        append_to_file(settings_.log, line);
     }
   } catch (const Error& error) {
     if (!warned_.exchange(true)) warn(fmt::format("log: {}", error.what()));

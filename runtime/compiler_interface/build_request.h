@@ -16,7 +16,7 @@ struct LinkInput {
 };
 
 /// What the settings have changed in a step, for those who tell of it.
-struct Rewriting {
+struct Rewrites {
   /// The options as they were before.
   std::string asked_options;
   /// What `explain` is to say.
@@ -43,7 +43,7 @@ class BuildRequest {
     /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
     std::vector<Target> targets;
     Purpose purpose;
-    Rewriting rewriting;
+    Rewrites rewrites;
   };
 
   explicit BuildRequest(Fields fields) : fields_(std::make_shared<const Fields>(std::move(fields))) {}

@@ -34,7 +34,10 @@ struct LateCall {
   if (found == mailboxes().end() || found->second.given) return {};
   Mailbox& mailbox = found->second;
   const LateCall late{mailbox.callback, mailbox.handle != nullptr ? mailbox.handle : program, mailbox.user_data};
-  if (late.callback != nullptr) return mailboxes().erase(found), late;
+  if (late.callback != nullptr) {
+    mailboxes().erase(found);
+    return late;
+  }
   mailbox.given = true;
   if (mailbox.keeper != nullptr && program != nullptr && mailbox.keeper->clRetainProgram(program) == CL_SUCCESS)
     mailbox.program = OwnedProgram(*mailbox.keeper, program);
@@ -103,9 +106,12 @@ bool CallbackState::hand_over(BuildCallback callback, cl_program program, void* 
   if (number_ == 0) return given_;
   const std::lock_guard lock(mutex());
   collect();
-  if (const auto found = mailboxes().find(std::exchange(number_, 0)); found != mailboxes().end())
-    std::tie(found->second.callback, found->second.handle, found->second.user_data) =
-        std::tie(callback, program, user_data);
+  const auto found = mailboxes().find(number_);
+  number_ = 0;
+  if (found == mailboxes().end()) return given_;
+  found->second.callback = callback;
+  found->second.handle = program;
+  found->second.user_data = user_data;
   return given_;
 }
 

@@ -72,7 +72,7 @@ void SourceLevelDebugger::notify_kernels(const Dispatch& cl, const BuildRequest&
                                : record != nullptr        ? record->binary
                                                           : binaries_of(cl, code, {device}).at(0);
     const std::string stem =
-        request->rewriting.stem.empty() ? "program-" + digest(binary).substr(0, 16) : request->rewriting.stem;
+        request->rewrites.stem.empty() ? "program-" + digest(binary).substr(0, 16) : request->rewrites.stem;
     try {
       const KernelInfos decoded = decode_binary(binary).value_or(ProgramInfo()).kernels;
       auto data = format.debug_data(binary);

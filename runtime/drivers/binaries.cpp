@@ -72,8 +72,10 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, s
   for (const KernelInfo& compiled : decode_binary(machine_code).value_or(ProgramInfo()).kernels) {
     const auto kernel = std::ranges::find(kernels, compiled.name, &KernelInfo::name);
     if (kernel == kernels.end()) continue;
-    std::tie(kernel->registers, kernel->spills, kernel->spill_instructions, kernel->isa) =
-        std::tie(compiled.registers, compiled.spills, compiled.spill_instructions, compiled.isa);
+    kernel->registers = compiled.registers;
+    kernel->spills = compiled.spills;
+    kernel->spill_instructions = compiled.spill_instructions;
+    kernel->isa = compiled.isa;
   }
   for (const std::string& line : split(answers.log(), "\n")) {
     for (KernelInfo& kernel : kernels)

@@ -17,7 +17,7 @@ void write_report(const std::string& folder, const BuildRequest& request, const 
     replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
                              safe_file_name(event.label.empty() ? "program" : event.label),
                              event.time.time_since_epoch() / 1s, this_process(), serial++),
-                 build_report(event.application, request->rewriting.asked_options, result));
+                 build_report(event.application, request->rewrites.asked_options, result));
   } catch (const Error& error) {
     warn(fmt::format("report_dir: {}", error.what()));
   }
@@ -57,7 +57,7 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
   try {
     if (!result.succeeded)
       event.add_reason(result.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(result.code));
-    for (const std::string& note : request->rewriting.notes) event.add_reason(note);
+    for (const std::string& note : request->rewrites.notes) event.add_reason(note);
     if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() &&
         runtime.debugger.active())
       runtime.debugger.notify_kernels(runtime.cl, request, result);

@@ -64,7 +64,7 @@ BuildResult UnchangedBinary::build(const Recipe& changed) const {
   fields.context = context_;
   fields.devices = {device_};
   fields.purpose = RecordedStep();
-  fields.rewriting.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
+  fields.rewrites.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
   BuildResult result = run(runtime_, BuildRequest(std::move(fields)));
   if (!result.succeeded) fail("{}", describe_code(result.code));
   return result;

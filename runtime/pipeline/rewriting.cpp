@@ -42,7 +42,7 @@ void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
   if (matches_any(row.options.internal_options, gtpin_option))
     recipe.internal_options = gtpin_option;
   else
-    request.rewriting.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
+    request.rewrites.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
 }
 
 /// A source's own #line directives would hide our file. They become comments, unless they name a file that is here.
@@ -85,15 +85,15 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
   std::string text = recipe.language == Language::opencl_c ? recipe.readable_text() : "";
   const std::string edited =
       text.empty() || runtime.settings.source_dir.empty() ? "" : take_edits(runtime.settings.source_dir, text);
-  if (!edited.empty()) request.rewriting.notes.push_back("built from the edited " + edited);
+  if (!edited.empty()) request.rewrites.notes.push_back("built from the edited " + edited);
   if (!edited.empty() || runtime.settings.debug ||
       std::ranges::any_of(recipe.inputs, [](const Recipe& input) { return input.unchanged != nullptr; }))
     recipe.unchanged = unchanged;
-  if (!text.empty()) request.rewriting.stem = stable_name(text);
+  if (!text.empty()) request.rewrites.stem = stable_name(text);
   const std::string debuggers_file =
-      debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.rewriting.notes) : "";
+      debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.rewrites.notes) : "";
   const std::string& file = edited.empty() ? debuggers_file : edited;
-  const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.rewriting.asked_options, "-s");
+  const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.rewrites.asked_options, "-s");
   const std::string plain = without_line_directives(text);
   if (debugging && !text.empty())
     recipe.hidden_macro = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
@@ -104,7 +104,7 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
 
 void tell_of_binary_out_of_reach(BuildRequest::Fields& request, std::string_view cause) {
   static std::atomic<bool> told;
-  const std::string& note = request.rewriting.notes.emplace_back(
+  const std::string& note = request.rewrites.notes.emplace_back(
       fmt::format("debug and source_dir do not reach a program from a binary: {}", cause));
   if (!told.exchange(true)) warn(note + "; if the application keeps its compiled kernels, delete those once");
 }
@@ -123,12 +123,12 @@ void rewrite_binary(Runtime& runtime, BuildRequest::Fields& request) {
   if (!from_source.recipe.unchanged) return;
   from_source.recipe.unchanged = std::make_shared<const Recipe>(request.recipe);
   from_source.program = nullptr;
-  from_source.rewriting.notes.emplace_back("its source is built in place of the application's binary");
+  from_source.rewrites.notes.emplace_back("its source is built in place of the application's binary");
   request = std::move(from_source);
 }
 
 void rewrite(Runtime& runtime, BuildRequest::Fields& request) {
-  request.rewriting.asked_options = request.recipe.options;
+  request.rewrites.asked_options = request.recipe.options;
   const auto* call = std::get_if<ApplicationStep>(&request.purpose);
   if (call != nullptr && call->driver_only) return;
   const bool wants_sources = runtime.settings.debug || !runtime.settings.source_dir.empty();

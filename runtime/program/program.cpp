@@ -155,10 +155,10 @@ cl_int Program::take_step(const BuildRequest& request, CallbackState& callback) 
   BuildResult result = step_by(route, request);
   callback = std::move(result.callback);
   if (result.made) {
-    adopt_new_program(result, request->rewriting.asked_options);
+    adopt_new_program(result, request->rewrites.asked_options);
   } else if (!result.refused) {
     if (route == Route::real_program || (route == Route::twin && result.succeeded)) history_.needs_real_program = true;
-    adopt_real_program(result, request->rewriting.asked_options);
+    adopt_real_program(result, request->rewrites.asked_options);
   }
   return result.code;
 }

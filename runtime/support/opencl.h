@@ -74,7 +74,10 @@ struct Answer {
     return values.empty() ? otherwise : values.front();
   }
 
-  static Answer of_text(std::string text) { return {0, CL_SUCCESS, std::move(text += '\0')}; }
+  static Answer of_text(std::string text) {
+    text += '\0';
+    return {0, CL_SUCCESS, std::move(text)};
+  }
   template <typename T>
   static Answer of(const T& value) {
     return {0, CL_SUCCESS, {reinterpret_cast<const char*>(&value), sizeof(T)}};  // NOLINT(bugprone-sizeof-expression)

@@ -2,6 +2,8 @@
 // Members are only ever appended: a reader gives missing ones their defaults and skips those that it does not know.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <type_traits>
 #include <variant>
 
@@ -88,8 +90,9 @@ class Unpacker {
   template <typename... T>
   void get(std::variant<T...>& value) {
     const auto wanted = take<size_t>();
-    size_t index = 0;
-    if (!((index++ == wanted && (value = take<T>(), true)) || ...)) throw NewerFormat("it needs a newer clkiln");
+    if (wanted >= sizeof...(T)) throw NewerFormat("it needs a newer clkiln");
+    const std::array<std::function<void()>, sizeof...(T)> readers{[&] { value = take<T>(); }...};
+    readers[wanted]();
   }
 
   template <typename T>

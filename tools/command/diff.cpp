@@ -66,7 +66,10 @@ Work diff_command(CLI::App& app) {
                          build.key.empty() || build.entry ? "" : std::string(build.state_in_words())});
     }
     const BuildDifference difference = difference_between(both[0], both[1]);
-    if (given->json) return fmt::print("{}", json_text(json_of(difference))), 0;
+    if (given->json) {
+      fmt::print("{}", json_text(json_of(difference)));
+      return 0;
+    }
     print_table(heading);
     print_difference(difference, !both[0].binary.empty() && !both[1].binary.empty());
     return 0;

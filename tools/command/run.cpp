@@ -52,7 +52,8 @@ bool tell_of_run(const RunOptions& given, const RunSummary& summary, const std::
   try {
     if (!given.stats_file.empty()) write_output(given.stats_file, json_text(fields));
   } catch (const Error& error) {
-    return warn(error.what()), false;
+    warn(error.what());
+    return false;
   }
   return !is_cold;
 }

@@ -17,10 +17,14 @@ int take_role(const Strings& arguments) {
   if (arguments.size() == 3 && arguments[0] == "try")
     return build_as_application(std::stoul(arguments[1]), arguments[2]);
   prepare_hashing();
-  if (arguments.size() == 5 && arguments[0] == "play")
-    return play_cases(std::stoul(arguments[1]), read_script(read_file(arguments[2])), arguments[3], arguments[4]), 0;
-  if (arguments.size() == 5 && arguments[0] == "audit")
-    return audit_cases(std::stoul(arguments[1]), arguments[2], std::stoul(arguments[3]), arguments[4]), 0;
+  if (arguments.size() == 5 && arguments[0] == "play") {
+    play_cases(std::stoul(arguments[1]), read_script(read_file(arguments[2])), arguments[3], arguments[4]);
+    return 0;
+  }
+  if (arguments.size() == 5 && arguments[0] == "audit") {
+    audit_cases(std::stoul(arguments[1]), arguments[2], std::stoul(arguments[3]), arguments[4]);
+    return 0;
+  }
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);
   if (arguments == Strings{"remote"}) serve_remote(settings);

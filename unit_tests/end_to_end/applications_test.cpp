@@ -34,7 +34,8 @@ TEST_F(Applications, OpenCvWithItsOwnCacheOffAndThenOnAndTheReverse) {
   NEEDS(execute({"/usr/bin/python3", "-c", "import cv2"}).status == 0, "OpenCV");
   variables_.emplace_back("OPENCV_OPENCL_DEVICE=:ALL:0");
   const Strings filters{"/usr/bin/python3", "-c", R"(
-import cv2, hashlib, numpy
+import cv2, hashlib, numpy, os
+os.makedirs(os.path.expanduser("~/.cache"), exist_ok=True)  # or OpenCV shares a cache in /var/tmp
 image = cv2.UMat((numpy.arange(64 * 64 * 3) % 251).astype("uint8").reshape(64, 64, 3))
 grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (5, 5), 1)
 print(cv2.ocl.useOpenCL(), hashlib.md5(grey.get()).hexdigest())

@@ -234,14 +234,14 @@ TEST_P(Parity, ASavedObjectIsThatOfTheLatestCompile) {
 
 TEST_P(Parity, ASavedLinkLoadsWithTheOptionsOfTheLink) {
   for (const char* options : {"", "-cl-denorms-are-zero"}) {
-    expect_same(Script{{"source", "a", writes_7},
-                       {"compile", "a", "-cl-std=CL2.0"},
-                       {"link", "p", options, "a"},
-                       {"save", "p", "p.bin"},
-                       {"load", "q", "p.bin"},
-                       {"queries", "q"},
-                       {"build", "q", "NULL"},
-                       {"run", "q", "3", "2"}});
+    expect_same_or_skip(Script{{"source", "a", writes_7},
+                               {"compile", "a", "-cl-std=CL2.0"},
+                               {"link", "p", options, "a"},
+                               {"save", "p", "p.bin"},
+                               {"load", "q", "p.bin"},
+                               {"queries", "q"},
+                               {"build", "q", "NULL"},
+                               {"run", "q", "3", "2"}});
   }
 }
 

@@ -55,8 +55,11 @@ void remember_build(const CacheFolder& cache, const Event& event, const KeyInput
   builds.push_back({name, packed, event.application, event.run});
   size_t bytes = 0;
   auto oldest = builds.end() - 1;
-  while (oldest != builds.begin() && builds.end() - oldest < 32 && (bytes += oldest->key_inputs.size()) < 128 << 10)
+  while (oldest != builds.begin() && builds.end() - oldest < 32) {
+    bytes += oldest->key_inputs.size();
+    if (bytes >= 128 << 10) break;
     --oldest;
+  }
   cache.try_write(Part::history, bucket_of(name), seal(Bucket{{oldest, builds.end()}}));
 }
 

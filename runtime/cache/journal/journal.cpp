@@ -58,10 +58,9 @@ void mark_repeats(std::vector<Event>& events, std::vector<uint64_t>& held) {
 std::vector<Event> merge(const std::vector<Event>& events) {
   std::map<std::tuple<std::string, Outcome, std::string>, Event> groups;
   for (const Event& event : events) {
-    const auto [found, is_new] = groups.try_emplace({event.application, event.outcome, event.cause});
-    Event& sum = found->second;
-    std::tie(sum.application, sum.outcome, sum.cause) = found->first;
-    sum.count = event.count + (is_new ? 0 : sum.count);
+    const Event empty{.application = event.application, .outcome = event.outcome, .cause = event.cause, .count = 0};
+    Event& sum = groups.try_emplace({event.application, event.outcome, event.cause}, empty).first->second;
+    sum.count += event.count;
     sum.errors += event.errors;
     sum.duration += event.duration;
     sum.recorded_duration += event.is_repeat ? event.duration : event.recorded_duration;
@@ -83,9 +82,11 @@ Strings segments_ending_in(const CacheFolder& cache, std::string_view ending) {
 Strings files_to_merge(const CacheFolder& cache, uint64_t room) {
   Strings names = segments_ending_in(cache, ".closed");
   uint64_t bytes = 0;
-  for (int kept = 0; !names.empty() && kept < 32; ++kept, names.pop_back()) {
+  for (int kept = 0; !names.empty() && kept < 32; ++kept) {
     const auto status = status_of(cache.path(Part::journal, names.back()));
-    if (status && (bytes += room_for(status->size)) > room) break;
+    if (status) bytes += room_for(status->size);
+    if (bytes > room) break;
+    names.pop_back();
   }
   return names;
 }
@@ -164,14 +165,14 @@ bool append_event(const CacheFolder& cache, const Event& event) {
 
 Journal read_journal(const CacheFolder& cache) {
   std::map<std::string, std::vector<Event>> files;
-  for (Strings names, listed;
-       (listed = list_folder(cache.path(Part::journal))) != names;) {  // until no compaction interferes
-    names = listed;
+  Strings names;
+  do {  // until no compaction interferes
+    names = list_folder(cache.path(Part::journal));
     files.clear();
     for (const std::string& name : names) {
       if (matches_any({"*.open", "*.closed"}, name)) files[name] = events_in(cache.path(Part::journal, name));
     }
-  }
+  } while (list_folder(cache.path(Part::journal)) != names);
   Merged merged = read_merged(cache);
   for (const std::string& name : merged.absorbed) files.erase(name);
   Journal journal{{}, std::move(merged.events)};

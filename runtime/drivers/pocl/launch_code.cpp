@@ -27,7 +27,8 @@ bool find_launch_code(PoclBinary& binary, const std::string& driver_cache, bool 
     for (const std::string& shape : list_folder(root + shapes)) {
       std::string path = fmt::format("{}/{}/{}", shapes, shape, file);
       if (std::ranges::count(kernel.paths, path) + std::ranges::count(kernel.paths, path + ".o") > 0) continue;
-      if (!exists(root + path) && !exists(root + (path += ".o"))) continue;
+      if (!exists(root + path)) path += ".o";
+      if (!exists(root + path)) continue;
       kernel.added.push_back({path, read ? read_file(root + path) : ""});
       found = true;
     }

@@ -91,7 +91,8 @@ std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id dev
     for (const std::string& shape : list) compiles.push_back(std::ranges::count(shapes, kernel + "/" + shape) > 0);
   }
   const ShapeList listed(list);
-  const std::unique_ptr<std::deque<bool>, void (*)(void*)> filter(wanted = &compiles, [](void*) { wanted = nullptr; });
+  wanted = &compiles;
+  const std::unique_ptr<std::deque<bool>, void (*)(void*)> reset_at_the_end(wanted, [](void*) { wanted = nullptr; });
   return binaries_of(cl, program, {device}).at(0);
 }
 

@@ -62,7 +62,10 @@ Resources available_resources(const std::string& root) {
       continue;
     std::string group = fmt::format("{}/sys/fs/cgroup/{}", root, controllers);
     apply_limits_of(group, resources);
-    for (const std::string& name : split(line.substr(second + 1), "/")) apply_limits_of(group += "/" + name, resources);
+    for (const std::string& name : split(line.substr(second + 1), "/")) {
+      group += "/" + name;
+      apply_limits_of(group, resources);
+    }
   }
   return resources;
 }

@@ -49,11 +49,12 @@ Script read_script(std::string_view text) {
     std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size(), 2) == "\r\n" ? 2 : 1)));
     Strings words;
-    while (!(line = skip_blanks(line)).empty() && line[0] != '#') {
+    for (line = skip_blanks(line); !line.empty() && line[0] != '#'; line = skip_blanks(line)) {
       if (line[0] == '"') {
         words.push_back(take_literal(line, number));
       } else {
-        line.remove_prefix(words.emplace_back(line.substr(0, line.find_first_of(" \t"))).size());
+        words.emplace_back(line.substr(0, line.find_first_of(" \t")));
+        line.remove_prefix(words.back().size());
       }
     }
     if (!words.empty()) script.push_back(std::move(words));

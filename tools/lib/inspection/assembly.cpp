@@ -43,8 +43,10 @@ std::string listing_of(const std::vector<const Function*>& functions, SourceLine
     text += printable(function->name) + ":\n";
     SourcePlace shown;
     for (const AssemblyLine& line : function->lines) {
-      if (line.place.line > 0 && line.place != shown)
-        text += "; " + printable(source.describe(shown = line.place)) + "\n";
+      if (line.place.line > 0 && line.place != shown) {
+        shown = line.place;
+        text += "; " + printable(source.describe(shown)) + "\n";
+      }
       text += printable(replace_all(line.text, "\t", "  ")) + "\n";
     }
   }

@@ -79,8 +79,10 @@ Functions read_ptx(const std::string& text) {
   SourcePlace place;
   for (const std::string& line : lines) {
     if (const Strings words = split(line, " \t(;");
-        !open && line.starts_with('.') && (contains(line, ".entry ") || contains(line, ".func ")))
-      std::tie(open, place) = std::pair(Function{words.back()}, SourcePlace());
+        !open && line.starts_with('.') && (contains(line, ".entry ") || contains(line, ".func "))) {
+      open = Function{words.back()};
+      place = {};
+    }
     const std::vector<uint64_t> numbers = trim(line).starts_with(".loc\t") ? numbers_in(line) : std::vector<uint64_t>();
     if (numbers.size() > 1) place = {files[numbers[0]], numbers[1]};
     if (open && numbers.empty()) open->lines.push_back({line, place});
@@ -100,7 +102,8 @@ Functions disassemble_cubin(const Code& code) {
   SourcePlace place;
   for (const std::string& line :
        split(run.output_of({tools[0], "--print-code", "--print-line-info", run.file("code", code.bytes)}), "\n")) {
-    if (line.starts_with("//-----") && (is_code = line.starts_with(section))) {
+    if (line.starts_with("//-----")) is_code = line.starts_with(section);
+    if (line.starts_with(section)) {
       functions.push_back({std::string(identifier_at(line, section.size()))});
       place = {};
     } else if (contains(line, "//## File ")) {

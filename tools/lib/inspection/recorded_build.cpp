@@ -21,15 +21,19 @@ std::optional<RecordedBuild> read_build(const CacheFolder& cache, const CacheKey
   if (!build.entry) build.state = State::evicted;
   if (auto failed = build.entry ? std::nullopt : read_record<FailedBuild>(cache.path(Part::failures, key))) {
     build.state = failed->has_ended ? State::failed : State::unfinished;
-    std::tie(stored, build.log) = std::tie(failed->stored, failed->log);
+    stored = failed->stored;
+    build.log = failed->log;
   }
   if (stored) {
-    std::tie(build.recipe, build.key_inputs, build.application, build.created_at) =
-        std::tie(stored->recipe, stored->key_inputs, stored->application, stored->created_at);
+    build.recipe = stored->recipe;
+    build.key_inputs = stored->key_inputs;
+    build.application = stored->application;
+    build.created_at = stored->created_at;
   }
   if (const std::optional<Entry>& entry = build.entry) {
-    std::tie(build.key_inputs, build.application, build.created_at) =
-        std::tie(entry->key_inputs, entry->application, entry->created_at);
+    build.key_inputs = entry->key_inputs;
+    build.application = entry->application;
+    build.created_at = entry->created_at;
     build.log = entry->answers.log();
   }
   return stored || build.entry ? std::optional(std::move(build)) : std::nullopt;

@@ -84,8 +84,9 @@ std::vector<Specimen> specimens_in_file(const Settings& settings, const HowToBui
   std::string bytes = read_input(path);
   if (bytes.starts_with("KILN")) {
     RecordedBuild build{.entry = unseal<Entry>(bytes)};
-    std::tie(build.key, build.key_inputs, build.application) =
-        std::tie(build.entry->key, build.entry->key_inputs, build.entry->application);
+    build.key = build.entry->key;
+    build.key_inputs = build.entry->key_inputs;
+    build.application = build.entry->application;
     return {specimen_of(std::move(build))};
   }
   std::vector<Specimen> specimens;

@@ -33,8 +33,10 @@ void OptionText::add(const Strings& words) {
   const auto flush = [&] {
     if (has_unbalanced_quote(text)) fail("a quote is not closed in the options: {}", text);
     for (const Option& option : parse_options(std::exchange(text, ""))) {
-      option.flag == "-I" ? add_include_folder(unquoted(option.value))
-                          : void(text_ = joined_options(text_, option.text));
+      if (option.flag == "-I")
+        add_include_folder(unquoted(option.value));
+      else
+        text_ = joined_options(text_, option.text);
     }
   };
   for (size_t i = 0; i < words.size(); ++i) {

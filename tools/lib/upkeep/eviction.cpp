@@ -58,7 +58,10 @@ class Eviction {
     for (const auto& [part, files] : files_) {
       for (const StoredFile& file : files) all.keep(file);
     }
-    if (all.used <= max_size_) return budget_ = all, StoredFiles();
+    if (all.used <= max_size_) {
+      budget_ = all;
+      return {};
+    }
     // A large cache is slow to list, so it is given room to grow.
     const uint64_t target = files_[Part::entries].size() > 1000 ? max_size_ - max_size_ / 10 : max_size_;
     for (const StoredFile& recipe : files_[Part::recipes]) recipes_[recipe.key] = &recipe;
@@ -136,7 +139,9 @@ Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
 
 /// A worker holds the lock of the job or trail that it is at, and may leave another job behind when it lets go.
 void remove_pending_work(const CacheFolder& cache) {
-  for (bool found_any = true; std::exchange(found_any, false);) {
+  bool found_any = true;
+  while (found_any) {
+    found_any = false;
     for (const Part part : {Part::runs, Part::spool, Part::uploads}) {
       for (const StoredFile& stored : stored_files(cache, part)) {
         const File file = File::open(cache.path(part, stored.key), Access::read_and_write);
