@@ -1,6 +1,7 @@
 // Prints the milliseconds from creating a program to having its kernel's first result, that result, and the peak KiB.
 //   first_result source FILE [OPTIONS [SAVE]]    SAVE gets the binary, asked for after the launch
 //   first_result binary FILE [OPTIONS]
+#include <sys/resource.h>
 
 #include "benchmarks/application.h"
 

@@ -155,7 +155,7 @@ TEST_F(Spooling, TheWholeFolderStaysWithinItsLimitWhileAJobIsStillWaiting) {
   EXPECT_LE(room_on_disk(), limit);
 }
 
-TEST_F(Spooling, AJobOfTheFirstReleaseGivesAnEntryUnderTodaysKey) {
+TEST_F(Spooling, AJobOfVersion1GivesAnEntryUnderTodaysKey) {
   const std::string path = spool(1);
   const Job today = open_job(read_file(path));
   Job old = open_job(read_file(SOURCE_FOLDER "/unit_tests/fixtures/1-spool/job"));

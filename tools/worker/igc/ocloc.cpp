@@ -1,6 +1,7 @@
 #include "tools/worker/igc/ocloc.h"
 
 #include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
 #include "tools/worker/igc/observation.h"
 

@@ -1,4 +1,4 @@
-// NVIDIA's row and hook, on a fake driver and a fake libcuda.
+// NVIDIA's row and finisher, on a fake driver and a fake libcuda.
 #include <dlfcn.h>
 
 #include "runtime/cache/store/store.h"

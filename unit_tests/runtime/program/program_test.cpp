@@ -89,8 +89,10 @@ TEST_F(ProgramOnFakeDriver, AnUnknownDriverIsPassedThroughUnlessAsked) {
   Runtime cautious(driver_.table, {.cache_dir = path("cache")});
   EXPECT_CALL(driver_, compile(_)).Times(2).WillRepeatedly(Return(CL_SUCCESS));
   const Made made = make();
-  for (int i = 0; i < 2; ++i)
-    Program(cautious, made.handle.get(), driver_.context, {.sources = {""}}).build(Step::build, {.options = ""});
+  for (int i = 0; i < 2; ++i) {
+    Program program(cautious, made.handle.get(), driver_.context, {.sources = {""}});
+    EXPECT_EQ(program.build(Step::build, {.options = ""}).code, CL_SUCCESS);
+  }
   EXPECT_EQ(counters().bypassed, 2);
 }
 
