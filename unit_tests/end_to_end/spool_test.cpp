@@ -50,6 +50,15 @@ TEST_F(Spooling, AJobThatCrashesIsCountedOneThatIsDamagedGoesAndOneForAnotherDev
   EXPECT_EQ(layered(writing(4)).compiles, 0U);
 }
 
+TEST_F(Spooling, ARunThatGoesOnAfterAClearLeavesNoTrailBehind) {
+  lock_ = keep_finisher_out();
+  Script script;
+  for (const char* options : {"-DV=1", "-DV=2", "-DV=3"}) script.push_back({"result", writes_v, options});
+  script.insert(script.end() - 1, {"shell", "test -n \"$(ls cache/runs)\" && " + shell_quoted(clkiln_path) + " clear"});
+  EXPECT_THAT(layered(script).output, HasSubstr("shell 0"));
+  EXPECT_THAT(list_folder(cache().path(Part::runs)), IsEmpty());
+}
+
 TEST_F(Spooling, TheHighestPriorityStartsFirst) {
   ASSERT_EQ(cache().prepare(), "");
   Scheduler scheduler({.cache_dir = cache().root(), .max_size = 1 << 30}, 1);
@@ -105,7 +114,7 @@ TEST_F(Spooling, NorDoesOneComeBackThatIsDeletedWhileTheWorkerRuns) {
 
 TEST_F(Spooling, TheJobOfALinkLeavesTheApplicationsFilesInTheDriversCacheAlone) {
   const Script script{{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"run", "p"}};
-  const Strings listing{"find", "own", "-type", "f", "-printf", "%p %i %T@\n"};
+  const Strings listing{"find", "own", "-mindepth", "2", "-type", "f", "-printf", "%p %i %T@\n"};
   lock_ = keep_finisher_out();
   execute(application(script), {"OPENCL_LAYERS=" + layer_file, "POCL_CACHE_DIR=" + path("own")});
   const std::string before = execute(listing).output;

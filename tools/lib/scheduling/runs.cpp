@@ -67,6 +67,8 @@ bool Runs::catch_up_with(const std::string& name, Run& run) {
   const size_t known = run.records.size();
   try {
     read_trail(name, run);
+    // `clear` has removed its start, without which it can give neither a guess nor a plan.
+    if (!run.records.empty() && run.records[0].what != What::start) cache_.remove(Part::runs, name);
     const bool counts = !run.records.empty() && run.records[0].origin.host == host_name() &&
                         (!only_remote_ || run.records[0].destination.remote == *only_remote_);
     run.ended = counts && (run.ended || run.records[0].origin.has_ended());
