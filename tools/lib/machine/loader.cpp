@@ -13,8 +13,6 @@ namespace {
 
 constexpr const char* loader_name = "libOpenCL.so.1";
 
-bool is_loader(const std::string& path) { return read_library(path).has_value(); }
-
 bool has_drivers(const std::string& prefix) {
   const auto is_driver = [](const std::string& name) { return name.ends_with(".icd"); };
   return std::ranges::any_of(list_folder(prefix + "/etc/OpenCL/vendors"), is_driver);
@@ -22,7 +20,8 @@ bool has_drivers(const std::string& prefix) {
 
 Dispatch load() {
   // With no candidate, the dynamic linker may still know of one.
-  const Strings candidates = loader_candidates();
+  Strings candidates = loader_candidates();
+  std::erase_if(candidates, [](const std::string& path) { return !read_library(path); });  // such as a 32-bit one
   const SharedLibrary library(candidates.empty() ? loader_name : candidates[0], SharedLibrary::Binding::now);
   if (!library) fail("there is no OpenCL loader; install ocl-icd ({})", library.trouble());
   Dispatch cl{};
@@ -41,9 +40,7 @@ Strings loader_candidates() {
   if (!active.empty() && has_drivers(active)) folders.push_back(active + "/lib");
   // The conda package has its own environment's.
   if (exists(own_prefix() + "/conda-meta")) folders.push_back(own_prefix() + "/lib");
-  Strings paths = library_candidates(loader_name, folders);
-  std::erase_if(paths, std::not_fn(is_loader));
-  return paths;
+  return library_candidates(loader_name, folders);
 }
 
 const Dispatch& open_loader() {
