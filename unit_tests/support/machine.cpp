@@ -35,6 +35,15 @@ CacheFolder shared_by_tests() {
   return folder;
 }
 
+/// Newer Mesa takes seconds to cache its library of built-ins, when it first starts.
+void copy_cache_of_mesa(const std::string& from, const std::string& to) {
+  make_folders(to);
+  for (const std::string& name : list_folder(from)) {
+    if (name.starts_with("mesa"))
+      std::filesystem::copy(from + "/" + name, to + "/" + name, std::filesystem::copy_options::recursive);
+  }
+}
+
 void copy_probes(const CacheFolder& from, const CacheFolder& to) {
   for (const StoredFile& file : stored_files(from, Part::probes)) {
     ASSERT_EQ(to.prepare(), "");
@@ -115,11 +124,23 @@ void OnIntelGpu::stand_in_for(const std::string& family) {
                                                                   : "HardwareInfoOverride=1x4x8");
 }
 
+std::string Machine::shared_start() const {
+  const std::string system = read_file("/etc/os-release") + variable("OCL_ICD_VENDORS");
+  return fmt::format("{}/start-{}", shared_by_tests().root(), digest(system + join(driver().variables, " ")));
+}
+
 void Machine::SetUp() {
   variables_ = driver().variables;
   variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
   variables_.emplace_back("CLKILN_COMPILER=" + driver().compiler);
+  const std::string start = shared_start();
+  copy_cache_of_mesa(start, path("home-1"));
   NEEDS(execute(application({})).status == 0, driver().name);
+  if (!exists(start)) {
+    const TemporaryFolder draft(folder_of(start));
+    copy_cache_of_mesa(path("home-1"), draft.path());
+    rename_file(draft.path(), start);
+  }
   if (driver().compiler == "igc") copy_probes(shared_by_tests(), cache());
 }
 
@@ -145,11 +166,7 @@ Strings Machine::environment_for(const std::string& home, const Strings& more_va
 Ran Machine::execute(const Strings& arguments, const Strings& more_variables) {
   const std::string home = path(fmt::format("home-{}", ++processes_));
   const Strings variables = environment_for(home, more_variables);
-  // The first process only starts the driver. Newer Mesa then takes seconds to cache its library of built-ins.
-  for (const std::string& name : list_folder(processes_ > 1 ? path("home-1") : "")) {
-    if (name.starts_with("mesa"))
-      std::filesystem::copy(path("home-1/" + name), home + "/" + name, std::filesystem::copy_options::recursive);
-  }
+  if (processes_ > 1) copy_cache_of_mesa(path("home-1"), home);  // the first process only starts the driver
   const File output = File::create(home + "/output", Access::write);
   const File errors = File::create(home + "/errors", Access::write);
   const int status = wait_for(start_child({arguments, variables, -1, output.descriptor(), errors.descriptor()}));
@@ -188,8 +205,9 @@ Ran Machine::expect_parity(const Strings& arguments, size_t compiles_when_warm) 
   return ran;
 }
 
-Ran Machine::expect_same(const Script& script) {
-  const Ran expected = bare(application(script));
+Ran Machine::expect_same(const Script& script) { return expect_same_as(bare(application(script)), script); }
+
+Ran Machine::expect_same_as(const Ran& expected, const Script& script) {
   EXPECT_EQ(expected.status, 0) << "on the bare driver: " << expected.errors;
   EXPECT_NE(expected.output, "") << "on the bare driver";
   Ran ran;
@@ -203,9 +221,9 @@ Ran Machine::expect_same(const Script& script) {
 }
 
 void Machine::expect_same_or_skip(const Script& script) {
-  const int status = bare(application(script)).status;
-  if (status == 128 + SIGABRT || status == 128 + SIGSEGV) GTEST_SKIP() << "the bare driver crashes";
-  expect_same(script);
+  const Ran expected = bare(application(script));
+  if (expected.status == 128 + SIGABRT || expected.status == 128 + SIGSEGV) GTEST_SKIP() << "the bare driver crashes";
+  expect_same_as(expected, script);
 }
 
 void Machine::expect_result(const Ran& ran, int value) {

@@ -141,6 +141,10 @@ class Machine : public InFolder {
   Strings variables_;
 
  private:
+  /// A folder with what this driver keeps when it only starts.
+  std::string shared_start() const;
+  Ran expect_same_as(const Ran& expected, const Script& script);
+
   int processes_ = 0;
 };
 
