@@ -8,6 +8,11 @@
 #include <cstring>
 
 namespace clkiln {
+namespace {
+
+constexpr auto is_special_in_pattern = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
+
+}  // namespace
 
 Strings split(std::string_view text, std::string_view separators) {
   Strings pieces;
@@ -59,16 +64,18 @@ size_t find_in(std::string_view text, std::string_view part, size_t from) {
 }
 
 bool matches(std::string_view pattern, std::string_view name) {
-  // Each build holds every variable against a driver's patterns, and nearly all differ before the first wildcard.
+  if (pattern == name) return true;
   const size_t alike = std::ranges::mismatch(pattern, name).in1 - pattern.begin();
-  if (alike == pattern.size() && alike == name.size()) return true;
-  const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
-  if (std::ranges::none_of(pattern.substr(0, alike + 1), is_special)) return false;
+  if (std::ranges::none_of(pattern.substr(0, alike + 1), is_special_in_pattern)) return false;
   return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
 }
 
 bool matches_any(Names patterns, std::string_view name) {
-  return std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches(pattern, name); });
+  // Each build holds every variable against a driver's patterns, and nearly all differ in their first letter.
+  const char first = name.empty() ? '\0' : name[0];
+  return std::ranges::any_of(patterns, [&](const char* pattern) {
+    return (*pattern == first || is_special_in_pattern(*pattern)) && matches(pattern, name);
+  });
 }
 
 bool is_chosen(const std::string& pattern, const std::string& name) {
