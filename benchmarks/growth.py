@@ -2,7 +2,6 @@
 import json
 import os
 import pathlib
-import time
 from typing import Callable, Optional
 
 from harness import CLKILN, FIRST_RESULT, HERE, STEADY_STATE, Bench, Variables, alternate, print_table
@@ -58,22 +57,18 @@ class Growth:
             (cache / "entries" / key[:2] / key).write_bytes(b"x")
         return cache
 
-    def stats(self, cache: pathlib.Path, new_entries: int) -> float:
-        self.fill(cache, new_entries)
-        time.sleep(0.1)
+    def stats(self, cache: pathlib.Path) -> float:
         return 1000 * self.bench.run([CLKILN, "stats"], cache=cache).wall
 
     def entries(self) -> None:
         few, many = self.fill(self.bench.folder(), 100), self.fill(self.bench.folder(), 100_000)
         source = HERE / "kernel.cl"
-        self.add("100 and 100,000 entries: `stats`, never counted before, ms", self.stats(few, 0), self.stats(many, 0))
+        self.add("100 and 100,000 entries: `stats`, ms",
+                 *alternate(5, lambda: self.stats(few), lambda: self.stats(many)))
         for title, mode in (("store, with the driver's cache warm", "refresh"), ("hit", "on")):
             more = {"CLKILN_MODE": mode}
             self.add(f"100 and 100,000 entries: {title}, ms", *alternate(
                 self.rounds, lambda: self.build(source, few, more), lambda: self.build(source, many, more)))
-        for title, part in (("nothing new", 0), ("1 % new", 1)):
-            self.add(f"100 and 100,000 entries: `stats`, {title}, ms",
-                     *alternate(5, lambda: self.stats(few, part), lambda: self.stats(many, 1000 * part)))
 
     def hits(self, title: str, small: str, large: str, headers: dict[str, str]) -> None:
         folder, cache = self.bench.folder(), self.bench.folder()

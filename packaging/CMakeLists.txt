@@ -14,7 +14,7 @@ foreach(folder site-functions vendor-completions)  # Debian's zsh looks only in 
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_clkiln DESTINATION share/zsh/${folder})
 endforeach()
 install(DIRECTORY ../include/clkiln DESTINATION include)
-install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/clkiln)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE DESTINATION share/doc/clkiln)
 install(DIRECTORY ../docs DESTINATION share/doc/clkiln)
 
 include(CMakePackageConfigHelpers)

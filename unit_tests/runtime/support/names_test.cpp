@@ -47,5 +47,12 @@ TEST_F(InstalledFiles, HashAlikeUnderAnyPrefixAndOnlyThen) {
   }
 }
 
+TEST(Patterns, AreThoseOfTheShellOrTheNameItself) {
+  for (const char* name : {"IGC_Dump", "a/b.cl", "x1", "[1]"})
+    EXPECT_TRUE(matches_any({"IGC_*", "*.cl", "x[0-9]", "[1]"}, name)) << name;
+  for (const char* name : {"", "IGC", "XIGC_", "a.clx", "xy", "x"})
+    EXPECT_FALSE(matches_any({"IGC_*", "*.cl", "x[0-9]"}, name)) << name;
+}
+
 }  // namespace
 }  // namespace clkiln
