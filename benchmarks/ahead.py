@@ -61,8 +61,7 @@ class Start:
 
 
 def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> None:
-    rows = [["best seconds", "driver", "bare", "nothing known", "ratio", "with a plan", "gain", "limit",
-             "used / built"]]
+    rows = [["best time / bare", "driver", "nothing known", "with a plan", "limit", "used / built"]]
     for driver in drivers:
         for name in names:
             start = Start(name, driver)
@@ -77,8 +76,7 @@ def report(names: list[str], drivers: list[str], rounds: int, cores: int) -> Non
             if rounds > 1:
                 more = alternate(rounds - 1, start.layered, *measures, pick=min)
                 first, bare, planned = (min(pair) for pair in zip((first, bare, planned), more))
-            rows.append([name, driver, f"{bare:.2f}", f"{first:.2f}", f"{first / bare:.2f}", f"{planned:.2f}",
-                         f"{bare / planned:.2f}", f"{limit:.2f}",
+            rows.append([name, driver, *(f"{time / bare:.2f}" for time in (first, planned, limit)),
                          f"{counters['used_ahead']} / {counters['built_ahead']}"])
     print_table(rows)
 

@@ -51,9 +51,9 @@ std::string options_with_hidden_macro(const Recipe& recipe, const OptionRules& r
   return apart && !quoted ? at_end : joined_options(macro, recipe.options);
 }
 
-void drop_earlier(Strings& logs, const Strings& earlier, std::string_view separator) {
+void drop_earlier(Strings& logs, const Strings& earlier) {
   for (size_t i = 0; i < earlier.size(); ++i) {
-    if (!earlier[i].empty() && logs[i].starts_with(earlier[i])) logs[i].erase(0, earlier[i].size() + separator.size());
+    if (!earlier[i].empty() && logs[i].starts_with(earlier[i])) logs[i].erase(0, earlier[i].size() + 1);
   }
 }
 
@@ -155,8 +155,7 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   const char* options = extended == recipe.options ? recipe.options_pointer() : extended.c_str();
   const auto count = static_cast<cl_uint>(request->named.size());
   const cl_device_id* devices = request->named.empty() ? nullptr : request->named.data();
-  const bool adds_to_log = row.rebuilds.log_grows || (row.rebuilds.compile_adds_to_log && recipe.step == Step::compile);
-  const Strings earlier_logs = adds_to_log ? logs_of(cl_, program, request->devices) : Strings();
+  const Strings earlier_logs = row.rebuilds.log_grows ? logs_of(cl_, program, request->devices) : Strings();
   const AnswerSet before =
       request->program != nullptr ? build_answers(cl_, program, request->devices[0].id) : AnswerSet();
 
@@ -183,7 +182,7 @@ BuildResult DriverCompiler::compile(const BuildRequest& request) {
   }
 
   result.logs = logs_of(cl_, program, request->devices);
-  drop_earlier(result.logs, earlier_logs, row.rebuilds.log_grows ? "\n" : "");
+  drop_earlier(result.logs, earlier_logs);
   result.succeeded = result.code == CL_SUCCESS && std::ranges::none_of(request->devices, [&](const Device& device) {
                        return build_status(cl_, program, device.id) == CL_BUILD_ERROR;
                      });

@@ -84,8 +84,9 @@ struct RebuildRules {
   bool queues_builds = false;
   /// A rebuild adds to the log instead of replacing it.
   bool log_grows = false;
-  /// Only a compile does that.
-  bool compile_adds_to_log = false;
+  /// Only a compile does that, and its part starts with these words. It keeps a build's part up to the second ones.
+  std::string_view start_of_compile_log = {};
+  std::string_view end_of_build_log = {};
   /// The log of a first build remarks on these options, and that of a rebuild does not.
   std::string_view options_logged_once = {};
   /// Once a build has allowed non-uniform work-groups, so do all rebuilds.

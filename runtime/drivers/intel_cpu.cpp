@@ -65,7 +65,8 @@ extern constexpr DriverRow intel_cpu_row{
         },
     .rebuilds =
         {
-            .compile_adds_to_log = true,
+            .start_of_compile_log = "Compilation started",
+            .end_of_build_log = "Device build done\n",
             .skips_equal_rebuild = true,
             .compile_keeps_executable = true,
             .build_keeps_link = true,

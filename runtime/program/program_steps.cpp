@@ -30,6 +30,17 @@ Answer options_answer(const Answer& reported, const std::string& recorded, const
   return Answer::of_text(text);
 }
 
+/// The real program's log begins with how it caught up, perhaps on other headers, so only its last part is taken.
+std::string log_after_compile(std::string earlier, const std::string& real, const RebuildRules& rules) {
+  const size_t start = real.rfind(rules.start_of_compile_log);
+  if (start == std::string::npos) return real;
+  const size_t end = earlier.rfind(rules.end_of_build_log);
+  const bool ends_in_build =
+      end != std::string::npos && earlier.find(rules.start_of_compile_log, end) == std::string::npos;
+  if (ends_in_build) earlier.resize(end + rules.end_of_build_log.size());
+  return earlier + real.substr(start);
+}
+
 AnswerSet answers_after(const BuildResult& result, size_t index, const std::string& asked, const AnswerSet& earlier) {
   const Recipe& recipe = result.recipe;
   AnswerSet answers;
@@ -55,9 +66,8 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   if (row.rebuilds.log_grows) {
     set_answer(answers, CL_PROGRAM_BUILD_LOG,
                Answer::of_text(earlier_log + (earlier_log.empty() || log.empty() ? "" : "\n") + log));
-  } else if (row.rebuilds.compile_adds_to_log && recipe.step == Step::compile && !earlier_log.empty()) {
-    // The real program's own log begins with how it caught up, perhaps on other headers.
-    set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(earlier_log + log));
+  } else if (!row.rebuilds.start_of_compile_log.empty() && recipe.step == Step::compile && !earlier_log.empty()) {
+    set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(log_after_compile(earlier_log, log, row.rebuilds)));
   }
   return answers;
 }
