@@ -67,8 +67,7 @@ template <size_t>
 using Real = double;
 
 cl_program holder_of(cl_program argument) noexcept {
-  const auto program = layer->programs.find(argument);
-  if (program) layer->background.wait_for(argument);
+  const auto program = layer->program_for(argument);
   return program ? program->running_state()->holder() : argument;
 }
 

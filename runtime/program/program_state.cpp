@@ -7,6 +7,16 @@
 #include "runtime/model/options.h"
 
 namespace clkiln {
+namespace {
+
+/// After a failure on one device, some drivers give no binary for the others either.
+bool withholds_all_binaries(const Dispatch& cl, cl_program program, const DeviceIds& devices) {
+  const auto has_failed = [&](cl_device_id device) { return build_status(cl, program, device) == CL_BUILD_ERROR; };
+  return std::ranges::any_of(devices, has_failed) &&
+         std::ranges::all_of(binaries_of(cl, program, devices), &std::string::empty);
+}
+
+}  // namespace
 
 ProgramState::ProgramState(const Dispatch& cl, cl_program handle, const DeviceIds& devices)
     : cl_(&cl), handle_(handle), real_(borrowed(handle)), holder_(real_) {
@@ -62,6 +72,8 @@ std::string_view ProgramState::binary_of(const DeviceCode& code, std::string& ro
 }
 
 cl_int ProgramState::binaries(const Query& query) const {
+  if (row_->rebuilds.remembers_failure && withholds_all_binaries(*cl_, real_.get(), devices()))
+    return query.forward(cl_->clGetProgramInfo, real_.get());
   const bool lists_all =
       !loaded_ || is_changed() || row_->rebuilds.lists_binary_for_all || !record()->answers.lists_built_devices_only;
   std::vector<std::string_view> listed;

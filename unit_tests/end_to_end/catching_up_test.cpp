@@ -61,6 +61,18 @@ TEST_P(CatchingUp, ARebuildThatFailsOnOneDeviceLeavesTheOtherItsCode) {
                        {"run-binaries", "p"}});
 }
 
+TEST_P(CatchingUp, AFailureOnOneSubDeviceLeavesTheBinariesAsItDoesBare) {
+  if (bare(application({{"sub-devices", "2"}})).output == "absent\n") GTEST_SKIP() << "this driver has no sub-devices";
+  expect_same_or_skip({{"sub-devices", "2"},
+                       {"write", "inc/v.h", "#define V 1"},
+                       {"source", "p", includes_v},
+                       {"build", "p", "-I inc"},
+                       {"write", "inc/v.h", "#define V 2"},
+                       {"devices", "0"},
+                       {"build", "p", "-no-such-option"},
+                       {"run-binaries", "p"}});
+}
+
 TEST_P(CatchingUp, ACompileLeavesTheKernelsOfTheBuildBefore) {
   expect_same_or_skip({{"write", "v.h", "#define V 1"},
                        {"source", "p", includes_v},

@@ -232,6 +232,14 @@ TEST_P(Parity, ASavedObjectIsThatOfTheLatestCompile) {
   }
 }
 
+TEST_P(Parity, AnExtensionKnowsAReleasedProgramNoBetterThanItDoesBare) {
+  expect_same_or_skip({{"source", "p", "global int g = 1;\nkernel void k(global int* out) { *out = g; }"},
+                       {"build", "p", "-cl-std=CL2.0"},
+                       {"kernel", "k", "p"},
+                       {"release", "p"},
+                       {"global", "p", "g", "5"}});
+}
+
 TEST_P(Parity, ASavedLinkLoadsWithTheOptionsOfTheLink) {
   for (const char* options : {"", "-cl-denorms-are-zero"}) {
     expect_same_or_skip(Script{{"source", "a", writes_7},

@@ -115,6 +115,14 @@ void add_programs(KeyInputs& key_inputs, const Driver& driver) {
   }
 }
 
+/// A hit gives its log this build's include folders. That would be wrong for a header that only happens to lie in one.
+bool lies_in_include_folder_unasked(const FoundHeader& header, const Strings& folders) {
+  const auto holds_it = [&](const std::string& folder) {
+    return header.path.starts_with(path_from(unquoted(folder), ""));
+  };
+  return header.is_found_without_options() && std::ranges::any_of(folders, holds_it);
+}
+
 void add_headers(KeyInputs& key_inputs, const Recipe& recipe, Discovery discovery, const std::string& all_options) {
   for (const FoundHeader& header : discovery.headers)
     key_inputs.facts.push_back({About::header, header.place, header.content, header.path});
@@ -122,11 +130,13 @@ void add_headers(KeyInputs& key_inputs, const Recipe& recipe, Discovery discover
   std::ranges::move(discovery.looked_at, std::back_inserter(key_inputs.looked_at));
   key_inputs.header_versions = std::move(discovery.versions);
   const auto puts_paths = [](const Reading& reading) { return std::ranges::any_of(reading, puts_paths_in_code); };
-  if (discovery.uses_file_names || std::ranges::any_of(readings_of_options(all_options), puts_paths)) {
-    key_inputs.facts.push_back(
-        {About::path, "include", join(include_folders(recipe.options), " "), "the include folders"});
-    key_inputs.facts.push_back({About::path, "working", working_folder(), "the working folder"});
-  }
+  const bool paths_reach_code =
+      discovery.uses_file_names || std::ranges::any_of(readings_of_options(all_options), puts_paths);
+  const Strings folders = key_inputs.headers.empty() && !paths_reach_code ? Strings() : include_folders(recipe.options);
+  const auto is_unasked = [&](const FoundHeader& header) { return lies_in_include_folder_unasked(header, folders); };
+  if (paths_reach_code || std::ranges::any_of(key_inputs.headers, is_unasked))
+    key_inputs.facts.push_back({About::path, "include", join(folders, " "), "the include folders"});
+  if (paths_reach_code) key_inputs.facts.push_back({About::path, "working", working_folder(), "the working folder"});
 }
 
 }  // namespace

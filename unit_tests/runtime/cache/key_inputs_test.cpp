@@ -22,6 +22,13 @@ TEST_F(Keys, StayTheSameWhileTheRulesDo) {
             "2b7823765513ceecc00121f77758efa3be41b6abf7db897187da04a58750d9c4");
 }
 
+TEST_F(Keys, HoldAnIncludeFolderInWhichAHeaderLiesThatIsNamedByItsWholePath) {
+  for (const char* name : {"one/v.h", "two/v.h", "three/v.h"}) write(name, "#define V 1\n");
+  const std::string source = fmt::format("#include \"{}\"", path("one/v.h"));
+  EXPECT_NE(key(source.c_str(), "-I " + path("one")), key(source.c_str(), "-I " + path("two")));
+  EXPECT_EQ(key(source.c_str(), "-I " + path("two")), key(source.c_str(), "-I " + path("three")));
+}
+
 TEST_F(Keys, DifferForEverythingThatCanChangeCode) {
   const std::set<std::string> keys{key("a"),
                                    key("b"),
