@@ -12,32 +12,14 @@ namespace {
 /// The driver hands these to IGC as they are. It acts on some others itself, and finds them even inside a value.
 bool is_matched(const Option& option) {
   return !contains(option.value, "-cl-") && !contains(option.value, "-create-library") &&
-         matches_any({"-D",
-                      "-U",
-                      "-I",
-                      "-s",
-                      "-g",
-                      "-w",
-                      "-Werror",
-                      "-create-library",
-                      "-enable-link-options",
-                      "-cl-std=CL1.1",
-                      "-cl-std=CL1.2",
-                      "-cl-std=CL2.0",
-                      "-cl-std=CL3.0",
-                      "-cl-single-precision-constant",
-                      "-cl-denorms-are-zero",
-                      "-cl-fp32-correctly-rounded-divide-sqrt",
-                      "-cl-opt-disable",
-                      "-cl-mad-enable",
-                      "-cl-no-signed-zeros",
-                      "-cl-unsafe-math-optimizations",
-                      "-cl-finite-math-only",
-                      "-cl-fast-relaxed-math",
-                      "-cl-uniform-work-group-size",
-                      "-cl-kernel-arg-info",
-                      "-cl-strict-aliasing",
-                      "-cl-no-subgroup-ifp"},
+         // clang-format off
+         matches_any({
+             "-D", "-U", "-I", "-s", "-g", "-w", "-Werror", "-create-library", "-enable-link-options",
+             "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0", "-cl-single-precision-constant",
+             "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-opt-disable", "-cl-mad-enable",
+             "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations", "-cl-finite-math-only", "-cl-fast-relaxed-math",
+             "-cl-uniform-work-group-size", "-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp"},
+                     // clang-format on
                      option.flag);
 }
 

@@ -5,46 +5,15 @@
 
 namespace clkiln {
 
+// clang-format off
 /// The options without a value that are known to name no file. These are patterns, as matches_any takes them.
-inline constexpr Names modelled_flags = {"-w",
-                                         "-g",
-                                         "-g0",
-                                         "-g1",
-                                         "-g2",
-                                         "-g3",
-                                         "-gline-tables-only",
-                                         "-O",
-                                         "-O0",
-                                         "-O1",
-                                         "-O2",
-                                         "-O3",
-                                         "-O4",
-                                         "-O5",
-                                         "-Os",
-                                         "-Oz",
-                                         "-Ofast",
-                                         "-W*",
-                                         "-cl-*",
-                                         "-cl-std=*",
-                                         "-ze-*",
-                                         "-m32",
-                                         "-m64",
-                                         "-std=*",
-                                         "-spir-std=*",
-                                         "-create-library",
-                                         "-enable-link-options",
-                                         "-profiling",
-                                         "-allow-zebin",
-                                         "-no-prera-scheduling",
-                                         "-ffp-*",
-                                         "-fdenormal-*",
-                                         "-fno-*",
-                                         "-ffast-math",
-                                         "-funroll-loops",
-                                         "-fpreserve-vec3-type",
-                                         "-trigraphs",
-                                         "-pedantic",
-                                         "-pedantic-errors"};
+inline constexpr Names modelled_flags = {
+    "-w", "-g", "-g0", "-g1", "-g2", "-g3", "-gline-tables-only", "-O", "-O0", "-O1", "-O2", "-O3", "-O4", "-O5",
+    "-Os", "-Oz", "-Ofast", "-W*", "-cl-*", "-cl-std=*", "-ze-*", "-m32", "-m64", "-std=*", "-spir-std=*",
+    "-create-library", "-enable-link-options", "-profiling", "-allow-zebin", "-no-prera-scheduling", "-ffp-*",
+    "-fdenormal-*", "-fno-*", "-ffast-math", "-funroll-loops", "-fpreserve-vec3-type", "-trigraphs", "-pedantic",
+    "-pedantic-errors"};
+// clang-format on
 
 using Reading = std::vector<Option>;
 

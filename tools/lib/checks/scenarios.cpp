@@ -62,23 +62,12 @@ kernel void sampled(global int* out, read_only image2d_t image) {
 /// `@` stands for the case's folder, which is also the working folder.
 const Strings header_folders{"@/one",      ".",           "@/two", "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math",
                              "@/x-g-w-O0", "@/longer/one"};
-const Strings plain_options{"-DV=1",
-                            "-D V=2",
-                            "-DNAME=y",
-                            "-cl-std=CL1.2",
-                            "-cl-std=CL2.0",
-                            "-cl-std=CL3.0",
-                            "-cl-std=CLC++",
-                            "-cl-fast-relaxed-math",
-                            "-cl-kernel-arg-info",
-                            "-cl-denorms-are-zero",
-                            "-cl-opt-disable",
-                            "-cl-uniform-work-group-size",
-                            "-g",
-                            "-w",
-                            "-Werror",
-                            "-DV=\"1 + 2\"",
-                            "-cl-no-such-option"};
+// clang-format off
+const Strings plain_options{
+    "-DV=1", "-D V=2", "-DNAME=y", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0", "-cl-std=CLC++",
+    "-cl-fast-relaxed-math", "-cl-kernel-arg-info", "-cl-denorms-are-zero", "-cl-opt-disable",
+    "-cl-uniform-work-group-size", "-g", "-w", "-Werror", "-DV=\"1 + 2\"", "-cl-no-such-option"};
+// clang-format on
 
 class Scenario {
  public:
