@@ -35,7 +35,7 @@ gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPE
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.
 add_executable(threading_tests ${on_fake_driver} support/fake_driver.cpp support/in_folder.cpp)
-target_link_libraries(threading_tests PRIVATE clkiln_entry_points GTest::gmock_main)
+target_link_libraries(threading_tests PRIVATE clkiln_entry_points clkiln_upkeep GTest::gmock_main)
 target_compile_options(threading_tests PRIVATE -O0)
 gtest_discover_tests(threading_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 

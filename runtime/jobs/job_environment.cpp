@@ -77,18 +77,4 @@ Command worker_for(const Environment& environment, const Strings& inherited) {
   return {{worker_path(), "jobs"}, variables_for(environment, inherited)};
 }
 
-std::string kind_of_worker(const Environment& environment, const Destination& destination) {
-  std::string kind = pack(environment) + pack(destination);
-  for (const std::string& name : folder_variables(environment)) {
-    const auto status = status_of(value_in(environment.variables, name));
-    kind += fmt::format(" {}", status ? status->id.second : 0);
-  }
-  return kind;
-}
-
-size_t missing_folders(const Environment& environment) {
-  return std::ranges::count_if(folder_variables(environment),
-                               [&](const std::string& name) { return !exists(value_in(environment.variables, name)); });
-}
-
 }  // namespace clkiln

@@ -18,14 +18,10 @@ std::string unstored_values_of(const Environment& environment);
 /// The variables to start the worker with. `inherited` are those of a worker that has no job.
 Strings variables_for(const Environment& environment, const Strings& inherited);
 Command worker_for(const Environment& environment, const Strings& inherited);
-/// Jobs for which this is equal can follow each other in one worker.
-std::string kind_of_worker(const Environment& environment, const Destination& destination);
 /// In the worker, once the driver has started: the application may have changed variables between that and the build.
 void enter_variables_of_build(const Environment& environment);
 
 /// The names of the variables in `environment` that name a folder into which the driver writes.
 Strings folder_variables(const Environment& environment);
-/// How many of those folders do not exist.
-size_t missing_folders(const Environment& environment);
 
 }  // namespace clkiln

@@ -7,12 +7,6 @@
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
-namespace {
-
-/// It is counted from the time of the job's file, so moving that back ends it.
-constexpr Duration quiet_period = 30s;
-
-}  // namespace
 
 std::string Spool::file_name(const CacheKey& key) const {
   return destination_.remote.empty() ? key : digest(key + destination_.remote);
@@ -58,20 +52,6 @@ void Spool::wake_finisher(const std::string& unstored_values) const {
   if (!lock) return;
   lock.unlock();
   start_detached({{worker_path(), "finish", destination_.remote, unstored_values}, worker_environment(cache_)});
-}
-
-bool has_had_its_chance(const Job& job, Time modified) {
-  return now() - modified > quiet_period || job.origin.has_ended();
-}
-
-bool is_due(const Job& job, Time modified) {
-  const auto* launches = std::get_if<LaunchCodeTask>(&job.task);
-  return launches == nullptr || !launches->entry.binary.empty() || has_had_its_chance(job, modified);
-}
-
-void retire_job(const std::string& path, const FileStatus& status) {
-  const auto present = status_of(path);
-  if (present && present->id == status.id) remove_file(path);
 }
 
 }  // namespace clkiln

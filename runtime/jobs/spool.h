@@ -5,6 +5,9 @@
 
 namespace clkiln {
 
+/// How long a job waits for launches. It is counted from the time of the job's file, so moving that back ends it.
+inline constexpr Duration quiet_period = 30s;
+
 class Spool {
  public:
   /// Without `wakes_finisher`, a scheduler is at work already, and will find the new jobs.
@@ -36,12 +39,5 @@ class Spool {
   const Destination destination_;
   const bool wakes_finisher_;
 };
-
-/// Whether the application has had its chance to launch the kernels. `modified` is the time of the job's file.
-bool has_had_its_chance(const Job& job, Time modified);
-/// Only the collecting of launch code waits for that.
-bool is_due(const Job& job, Time modified);
-/// Removes a job, unless an application has replaced its file since `status` was taken.
-void retire_job(const std::string& path, const FileStatus& status);
 
 }  // namespace clkiln

@@ -1,5 +1,7 @@
 #include "tools/command/counters.h"
 
+#include "tools/lib/upkeep/journal_sums.h"
+
 namespace clkiln {
 
 Json as_json(const Counters& counters) {

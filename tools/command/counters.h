@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "runtime/cache/journal/journal.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 

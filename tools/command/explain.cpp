@@ -2,6 +2,7 @@
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 namespace {

@@ -3,6 +3,7 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/inspection/recorded_build.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 namespace {

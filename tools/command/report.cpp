@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
@@ -10,6 +9,7 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/command/timeline.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 namespace {

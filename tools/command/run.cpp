@@ -8,6 +8,7 @@
 #include "tools/command/run_summary.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/machine/layer_environment.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 namespace {

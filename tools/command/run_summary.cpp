@@ -1,5 +1,7 @@
 #include "tools/command/run_summary.h"
 
+#include "tools/lib/upkeep/journal_sums.h"
+
 namespace clkiln {
 
 RunSummary::RunSummary(const std::vector<Event>& events) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tools/command/counters.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 

@@ -1,6 +1,7 @@
 // Any trouble of ours ends in the plain driver call. Each allocation that a call makes fails in turn, which puts a
 // failure into every step of it.
 #include "runtime/support/os/system.h"
+#include "tools/lib/upkeep/journal_sums.h"
 #include "unit_tests/support/layer_on_fake_driver.h"
 
 namespace {

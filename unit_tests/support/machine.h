@@ -2,9 +2,9 @@
 // driver's own cache holds no kernel, while the working folder and clkiln's cache live on.
 #pragma once
 
-#include "runtime/cache/journal/journal.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/script.h"
+#include "tools/lib/upkeep/journal_sums.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

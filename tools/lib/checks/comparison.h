@@ -1,9 +1,9 @@
 // The differential tester: plays a script on the bare driver and under the layer, and compares all that it saw.
 #pragma once
 
-#include "runtime/cache/journal/journal.h"
 #include "tools/lib/checks/script.h"
 #include "tools/lib/checks/subject.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 

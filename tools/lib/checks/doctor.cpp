@@ -14,6 +14,7 @@
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 namespace {

@@ -6,6 +6,7 @@
 #include "runtime/support/os/folder_watch.h"
 #include "runtime/support/os/resources.h"
 #include "tools/lib/scheduling/runs.h"
+#include "tools/lib/upkeep/journal_sums.h"
 #include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {

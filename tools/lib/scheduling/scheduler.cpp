@@ -11,6 +11,7 @@
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/scheduling/spooled_jobs.h"
 #include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {

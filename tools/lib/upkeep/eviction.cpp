@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 namespace {

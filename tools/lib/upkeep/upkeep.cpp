@@ -1,8 +1,8 @@
 #include "tools/lib/upkeep/upkeep.h"
 
-#include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/store.h"
 #include "tools/lib/upkeep/eviction.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
 

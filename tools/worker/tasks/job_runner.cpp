@@ -3,6 +3,7 @@
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/scheduling/spooled_jobs.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
 

@@ -71,9 +71,8 @@ bool is_builtin_function(std::string_view name) {
       "read_mem_fence", "remainder", "remquo", "rhadd", "rint", "rootn", "rotate", "round", "rsqrt", "select",
       "shuffle*", "sign", "signbit", "sin*", "smoothstep", "sqrt", "step", "sub_group_*", "sub_sat", "tan*", "tgamma",
       "trunc", "upsample", "vload*", "vstore*", "wait_group_events", "work_group_*", "write_image*",
-      "write_mem_fence"},
-                     // clang-format on
-                     name);
+      "write_mem_fence"}, name);
+  // clang-format on
 }
 
 struct Definition {

@@ -1,4 +1,4 @@
-#include "runtime/cache/journal/journal.h"
+#include "tools/lib/upkeep/journal_sums.h"
 
 #include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"

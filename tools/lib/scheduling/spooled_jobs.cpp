@@ -1,0 +1,37 @@
+#include "tools/lib/scheduling/spooled_jobs.h"
+
+#include <algorithm>
+
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+
+bool has_had_its_chance(const Job& job, Time modified) {
+  return now() - modified > quiet_period || job.origin.has_ended();
+}
+
+bool is_due(const Job& job, Time modified) {
+  const auto* launches = std::get_if<LaunchCodeTask>(&job.task);
+  return launches == nullptr || !launches->entry.binary.empty() || has_had_its_chance(job, modified);
+}
+
+void retire_job(const std::string& path, const FileStatus& status) {
+  const auto present = status_of(path);
+  if (present && present->id == status.id) remove_file(path);
+}
+
+std::string kind_of_worker(const Environment& environment, const Destination& destination) {
+  std::string kind = pack(environment) + pack(destination);
+  for (const std::string& name : folder_variables(environment)) {
+    const auto status = status_of(value_in(environment.variables, name));
+    kind += fmt::format(" {}", status ? status->id.second : 0);
+  }
+  return kind;
+}
+
+size_t missing_folders(const Environment& environment) {
+  return std::ranges::count_if(folder_variables(environment),
+                               [&](const std::string& name) { return !exists(value_in(environment.variables, name)); });
+}
+
+}  // namespace clkiln

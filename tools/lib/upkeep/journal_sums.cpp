@@ -1,0 +1,210 @@
+#include "tools/lib/upkeep/journal_sums.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "runtime/cache/ownership.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/os/system.h"
+
+// A host appends to HOST.open. Compaction renames that to TIME-HOST.closed, and merges closed files into "merged"
+// only after a pause, so that a writer that had the file open during the rename loses nothing.
+
+namespace clkiln {
+namespace {
+
+constexpr Duration pause_for_writers = 50ms;
+
+struct Merged {
+  static constexpr std::string_view kind = "MERG";
+  std::vector<Event> events;
+  /// Files that are counted here, and that a crash may have left in place.
+  Strings absorbed;
+  /// For the latest of these events, what their drivers' own caches would hold.
+  std::vector<uint64_t> held;
+  CLKILN_FIELDS(events, absorbed, held)
+};
+
+Merged read_merged(const CacheFolder& cache) {
+  return read_record<Merged>(cache.path(Part::journal, "merged")).value_or(Merged{});
+}
+
+std::vector<Event> events_in(const std::string& path) {
+  std::vector<Event> events;
+  for (const std::string& payload : unseal_all(Event::kind, read_file_if_present(path).value_or(""))) {
+    events.push_back(unpack<Event>(payload));
+  }
+  return events;
+}
+
+/// Sorts `events`, and adds to `held` what they leave in their drivers' own caches.
+void mark_repeats(std::vector<Event>& events, std::vector<uint64_t>& held) {
+  std::ranges::stable_sort(events, {}, &Event::time);
+  std::set<uint64_t> known(held.begin(), held.end());
+  for (Event& event : events) {
+    if (event.own_cache == 0 || event.outcome == Outcome::background) continue;
+    const uint64_t mark = event.own_cache ^ checksum(event.key);
+    event.is_repeat = !known.insert(mark).second;
+    if (!event.is_repeat) held.push_back(mark);
+  }
+}
+
+std::vector<Event> merge(const std::vector<Event>& events) {
+  std::map<std::tuple<std::string, Outcome, std::string>, Event> groups;
+  for (const Event& event : events) {
+    const Event empty{.application = event.application, .outcome = event.outcome, .cause = event.cause, .count = 0};
+    Event& sum = groups.try_emplace({event.application, event.outcome, event.cause}, empty).first->second;
+    sum.count += event.count;
+    sum.errors += event.errors;
+    sum.duration += event.duration;
+    sum.recorded_duration += event.is_repeat ? event.duration : event.recorded_duration;
+  }
+  std::vector<Event> merged;
+  for (auto& [group, sum] : groups) merged.push_back(std::move(sum));
+  return merged;
+}
+
+Strings segments_ending_in(const CacheFolder& cache, std::string_view ending) {
+  Strings names = list_folder(cache.path(Part::journal));
+  std::erase_if(names, [&](const std::string& name) {
+    return !name.ends_with(ending) || !is_our_file(Part::journal, cache.path(Part::journal, name));
+  });
+  return names;
+}
+
+/// Closed files beyond the newest few, which fit in `room`.
+Strings files_to_merge(const CacheFolder& cache, uint64_t room) {
+  Strings names = segments_ending_in(cache, ".closed");
+  uint64_t bytes = 0;
+  for (int kept = 0; !names.empty() && kept < 32; ++kept) {
+    const auto status = status_of(cache.path(Part::journal, names.back()));
+    if (status) bytes += room_for(status->size);
+    if (bytes > room) break;
+    names.pop_back();
+  }
+  return names;
+}
+
+/// Returns whether there were any.
+bool close_segments(const CacheFolder& cache, uint64_t largest) {
+  bool closed = false;
+  for (const std::string& name : segments_ending_in(cache, ".open")) {
+    const std::string path = cache.path(Part::journal, name);
+    const auto status = status_of(path);
+    // Each container is a new host that never comes back.
+    if (!status || (status->size <= largest && now() - status->modified_at < 24h)) continue;
+    const std::string new_name = fmt::format("{:020}-{}.closed", now().time_since_epoch().count(), name);
+    if (rename_file(path, cache.path(Part::journal, new_name))) closed = true;
+  }
+  return closed;
+}
+
+/// The sums so far, with the events of the closed files `names` added but not yet summed.
+Merged with_events_of(const CacheFolder& cache, const Strings& names) {
+  Merged merged = read_merged(cache);
+  for (const std::string& name : merged.absorbed) cache.remove(Part::journal, name);
+  for (const std::string& name : names)
+    std::ranges::move(events_in(cache.path(Part::journal, name)), std::back_inserter(merged.events));
+  mark_repeats(merged.events, merged.held);
+  merged.absorbed = names;
+  return merged;
+}
+
+void write_sums(const CacheFolder& cache, Merged merged) {
+  merged.events = merge(merged.events);
+  cache.write(Part::journal, "merged", seal(merged));
+  for (const std::string& name : merged.absorbed) cache.remove(Part::journal, name);
+}
+
+Counters all_time_counters(const CacheFolder& cache) {
+  const Journal journal = read_journal(cache);
+  Counters counters;
+  for (const Event& event : journal.merged) counters.add(event);
+  for (const Event& event : journal.recent) counters.add(event);
+  return counters;
+}
+
+}  // namespace
+
+void Counters::add(const Event& event) {
+  const auto count = static_cast<int64_t>(event.count);
+  errors += static_cast<int64_t>(event.errors);
+  if (event.cause == built_ahead_cause) (event.outcome == Outcome::hit ? used_ahead : built_ahead) += count;
+  if (event.outcome == Outcome::hit) {
+    hits += count;
+    if (!event.is_repeat) saved_time += event.recorded_duration - event.duration;
+  } else if (event.outcome == Outcome::background) {
+    worker_time += event.duration;
+  } else {
+    (event.outcome == Outcome::miss ? misses : bypassed) += count;
+    compile_time += event.duration;
+  }
+}
+
+std::vector<Event> read_events(const std::string& path) {
+  std::vector<Event> events = events_in(path);
+  std::vector<uint64_t> held;
+  mark_repeats(events, held);
+  return events;
+}
+
+Journal read_journal(const CacheFolder& cache) {
+  std::map<std::string, std::vector<Event>> files;
+  Strings names;
+  do {  // until no compaction interferes
+    names = list_folder(cache.path(Part::journal));
+    files.clear();
+    for (const std::string& name : names) {
+      if (matches_any({"*.open", "*.closed"}, name)) files[name] = events_in(cache.path(Part::journal, name));
+    }
+  } while (list_folder(cache.path(Part::journal)) != names);
+  Merged merged = read_merged(cache);
+  for (const std::string& name : merged.absorbed) files.erase(name);
+  Journal journal{{}, std::move(merged.events)};
+  for (auto& [name, events] : files) std::ranges::move(events, std::back_inserter(journal.recent));
+  mark_repeats(journal.recent, merged.held);
+  return journal;
+}
+
+void compact_journal(const CacheFolder& cache, uint64_t room) {
+  const File lock = cache.try_lock(name_of(Part::journal));
+  if (!lock) return;
+  room = std::clamp(room, 4 * block_size, 2 * journal_segment_size);
+  const bool closed = close_segments(cache, room / 2);
+  const Strings names = files_to_merge(cache, room * 3 / 4);
+  if (names.empty()) return;
+  if (closed) std::this_thread::sleep_for(pause_for_writers);
+  Merged merged = with_events_of(cache, names);
+  merged.held.erase(merged.held.begin(),
+                    merged.held.end() - std::min<int64_t>(std::ssize(merged.held), static_cast<int64_t>(room / 64)));
+  write_sums(cache, std::move(merged));
+}
+
+void reduce_journal_to_counters(const CacheFolder& cache) {
+  const File lock = cache.lock(name_of(Part::journal));
+  if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
+  Merged merged = with_events_of(cache, segments_ending_in(cache, ".closed"));
+  if (merged.events.empty() && merged.absorbed.empty()) return;
+  for (Event& event : merged.events) event.application.clear();
+  write_sums(cache, std::move(merged));
+}
+
+Counters read_counters(const CacheFolder& cache) {
+  Counters counters = all_time_counters(cache);
+  const Counters zero = read_record<Counters>(cache.path(Part::zero)).value_or(Counters{});
+  for (const auto count : {&Counters::hits, &Counters::misses, &Counters::bypassed, &Counters::errors,
+                           &Counters::built_ahead, &Counters::used_ahead}) {
+    counters.*count = std::max<int64_t>(0, counters.*count - zero.*count);
+  }
+  for (const auto time : {&Counters::compile_time, &Counters::worker_time})
+    counters.*time = std::max<Duration>(0s, counters.*time - zero.*time);
+  counters.saved_time -= zero.saved_time;
+  return counters;
+}
+
+void zero_counters(const CacheFolder& cache) { cache.write(Part::zero, "", seal(all_time_counters(cache))); }
+
+}  // namespace clkiln

@@ -1,0 +1,46 @@
+// Reading the journal, counting its events, and keeping it small.
+#pragma once
+
+#include "runtime/cache/journal/journal.h"
+
+namespace clkiln {
+
+struct Counters {
+  static constexpr std::string_view kind = "CNTR";
+
+  int64_t hits = 0;
+  int64_t misses = 0;
+  int64_t bypassed = 0;
+  int64_t errors = 0;
+  /// For hits that are no repeats, the recorded build time less the measured load time.
+  Duration saved_time{};
+  Duration compile_time{};
+  Duration worker_time{};
+  int64_t built_ahead = 0;
+  /// Those of them that the run for which they were built has used.
+  int64_t used_ahead = 0;
+  CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time, built_ahead, used_ahead)
+
+  void add(const Event& event);
+};
+
+struct Journal {
+  /// Oldest first.
+  std::vector<Event> recent;
+  std::vector<Event> merged;
+};
+
+/// Those of a file of events, in the order of their times, with the repeats marked that follow from them alone.
+std::vector<Event> read_events(const std::string& path);
+
+Journal read_journal(const CacheFolder& cache);
+/// Merges old events into sums, so that the recent ones take about `room`, and never more than 1 MiB.
+void compact_journal(const CacheFolder& cache, uint64_t room = UINT64_MAX);
+/// Merges all events into sums that name no application.
+void reduce_journal_to_counters(const CacheFolder& cache);
+
+/// Since they were last zeroed.
+Counters read_counters(const CacheFolder& cache);
+void zero_counters(const CacheFolder& cache);
+
+}  // namespace clkiln
