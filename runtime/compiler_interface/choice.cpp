@@ -18,7 +18,8 @@ bool is_matched(const Option& option) {
              "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0", "-cl-single-precision-constant",
              "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-opt-disable", "-cl-mad-enable",
              "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations", "-cl-finite-math-only", "-cl-fast-relaxed-math",
-             "-cl-uniform-work-group-size", "-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp"}, option.flag);
+             "-cl-uniform-work-group-size", "-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp"},
+      option.flag);
   // clang-format on
 }
 

@@ -69,10 +69,11 @@ AnswerSet build_answers(const Dispatch& cl, cl_program program, cl_device_id dev
 }
 
 Care care_for(const QueryHazards& hazards, const Recipe& recipe) {
+  const bool may_list = !(hazards.objects_list_no_kernels && recipe.step == Step::compile);
   return {.make_kernels = !hazards.kernels_may_abort,
-          .list_kernels = !(hazards.objects_list_no_kernels && recipe.step == Step::compile),
+          .list_kernels = may_list,
           .name_no_kernels = !hazards.no_names_may_crash,
-          .make_kernels_of_objects = hazards.objects_give_empty_list,
+          .make_kernels_of_objects = hazards.objects_give_empty_list && may_list,
           .ask_for_constructors = hazards.loaded_objects_look_unbuilt && !recipe.makes_executable()};
 }
 

@@ -178,6 +178,11 @@ TEST_P(Parity, CompilesLibrariesAndLinksHit) {
   expect_result_of_other_shape(expect_parity(linked_with(2)), 2);  // at first only the caller hits
 }
 
+TEST_P(Parity, ALibraryListsItsKernelsAsItDoesBare) {
+  expect_same_or_skip(
+      {{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "l", "-create-library", "a"}, {"all-kernels", "l"}});
+}
+
 TEST_P(Parity, AFailedLinkFailsEachTime) {
   expect_parity(Script{{"callbacks"},
                        {"source", "a", writes_7},

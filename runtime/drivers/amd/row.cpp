@@ -82,7 +82,7 @@ extern constexpr DriverRow amd_row{
             .inner_folders = {"{own}"},
         },
     .options = {.debug_option_trouble = "takes it only from AMD_OCL_BUILD_OPTIONS_APPEND"},
-    .hazards = {.objects_list_no_kernels = true},
+    .hazards = {.objects_list_no_kernels = true, .objects_give_empty_list = true},
     .rebuilds =
         {
             .drops_other_devices = true,
