@@ -88,6 +88,9 @@ void yield_to_others() {
 }
 
 bool lend_priority(pid_t process) {
+  // A session's own value stays as it is, and counts before that of its processes.
+  const double of_our_session = number_in(text_of("/proc/self/autogroup"), "nice");
+  if (number_in(text_of(fmt::format("/proc/{}/autogroup", process)), "nice") > of_our_session) return false;
   const int ours = getpriority(PRIO_PROCESS, 0);
   return getpriority(PRIO_PROCESS, process) <= ours || setpriority(PRIO_PROCESS, process, ours) == 0;
 }

@@ -1,5 +1,9 @@
+#include <thread>
+
 #include "runtime/support/os/resources.h"
 
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
@@ -39,6 +43,19 @@ TEST(Guesses, FitIntoTheCoresTheQuotaAndTheMemory) {
   EXPECT_EQ(guesses_that_fit({.cores = 16, .quota = 4}), 3U);
   EXPECT_EQ(guesses_that_fit({.cores = 16, .quota = 1.5}), 0U);
   EXPECT_EQ(guesses_that_fit({.cores = 16, .free_memory = 5 * gibibyte / 2}), 2U);
+}
+
+TEST(Priorities, CannotBeLentToAProcessWhoseSessionYields) {
+  if (!exists("/proc/self/autogroup")) GTEST_SKIP() << "this kernel has no autogroups";
+  const ProcessId child = start_child({{"sleep", "60"}, environment()});
+  EXPECT_TRUE(lend_priority(child));
+  const File session = File::must_open(fmt::format("/proc/{}/autogroup", child), Access::write);
+  // The kernel takes one such change in a tenth of a second.
+  for (int tries = 0; tries < 100 && !write_quietly(session.descriptor(), "19"); ++tries)
+    std::this_thread::sleep_for(50ms);
+  EXPECT_FALSE(lend_priority(child));
+  kill(child, SIGKILL);
+  wait_for(child);
 }
 
 }  // namespace
