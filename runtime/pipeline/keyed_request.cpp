@@ -43,9 +43,14 @@ bool may_need_exact_repeat(const BuildRequest& request) {
 }
 
 /// A copy is reached through other include folders. That does not work for a header in the working folder or with a
-/// whole path, and shows where paths reach the code.
+/// whole path, nor where the key holds a path.
 bool can_compile_from_copies(const KeyInputs& inputs) {
-  const bool paths_count = std::ranges::count(inputs.facts, "include", &Fact::name) > 0;
+  const auto holds_a_path = [](const Fact& fact) {
+    const bool is_whole_folder =
+        fact.about == Fact::About::option && fact.value.starts_with("-I") && fact.value == fact.shown;
+    return fact.about == Fact::About::path || is_whole_folder;
+  };
+  const bool paths_count = std::ranges::any_of(inputs.facts, holds_a_path);
   return std::ranges::none_of(inputs.headers, [&](const FoundHeader& header) {
     return !header.is_installed() && (paths_count || header.is_found_without_options());
   });

@@ -199,7 +199,9 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
     }
     DeviceCode replacement = next.new_code(runtime, step, code, index);
     replacement.pending = pending;
-    if (real_has_other_code && !result.succeeded) carry_over_failure(code, replacement);
+    // While any device's code stays in a twin, the real program speaks for none of them.
+    const bool must_join_twin = !step.with_other_code.empty() && (code.recipe || code.earlier_binary);
+    if ((real_has_other_code || must_join_twin) && !result.succeeded) carry_over_failure(code, replacement);
     code = std::move(replacement);
     has_replaced_any = true;
   }

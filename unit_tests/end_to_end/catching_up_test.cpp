@@ -61,6 +61,25 @@ TEST_P(CatchingUp, ARebuildThatFailsOnOneDeviceLeavesTheOtherItsCode) {
                        {"run-binaries", "p"}});
 }
 
+TEST_P(CatchingUp, ADeviceWhoseRebuildFailsNeverGivesTheBinaryOfAnother) {
+  variables_ = joined(variables_, driver().two_devices);
+  if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
+  const std::string options = "-Ix-cl-mad-enable";  // drivers find the option in it, so no copy can have another name
+  expect_same_or_skip({{"context", "2"},
+                       {"write", "x-cl-mad-enable/v.h", "#define V 1"},
+                       {"source", "p", includes_v},
+                       {"build", "p", options},
+                       {"write", "x-cl-mad-enable/v.h", "#define V 2"},
+                       {"devices", "0"},
+                       {"build", "p", options},
+                       {"remove", "x-cl-mad-enable/v.h"},
+                       {"build", "p", options + " -DX"},
+                       {"save", "p", "p.bin"},
+                       {"load", "q", "p.bin"},
+                       {"build", "q", ""},
+                       {"run", "q"}});
+}
+
 TEST_P(CatchingUp, AFailureOnOneSubDeviceLeavesTheBinariesAsItDoesBare) {
   if (bare(application({{"sub-devices", "2"}})).output == "absent\n") GTEST_SKIP() << "this driver has no sub-devices";
   expect_same_or_skip({{"sub-devices", "2"},
