@@ -20,7 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Records are filled by naming only the members that differ from their defaults.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     -fno-semantic-interposition $<$<BOOL:${CLKILN_WERROR}>:-Werror>)
-add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 FMT_HEADER_ONLY CLKILN_VERSION="${PROJECT_VERSION}"
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CLKILN_VERSION="${PROJECT_VERSION}"
                         CLKILN_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
@@ -28,7 +28,11 @@ if(CLKILN_SANITIZE)
   add_compile_options(-fsanitize=${CLKILN_SANITIZE} -fno-sanitize-recover=all -O0 -g1)
   add_link_options(-fsanitize=${CLKILN_SANITIZE})
   add_compile_definitions(CLKILN_SANITIZED)
+  # Checks by calls, and a shared fmt, save a third of the time to compile.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  link_libraries(fmt)
 else()
+  add_compile_definitions(FMT_HEADER_ONLY)
   # Drivers bring their own C++ runtime, which must never meet a part of ours.
   add_link_options(LINKER:--exclude-libs,ALL
                    "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:CLKILN_SHARED_RUNTIME>>>:-static-libstdc++;-static-libgcc>")

@@ -28,7 +28,7 @@ list(REMOVE_ITEM sources ${on_fake_driver})
 add_executable(clkiln_tests ${sources} fuzz/targets.cpp)
 target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tasks clkiln_checks clkiln_inspection GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-target_compile_options(clkiln_tests PRIVATE -O0)
+target_compile_options(clkiln_tests PRIVATE -O0 -fno-sanitize=undefined)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
                  example_debugger reloading_application clkiln_documents fake_cuda aborting full_quota nfs_client)
 gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
@@ -36,7 +36,7 @@ gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPE
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.
 add_executable(threading_tests ${on_fake_driver} support/fake_driver.cpp support/in_folder.cpp)
 target_link_libraries(threading_tests PRIVATE clkiln_entry_points clkiln_upkeep GTest::gmock_main)
-target_compile_options(threading_tests PRIVATE -O0)
+target_compile_options(threading_tests PRIVATE -O0 -fno-sanitize=undefined)
 gtest_discover_tests(threading_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 
 if(CLKILN_SANITIZE MATCHES fuzzer)

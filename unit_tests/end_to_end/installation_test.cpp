@@ -63,7 +63,8 @@ TEST_F(Checkup, ALayFileCountsWhereTheLoaderReadsIt) {
   write("layers/clkiln.lay", "/gone/libclkiln.so\n");
   const auto verdict = [&](const std::string& strings) {
     write("loader/libOpenCL.so.1", strings);
-    return clkiln({"doctor"}, {"OPENCL_LAYER_PATH=" + path("layers"), "LD_LIBRARY_PATH=" + path("loader")}).output;
+    return clkiln({"doctor", "--quick"}, {"OPENCL_LAYER_PATH=" + path("layers"), "LD_LIBRARY_PATH=" + path("loader")})
+        .output;
   };
   EXPECT_THAT(verdict("OPENCL_LAYERS"), HasSubstr("not switched on"));
   EXPECT_THAT(verdict("OPENCL_LAYERS OPENCL_LAYER_PATH"), HasSubstr("/gone/libclkiln.so is switched on, but"));
