@@ -102,12 +102,9 @@ TEST_P(CatchingUp, ACompileLeavesTheKernelsOfTheBuildBefore) {
 }
 
 TEST_P(CatchingUp, TheLogOfACompileShowsNoWarningThatTheBuildBeforeLacked) {
-  const Script script{{"write", "v.h", "#define V 1"},
-                      {"source", "p", includes_v},
-                      {"build", "p", ""},
-                      {"write", "v.h", "#warning later\n#define V 2"},
-                      {"compile", "p", ""},
-                      {"queries", "p"}};
+  const Script script{{"write", "v.h", "#define V 1"}, {"source", "p", includes_v},
+                      {"build", "p", "-I ."},          {"write", "v.h", "#warning later\n#define V 2"},
+                      {"compile", "p", "-I ."},        {"queries", "p"}};
   const auto warnings_in = [](const Ran& ran) { return split(replace_all(ran.output, "later", "\1"), "\1").size(); };
   const size_t expected = warnings_in(bare(application(script)));
   EXPECT_EQ(warnings_in(layered(script)), expected);
