@@ -6,6 +6,7 @@
 #include "layer/layer.h"
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/libraries.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
@@ -25,7 +26,7 @@ bool attached = false;
 template <void (std::mutex::*Act)()>
 void on_all_locks() {
   for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
-                            &layer->runtime.watches.mutex, &layer->runtime.trail.mutex(), &layer->background.mutex(),
+                            &layer->runtime.watches.mutex(), &layer->runtime.trail.mutex(), &layer->background.mutex(),
                             &CallbackState::mutex(), &layer->timed_queues.mutex()})
     (mutex->*Act)();
   if (layer->launch_times) (layer->launch_times->mutex().*Act)();
@@ -36,6 +37,7 @@ void on_all_locks() {
   if (layer == nullptr) return;
   layer->runtime.watches.look_at_all();
   layer->runtime.trail.end();
+  layer->runtime.spool.finish_before_exit();
 }
 
 void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
@@ -52,6 +54,7 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   const bool first = layer == nullptr;
   layer = new Layer(next, std::move(settings));
   layer->runtime.layers_below = std::move(layers_below);
+  if (const auto loader = library_holding(in_loader)) layer->runtime.identities.set_loader(absolute_path(loader->path));
   attached = true;
   if (first) around_each_fork(on_all_locks<&std::mutex::lock>, on_all_locks<&std::mutex::unlock>);
 

@@ -1,10 +1,13 @@
 #include "runtime/cache/build_cache.h"
 
+#include <algorithm>
+
 #include "runtime/cache/journal/history.h"
 #include "runtime/cache/key/explanation.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
@@ -45,7 +48,9 @@ std::optional<Entry> BuildCache::find(const CacheKey& key, Event& event) {
     if (entry) break;
     const CacheFolder folder(root);
     if (const std::string trouble = folder.distrust(); !trouble.empty()) {
-      if (exists(root) && !warned_.exchange(true)) warn("readonly_dirs: " + trouble);
+      if (!exists(root)) continue;
+      if (!warned_.exchange(true)) warn("readonly_dirs: " + trouble);
+      event.add_error("readonly_dirs: " + trouble);
       continue;
     }
     entry = look_in(folder, false);
@@ -60,7 +65,9 @@ void BuildCache::discard(const CacheKey& key) {
 
 std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, Event& event) {
   std::optional<Entry> entry = settings_.remote.url.empty() ? std::nullopt : remote_.fetch(key, event, first_key);
-  if (entry) event.add_reason("from the remote");
+  if (!entry) return std::nullopt;
+  event.add_reason("from the remote");
+  event.is_from_remote = true;
   return entry;
 }
 
@@ -79,11 +86,28 @@ bool BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
   }
 }
 
+std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs, const Event& event) {
+  const PastBuild build = PastBuild::of(event, key_inputs);
+  Strings roots = settings_.readonly_dirs;
+  roots.push_back(folder_.root());
+  std::vector<PastBuild> past;
+  for (const std::string& root : roots) {
+    const CacheFolder folder(root);
+    if (folder.distrust().empty()) std::ranges::move(past_builds(folder, build), std::back_inserter(past));
+  }
+  std::vector<EarlierBuild> earlier = earlier_states(past, event, key_inputs);
+  const auto has_same_source = [&](const EarlierBuild& one) {
+    return one.key_inputs.digest(Fact::About::source) == key_inputs.digest(Fact::About::source);
+  };
+  if (settings_.remote.url.empty() || std::ranges::any_of(earlier, has_same_source)) return earlier;
+  std::ranges::move(earlier_states(remote_.fetch_past_builds(build, key_inputs), event, key_inputs),
+                    std::back_inserter(earlier));
+  return earlier;
+}
+
 void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool pending, Event& event) {
-  const bool usable_now = usable();
   if (event.cause.empty()) {
-    auto explanation = explain_difference(
-        key_inputs, usable_now ? earlier_builds(folder_, event, key_inputs) : std::vector<KeyInputs>());
+    auto explanation = explain_difference(key_inputs, earlier_builds(key_inputs, event));
     if (!explanation) {
       explanation =
           pending ? Explanation{"not stored yet", "the worker has not stored the last build yet (see clkiln flush)"}
@@ -93,7 +117,18 @@ void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool 
     event.add_reason(explanation->reason);
     event.further_changes = explanation->further_changes;
   }
-  if (succeeded && stores()) remember_build(folder_, event, key_inputs);
+  if (succeeded && stores()) remember_builds(folder_, {PastBuild::of(event, key_inputs)});
+}
+
+bool BuildCache::needs_finisher(const Event& event) {
+  if (!settings_.stores()) return false;
+  const uint64_t size = folder_.gauge();
+  if (size > settings_.max_size) return true;
+  const bool has_anything_to_give = size > size_of_empty_cache;
+  if (event.errors > 0 && event.outcome == Outcome::miss && has_anything_to_give) return true;  // a quota may be full
+  if (has_looked_round_.exchange(true)) return false;
+  if (has_anything_to_give && !Disk::holding(folder_.root()).has_room_for(0)) return true;
+  return settings_.uploads() && !list_folder(folder_.path(Part::uploads)).empty();
 }
 
 bool BuildCache::note(const Event& event) {
@@ -117,10 +152,11 @@ bool BuildCache::note(const Event& event) {
   }
   try {
     if (settings_.mode == Mode::off || !usable()) return false;
-    return append_event(folder_, event) || (settings_.mode != Mode::readonly && folder_.gauge() > settings_.max_size);
+    if (append_event(folder_, event)) return true;
   } catch (const Error&) {
-    return false;  // a cache on a read-only or full disk still serves hits
+    if (!may_write(folder_.root())) return false;  // a cache on a read-only or full disk still serves hits
   }
+  return needs_finisher(event);
 }
 
 std::string summary_of(const Event& event) {

@@ -32,16 +32,21 @@ class BuildCache {
   /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `succeeded`.
   /// `pending` is for a key whose job is still in the spool.
   void explain_miss(const KeyInputs& key_inputs, bool succeeded, bool pending, Event& event);
-  /// Adds `event` to the journal, and to the log if there is one. Returns whether the folder needs upkeep.
+  /// Adds `event` to the journal, and to the log if there is one. Returns whether the folder needs upkeep, or has
+  /// uploads that another process has left.
   bool note(const Event& event);
 
  private:
+  std::vector<EarlierBuild> earlier_builds(const KeyInputs& key_inputs, const Event& event);
+  bool needs_finisher(const Event& event);
+
   const Settings& settings_;
   const bool makes_folder_;
   const CacheFolder folder_;
   Remote remote_;
   const Strings run_journals_;
   std::atomic<bool> warned_ = false;
+  std::atomic<bool> has_looked_round_ = false;
 };
 
 /// The line that the log and `clkiln explain` show.

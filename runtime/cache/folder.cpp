@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cache/ownership.h"
+#include "runtime/support/os/disk.h"
 #include "runtime/support/os/this_process.h"
 
 namespace clkiln {
@@ -107,6 +108,9 @@ void CacheFolder::write(Part part, std::string_view name, std::string_view bytes
   const bool holds_our_hash = is_key(name) || part == Part::sources;
   if (const std::string place = path(part, name); !holds_our_hash && exists(place) && !is_our_file(part, place))
     fail("{}: it is not a file of clkiln's, so it is not replaced", place);
+  const bool holds_counters = part == Part::journal || part == Part::zero;  // their sums only free room
+  if (const Disk disk = Disk::holding(root_); !holds_counters && !disk.has_room_for(bytes.size()))
+    fail("the disk of {} {}, which is left to applications", root_, disk.shortage_in_words());
   const Rights rights = shared_rights();
   make_folders_for(part, name);
   make_subfolder(path(Part::tmp), rights);
@@ -147,16 +151,15 @@ File CacheFolder::create(Part part, std::string_view name, Access access) const 
 
 uint64_t CacheFolder::append(Part part, std::string_view name, std::string_view bytes) const {
   const File file = create(part, name, Access::append);
+  // The journal goes on for longer than the entries, since it tells why those are missing.
+  if (const uint64_t before = file.status().size; room_for(before + bytes.size()) > room_for(before)) {
+    const Disk disk = Disk::holding(root_);
+    if (disk.bytes.free < disk.reserved_bytes() / 4) fail("the disk of {} {}", root_, disk.shortage_in_words());
+  }
   file.write(bytes);
   const auto size = std::max<uint64_t>(bytes.size(), file.position());
   try_adding_to_gauge(room_for(size) - room_for(size - bytes.size()));
   return size;
-}
-
-File CacheFolder::lock(std::string_view name) const {
-  File file = create(Part::locks, name, Access::read_and_write);
-  file.lock();
-  return file;
 }
 
 File CacheFolder::try_lock(std::string_view name) const {

@@ -30,7 +30,7 @@ class CacheFolder {
   /// Makes a client of NFS forget that it did not find this file.
   void look_again(Part part, std::string_view name) const;
 
-  /// Replaces a file atomically. Throws Error if somebody else's file has the name.
+  /// Replaces a file atomically. Throws Error if somebody else's file has the name, or the disk is nearly full.
   void write(Part part, std::string_view name, std::string_view bytes) const;
   /// For files that only save time.
   bool try_write(Part part, std::string_view name, std::string_view bytes) const;
@@ -42,9 +42,7 @@ class CacheFolder {
   File create(Part part, std::string_view name, Access access) const;
   /// A closed File if there is one already.
   File create_new(Part part, std::string_view name, Access access) const;
-  /// The lock lasts as long as the File.
-  [[nodiscard]] File lock(std::string_view name) const;
-  /// A closed File if the lock is held elsewhere.
+  /// The lock lasts as long as the File. A closed File if the lock is held elsewhere.
   [[nodiscard]] File try_lock(std::string_view name) const;
   /// Makes the folders that are to hold this file, but never the cache's own: one that was deleted stays deleted.
   void make_folders_for(Part part, std::string_view name) const;
@@ -69,6 +67,8 @@ class CacheFolder {
 };
 
 inline constexpr uint64_t block_size = 4096;
+/// The most that folders, locks and counters take.
+inline constexpr uint64_t size_of_empty_cache = 128 << 10;
 /// The room that a file of this length takes on a usual disk.
 constexpr uint64_t room_for(uint64_t bytes) { return (bytes + block_size - 1) / block_size * block_size; }
 

@@ -19,12 +19,16 @@ Command remote_helper(const Settings& settings) {
 
 }  // namespace
 
-Remote::Remote(const Settings& settings) : settings_(settings), microseconds_left_(settings.remote.timeout.count()) {}
+Remote::Remote(const Settings& settings)
+    : settings_(settings),
+      microseconds_left_(settings.remote.timeout.count()),
+      microseconds_left_to_explain_(settings.remote.timeout.count()) {}
 
-std::string Remote::ask(const RemoteRequest& request, Event& event) {
-  const Duration before(microseconds_left_);
+std::string Remote::ask(RemoteRequest request, std::atomic<int64_t>& microseconds_left, Event& event) {
+  const Duration before(microseconds_left);
+  request.patience = before;
   if (before <= 0s) {
-    event.add_reason("the remote was not asked: it has failed, or used up remote_timeout");
+    event.add_error("the remote was not asked: it has failed, or used up remote_timeout");
     return {};
   }
   RemoteReply reply;
@@ -32,17 +36,18 @@ std::string Remote::ask(const RemoteRequest& request, Event& event) {
     Patience patience{before, std::max<Duration>(before, 10s)};
     reply = unpack<RemoteReply>(helpers_.ask(
         "", [&] { return remote_helper(settings_); }, pack(request), patience));
-    microseconds_left_ -= (before - patience.silence).count();
+    microseconds_left -= (before - patience.silence).count();
   } catch (const Error& error) {
     reply = {"", fmt::format("it {}", error.what()), true};
   }
-  if (reply.lasting) microseconds_left_ = 0;
+  if (reply.lasting) microseconds_left = 0;
   if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
   return std::move(reply.entry);
 }
 
 std::optional<Entry> Remote::fetch(const CacheKey& key, Event& event, const CacheKey& first_key) {
-  const std::string sealed = ask({key, first_key.empty() ? "" : remote_name_of_keys(first_key)}, event);
+  const std::string sealed =
+      ask({key, first_key.empty() ? "" : remote_name_of_keys(first_key)}, microseconds_left_, event);
   try {
     if (!sealed.empty()) return open_entry(sealed, key);
   } catch (const Error& error) {
@@ -51,14 +56,27 @@ std::optional<Entry> Remote::fetch(const CacheKey& key, Event& event, const Cach
   return std::nullopt;
 }
 
-std::optional<Plan> Remote::fetch_plan(const std::string& first_identity) {
+template <typename SomeRecord>
+std::optional<SomeRecord> Remote::fetch_record(const CacheKey& name, std::atomic<int64_t>& microseconds_left) {
   Event unheard;
-  const std::string sealed = ask({remote_name_of_plan(first_identity)}, unheard);
+  const std::string sealed = ask({name}, microseconds_left, unheard);
   try {
-    return unseal<Plan>(sealed);
+    return unseal<SomeRecord>(sealed);
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+std::optional<Plan> Remote::fetch_plan(const std::string& first_identity) {
+  return fetch_record<Plan>(remote_name_of_plan(first_identity), microseconds_left_);
+}
+
+std::vector<PastBuild> Remote::fetch_past_builds(const PastBuild& build, const KeyInputs& key_inputs) {
+  if (microseconds_left_ <= 0) return {};
+  for (const CacheKey& name : {remote_name_by_source(key_inputs), remote_name_by_label(build)}) {
+    if (auto past = fetch_record<PastBuild>(name, microseconds_left_to_explain_)) return {std::move(*past)};
+  }
+  return {};
 }
 
 }  // namespace clkiln

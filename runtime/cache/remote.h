@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "runtime/cache/journal/journal.h"
+#include "runtime/cache/journal/history.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/support/helper_pool.h"
 #include "runtime/support/settings.h"
@@ -15,7 +15,9 @@ struct RemoteRequest {
   CacheKey key;
   /// Under this name the remote may have the keys that the application will ask for next.
   CacheKey name_of_keys;
-  CLKILN_FIELDS(key, name_of_keys)
+  /// How long the application will wait.
+  Duration patience{};
+  CLKILN_FIELDS(key, name_of_keys, patience)
 };
 
 struct RemoteReply {
@@ -34,17 +36,22 @@ class Remote {
   std::optional<Entry> fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
   /// The plan of a run that began with this program.
   std::optional<Plan> fetch_plan(const std::string& first_identity);
+  /// The latest upload of this source, or else of this name. It takes nothing from the time that entries have.
+  std::vector<PastBuild> fetch_past_builds(const PastBuild& build, const KeyInputs& key_inputs);
   /// Reads, and writes if the settings upload. Returns a remark, if there is one.
-  std::string try_out(Event& event) { return ask({}, event); }
+  std::string try_out(Event& event) { return ask({}, microseconds_left_, event); }
 
  private:
   /// Empty on a miss.
-  std::string ask(const RemoteRequest& request, Event& event);
+  std::string ask(RemoteRequest request, std::atomic<int64_t>& microseconds_left, Event& event);
+  template <typename SomeRecord>
+  std::optional<SomeRecord> fetch_record(const CacheKey& name, std::atomic<int64_t>& microseconds_left);
 
   const Settings& settings_;
   HelperPool helpers_;
   /// Of remote_timeout.
   std::atomic<int64_t> microseconds_left_;
+  std::atomic<int64_t> microseconds_left_to_explain_;
 };
 
 }  // namespace clkiln

@@ -13,7 +13,7 @@ std::string worker_path() {
 
 Strings worker_environment(const CacheFolder& cache) {
   Strings variables = environment();
-  for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD", "LD_AUDIT", run_journals_variable})
+  for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD", "LD_AUDIT", run_journals_variable, run_name_variable})
     assign(variables, name, "");
   assign(variables, "CLKILN_CACHE_DIR", cache.root());
   return variables;

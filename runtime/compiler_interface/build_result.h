@@ -25,8 +25,11 @@ struct BuildResult {
   bool loaded = false;
   /// For each device, the binary and the driver's answers: if `made` cannot speak for the step, or they were asked for.
   std::vector<Record> records;
-  /// For each device, the entry that a job is still to complete.
-  std::vector<Entry> drafts;
+  /// After a miss on a driver that compiles for each launch: the entry of each device. Where that is lean, the program
+  /// gives a lean binary too.
+  std::vector<Record> new_entries;
+  /// What compiling has taken, in this process and in its helpers.
+  Duration processor_time{};
 
   CallbackState callback;
   /// The driver turned the call down, and the program answers as it did before.

@@ -35,14 +35,6 @@ struct RecordedStep {
   Sharing sharing = Sharing::allowed;
 };
 
-/// The application's process has recorded all but the binary. The result is stored as this entry, and only if it is
-/// richer than the one that is there.
-struct DraftStep {
-  Record entry;
-  /// As the application had it. The request's own may read copies of its headers.
-  std::shared_ptr<const Recipe> recipe;
-};
-
 /// What an application is expected to ask for.
 struct GuessedStep {
   std::string application;
@@ -53,8 +45,10 @@ struct GuessedStep {
   /// On a driver that compiles for each launch: the launches to expect, and whether any other is to be served too.
   Strings launch_shapes;
   bool needs_generic_code = true;
+  /// As the plan has it. Zero if that is not known.
+  Duration earlier_build_time{};
 };
 
-using Purpose = std::variant<ApplicationStep, OfflineStep, RecordedStep, DraftStep, GuessedStep>;
+using Purpose = std::variant<ApplicationStep, OfflineStep, RecordedStep, GuessedStep>;
 
 }  // namespace clkiln

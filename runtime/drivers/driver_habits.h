@@ -29,8 +29,10 @@ struct OptionRules {
 
 /// What is slow, and what can run at once.
 struct BuildCosts {
-  /// Asking for an executable's binary compiles more than the build did, so the finisher does it.
+  /// Asking for an executable's binary compiles more than the build did, so we ask for a lean one.
   bool costly_binary = false;
+  /// Loading a binary writes all that it holds into the driver's own cache, and a full disk then ends the process.
+  bool unpacks_binaries = false;
   /// The thread that asks for a build may only wait, while others compile. With a callback, it may not even wait.
   bool compiles_on_own_threads = false;
   /// It holds one lock around its compiler, so threads that build at once take turns.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/support/os/libraries.h"
+
 namespace clkiln {
 
 // A new driver is added here. Where two rows fit, the first wins.
@@ -25,7 +27,8 @@ constexpr std::array all_rows{&early_pocl_row,
 
 std::span<const DriverRow* const> driver_rows() { return all_rows; }
 
-const DriverRow* find_driver_row(std::string_view library_name, unsigned major_version) {
+const DriverRow* find_driver_row(std::string_view library, unsigned major_version) {
+  const std::string library_name = original_library_name(library);
   const auto* row = std::ranges::find_if(all_rows, [&](const DriverRow* r) {
     return matches_any(r->library, library_name) && (r->below_version == 0 || major_version < r->below_version);
   });

@@ -7,7 +7,7 @@ namespace clkiln {
 
 std::span<const DriverRow* const> driver_rows();
 /// The row for the driver library with this file name, or null.
-const DriverRow* find_driver_row(std::string_view library_name, unsigned major_version = ~0U);
+const DriverRow* find_driver_row(std::string_view library, unsigned major_version = ~0U);
 /// For `unknown_drivers`: assumes the worst where that is cheap.
 const DriverRow& unknown_driver_row();
 

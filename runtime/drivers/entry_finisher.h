@@ -12,6 +12,13 @@ class NotNow : public Error {
   using Error::Error;
 };
 
+/// A binary that has grown.
+struct LaunchCode {
+  std::string binary;
+  /// About how long the driver took for what was added.
+  Duration time{};
+};
+
 class EntryFinisher {
  public:
   /// What the driver would still compile after loading its own binary of an executable.
@@ -27,8 +34,9 @@ class EntryFinisher {
 
   // For Lack::launch_code.
 
-  /// In the worker: the binary of an executable, with the code for `shapes` and for launches so far, and only
-  /// `with_generic` the code for any launch. Empty where that cannot be done.
+  /// The binary of an executable, with the code for `shapes` and for launches so far, and only `with_generic` the
+  /// code for any launch. Empty where that cannot be done, and outside the worker for any `shapes`. The program gives
+  /// this binary from then on.
   virtual std::string lean_binary(const Dispatch& /*cl*/, cl_program /*program*/, cl_device_id /*device*/,
                                   const Strings& /*shapes*/, bool /*with_generic*/) const {
     return {};
@@ -42,8 +50,8 @@ class EntryFinisher {
   virtual bool has_launch_code(std::string_view /*binary*/, const std::string& /*own_cache*/) const { return false; }
   /// `newest` with the code that the launches of `launched` have left. The result grows from `launched` itself where
   /// the two do not fit together, and is empty if there is no such code.
-  virtual std::string with_launch_code(std::string_view /*launched*/, std::string_view /*newest*/,
-                                       const std::string& /*own_cache*/) const {
+  virtual LaunchCode with_launch_code(std::string_view /*launched*/, std::string_view /*newest*/,
+                                      const std::string& /*own_cache*/) const {
     return {};
   }
 

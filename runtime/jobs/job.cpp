@@ -4,6 +4,7 @@
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/own_variables.h"
 
 namespace clkiln {
 namespace {
@@ -29,7 +30,7 @@ struct JobOfVersion1 {
     if (kind == Kind::probe) return ProbeTask();
     if (kind == Kind::add_launch_code) return LaunchCodeTask{entry, driver_cache};
     if (kind == Kind::add_machine_code) return MachineCodeTask{entry, recipe};
-    return StoreTask{entry, recipe, objects};
+    return StoreTask{entry, recipe};
   }
 };
 
@@ -48,12 +49,14 @@ Priority priority_of(const Task& task) {
 
 }  // namespace
 
-Origin Origin::of_this_process() { return {host_name(), this_process(), clkiln::process_identity(this_process())}; }
+Origin Origin::of_this_process() {
+  return {host_name(), this_process(), clkiln::process_identity(this_process()), variable(run_name_variable)};
+}
 
 bool Origin::has_ended() const { return host == host_name() && clkiln::process_identity(process) != process_identity; }
 
 Event Job::event() const {
-  Event event{.time = now(), .application = "clkiln", .outcome = Outcome::background, .key = key};
+  Event event{.time = now(), .application = "clkiln", .outcome = Outcome::background, .key = key, .run = origin.run};
   if (const Entry* entry = entry_of(task)) {
     event.application = entry->application;
     event.label = entry->label;
@@ -69,6 +72,10 @@ size_t Job::weight() const {
   return entry != nullptr ? entry->answers.kernels.size() : 0;
 }
 
+bool Job::is_light() const {
+  return std::holds_alternative<UploadTask>(task) || std::holds_alternative<LaunchCodeTask>(task);
+}
+
 Job make_job(CacheKey key, Task task, Environment environment, Destination destination) {
   const Priority priority = priority_of(task);
   return {std::move(key),         std::move(task), std::move(environment),
@@ -76,14 +83,8 @@ Job make_job(CacheKey key, Task task, Environment environment, Destination desti
 }
 
 Environment environment_of(const Driver& driver) {
-  Environment result{driver.library, driver.variables_at_start,
-                     setup_variables(driver.row->environment, environment())};
-  // The store job works in the driver's own cache, and can hold only a folder that a variable names.
-  if (driver.row->costs.costly_binary)
-    assign(result.variables, *driver.row->environment.folder_variables.begin(), driver.search.source_folder);
-  for (const std::string& name : folder_variables(result))  // the worker has another working folder
-    assign(result.variables, name, absolute_path(value_in(result.variables, name)));
-  return result;
+  return {driver.library, driver.variables_at_start, setup_variables(driver.row->environment, environment()),
+          driver.loader};
 }
 
 std::string name_of_remote(const Settings& settings) {

@@ -9,14 +9,12 @@
 
 namespace clkiln {
 
-/// Builds again where the binary was too costly to ask for in the application, and stores the entry.
+/// Builds again where the binary would have cost the application more than the build, and stores the entry.
 struct StoreTask {
   /// All but the binary.
   Entry draft;
   Recipe recipe;
-  /// For a link, the very objects that were linked. Compiling them again would give others, with other random names.
-  Strings objects;
-  CLKILN_FIELDS(draft, recipe, objects)
+  CLKILN_FIELDS(draft, recipe)
 };
 
 /// Adds to an entry the code that its launches have left in the driver's own cache.
@@ -84,7 +82,9 @@ struct Environment {
   /// As they were when the driver started, and at the build.
   Strings variables_at_start;
   Strings variables;
-  CLKILN_FIELDS(driver_library, variables_at_start, variables)
+  /// The application's, which may be the only one on the machine.
+  std::string loader;
+  CLKILN_FIELDS(driver_library, variables_at_start, variables, loader)
 };
 
 /// Where the entries of a job are uploaded. No password, token or key is ever part of it, since jobs are files in the
@@ -111,7 +111,9 @@ struct Origin {
   std::string host;
   int32_t process = 0;
   std::string process_identity;
-  CLKILN_FIELDS(host, process, process_identity)
+  /// The `clkiln run` that it was under, whose summary counts the job's errors.
+  std::string run;
+  CLKILN_FIELDS(host, process, process_identity, run)
 
   static Origin of_this_process();
   /// As far as this host can tell.
@@ -132,6 +134,8 @@ struct Job {
   Event event() const;
   /// A guess at how long it takes, next to others of its kind.
   size_t weight() const;
+  /// It only moves bytes, and so is not worth running at a low priority.
+  bool is_light() const;
 };
 
 /// What became of a job.
@@ -144,8 +148,7 @@ struct JobReport {
     differs,
     /// It stays in the spool, for another machine or another day.
     left,
-    /// A folder of its environment was deleted while it ran, so it is to run once more.
-    again,
+
     /// It would take from its application what that may need, so it waits for the application's end.
     later
   };
@@ -154,7 +157,9 @@ struct JobReport {
   /// Of an AheadTask, for each entry that it made: the key and the program's name.
   Strings keys;
   Strings labels;
-  CLKILN_FIELDS(result, note, keys, labels)
+  /// Of an upload that is left: the server did answer, so it may take others.
+  bool may_pass = false;
+  CLKILN_FIELDS(result, note, keys, labels, may_pass)
 };
 
 /// What a worker is asked to do: the job in a file of the spool, or else the one that comes with it.

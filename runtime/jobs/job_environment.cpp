@@ -5,11 +5,12 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/own_variables.h"
 
 namespace clkiln {
 
 const DriverRow& driver_row_of(const Environment& environment) {
-  const DriverRow* row = find_driver_row(name_of(environment.driver_library));
+  const DriverRow* row = find_driver_row(environment.driver_library);
   return row != nullptr ? *row : unknown_driver_row();
 }
 
@@ -56,6 +57,7 @@ Strings variables_for(const Environment& environment, const Strings& inherited) 
                        variable_name(entry));
   });
   select_driver(variables, environment.driver_library);
+  assign(variables, loader_variable, environment.loader);
   return variables;
 }
 
@@ -63,14 +65,6 @@ void enter_variables_of_build(const Environment& wanted) {
   const DriverRow& row = driver_row_of(wanted);
   for (const std::string& entry : code_variables(row.environment, environment())) remove_variable(variable_name(entry));
   for (const std::string& entry : code_variables(row.environment, wanted.variables)) put_variable(entry);
-}
-
-Strings folder_variables(const Environment& environment) {
-  if (environment.driver_library.empty()) return {};
-  Strings names{"TMPDIR", "HOME", "XDG_CACHE_HOME"};
-  for (const std::string_view name : driver_row_of(environment).environment.folder_variables) names.emplace_back(name);
-  std::erase_if(names, [&](const std::string& name) { return value_in(environment.variables, name).empty(); });
-  return names;
 }
 
 Command worker_for(const Environment& environment, const Strings& inherited) {

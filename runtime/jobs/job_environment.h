@@ -21,7 +21,4 @@ Command worker_for(const Environment& environment, const Strings& inherited);
 /// In the worker, once the driver has started: the application may have changed variables between that and the build.
 void enter_variables_of_build(const Environment& environment);
 
-/// The names of the variables in `environment` that name a folder into which the driver writes.
-Strings folder_variables(const Environment& environment);
-
 }  // namespace clkiln

@@ -3,6 +3,7 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/helper.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 
@@ -18,12 +19,6 @@ void Spool::add(const CacheKey& key, Task task, const Driver& driver) const {
   wake_finisher(unstored_values_of(environment));
 }
 
-void Spool::follow_with(const Job& job, Task task) const {
-  Job next = make_job(job.key, std::move(task), job.environment, destination_);
-  next.origin = job.origin;
-  cache_.write(Part::spool, file_name(job.key), seal_job(std::move(next)));
-}
-
 void Spool::add_upload(const CacheKey& key, UploadTask task) const {
   if (destination_.remote.empty()) return;
   Environment environment;
@@ -37,9 +32,13 @@ bool Spool::holds(const CacheKey& key) const {
   return status && status->is_ours();
 }
 
-void Spool::mark_due(const CacheKey& key) const {
-  set_modified_at(cache_.path(Part::spool, file_name(key)), now() - quiet_period - 1s);
+bool Spool::resume(const CacheKey& key, const Driver& driver) const {
+  if (!holds(key)) return false;
+  wake_finisher(unstored_values_of(environment_of(driver)));
+  return true;
 }
+
+void Spool::remove(const CacheKey& key) const { remove_file(cache_.path(Part::spool, file_name(key))); }
 
 File Spool::lock_of_finisher(const std::string& unstored_values) const {
   const std::string whose =
@@ -48,10 +47,24 @@ File Spool::lock_of_finisher(const std::string& unstored_values) const {
 }
 
 void Spool::wake_finisher(const std::string& unstored_values) const {
-  const File lock = wakes_finisher_ ? lock_of_finisher(unstored_values) : File();
+  if (!wakes_finisher_) return;
+  has_needed_finisher_ = true;
+  const File lock = lock_of_finisher(unstored_values);
   if (!lock) return;
   lock.unlock();
   start_detached({{worker_path(), "finish", destination_.remote, unstored_values}, worker_environment(cache_)});
+}
+
+void Spool::finish_before_exit() const noexcept {
+  if (!has_needed_finisher_ || !may_end_its_container()) return;
+  try {
+    if (list_folder(cache_.path(Part::spool)).empty() && list_folder(cache_.path(Part::uploads)).empty()) return;
+    Helper flusher({{worker_path(), "flush"}, worker_environment(cache_)}, Helper::Kinship::detached);
+    Patience patience{30s, 30s};
+    flusher.ask("", patience);
+  } catch (const std::exception&) {
+    return;  // the jobs stay for the next run
+  }
 }
 
 }  // namespace clkiln

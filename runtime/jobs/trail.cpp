@@ -1,6 +1,9 @@
 #include "runtime/jobs/trail.h"
 
+#include <algorithm>
+
 #include "runtime/jobs/job_environment.h"
+#include "runtime/jobs/planning.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
@@ -20,7 +23,7 @@ TrailRecord step_record(TrailRecord::What what, const CacheKey& key, const KeyIn
 
 void Trail::forget_parents_run() {
   if (!fork_.is_in_new_process()) return;
-  name_ = digest(host_name() + temporary_name());
+  name_ = new_run_name();
   first_key_.clear();
   keys_.clear();
   unwritten_.clear();
@@ -49,13 +52,15 @@ bool Trail::add(TrailRecord record) {
   return true;
 }
 
+TrailRecord Trail::start_record() const {
+  return {.name = application_name(),
+          .origin = Origin::of_this_process(),
+          .destination = spool_.destination(),
+          .may_be_uploaded = !settings_.keeps_builds_here()};
+}
+
 void Trail::write() {
-  std::string bytes;
-  if (!has_file_)
-    bytes = seal(TrailRecord{.name = application_name(),
-                             .origin = Origin::of_this_process(),
-                             .destination = spool_.destination(),
-                             .may_be_uploaded = !settings_.keeps_builds_here()});
+  std::string bytes = has_file_ ? "" : seal(start_record());
   for (const TrailRecord& record : std::exchange(unwritten_, {})) bytes += seal(record);
   try {
     CacheFolder(settings_.cache_dir).append(Part::runs, name_, bytes);
@@ -65,8 +70,9 @@ void Trail::write() {
   }
 }
 
-void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe) {
+void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, bool was_built_ahead) {
   TrailRecord record = step_record(TrailRecord::What::hit, key, key_inputs, recipe);
+  record.was_built_ahead = was_built_ahead;
   const std::lock_guard lock(mutex_);
   const bool is_added = add(std::move(record));
   if (is_added && has_file_) write();
@@ -95,6 +101,21 @@ void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Rec
   }
 }
 
+std::vector<TrailRecord> Trail::take_all_records() {
+  std::vector<TrailRecord> records;
+  if (has_file_) {
+    const std::string path = CacheFolder(settings_.cache_dir).path(Part::runs, name_);
+    const std::string bytes = read_file(path);
+    remove_file(path);  // which ends the guesses
+    for (const std::string& payload : unseal_all(TrailRecord::kind, bytes))
+      records.push_back(unpack<TrailRecord>(payload));
+  } else {
+    records.push_back(start_record());
+  }
+  std::ranges::move(std::exchange(unwritten_, {}), std::back_inserter(records));
+  return records;
+}
+
 void Trail::end() noexcept {
   try {
     const std::unique_lock lock(mutex_, std::try_to_lock);
@@ -103,9 +124,9 @@ void Trail::end() noexcept {
     // A plan's time is that of its last use.
     if (!has_file_ && touch(cache.path(Part::plans, plan_name({keys_.begin(), keys_.end()})))) return;
     if (!cache.distrust().empty()) return;
-    unwritten_.push_back({TrailRecord::What::end});
-    write();
-    if (has_file_) spool_.wake_finisher();
+    const std::vector<TrailRecord> records = take_all_records();
+    // Otherwise `clear` has removed its start.
+    if (!records.empty() && records[0].what == TrailRecord::What::start) record_run(settings_, spool_, name_, records);
   } catch (const std::exception&) {
     return;  // the next run tries again
   }

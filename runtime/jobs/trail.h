@@ -1,5 +1,5 @@
 // The steps of one run of an application, as it takes them. The finisher follows the trail in order to guess the next
-// ones, and makes a plan of it at the end.
+// ones, and makes a plan of it if the application ends without doing so.
 #pragma once
 
 #include <mutex>
@@ -33,7 +33,10 @@ struct TrailRecord {
   Origin origin;
   Destination destination;
   bool may_be_uploaded = false;
-  CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination, may_be_uploaded)
+  /// For a hit.
+  bool was_built_ahead = false;
+  CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination, may_be_uploaded,
+                was_built_ahead)
 };
 
 /// The application's side. A run that only hits writes nothing, unless it has no plan yet.
@@ -46,10 +49,11 @@ class Trail {
   /// That of the first step, or else `key`.
   CacheKey first_key_or(const CacheKey& key);
 
-  void add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe);
+  void add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, bool was_built_ahead);
   /// Comes before the compile, so that guesses run beside it.
   void add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
                 unsigned width);
+  /// Makes the plan.
   void end() noexcept;
 
   std::mutex& mutex() { return mutex_; }
@@ -59,6 +63,8 @@ class Trail {
   void forget_parents_run();
   [[nodiscard]] bool add(TrailRecord record);
   void write();
+  TrailRecord start_record() const;
+  std::vector<TrailRecord> take_all_records();
 
   const Settings& settings_;
   const Spool& spool_;

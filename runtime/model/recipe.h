@@ -74,6 +74,8 @@ struct Recipe {
   std::string layers_below;
   /// Not stored: the step without the edit from source_dir and without `debug`, if either has changed it or an input.
   std::shared_ptr<const Recipe> unchanged;
+  /// Not stored: if `debug` has changed the sources, what they would have been.
+  SharedStrings sources_without_debug;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
                 digest, null_options, hidden_macro, unused, igc_only, files, starts_elsewhere, layers_below)
 

@@ -1,5 +1,6 @@
 #include "runtime/pipeline/announcing.h"
 
+#include "runtime/pipeline/keyed_request.h"
 #include "runtime/pipeline/report.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/streams.h"
@@ -50,7 +51,8 @@ Event event_for(Runtime& runtime, const BuildRequest& request) {
           .outcome = Outcome::miss,
           .options = request->recipe.options,
           .run = request.is<ApplicationStep>() ? runtime.trail.name() : request.guessed_run(),
-          .own_cache = own_cache_of(request.row().environment)};
+          .own_cache = own_cache_of(request.row().environment),
+          .process_began = runtime.began_at};
 }
 
 void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result, Event event) noexcept {
@@ -58,6 +60,9 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
     if (!result.succeeded)
       event.add_reason(result.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(result.code));
     for (const std::string& note : request->rewrites.notes) event.add_reason(note);
+    const bool wants_folder = event.outcome == Outcome::miss || event.cause == no_folder_cause;
+    if (wants_folder && runtime.settings.stores() && !runtime.cache.usable())
+      event.add_error("not stored: " + runtime.cache.folder().distrust());
     if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() &&
         runtime.debugger.active())
       runtime.debugger.notify_kernels(runtime.cl, request, result);
@@ -70,9 +75,10 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
   event.code = result.code;
   event.failed = !result.succeeded;
   event.duration = event.stopwatch.elapsed();
+  if (event.time_in_compiler > 0s) event.overhead = event.duration - event.time_in_compiler;
   // A guess that has made no entry is only time spent.
   if (!request.guessed_run().empty() && event.cause != built_ahead_cause && event.errors == 0) event.reason.clear();
-  if (!request.is<DraftStep>()) runtime.note(event);  // a draft's job has an event of its own
+  runtime.note(event);
   result.event = std::move(event);
 }
 

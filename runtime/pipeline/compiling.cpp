@@ -17,7 +17,9 @@ BuildResult by_driver(Runtime& runtime, const BuildRequest& request, std::option
 
 /// Storing asks for the binary. Where that would show in the application's program, a twin is built instead.
 BuildRequest fit_for_storing(const KeyedRequest& keyed) {
-  if (!keyed.inputs || !keyed.request.row().rebuilds.binary_outlasts_compile) return keyed.request;
+  const DriverRow& row = keyed.request.row();
+  const bool keeps_lean_binary = row.costs.costly_binary && keyed.request->recipe.language == Language::il;
+  if (!keyed.inputs || !(row.rebuilds.binary_outlasts_compile || keeps_lean_binary)) return keyed.request;
   return keyed.request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
 }
 
@@ -41,6 +43,12 @@ BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const Bac
   return result;
 }
 
+Duration processor_time_so_far(const BuildCosts& costs) {
+  const ProcessorClock clock =
+      costs.compiles_on_own_threads ? ProcessorClock::of_this_process() : ProcessorClock::of_this_thread();
+  return clock.time_used_with_children();
+}
+
 }  // namespace
 
 BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
@@ -51,10 +59,16 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<C
   const BackEnd back_end = keyed.back_end ? *keyed.back_end : runtime.back_ends.choose_back_end(request);
   const uint64_t errors = event.errors;
   const Attempt attempt(runtime, keyed, event);
+  const Stopwatch compiling;
+  const Duration used_before = processor_time_so_far(request.row().costs);
   BuildResult result = by_back_end(runtime, request, back_end, claim, event);
   if (loses_constants) result.why_inexact = "this driver's binaries forget specialisation constants";
   if (!back_end.reason.empty() && event.errors == errors) event.add_reason(back_end.reason);
   if (!request.is<ApplicationStep>()) complete_records(runtime, request, result);
+  event.time_in_compiler = compiling.elapsed();
+  // The application's other threads and children count in that time too.
+  result.processor_time = std::min(result.processor_time + processor_time_so_far(request.row().costs) - used_before,
+                                   event.time_in_compiler);
   return result;
 }
 

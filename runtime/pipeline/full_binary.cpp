@@ -7,9 +7,11 @@ const std::string& FullBinary::bytes() {
     full_ = *lean_;
     Event event{now(), Runtime::application(), full_.label, full_.device, full_.step, Outcome::background};
     try {
+      const Duration used_before = ProcessorClock::of_this_thread().time_used_with_children();
       full_.binary = device_.driver->row->finisher->full_binary(runtime_.cl, context_, device_.id, lean_->binary,
                                                                 recipe_->options_pointer());
       full_.lean = false;
+      full_.build_time += ProcessorClock::of_this_thread().time_used_with_children() - used_before;
       if (runtime_.cache.stores()) runtime_.store(full_, {}, event);
     } catch (const Error& error) {
       event.add_error(fmt::format("the application's binary lacks code for launches of any shape: {}", error.what()));

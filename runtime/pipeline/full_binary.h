@@ -16,6 +16,7 @@ class FullBinary {
 
   /// The first call compiles, and stores the entry anew. If that fails, it is the lean binary, which also works.
   const std::string& bytes();
+  const Entry& lean() const { return *lean_; }
 
  private:
   Runtime& runtime_;

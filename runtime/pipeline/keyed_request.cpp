@@ -18,7 +18,7 @@ std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& req
   if (!driver.known && !settings.unknown_drivers)
     return {{"an unknown driver", name_of(driver.library) + " is not a known driver (see unknown_drivers)"}};
   if (settings.readonly_dirs.empty() && settings.remote.url.empty() && !runtime.cache.usable())
-    return {{"no cache folder", runtime.cache.folder().distrust()}};
+    return {{std::string(no_folder_cause), "there is no cache to look in"}};
   if (const std::string* name = runtime.unknown_function)
     return {{"an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *name)}};
   if (driver.adapts_to_this_application)

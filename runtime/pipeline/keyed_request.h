@@ -5,6 +5,8 @@
 
 namespace clkiln {
 
+inline constexpr std::string_view no_folder_cause = "no cache folder";
+
 struct KeyedRequest {
   /// Its recipe has its digest, headers and hidden macro.
   BuildRequest request;

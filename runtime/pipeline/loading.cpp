@@ -1,37 +1,30 @@
 #include "runtime/pipeline/loading.h"
 
-#include <thread>
-
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/twin.h"
+#include "runtime/support/os/disk.h"
+#include "runtime/support/os/resources.h"
 
 namespace clkiln {
 namespace {
-
-/// Where a binary costs more than a build, a job stores the entry just after its builder has let go of the claim.
-void wait_for_store_job(Runtime& runtime, const CacheKey& key, Duration patience) {
-  const CacheFolder& folder = runtime.cache.folder();
-  const Stopwatch waited;
-  while (waited.elapsed() < patience && !exists(folder.path(Part::entries, key)) && runtime.spool.holds(key)) {
-    std::this_thread::sleep_for(5ms);
-    folder.look_again(Part::entries, key);
-  }
-}
 
 std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request, const CacheKey& key,
                                    std::optional<Claim>& claim, Event& event) {
   const CacheFolder& folder = runtime.cache.folder();
   const bool gives_way = request.is<GuessedStep>() && request.as<GuessedStep>()->gives_way;
+  const Stopwatch waiting;
   claim.emplace(folder, key, gives_way ? 0s : runtime.settings.claim_timeout);
   const bool waited = claim->waited();
   if (gives_way && (waited || runtime.spool.holds(key))) throw Bypass("another process is building it");
   folder.look_again(Part::entries, key);
-  if (waited && request.row().costs.costly_binary) wait_for_store_job(runtime, key, 1500ms + event.stopwatch.elapsed());
-  if (waited) event.add_reason("waited for another process that was building it");
+  if (waited) {
+    event.waited += waiting.elapsed();
+    event.add_reason(fmt::format("waited for another process that was building it ({})", readable_time(event.waited)));
+  }
   const bool is_known_to_be_bad = event.errors > 0 && !waited;
   if (is_known_to_be_bad || !exists(folder.path(Part::entries, key))) return std::nullopt;
   return runtime.cache.find(key, event);
@@ -41,6 +34,8 @@ std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request
 void make_own(Runtime& runtime, const KeyedRequest& keyed, Entry& entry, Event& event) {
   const bool was_guess = entry.sharing == Sharing::undecided;
   if (was_guess) entry.application = event.application;
+  if (was_guess && are_of_one_run(entry.ahead_of, event.run)) event.cause = built_ahead_cause;
+  if (was_guess && entry.ahead_of.empty()) entry.made_in = event.run;  // a worker has compiled it for this thread
   if (entry.sharing != Sharing::refused) entry.sharing = keyed.sharing;
   if (!runtime.cache.stores()) return;
   if (was_guess)
@@ -75,6 +70,7 @@ std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, s
     const bool same = i > 0 && keyed.keys[i] == keyed.keys[i - 1];
     const Record record = same ? parts.back().record : look_up(runtime, keyed, i, claim, event);
     if (!record) {
+      if (event.cause == built_ahead_cause) event.cause.clear();
       event.key = keyed.keys[i];
       return {};
     }
@@ -98,12 +94,29 @@ void discard_all(Runtime& runtime, const KeyedRequest& keyed) {
   for (const CacheKey& key : keyed.keys) runtime.cache.discard(key);
 }
 
-void explain_hit(const BuildRequest& request, const Entry& entry, Event& event) {
-  event.outcome = Outcome::hit;
-  event.recorded_duration = entry.build_time;
-  const bool was_built_ahead = request.guessed_run().empty() && !event.run.empty() && entry.ahead_of == event.run;
-  event.cause = was_built_ahead ? built_ahead_cause : "";
-  if (was_built_ahead) event.add_reason("it was built ahead");
+/// The driver may need less room for a compile than for all that an entry holds, and none where its own cache has it.
+bool driver_has_room_for(const BuildRequest& request, const std::vector<TwinPart>& parts, Event& event) {
+  if (!request.row().costs.unpacks_binaries) return true;
+  uint64_t size = 0;
+  for (const TwinPart& part : parts) size += 2 * part.record->binary.size();  // small files take whole blocks
+  const std::string& folder = request.driver().search.source_folder;
+  const Disk disk = Disk::holding(folder);
+  constexpr uint64_t room_for_compiles = 4 << 20;
+  if (disk.bytes.free >= size + room_for_compiles && disk.files.free >= 100 + size / block_size) return true;
+  event.cause = "a full disk";
+  event.add_error(fmt::format("its entry is not loaded, since the disk of {} {}", folder, disk.shortage_in_words()));
+  return false;
+}
+
+void explain_hit(const Entry& entry, Event& event) {
+  const bool was_compiled_meanwhile = !entry.made_in.empty() && event.waited > 0s;
+  const bool is_reused = was_compiled_meanwhile || are_of_one_run(entry.made_in, event.run);
+  event.outcome = is_reused ? Outcome::reused : Outcome::hit;
+  event.recorded_duration = std::chrono::floor<Duration>((entry.build_time + entry.launch_code_time) * slowdown());
+  if (event.cause == built_ahead_cause)
+    event.add_reason("it was built ahead");
+  else
+    event.cause.clear();
 }
 
 }  // namespace
@@ -113,7 +126,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
   const BuildRequest& request = keyed.request;
   const Recipe& recipe = request->recipe;
   const bool has_no_compiler = keyed.back_end && keyed.back_end->compiler == nullptr;
-  if (!keyed.inputs || request.is<DraftStep>() || has_no_compiler) return std::nullopt;
+  if (!keyed.inputs || has_no_compiler) return std::nullopt;
   if (runtime.settings.mode == Mode::refresh) {
     event.cause = "mode is refresh";
     event.reason = event.cause;
@@ -128,6 +141,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
                      .loaded = true,
                      .callback = CallbackState(request.call().has_callback)};
   if (request->context != nullptr && request.guessed_run().empty()) {
+    if (!driver_has_room_for(request, parts, event)) return std::nullopt;
     result.made = load_twin(runtime.cl, request.row(), request->context, parts);
     if (!result.made) {
       event.cause = "a damaged entry";
@@ -147,7 +161,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());
-  explain_hit(request, *parts[0].record, event);
+  explain_hit(*parts[0].record, event);
   return result;
 }
 

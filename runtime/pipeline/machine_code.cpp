@@ -18,8 +18,9 @@ void take_own_machine_code(const BuildRequest& request, Entry& entry) {
 }
 
 void spool_machine_code(Runtime& runtime, const BuildRequest& request, const Entry& entry, Event& event) {
-  if (!lacks_machine_code(request, entry) || runtime.spool.holds(entry.key)) return;
+  if (!lacks_machine_code(request, entry)) return;
   try {
+    if (runtime.spool.resume(entry.key, request.driver())) return;
     runtime.spool.add(entry.key, MachineCodeTask{entry, request->recipe}, request.driver());
   } catch (const Error& error) {
     event.add_error(fmt::format("it gets no machine code: {}", error.what()));

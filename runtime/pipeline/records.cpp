@@ -4,7 +4,9 @@
 #include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
+#include "runtime/jobs/job_environment.h"
 #include "runtime/pipeline/machine_code.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {
@@ -14,7 +16,6 @@ cl_program holder_of(const BuildRequest& request, const BuildResult& result) {
 }
 
 Entry answers_of(const Dispatch& cl, const BuildRequest& request, cl_program program, const Device& device) {
-  if (const auto* draft = request.as<DraftStep>()) return *draft->entry;
   const Recipe& recipe = request->recipe;
   Care care = care_for(request.row().hazards, recipe);
   if (!request.is<ApplicationStep>()) care.make_kernels = true;  // no application is at stake
@@ -22,21 +23,30 @@ Entry answers_of(const Dispatch& cl, const BuildRequest& request, cl_program pro
           .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)};
 }
 
-/// With code for particular launches. Empty where the purpose or the driver has no use for that.
-std::string binary_for_launches(const Dispatch& cl, const BuildRequest& request, cl_program program) {
+/// With code only for particular launches. Returns false where the purpose or the driver has no use for that.
+bool add_lean_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program,
+                       std::vector<Entry>& records) {
   const auto* guess = request.as<GuessedStep>();
   const Strings shapes = guess != nullptr ? guess->launch_shapes : Strings();
-  const bool with_generic = guess != nullptr ? guess->needs_generic_code : !request.is<DraftStep>();
-  if (!request->recipe.makes_executable() || (with_generic && shapes.empty())) return {};
-  return request.row().finisher->lean_binary(cl, program, request->devices[0].id, shapes, with_generic);
+  const bool with_generic = guess != nullptr ? guess->needs_generic_code : !request.is<ApplicationStep>();
+  if (!request->recipe.makes_executable() || (with_generic && shapes.empty())) return false;
+  for (size_t i = 0; i < records.size(); ++i) {
+    records[i].binary = request.row().finisher->lean_binary(cl, program, request->devices[i].id, shapes, with_generic);
+    if (records[i].binary.empty()) return false;
+    records[i].lean = is_lean(records[i].binary);
+  }
+  return true;
+}
+
+bool leaves_binaries_to_job(const BuildRequest& request) {
+  if (!request.row().costs.costly_binary || !request->recipe.makes_executable() || !request.is<ApplicationStep>())
+    return false;
+  // A worker gets the value of an unnamed variable only by inheriting it, and so not one that has changed since.
+  return with_values_from(environment(), storable(environment_of(request.driver()))).has_value();
 }
 
 void add_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program, std::vector<Entry>& records) {
-  if (std::string binary = binary_for_launches(cl, request, program); !binary.empty()) {
-    records.at(0).lean = is_lean(binary);
-    records.at(0).binary = std::move(binary);
-    return;
-  }
+  if (add_lean_binaries(cl, request, program, records) || leaves_binaries_to_job(request)) return;
   Strings binaries = binaries_of(cl, program, ids_of(request->devices));
   try {
     for (size_t i = 0; i < binaries.size(); ++i)
@@ -46,14 +56,13 @@ void add_binaries(const Dispatch& cl, const BuildRequest& request, cl_program pr
   }
 }
 
-std::vector<Entry> records_of(const Dispatch& cl, const BuildRequest& request, const BuildResult& result,
-                              WithBinary with_binary) {
+std::vector<Entry> records_of(const Dispatch& cl, const BuildRequest& request, const BuildResult& result) {
   std::vector<Entry> records;
   for (const Record& record : result.records) records.push_back(*record);
   if (!records.empty()) return records;
   cl_program program = holder_of(request, result);
   for (const Device& device : request->devices) records.push_back(answers_of(cl, request, program, device));
-  if (with_binary == WithBinary::yes) add_binaries(cl, request, program, records);
+  add_binaries(cl, request, program, records);
   return records;
 }
 
@@ -72,14 +81,23 @@ ProgramAnswers answers_to_store(const Dispatch& cl, const BuildRequest& request,
   return answers;
 }
 
+/// A worker's first build also starts its compiler, which an application pays for only once.
+Duration build_time_of(const BuildRequest& request, const BuildResult& result) {
+  static std::atomic<bool> has_built;
+  const bool is_first = !has_built.exchange(true);
+  const auto* guess = request.as<GuessedStep>();
+  if (!is_first || guess == nullptr || guess->earlier_build_time == 0s) return result.processor_time;
+  return std::min(result.processor_time, guess->earlier_build_time);
+}
+
 }  // namespace
 
 std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result,
-                              const Event& event, WithBinary with_binary) {
+                              const Event& event) {
   const BuildRequest& request = keyed.request;
   const Recipe& recipe = request->recipe;
-  const Duration build_time = event.stopwatch.elapsed();
-  std::vector<Entry> records = records_of(cl, request, result, with_binary);
+
+  std::vector<Entry> records = records_of(cl, request, result);
   std::vector<Entry> entries;
   for (size_t i = 0; i < records.size(); ++i) {
     Entry entry{.key = keyed.keys[i],
@@ -90,11 +108,12 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
                 .step = recipe.step,
                 .options = recipe.options,
                 .created_at = event.time,
-                .build_time = build_time,
+                .build_time = build_time_of(request, result),
                 .input_options = recipe.input_options(),
                 .lean = records[i].lean,
                 .ahead_of = request.guessed_run(),
-                .sharing = keyed.sharing};
+                .sharing = keyed.sharing,
+                .made_in = event.run};
     entry.answers =
         answers_to_store(cl, request, holder_of(request, result), std::move(records[i].answers), result.logs[i]);
     set_binary(entry, std::move(records[i].binary), recipe);
@@ -105,7 +124,7 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
 
 void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result) {
   if (!result.succeeded || !result.records.empty()) return;
-  for (Entry& record : records_of(runtime.cl, request, result, WithBinary::yes)) {
+  for (Entry& record : records_of(runtime.cl, request, result)) {
     take_own_machine_code(request, record);
     result.records.push_back(std::make_shared<Entry>(std::move(record)));
   }

@@ -5,12 +5,10 @@
 
 namespace clkiln {
 
-/// On some drivers, asking for a binary costs more than the build did.
-enum class WithBinary : bool { no, yes };
-
-/// One for each device. Throws Bypass if a binary would not give the same program again.
+/// One for each device. The binaries are empty where they would cost an application more than the build did.
+/// Throws Bypass if a binary would not give the same program again.
 std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result,
-                              const Event& event, WithBinary with_binary);
+                              const Event& event);
 
 /// Gives a successful `result` a record for each device, with its binary.
 void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result);

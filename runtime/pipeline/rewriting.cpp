@@ -98,6 +98,8 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
   if (debugging && !text.empty())
     recipe.hidden_macro = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
   if (file.empty() && (!named_by_option || plain == text)) return;
+  if (debugging)
+    recipe.sources_without_debug = edited.empty() ? recipe.sources : SharedStrings{named_source(plain, file)};
   recipe.sources = {file.empty() ? plain : named_source(plain, file)};
   request.program = nullptr;  // the application's holds the old text
 }

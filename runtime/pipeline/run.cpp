@@ -12,7 +12,7 @@ namespace {
 BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
   std::optional<Claim> claim;  // other processes wait while we hold it
   std::optional<BuildResult> loaded = load(runtime, keyed, claim, event);
-  leave_trail(runtime, keyed, loaded.has_value());
+  leave_trail(runtime, keyed, event);
   if (loaded) return std::move(*loaded);
   const SideBuilds::Turn turn(runtime.side_builds);
   loaded = build_beside_others(runtime, keyed, turn, claim, event);

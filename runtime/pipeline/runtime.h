@@ -32,8 +32,9 @@ struct Runtime {
   Trail trail;
   BackEnds back_ends;
   SourceLevelDebugger debugger;
-  LaunchWatches watches;
+  LaunchWatches watches{*this};
   SideBuilds side_builds;
+  const Time began_at = now();
   /// None in our own programs.
   LayersBelow layers_below;
   /// The first extension function that the application asked for and that we do not know. It is never freed.

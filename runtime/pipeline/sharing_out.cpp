@@ -28,12 +28,12 @@ unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
 
 }  // namespace
 
-void leave_trail(Runtime& runtime, const KeyedRequest& keyed, bool is_hit) {
+void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event) {
   const BuildRequest& request = keyed.request;
   if (!is_cached_for_an_application(keyed) || !runtime.settings.build_ahead) return;
   try {
-    if (is_hit)
-      runtime.trail.add_hit(keyed.keys[0], *keyed.inputs, request->recipe);
+    if (event.was_loaded())
+      runtime.trail.add_hit(keyed.keys[0], *keyed.inputs, request->recipe, event.cause == built_ahead_cause);
     else if (runtime.cache.stores())
       runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
                              workers_for(runtime, request));

@@ -7,7 +7,7 @@
 namespace clkiln {
 
 /// Adds the step to the application's trail. For a miss, guesses then start.
-void leave_trail(Runtime& runtime, const KeyedRequest& keyed, bool is_hit);
+void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event);
 
 /// If this thread would only queue behind the others in the driver, it has a worker compile, and loads the entry.
 std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequest& keyed,

@@ -3,7 +3,6 @@
 
 #include "runtime/pipeline/full_binary.h"
 #include "runtime/pipeline/own_binaries.h"
-#include "runtime/pipeline/pending_store.h"
 
 namespace clkiln {
 
@@ -22,16 +21,14 @@ struct DeviceCode {
 
   // What the application gets as the binary, where that is neither the record's nor the holder's.
 
-  /// For a lean record.
+  /// For a lean record, and for a holder that has given us a lean binary.
   std::shared_ptr<FullBinary> full;
   /// For a step that an edit or `debug` has changed.
   std::shared_ptr<UnchangedBinary> unchanged;
   /// That of an earlier step, which the driver would still give, but which the holder does not have.
   std::shared_ptr<const std::string> earlier_binary;
 
-  // These wait for the code to go, and with it the chance of further launches.
-
-  std::shared_ptr<PendingStore> pending;
+  /// It waits for the code to go, and with it the chance of further launches.
   std::shared_ptr<LaunchWatch> watch;
 };
 

@@ -74,8 +74,12 @@ std::string_view ProgramState::binary_of(const DeviceCode& code, std::string& ro
 cl_int ProgramState::binaries(const Query& query) const {
   if (row_->rebuilds.remembers_failure && withholds_all_binaries(*cl_, real_.get(), devices()))
     return query.forward(cl_->clGetProgramInfo, real_.get());
+  const auto lacks_others = [](const DeviceCode& code) {
+    return code.full && code.full->lean().answers.lists_built_devices_only;
+  };
   const bool lists_all =
-      !loaded_ || is_changed() || row_->rebuilds.lists_binary_for_all || !record()->answers.lists_built_devices_only;
+      is_changed() || row_->rebuilds.lists_binary_for_all ||
+      !(loaded_ ? record()->answers.lists_built_devices_only : std::ranges::any_of(codes_, lacks_others));
   std::vector<std::string_view> listed;
   std::deque<std::string> rooms;
   const DeviceIds present = row_->rebuilds.drops_other_devices
@@ -83,7 +87,7 @@ cl_int ProgramState::binaries(const Query& query) const {
                                 : devices();
   for (cl_device_id device : present) {
     const DeviceCode& code = *code_of(device);
-    if (lists_all || code.record) listed.push_back(binary_of(code, rooms.emplace_back()));
+    if (lists_all || code.record || code.full) listed.push_back(binary_of(code, rooms.emplace_back()));
   }
   if (query.name == CL_PROGRAM_BINARY_SIZES) {
     Answer sizes;
@@ -113,13 +117,9 @@ cl_int ProgramState::program_info(const Query& query) const {
       return query.forward(cl_->clGetProgramInfo, real_.get());
     case CL_PROGRAM_BINARY_SIZES:
     case CL_PROGRAM_BINARIES: {
-      const auto has_earlier_binary = [](const DeviceCode& code) { return code.earlier_binary != nullptr; };
-      if (loaded_ || is_changed() || std::ranges::any_of(codes_, has_earlier_binary)) return binaries(query);
-      const cl_int answer = query.forward(cl_->clGetProgramInfo, holder());
-      for (const DeviceCode& code : codes_) {
-        if (answer == CL_SUCCESS && query.value != nullptr && code.pending) code.pending->store_now(holder());
-      }
-      return answer;
+      const auto has_other_binary = [](const DeviceCode& code) { return code.earlier_binary || code.full; };
+      if (loaded_ || is_changed() || std::ranges::any_of(codes_, has_other_binary)) return binaries(query);
+      return query.forward(cl_->clGetProgramInfo, holder());
     }
     default:
       return query.forward(cl_->clGetProgramInfo, holder());

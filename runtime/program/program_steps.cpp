@@ -135,6 +135,7 @@ ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
             .recipe = code.recipe,
             .answers = code.answers,
             .key = code.key,
+            .full = code.holder == next.real_ ? code.full : nullptr,
             .unchanged = code.unchanged};
   }
   if (any_stays) return next;
@@ -158,15 +159,14 @@ DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const
   if (!result.succeeded) return code;
   code.recipe = step.recipe;
   code.key = result.event.key;
-  if (code.record && code.record->lean)
-    code.full = std::make_shared<FullBinary>(runtime, step.context, device, code.record, step.recipe);
+  const Record entry = result.new_entries.empty() ? code.record : result.new_entries[index];
+  if (entry && entry->lean) code.full = std::make_shared<FullBinary>(runtime, step.context, device, entry, step.recipe);
   if (step.recipe->unchanged) {
     const size_t place = code_of(old.device) - codes_.data();
     code.unchanged = std::make_shared<UnchangedBinary>(runtime, step.context, device, place, step.recipe);
   }
-  if (result.loaded && step.recipe->makes_executable() && row_->finisher->lack() == EntryFinisher::Lack::launch_code)
-    code.watch =
-        std::make_shared<LaunchWatch>(runtime.watches, runtime.cache, runtime.spool, code.record, device.driver);
+  if (entry && step.recipe->makes_executable() && row_->finisher->lack() == EntryFinisher::Lack::launch_code)
+    code.watch = std::make_shared<LaunchWatch>(runtime.watches, entry, device.driver);
   return code;
 }
 
@@ -178,9 +178,6 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
   next.loaded_ = result.loaded;
   next.real_compile_ = std::make_shared<RealCompile>(runtime, step.context);
   next.earlier_executable_ = nullptr;
-  std::shared_ptr<PendingStore> pending;
-  if (!result.drafts.empty())
-    pending = std::make_shared<PendingStore>(runtime, *step.recipe, ids_of(result.devices), std::move(result.drafts));
 
   bool has_replaced_any = false;
   for (DeviceCode& code : next.codes_) {
@@ -198,7 +195,7 @@ ProgramState ProgramState::after(Runtime& runtime, const EndedStep& step) const 
       continue;
     }
     DeviceCode replacement = next.new_code(runtime, step, code, index);
-    replacement.pending = pending;
+
     // While any device's code stays in a twin, the real program speaks for none of them.
     const bool must_join_twin = !step.with_other_code.empty() && (code.recipe || code.earlier_binary);
     if ((real_has_other_code || must_join_twin) && !result.succeeded) carry_over_failure(code, replacement);
@@ -259,7 +256,7 @@ void ProgramState::unite(cl_context context) {
       Entry entry;
       entry.answers =
           record_answers(*cl_, code.holder.get(), code.device, executable, care_for(row_->hazards, *code.recipe));
-      entry.binary = binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
+      entry.binary = code.full ? code.full->lean().binary : binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
       add_missing(code.answers, entry.answers.build);
       code.record = std::make_shared<const Entry>(std::move(entry));
     }

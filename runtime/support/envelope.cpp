@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
 
 #include "runtime/support/hash.h"
 
@@ -82,6 +83,25 @@ std::string_view unseal(std::string_view kind, std::string_view sealed, std::str
   if (ZSTD_decompress(room.data(), room.size(), stored.data(), stored.size()) != room.size())
     fail("it does not decompress");
   return room;
+}
+
+std::string start_of_payload(std::string_view kind, const File& file) {
+  constexpr size_t wanted = 16 << 10;
+  const std::string start = file.read_at(0, wanted);
+  if (start.size() < wanted) return unseal(kind, start);
+  const Header header = header_of(start);
+  if (!start.starts_with(envelope_magic) || start.substr(4, 4) != kind) fail("it is not a file of this kind");
+  if (file.status().size != sealed_size(start)) fail("it is cut short");
+  if (header.compressed == 0) return start.substr(sizeof header);
+  const std::string first_block = file.read_at(sizeof header, ZSTD_DStreamInSize() + 32);
+  const std::unique_ptr<ZSTD_DStream, size_t (*)(ZSTD_DStream*)> stream(ZSTD_createDStream(), ZSTD_freeDStream);
+  if (!stream) throw std::bad_alloc();
+  std::string payload(wanted, '\0');
+  ZSTD_inBuffer input{first_block.data(), first_block.size(), 0};
+  ZSTD_outBuffer output{payload.data(), payload.size(), 0};
+  if (ZSTD_isError(ZSTD_decompressStream(stream.get(), &output, &input)) != 0) fail("it does not decompress");
+  payload.resize(output.pos);
+  return payload;
 }
 
 uint16_t sealed_version(std::string_view sealed) { return header_of(sealed).version; }

@@ -24,15 +24,25 @@ uint64_t sealed_size(std::string_view start);
 /// The payloads of envelopes that were appended to one file. Damaged ones are skipped.
 Strings unseal_all(std::string_view kind, std::string_view bytes);
 
+/// The start of the payload in `file`, or all of it. Unlike `unseal`, it does not notice damage in what it leaves out.
+std::string start_of_payload(std::string_view kind, const File& file);
+
+/// A record whose format has changed says so in its member `version`.
+template <typename Record>
+constexpr uint16_t version_of() {
+  if constexpr (requires { Record::version; }) return Record::version;
+  return 1;
+}
+
 template <typename Record>
 std::string seal(const Record& record) {
-  return seal(Record::kind, pack(record));
+  return seal(Record::kind, pack(record), version_of<Record>());
 }
 
 template <typename Record>
 Record unseal(std::string_view sealed) {
   std::string room;
-  return unpack<Record>(unseal(Record::kind, sealed, room));
+  return unpack<Record>(unseal(Record::kind, sealed, room, version_of<Record>()));
 }
 
 /// For records that can be made again: a file that is missing or damaged gives nothing.

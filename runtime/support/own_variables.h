@@ -9,6 +9,10 @@ inline constexpr const char* own_process_variable = "CLKILN_OWN_PROCESS";
 inline constexpr const char* run_marker_variable = "CLKILN_RUN_MARKER";
 /// Files, one on each line, that get each event too, so that `clkiln run` knows its own. Runs can be nested.
 inline constexpr const char* run_journals_variable = "CLKILN_RUN_JOURNALS";
+/// Names the innermost `clkiln run`, so that its processes and their jobs know each other.
+inline constexpr const char* run_name_variable = "CLKILN_RUN_NAME";
+/// Tells a worker which loader its application had.
+inline constexpr const char* loader_variable = "CLKILN_OWN_LOADER";
 /// A file that gets the kernels' times, for `clkiln run --profile`. Without it no launch passes through the layer.
 inline constexpr const char* run_profile_variable = "CLKILN_RUN_PROFILE";
 

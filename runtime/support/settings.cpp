@@ -8,6 +8,7 @@
 #include "runtime/support/config_file.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/os/this_process.h"
 #include "runtime/support/quoting.h"
 
 namespace clkiln {
@@ -33,6 +34,17 @@ std::string parse_path(const std::string& text) {
   }
   while (path.size() > 1 && path.ends_with('/')) path.pop_back();
   return path.empty() ? path : absolute_path(path);  // the application may change its working folder later
+}
+
+/// `sudo -E` keeps a user's home and settings. What root made there, that user could neither use nor remove.
+void keep_root_out_of_users_cache(Settings& settings) {
+  if (this_user() != 0 || settings.cache_dir.empty()) return;
+  const uint32_t owner = status_of(nearest_existing(settings.cache_dir)).value_or(FileStatus()).owner;
+  Settings::Written& written = settings.written["cache_dir"];
+  if (owner == 0 || (written.origin != "default" && variable("SUDO_UID") != std::to_string(owner))) return;
+  written.origin = fmt::format("root's own, since {} is another user's", settings.cache_dir);
+  settings.cache_dir = home_of_root() + "/.cache/clkiln";
+  written.value = settings.cache_dir;
 }
 
 Strings parse_list(const std::string& text, std::string (*parse)(const std::string&)) {
@@ -242,6 +254,7 @@ Settings load_settings(const Strings& files) {
     settings.problems.emplace_back("remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen)");
     settings.remote.url.clear();
   }
+  keep_root_out_of_users_cache(settings);
   // S3 takes tens of milliseconds for each answer.
   Settings::Written& timeout = settings.written["remote_timeout"];
   if (settings.remote.url.starts_with("s3:") && timeout.origin == "default") {

@@ -37,7 +37,7 @@ void compare_and_tell(const Tester& tester, const Script& script, Duration patie
   total.cases += result.cases;
   total.cut_short += result.cut_short;
   total.unsteady += result.unsteady;
-  total.counters.hits += result.counters.hits;
+  total.counters.hits += result.counters.hits + result.counters.reused;
   total.counters.misses += result.counters.misses;
   total.counters.bypassed += result.counters.bypassed;
   total.counters.errors += result.counters.errors;

@@ -11,7 +11,9 @@ Json as_json(const Counters& counters) {
           {"errors", counters.errors},
           {"saved_ms", counters.saved_time / 1ms},
           {"compile_ms", counters.compile_time / 1ms},
-          {"used_ahead", counters.used_ahead}};
+          {"used_ahead", counters.reused},
+          {"remote_hits", counters.remote_hits},
+          {"waited_ms", counters.waited_time / 1ms}};
 }
 
 std::string json_text(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }

@@ -19,8 +19,7 @@ std::string reason_for(const Event& event, bool whole) {
   Event said = event;
   if (const Strings& further = event.further_changes; whole && !further.empty())
     said.reason = replace_all(event.reason, count_of_further_changes(further.size()), join(further, "; "));
-  if (event.outcome == Outcome::hit)
-    said.add_reason("unchanged; building it took " + readable_time(event.recorded_duration));
+  if (event.was_loaded()) said.add_reason("unchanged; building it took " + readable_time(event.recorded_duration));
   return said.reason;
 }
 
@@ -33,6 +32,7 @@ Json item_for(const Event& event) {
           {"cause", event.cause},
           {"reason", reason_for(event, true)},
           {"duration_ms", event.duration / 1.0ms},
+          {"waited_ms", event.waited / 1.0ms},
           {"key", event.key},
           {"device", event.device},
           {"options", event.options},

@@ -25,35 +25,56 @@ std::map<CacheKey, std::string> latest_outcomes(const CacheFolder& cache) {
   return outcomes;
 }
 
+/// What a line says.
+struct Listed {
+  const StoredFile& file;
+  /// Nothing if it is damaged.
+  std::optional<EntryHeading> heading;
+
+  Strings row() const {
+    Strings cells{short_key(file.key), readable_date(file.used_at), readable_size(file.bytes)};
+    if (!heading) cells.emplace_back("damaged");
+    if (heading)
+      cells.insert(cells.end(),
+                   {readable_time(heading->build_time), heading->application, std::string(name_of(heading->step)),
+                    heading->label.empty() ? "-" : heading->label, heading->device});
+    return cells;
+  }
+
+  Json item() const {
+    Json fields;
+    fields["key"] = file.key;
+    fields["last_used"] = file.used_at.time_since_epoch() / 1s;
+    fields["bytes"] = file.bytes;
+    fields["damaged"] = !heading;
+    if (!heading) return fields;
+    fields["build_ms"] = heading->build_time / 1ms;
+    fields["application"] = heading->application;
+    fields["step"] = name_of(heading->step);
+    fields["program"] = heading->label;
+    fields["device"] = heading->device;
+    fields["options"] = heading->options;
+    return fields;
+  }
+};
+
 int list(const ListOptions& given, const CacheFolder& cache) {
   std::vector<Strings> rows{{"KEY", "LAST USED", "SIZE", "BUILT IN", "APPLICATION", "STEP", "PROGRAM", "DEVICE"}};
   Json items = Json::array();
   auto outcomes = given.outcome.empty() ? std::map<CacheKey, std::string>() : latest_outcomes(cache);
   for (const StoredFile& file : stored_files(cache, Part::entries)) {
-    if (outcomes[file.key] != given.outcome) continue;
-    Strings row{short_key(file.key), readable_date(file.used_at), readable_size(file.bytes)};
-    Json item{{"key", file.key},
-              {"last_used", file.used_at.time_since_epoch() / 1s},
-              {"bytes", file.bytes},
-              {"damaged", false}};
+    if (!given.outcome.empty() && outcomes[file.key] != given.outcome) continue;
+    Listed listed{file};
     try {
-      const auto entry = read_entry(cache, file.key);
-      if (!entry || !is_chosen(given.application, entry->application)) continue;
-      row.insert(row.end(), {readable_time(entry->build_time), entry->application, std::string(name_of(entry->step)),
-                             entry->label.empty() ? "-" : entry->label, entry->device});
-      item.update({{"build_ms", entry->build_time / 1ms},
-                   {"application", entry->application},
-                   {"step", name_of(entry->step)},
-                   {"program", entry->label},
-                   {"device", entry->device},
-                   {"options", entry->options}});
+      listed.heading = read_heading(cache, file.key);
+      if (!listed.heading || !is_chosen(given.application, listed.heading->application)) continue;
     } catch (const Error&) {
       if (!given.application.empty()) continue;
-      row.emplace_back("damaged");
-      item["damaged"] = true;
     }
-    rows.push_back(std::move(row));
-    items.push_back(std::move(item));
+    if (given.json)
+      items.push_back(listed.item());
+    else
+      rows.push_back(listed.row());
   }
   if (given.json) fmt::print("{}", json_text(items));
   if (!given.json && rows.size() > 1) print_table(rows);

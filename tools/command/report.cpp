@@ -106,9 +106,9 @@ std::string journal_charts(const CacheFolder& cache, std::string& misses) {
   return fmt::format(
              "<p><b>{} saved</b> by {} hits; {} spent compiling, and {} in the worker. Time saved compares with the "
              "bare "
-             "driver, whose own cache starts empty with each machine or container. It is each entry's recorded build "
-             "time "
-             "less the time that loading it took, and a repeat that the driver's cache would serve counts for "
+             "driver, whose own cache starts empty with each machine or container. It is what compiling would have "
+             "taken "
+             "less the time that loading and storing took, and a repeat that the driver's cache would serve counts for "
              "nothing.<small>{}, at {}</small></p>\n",
              readable_time(total.saved_time), total.hits, readable_time(total.compile_time),
              readable_time(total.worker_time), as_html(cache.root()), readable_date(now())) +

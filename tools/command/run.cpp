@@ -1,5 +1,9 @@
 
+#include <algorithm>
 #include "runtime/support/os/foreground.h"
+
+#include "runtime/support/hash.h"
+#include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
@@ -20,16 +24,33 @@ struct RunOptions {
   bool profile = false;
 };
 
-/// `journal` and `times` are files for this run's events and its kernels' times, or empty.
-Exit run_application(const Settings& settings, const Strings& application, const std::string& journal,
-                     const std::string& times) {
+/// A file through which the application's processes tell the run of their builds or launches. It is not in TMPDIR,
+/// which the application may remove.
+class RunFile {
+ public:
+  RunFile() {
+    Strings parents = strings_of(temporary_folders_of_system);
+    std::erase_if(parents, [](const std::string& parent) { return !Disk::holding(parent).has_room_for(0); });
+    try {
+      file_ = File::create(folder_.emplace(parents).path() + "/records", Access::read_and_write);
+    } catch (const Error&) {
+      file_ = File::create_in_memory();  // where a process in a sandbox of its own cannot find it
+    }
+  }
+  const std::string& path() const { return file_.name(); }
+
+ private:
+  std::optional<TemporaryFolder> folder_;
+  File file_;
+};
+
+Exit run_application(const Settings& settings, const Strings& application, const Strings& more_variables) {
   Strings variables = layer_variables(settings);
-  if (!times.empty()) variables.push_back(fmt::format("{}={}", run_profile_variable, times));
-  if (!journal.empty())
-    variables.push_back(fmt::format("{}={}\n{}", run_journals_variable, variable(run_journals_variable), journal));
+  std::ranges::copy(more_variables, std::back_inserter(variables));
   std::optional<TemporaryFolder> marker;
   try {
-    variables.push_back(fmt::format("{}={}", run_marker_variable, marker.emplace().path()));
+    variables.push_back(
+        fmt::format("{}={}", run_marker_variable, marker.emplace(strings_of(temporary_folders_of_system)).path()));
   } catch (const Error&) {
     marker.reset();  // without a temporary folder we only lose the warning below
   }
@@ -40,6 +61,35 @@ Exit run_application(const Settings& settings, const Strings& application, const
                      application[0]));
   }
   return exit;
+}
+
+/// Empty if all went well.
+std::string trouble_of_flush(const Settings& settings) {
+  try {
+    flush_with_progress(settings);
+    return {};
+  } catch (const Error& error) {
+    warn(error.what());
+    return error.what();
+  }
+}
+
+/// Workers tell only the cache's journal. If that has nothing, the trouble of the flush stands for them.
+std::vector<Event> failed_jobs_of(const std::string& run, const Settings& settings,
+                                  const std::string& trouble_of_flush) {
+  const CacheFolder cache(settings.cache_dir);
+  std::vector<Event> events;
+  try {
+    if (cache.distrust().empty()) events = read_journal(cache).recent;
+  } catch (const Error& error) {
+    warn(error.what());
+  }
+  std::erase_if(events, [&](const Event& event) {
+    return event.outcome != Outcome::background || event.errors == 0 || !are_of_one_run(run, event.run);
+  });
+  if (events.empty() && !trouble_of_flush.empty())
+    events.emplace_back(Event{.outcome = Outcome::background}).add_error(trouble_of_flush);
+  return events;
 }
 
 /// Returns whether the run passes.
@@ -64,25 +114,25 @@ Exit run_and_flush(const RunOptions& given, const Settings& settings, const Stri
   if (const std::string& path = given.stats_file;
       !path.empty() && !may_write(exists(path) ? path : folder_of(absolute_path(path))))
     fail("{}: {}", path, reason_of_last_failure());
-  std::optional<TemporaryFolder> folder;
-  std::string journal;
-  std::string times;
-  if (given.summary || given.fail_on_miss || given.profile || !given.stats_file.empty()) {
-    journal = folder.emplace().path() + "/events";
-    replace_file(journal, "");
-  }
-  if (given.profile) {
-    times = folder->path() + "/times";
-    replace_file(times, "");
-  }
-  const Exit exit = run_application(settings, application, journal, times);
-  try {
-    if (exit.signal == 0) flush_with_progress(settings);
-  } catch (const Error& error) {
-    warn(error.what());
-  }
-  const auto profile = given.profile ? std::optional(settle_profile(settings, application, times)) : std::nullopt;
-  const bool passes = journal.empty() || tell_of_run(given, RunSummary(read_events(journal)), profile);
+  const std::string name = digest(host_name() + temporary_name());
+  Strings variables{fmt::format("{}={}", run_name_variable, name)};
+  std::optional<RunFile> journal;
+  std::optional<RunFile> times;
+  if (given.summary || given.fail_on_miss || given.profile || !given.stats_file.empty())
+    variables.push_back(
+        fmt::format("{}={}\n{}", run_journals_variable, variable(run_journals_variable), journal.emplace().path()));
+  if (given.profile) variables.push_back(fmt::format("{}={}", run_profile_variable, times.emplace().path()));
+
+  const Exit exit = run_application(settings, application, variables);
+  const Stopwatch afterwards;
+  const std::string trouble = exit.signal == 0 ? trouble_of_flush(settings) : "";
+  const Duration time_after = afterwards.elapsed();
+  if (!journal) return exit;
+
+  std::vector<Event> events = read_events(journal->path());
+  std::ranges::move(failed_jobs_of(name, settings, trouble), std::back_inserter(events));
+  const auto profile = times ? std::optional(settle_profile(settings, application, times->path())) : std::nullopt;
+  const bool passes = tell_of_run(given, RunSummary(events, time_after), profile);
   return passes || exit.status != 0 ? exit : Exit{.status = 1};
 }
 

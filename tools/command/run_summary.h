@@ -10,11 +10,12 @@ namespace clkiln {
 
 class RunSummary {
  public:
-  explicit RunSummary(const std::vector<Event>& events);
+  /// `time_after` is how long the command went on after its application.
+  RunSummary(const std::vector<Event>& events, Duration time_after);
 
   std::string text() const;
   Json json() const;
-  /// The misses that a warm cache would not have. A build that fails is never stored, and is not among them.
+  /// The builds that would have hit in a warm cache. A build that fails is never stored, and is not among them.
   int64_t cold_builds() const { return cold_builds_; }
 
  private:
@@ -26,6 +27,8 @@ class RunSummary {
   Counters counters_;
   int64_t cold_builds_ = 0;
   std::map<std::pair<Outcome, std::string>, Cause> causes_;
+  /// How often each came.
+  std::map<std::string, int64_t> troubles_;
 };
 
 }  // namespace clkiln

@@ -20,7 +20,7 @@ using Work = std::function<int(const Settings& settings, const Strings& after_da
 
 /// For an option that takes a number.
 inline const CLI::Validator not_negative = CLI::Range(0.0, 1e9).description("");
-inline const CLI::Validator known_outcome = CLI::IsMember({"hit", "miss", "bypass", "worker"});
+inline const CLI::Validator known_outcome = CLI::IsMember({"hit", "miss", "bypass", "worker", "reused"});
 
 /// What `parse` makes of an argument. Its Error becomes a UsageError that starts with `option`.
 template <typename Value>

@@ -51,10 +51,7 @@ std::string timeline_of_latest_run(const std::vector<Event>& events) {
         const bool is_used = is_guess && asked.contains(event->key);
         built += is_guess ? 1 : 0;
         used += is_used ? 1 : 0;
-        const char* style = is_used                          ? "used"
-                            : is_guess                       ? "wasted"
-                            : event->outcome == Outcome::hit ? "loaded"
-                                                             : "compiled";
+        const char* style = is_used ? "used" : is_guess ? "wasted" : event->was_loaded() ? "loaded" : "compiled";
         html += fmt::format("<i class=\"{0}\" style=\"left:{1:.2f}%;width:{2:.2f}%\" title=\"{3}: {0}, {4}\">{3}</i>",
                             style, share(event->time - start), share(event->duration), as_html(event->label),
                             readable_time(event->duration));

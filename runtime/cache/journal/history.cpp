@@ -1,5 +1,9 @@
 #include "runtime/cache/journal/history.h"
 
+#include <algorithm>
+#include <map>
+
+#include "runtime/cache/key/blinding.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 
@@ -8,59 +12,84 @@ namespace {
 
 struct Bucket {
   static constexpr std::string_view kind = "HIST";
-  struct Build {
-    std::string name;
-    std::string key_inputs;  ///< packed
-    std::string application;
-    std::string run;
-    CLKILN_FIELDS(name, key_inputs, application, run)
-  };
-  std::vector<Build> builds;
+  std::vector<PastBuild> builds;
   CLKILN_FIELDS(builds)
+
+  void add(const PastBuild& build) {
+    std::erase_if(builds, [&](const PastBuild& old) { return old.packed_key_inputs == build.packed_key_inputs; });
+    builds.push_back(build);
+    size_t bytes = 0;
+    auto oldest = builds.end() - 1;
+    while (oldest != builds.begin() && builds.end() - oldest < 32) {
+      bytes += oldest->packed_key_inputs.size();
+      if (bytes >= 128 << 10) break;
+      --oldest;
+    }
+    builds.erase(builds.begin(), oldest);
+  }
 };
 
-std::string bucket_of(const std::string& name) { return digest(name).substr(0, 3); }
+std::string bucket_of(const PastBuild& build) { return digest(build.name).substr(0, 3); }
 
-std::string program_name(const Event& event) {
-  return fmt::format("{} {}", name_of(event.step), event.label.empty() ? event.application : event.label);
+Bucket read_bucket(const CacheFolder& cache, const std::string& name) {
+  return read_record<Bucket>(cache.path(Part::history, name)).value_or(Bucket{});
 }
 
 }  // namespace
 
-std::vector<KeyInputs> earlier_builds(const CacheFolder& cache, const Event& event, const KeyInputs& key_inputs) {
+PastBuild PastBuild::of(const Event& event, const KeyInputs& key_inputs) {
+  return {fmt::format("{} {}", name_of(event.step), event.label.empty() ? event.application : event.label),
+          pack(key_inputs), event.application, event.run};
+}
+
+PastBuild PastBuild::of(const Entry& entry) {
+  const Event event{.application = entry.application, .label = entry.label, .step = entry.step, .run = entry.made_in};
+  PastBuild build = of(event, entry.withheld.empty() ? entry.key_inputs : entry.blinded_inputs);
+  build.key = entry.key;
+  return build;
+}
+
+std::vector<PastBuild> past_builds(const CacheFolder& cache, const PastBuild& build) {
+  std::vector<PastBuild> builds = read_bucket(cache, bucket_of(build)).builds;
+  std::erase_if(builds, [&](const PastBuild& other) { return other.name != build.name; });
+  return builds;
+}
+
+void remember_builds(const CacheFolder& cache, const std::vector<PastBuild>& builds) {
+  std::map<std::string, std::vector<const PastBuild*>> by_bucket;
+  for (const PastBuild& build : builds) by_bucket[bucket_of(build)].push_back(&build);
+  for (const auto& [name, added] : by_bucket) {
+    Bucket bucket = read_bucket(cache, name);
+    for (const PastBuild* build : added) bucket.add(*build);
+    cache.try_write(Part::history, name, seal(bucket));
+  }
+}
+
+std::vector<EarlierBuild> earlier_states(const std::vector<PastBuild>& past, const Event& event,
+                                         const KeyInputs& key_inputs) {
   using About = Fact::About;
-  const std::string name = program_name(event);
-  std::vector<KeyInputs> earlier;
-  const Bucket bucket = read_record<Bucket>(cache.path(Part::history, bucket_of(name))).value_or(Bucket{});
-  for (const Bucket::Build& build : bucket.builds) {
-    if (build.name != name) continue;
-    auto before = unpack<KeyInputs>(build.key_inputs);
+  std::vector<EarlierBuild> earlier;
+  for (const PastBuild& build : past) {
+    KeyInputs before = unblinded(unpack<KeyInputs>(build.packed_key_inputs), key_inputs);
     const auto same = [&](About about) { return before.digest(about) == key_inputs.digest(about); };
     const bool same_application = build.application.empty() || build.application == event.application;
     // Many programs share a name. Nobody edits one in the middle of a run, and another application has its own options.
-    const bool may_be_edited =
-        same_application && !event.label.empty() && (build.run.empty() || build.run != event.run);
-    if (same(About::source) && same(About::input) ? same_application || same(About::option) : may_be_edited)
-      earlier.push_back(std::move(before));
+    const bool may_be_edited = same_application && !event.label.empty() && !are_of_one_run(build.run, event.run);
+    const bool is_same_program = same(About::source) && same(About::input);
+    if (is_same_program ? same_application || same(About::option) : may_be_edited)
+      earlier.push_back({build.key.empty() ? before.digest() : build.key, std::move(before)});
   }
   return earlier;
 }
 
-void remember_build(const CacheFolder& cache, const Event& event, const KeyInputs& key_inputs) {
-  const std::string name = program_name(event);
-  const std::string path = cache.path(Part::history, bucket_of(name));
-  auto builds = read_record<Bucket>(path).value_or(Bucket{}).builds;
-  const std::string packed = pack(key_inputs);
-  std::erase_if(builds, [&](const Bucket::Build& build) { return build.key_inputs == packed; });
-  builds.push_back({name, packed, event.application, event.run});
-  size_t bytes = 0;
-  auto oldest = builds.end() - 1;
-  while (oldest != builds.begin() && builds.end() - oldest < 32) {
-    bytes += oldest->key_inputs.size();
-    if (bytes >= 128 << 10) break;
-    --oldest;
-  }
-  cache.try_write(Part::history, bucket_of(name), seal(Bucket{{oldest, builds.end()}}));
+CacheKey remote_name_by_source(const KeyInputs& key_inputs) {
+  using About = Fact::About;
+  return digest("latest of the source " + key_inputs.digest(About::step) + key_inputs.digest(About::source) +
+                key_inputs.digest(About::input));
+}
+
+CacheKey remote_name_by_label(const PastBuild& build) {
+  return digest(fmt::format("latest of the name {} in {}", build.name, build.application));
 }
 
 }  // namespace clkiln

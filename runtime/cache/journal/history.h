@@ -2,12 +2,37 @@
 #pragma once
 
 #include "runtime/cache/journal/journal.h"
-#include "runtime/cache/key/key_inputs.h"
+#include "runtime/cache/key/explanation.h"
+#include "runtime/cache/store/entry.h"
 
 namespace clkiln {
 
-/// The builds that the one of `event` can be a later state of, oldest first.
-std::vector<KeyInputs> earlier_builds(const CacheFolder& cache, const Event& event, const KeyInputs& key_inputs);
-void remember_build(const CacheFolder& cache, const Event& event, const KeyInputs& key_inputs);
+struct PastBuild {
+  static constexpr std::string_view kind = "PAST";
+  /// The step, and the program's label or else its application.
+  std::string name;
+  /// They may be blinded.
+  std::string packed_key_inputs;
+  std::string application;
+  std::string run;
+  /// Empty where it follows from the inputs.
+  CacheKey key;
+  CLKILN_FIELDS(name, packed_key_inputs, application, run, key)
+
+  static PastBuild of(const Event& event, const KeyInputs& key_inputs);
+  static PastBuild of(const Entry& entry);
+};
+
+/// Those that have the name of `build`, oldest first.
+std::vector<PastBuild> past_builds(const CacheFolder& cache, const PastBuild& build);
+/// The oldest comes first.
+void remember_builds(const CacheFolder& cache, const std::vector<PastBuild>& builds);
+/// Those of `past` that the build of `event` can be a later state of.
+std::vector<EarlierBuild> earlier_states(const std::vector<PastBuild>& past, const Event& event,
+                                         const KeyInputs& key_inputs);
+
+// A remote has the latest upload of each source, and of each name in an application.
+CacheKey remote_name_by_source(const KeyInputs& key_inputs);
+CacheKey remote_name_by_label(const PastBuild& build);
 
 }  // namespace clkiln

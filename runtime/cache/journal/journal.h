@@ -6,11 +6,12 @@
 
 namespace clkiln {
 
-/// `background` is no build of an application's, but work that the worker did.
-enum class Outcome : uint8_t { hit, miss, bypass, background };
+/// `background` is no build of an application's, but work that the worker did. A build is `reused` if it was loaded,
+/// but only after this run had compiled it, or had waited for its compile.
+enum class Outcome : uint8_t { hit, miss, bypass, background, reused };
 std::string_view name_of(Outcome outcome);
 
-/// The cause of the worker's event for an entry that nobody had asked for yet, and of the hit that then waited for it.
+/// The cause of the worker's event for an entry that nobody had asked for yet, and of the build that then used it.
 inline constexpr std::string_view built_ahead_cause = "built ahead";
 
 struct Event {
@@ -29,7 +30,7 @@ struct Event {
   std::string key;
   /// The OpenCL code that the call returned.
   int32_t code = 0;
-  /// How long the call took, and for a hit how long its entry took to build.
+  /// How long the call took. If it was loaded, also how long compiling would have taken, under the machine's load.
   Duration duration{};
   Duration recorded_duration{};
   /// Troubles of our own, such as a damaged entry or a full disk.
@@ -44,19 +45,39 @@ struct Event {
   uint64_t own_cache = 0;
   /// `code` does not tell, since a driver that reports through the callback returns no error.
   bool failed = false;
+  /// The part of `duration` in which it waited for another process's compile.
+  Duration waited{};
+  /// If it was compiled, the part of `duration` that the bare driver would not have taken.
+  Duration overhead{};
+  bool is_from_remote = false;
+  /// What `errors` counts.
+  Strings troubles;
+  /// When the application's process started to use clkiln.
+  Time process_began{};
   /// Not stored: a hit on what that cache would have held.
   bool is_repeat = false;
+  /// Not stored: the part of `duration` that a back end took.
+  Duration time_in_compiler{};
   /// Not stored: it runs from when the event began.
   Stopwatch stopwatch;
   CLKILN_FIELDS(time, application, label, device, step, outcome, cause, reason, options, key, code, duration,
-                recorded_duration, errors, count, run, further_changes, own_cache, failed)
+                recorded_duration, errors, count, run, further_changes, own_cache, failed, waited, overhead,
+                is_from_remote, troubles, process_began)
 
   void add_reason(std::string_view more) { reason += fmt::format("{}{}", reason.empty() ? "" : "; ", more); }
   void add_error(std::string_view more) {
     add_reason(more);
+    troubles.emplace_back(more);
     ++errors;
   }
+  bool was_loaded() const { return outcome == Outcome::hit || outcome == Outcome::reused; }
 };
+
+/// A new name for this process's run. The processes under one `clkiln run` have the first half in common.
+std::string new_run_name();
+/// That half; empty outside `clkiln run`.
+std::string name_of_enclosing_run();
+bool are_of_one_run(std::string_view name, std::string_view other);
 
 /// A host's file is closed once it is larger.
 inline constexpr uint64_t journal_segment_size = 512 << 10;

@@ -117,19 +117,34 @@ size_t distance_of(const std::vector<Change>& changes) {
   return distance;
 }
 
+/// `debug` puts a line in front of the source, and adds options.
+std::optional<Explanation> change_of_debugging(const KeyInputs& now, const KeyInputs& before) {
+  const auto is_with_debug = [](const KeyInputs& one, const KeyInputs& plain) {
+    return one.source_without_debug() == plain.value_of(About::source) && plain.source_without_debug().empty();
+  };
+  if (!now.has(About::source)) return std::nullopt;
+  if (is_with_debug(now, before)) return Explanation{"debug was switched", "debug was turned on"};
+  if (is_with_debug(before, now)) return Explanation{"debug was switched", "debug was turned off"};
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string count_of_further_changes(size_t count) { return fmt::format("and {} more changes", count); }
 
-std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<KeyInputs>& earlier) {
+std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<EarlierBuild>& earlier) {
   if (earlier.empty()) return Explanation{"first build", "first build of this program"};
   const std::string key = now.digest();
   std::optional<std::vector<Change>> nearest;
-  for (const KeyInputs& before : earlier) {
-    if (before.digest() == key) return std::nullopt;
-    std::vector<Change> changes = changes_between(now, before);
-    if (!nearest || distance_of(changes) <= distance_of(*nearest)) nearest = std::move(changes);
+  const EarlierBuild* nearest_build = nullptr;
+  for (const EarlierBuild& before : earlier) {
+    if (before.key == key) return std::nullopt;
+    std::vector<Change> changes = changes_between(now, before.key_inputs);
+    if (nearest && distance_of(changes) > distance_of(*nearest)) continue;
+    nearest = std::move(changes);
+    nearest_build = &before;
   }
+  if (const auto debugging = change_of_debugging(now, nearest_build->key_inputs)) return debugging;
   if (nearest->empty()) return Explanation{"an option changed", "the same options or headers come in another order"};
   const auto changed = [&](About about) {
     return std::ranges::any_of(*nearest, [&](const Change& c) { return c.any().about == about; });
@@ -146,7 +161,11 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
   }
   if (std::ranges::count_if(*nearest, [](const Change& change) { return change.any().about == About::option; }) > 1)
     std::erase_if(*nearest, [](const Change& change) { return stands_for_null(change.any()); });
-  if (changed(About::source)) nearest->resize(1);  // the rest may belong to another program with a kernel of this name
+  // The rest may belong to another program with a kernel of this name.
+  if (changed(About::source) && !changed(About::step))
+    return Explanation{"the source changed",
+                       fmt::format("the source changed; see clkiln diff {:.16} {:.16}", nearest_build->key, key)};
+  if (changed(About::source)) nearest->resize(1);
   Strings reasons;
   std::set<std::string> said;
   for (const Change& change : *nearest) {

@@ -1,6 +1,7 @@
 // Says in plain words how one build differs from an earlier one.
 #pragma once
 
+#include "runtime/cache/folder.h"
 #include "runtime/cache/key/key_inputs.h"
 
 namespace clkiln {
@@ -13,10 +14,15 @@ struct Explanation {
   Strings further_changes;
 };
 
+struct EarlierBuild {
+  CacheKey key;
+  KeyInputs key_inputs;
+};
+
 /// How a reason counts its further changes.
 std::string count_of_further_changes(size_t count);
 
 /// Compares `now` with the most similar of `earlier`, the later of equals. Nothing if that one is the same.
-std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<KeyInputs>& earlier);
+std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<EarlierBuild>& earlier);
 
 }  // namespace clkiln

@@ -234,9 +234,10 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
   try {
     if (!library) fail("the driver's library cannot be found");
     driver->library = absolute_path(library->path);
+    driver->loader = loader_;
     driver->version = ask(cl_.clGetDeviceInfo, CL_DRIVER_VERSION, device).text();
     const auto version = std::strtoul(driver->version.c_str(), nullptr, 10);
-    if (const DriverRow* row = find_driver_row(name_of(library->path), version)) {
+    if (const DriverRow* row = find_driver_row(library->path, version)) {
       driver->row = row;
       driver->known = !row->untried;
     }

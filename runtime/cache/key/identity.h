@@ -40,6 +40,9 @@ struct Driver {
   /// It is on another machine, for which we make entries.
   bool elsewhere = false;
 
+  /// The loader through which this process has it.
+  std::string loader;
+
   /// Its process's environment.
   Strings variables_now() const;
 };
@@ -65,6 +68,9 @@ class Identities {
  public:
   /// Hashes of files that have no build id are remembered under `cache_dir`, if it is not empty.
   Identities(const Dispatch& cl, std::string cache_dir);
+  /// Call it before any device is identified.
+  void set_loader(std::string path) { loader_ = std::move(path); }
+
   Device identify(cl_device_id device);
   Devices identify(const DeviceIds& devices);
   const DriverRow& row_of(cl_device_id device);
@@ -84,6 +90,7 @@ class Identities {
   const std::string cache_dir_;
   const Strings variables_at_start_;
   const Time started_at_;
+  std::string loader_;
   std::mutex mutex_;
   std::map<cl_platform_id, std::shared_ptr<const Driver>> drivers_;
   std::map<std::string, std::string> builds_for_gpus_;

@@ -41,6 +41,8 @@ void add_source(Facts& facts, const Recipe& recipe) {
       facts.push_back({About::source, "", digest(without_cache_defeater(source)), ""});
     }
   }
+  if (!recipe.sources_without_debug.all().empty())
+    facts.back().shown = digest(without_cache_defeater(join(recipe.sources_without_debug.all(), "")));
   for (const SpecializationConstant& constant : recipe.constants) {
     facts.push_back({About::constant, std::to_string(constant.id), hex(constant.value), ""});
   }
@@ -154,6 +156,11 @@ bool KeyInputs::has(About about) const { return std::ranges::count(facts, about,
 std::string KeyInputs::value_of(About about) const {
   const auto found = std::ranges::find(facts, about, &Fact::about);
   return found != facts.end() ? found->value : "";
+}
+
+std::string KeyInputs::source_without_debug() const {
+  const auto found = std::ranges::find(facts, About::source, &Fact::about);
+  return found != facts.end() ? found->shown : "";
 }
 
 KeyInputs KeyInputs::on(const Device& device) const {

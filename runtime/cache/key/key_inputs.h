@@ -48,6 +48,8 @@ struct KeyInputs {
   bool has(Fact::About about) const;
   /// That of the first fact about `about`, or empty.
   std::string value_of(Fact::About about) const;
+  /// Where `debug` has changed the source, the value that its fact would have had. Otherwise empty.
+  std::string source_without_debug() const;
   /// The digest of the result is the key of that device's entry.
   KeyInputs on(const Device& device) const;
 };

@@ -1,5 +1,6 @@
 #include "runtime/cache/store/claim.h"
 
+#include <climits>
 #include <condition_variable>
 
 #include "runtime/support/envelope.h"
@@ -10,8 +11,15 @@
 namespace clkiln {
 namespace {
 
-constexpr Duration beat_period = 100ms;
+// A claim has four lines: the holder's process space, its process, its niceness, and a mark for each beat in which it
+// has worked.
+constexpr Duration beat_period = 50ms;
+constexpr std::string_view mark_of_work = ".";
+/// It has had a third of a core or more.
+constexpr std::string_view mark_of_speed = "+";
 constexpr Duration longest_pause = 1500ms;
+/// For a holder of lower priority. It covers a beat that is lost to a linker, whose time counts only once it has ended.
+constexpr Duration longest_slow_spell = 160ms;
 
 /// Only those for whom this is the same can see each other's processes, and by the same ids. It starts a claim, and
 /// so has the mark of our files.
@@ -20,31 +28,16 @@ std::string process_space() {
   return fmt::format("{} {}/{}/{}", envelope_magic, host_name(), space ? space->id.second : 0, this_user());
 }
 
-/// Empty if we cannot see its process.
-std::string holder_of(const std::string& claim) {
+/// As far as we can see its process.
+bool holder_has_ended(const std::string& claim) {
   const Strings lines = split(claim, "\n");
-  return lines.size() > 2 && lines[0] == process_space() ? lines[1] : "";
+  return lines.size() > 2 && lines[0] == process_space() && process_identity(std::atoi(lines[1].c_str())) != lines[1];
 }
 
-/// Follows the process that holds a claim.
-class HolderWatch {
- public:
-  bool is_worth_waiting_for(const std::string& holder) {
-    const ProcessId process = std::atoi(holder.c_str());
-    if (holder.empty()) return true;
-    if (process_identity(process) != holder) return false;
-    if (lend_priority(process)) return true;
-    const Duration interval = since_.elapsed();
-    if (starved_ && interval < 150ms) return true;
-    const std::optional<Duration> before = std::exchange(starved_, time_without_core(process));
-    since_ = {};
-    return !before || *starved_ - *before < interval * 3 / 4;
-  }
-
- private:
-  std::optional<Duration> starved_;
-  Stopwatch since_;
-};
+int niceness_of_holder(const std::string& claim) {
+  const Strings lines = split(claim, "\n");
+  return lines.size() > 3 ? std::atoi(lines[2].c_str()) : INT_MIN;
+}
 
 std::optional<std::string> read_claim(const CacheFolder& cache, const CacheKey& key) {
   try {
@@ -62,18 +55,20 @@ std::optional<std::string> read_claim(const CacheFolder& cache, const CacheKey& 
 bool wait_for_holder(const CacheFolder& cache, const CacheKey& key, Duration patience) {
   std::string seen;
   Stopwatch unchanged;
-  HolderWatch holder;
+  Stopwatch slow;
   const Stopwatch all;
+  const int own_niceness = niceness();
   while (true) {
     const auto claim = read_claim(cache, key);
     if (!claim) return true;
     if (*claim != seen) unchanged = Stopwatch();
+    if (*claim != seen && (seen.empty() || claim->ends_with(mark_of_speed))) slow = Stopwatch();
     seen = *claim;
-    if (unchanged.elapsed() > longest_pause || all.elapsed() > patience) break;
-    if (!holder.is_worth_waiting_for(holder_of(seen))) break;
+    const bool is_starved = niceness_of_holder(seen) > own_niceness && slow.elapsed() > longest_slow_spell;
+    if (is_starved || unchanged.elapsed() > longest_pause || all.elapsed() > patience || holder_has_ended(seen)) break;
     std::this_thread::sleep_for(std::min<Duration>(20ms, 1ms + all.elapsed() / 100));
   }
-  if (read_claim(cache, key) == seen) remove_file(cache.path(Part::claims, key));
+  if (read_claim(cache, key).value_or("").starts_with(seen)) remove_file(cache.path(Part::claims, key));
   return false;
 }
 
@@ -90,7 +85,8 @@ Claim::Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout) : 
       if (all.elapsed() >= timeout || wait_for_holder(cache, key, timeout - all.elapsed())) break;
     }
     if (!file_) return;
-    file_.write(fmt::format("{}\n{}\n.", process_space(), process_identity(this_process())));
+    file_.write(
+        fmt::format("{}\n{}\n{}\n{}", process_space(), process_identity(this_process()), niceness(), mark_of_work));
     const ProcessorClock thread_clock = ProcessorClock::of_this_thread();
     const BlockedSignals none_for_our_thread;
     heart_ = std::jthread([this, thread_clock](const std::stop_token& stop) {
@@ -119,13 +115,17 @@ void Claim::beat(const std::stop_token& stop, ProcessorClock thread_clock) const
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
   const auto time_used = [&] {
-    return (compiler_ == Compiler::this_thread ? thread_clock : ProcessorClock::of_this_process()).time_used();
+    const ProcessorClock clock = compiler_ == Compiler::this_thread ? thread_clock : ProcessorClock::of_this_process();
+    return clock.time_used_with_children();
   };
   Duration used = time_used();
+  Stopwatch since_last_beat;
   while (!never.wait_for(lock, stop, beat_period, [&] { return stop.stop_requested(); })) {
     const Duration before = std::exchange(used, time_used());
+    const Duration interval = std::exchange(since_last_beat, {}).elapsed();
+    if (compiler_ != Compiler::elsewhere && used - before < 500us) continue;
     // Closing a descriptor is what sends its bytes to an NFS server.
-    if (compiler_ == Compiler::elsewhere || used - before >= 1ms) file_.duplicate().write(".");
+    file_.duplicate().write(used - before >= interval / 3 ? mark_of_speed : mark_of_work);
   }
 }
 

@@ -17,13 +17,13 @@ class Claim {
   enum class Compiler { this_thread, this_process, elsewhere };
 
   /// Takes the claim, or waits until its holder has finished. A holder loses it once it has died or stopped working,
-  /// and in any case after `timeout`. A holder of lower priority gets ours, or else loses it when it is short of a
-  /// core.
+  /// and in any case after `timeout`. A holder of lower priority also loses it as soon as it is short of a core.
   Claim(const CacheFolder& cache, const CacheKey& key, Duration timeout);
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
   ~Claim();
 
+  /// Whether another process held it first.
   bool waited() const { return waited_; }
   void watch(Compiler compiler) { compiler_ = compiler; }
 

@@ -28,6 +28,7 @@ struct Entry {
   /// As the compiler got them; the recorded answer about options was given to these.
   std::string options;
   Time created_at{};
+  /// Processor time, so that it does not depend on how busy the machine was.
   Duration build_time{};
   ProgramAnswers answers;
   /// What the driver gives for CL_PROGRAM_BINARIES.
@@ -47,8 +48,15 @@ struct Entry {
   bool holds_source = false;
   /// In a copy for other machines: the answers that can quote the source, encrypted. See withholding.h.
   std::string withheld;
+  /// In such a copy: what can be told of the key's inputs, in order to explain a later miss. See blinding.h.
+  KeyInputs blinded_inputs;
+  /// The run that compiled it, if that was on this cache.
+  std::string made_in;
+  /// About how long the driver took for the code that was added for launches.
+  Duration launch_code_time{};
   CLKILN_FIELDS(key, key_inputs, application, label, device, step, options, created_at, build_time, answers, binary,
-                machine_code, machine_code_is_settled, input_options, lean, ahead_of, sharing, holds_source, withheld)
+                machine_code, machine_code_is_settled, input_options, lean, ahead_of, sharing, holds_source, withheld,
+                blinded_inputs, made_in, launch_code_time)
 
   /// Of two entries for one key, the richer leaves less to compile.
   std::pair<bool, size_t> richness() const { return {!lean, binary.size() + machine_code.size()}; }
@@ -59,6 +67,21 @@ struct Entry {
 };
 
 using Record = std::shared_ptr<const Entry>;
+
+/// The first fields of an Entry.
+struct EntryHeading {
+  CacheKey key;
+  std::string packed_key_inputs;
+  std::string application;
+  std::string label;
+  std::string device;
+  Step step = Step::build;
+  std::string options;
+  Time created_at{};
+  /// Negative if the text ended before it.
+  Duration build_time{-1};
+  CLKILN_FIELDS(key, packed_key_inputs, application, label, device, step, options, created_at, build_time)
+};
 
 /// What it takes to build an entry again without its application. It outlives the entry.
 struct StoredRecipe {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -21,7 +23,64 @@ Lead lead_for(const CacheFolder& cache, const std::string& identity) {
   return read_record<Lead>(cache.path(Part::leads, identity)).value_or(Lead());
 }
 
+/// Visits `recipe` and then its inputs.
+void for_each_part(Recipe& recipe, const std::function<void(Recipe&)>& visit) {
+  visit(recipe);
+  for (Recipe& input : recipe.inputs) for_each_part(input, visit);
+}
+
 }  // namespace
+
+size_t SourceTable::index_of(const SharedStrings& sources) {
+  if (const auto known = indices_by_address_.find(&sources.all()); known != indices_by_address_.end())
+    return known->second;
+  uint64_t sum = 0;
+  for (const std::string& source : sources) sum = sum * 31 + checksum(source);
+  const auto [first, end] = indices_by_checksum_.equal_range(sum);
+  const auto equal = std::find_if(first, end, [&](const auto& known) { return all_[known.second] == sources; });
+  if (equal != end) return equal->second;
+  indices_by_checksum_.emplace(sum, all_.size());
+  indices_by_address_.emplace(&sources.all(), all_.size());
+  all_.push_back(sources);
+  return all_.size() - 1;
+}
+
+size_t SourceTable::share(Recipe& recipe) {
+  const size_t known = all_.size();
+  for_each_part(recipe, [&](Recipe& part) {
+    const size_t index = index_of(part.sources);
+    part.sources = all_[index];
+  });
+  size_t size = 0;
+  for (const SharedStrings& sources : std::span(all_).subspan(known)) {
+    for (const std::string& source : sources) size += source.size();
+  }
+  return size;
+}
+
+void Plan::fields(Packer& packer) const {
+  std::vector<PlanStep> bare_steps = steps;
+  SourceTable table;
+  std::vector<uint64_t> indices;
+  for (PlanStep& step : bare_steps)
+    for_each_part(step.recipe,
+                  [&](Recipe& part) { indices.push_back(table.index_of(std::exchange(part.sources, {}))); });
+  packer(application, bare_steps, may_be_uploaded, table.all(), indices);
+}
+
+void Plan::fields(Unpacker& unpacker) {
+  std::vector<SharedStrings> sources;
+  std::vector<uint64_t> indices;
+  unpacker(application, steps, may_be_uploaded, sources, indices);
+  if (indices.empty()) return;
+  size_t next = 0;
+  for (PlanStep& step : steps) {
+    for_each_part(step.recipe, [&](Recipe& part) {
+      if (next == indices.size() || indices[next] >= sources.size()) fail("a step has no source");
+      part.sources = sources[indices[next++]];
+    });
+  }
+}
 
 std::string program_identity(const KeyInputs& key_inputs) {
   std::string text;

@@ -1,6 +1,8 @@
 // Plans: what one run built, in order. On a miss, a plan that holds the missing program tells what may come next.
 #pragma once
 
+#include <map>
+
 #include "runtime/cache/store/entry.h"
 
 namespace clkiln {
@@ -25,12 +27,32 @@ struct PlanStep {
 
 struct Plan {
   static constexpr std::string_view kind = "PLAN";
-
+  /// Version 1 has a copy of the sources in each recipe. From version 2 on they follow the steps, each once.
+  static constexpr uint16_t version = 2;
   std::string application;
+  /// Recipes with equal sources share them.
   std::vector<PlanStep> steps;
   /// Not if its application had remote=off.
   bool may_be_uploaded = false;
-  CLKILN_FIELDS(application, steps, may_be_uploaded)
+
+  void fields(Packer& packer) const;
+  void fields(Unpacker& unpacker);
+};
+
+/// Keeps one copy of each source.
+class SourceTable {
+ public:
+  /// Gives `recipe` and its inputs the table's copies. Returns the size of those that are new.
+  size_t share(Recipe& recipe);
+  /// Adds `sources` if they are new.
+  size_t index_of(const SharedStrings& sources);
+  const std::vector<SharedStrings>& all() const { return all_; }
+
+ private:
+  std::vector<SharedStrings> all_;
+  std::multimap<uint64_t, size_t> indices_by_checksum_;
+  /// Spares the checksum for a copy that came from here.
+  std::map<const Strings*, size_t> indices_by_address_;
 };
 
 /// No plan has more.

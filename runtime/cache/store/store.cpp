@@ -7,6 +7,20 @@
 
 namespace clkiln {
 
+namespace {
+
+/// Nothing if the heading is long, or damaged.
+std::optional<EntryHeading> heading_at_start_of(const File& file) {
+  try {
+    auto heading = unpack<EntryHeading>(start_of_payload(Entry::kind, file));
+    return heading.build_time >= 0s ? std::optional(std::move(heading)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
 Entry open_entry(std::string_view sealed, const CacheKey& key) {
   auto entry = unseal<Entry>(sealed);
   if (entry.key != key) fail("it belongs to another key");
@@ -27,6 +41,13 @@ std::optional<Entry> read_entry(const CacheFolder& cache, const CacheKey& key, b
     }
   }
   return std::nullopt;
+}
+
+std::optional<EntryHeading> read_heading(const CacheFolder& cache, const CacheKey& key) {
+  const File file = File::open_if_present(cache.path(Part::entries, key));
+  if (!file) return std::nullopt;
+  if (auto heading = heading_at_start_of(file); heading && heading->key == key) return heading;
+  return unpack<EntryHeading>(pack(open_entry(file.read_all(max_unpacked_size + envelope_header_size), key)));
 }
 
 void write_entry(const CacheFolder& cache, const Entry& entry) { cache.write(Part::entries, entry.key, seal(entry)); }

@@ -9,6 +9,8 @@ namespace clkiln {
 Entry open_entry(std::string_view sealed, const CacheKey& key);
 /// Nothing if there is no such entry. Throws SystemError if it cannot be read, and Error if it is damaged.
 std::optional<Entry> read_entry(const CacheFolder& cache, const CacheKey& key, bool mark_used = false);
+/// The same, but it reads only the start of a large entry, and so misses damage further on.
+std::optional<EntryHeading> read_heading(const CacheFolder& cache, const CacheKey& key);
 void write_entry(const CacheFolder& cache, const Entry& entry);
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe);
 void remove_entry(const CacheFolder& cache, const CacheKey& key);

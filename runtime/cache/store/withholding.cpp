@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/cache/key/blinding.h"
 #include "runtime/support/encryption.h"
 
 namespace clkiln {
@@ -18,11 +19,6 @@ std::string secret_of(const KeyInputs& key_inputs) {
   secret("the secret of an entry");
   for (const Fact& fact : key_inputs.facts) secret(fact.about, fact.name, fact.value);
   return secret.bytes;
-}
-
-bool may_be_told(const Fact& fact) {
-  using enum Fact::About;
-  return std::ranges::count(std::array{step, option, driver, device, rules}, fact.about) > 0;
 }
 
 void move_answer(cl_uint name, AnswerSet& from, AnswerSet& to) {
@@ -60,6 +56,8 @@ Entry with_source_withheld(Entry entry) {
   move_answer(CL_PROGRAM_IL, entry.answers.info, quotations.info);
   move_answer(CL_PROGRAM_BUILD_LOG, entry.answers.build, quotations.build);
   entry.withheld = encrypt(pack(quotations), secret_of(entry.key_inputs));
+  entry.blinded_inputs = blinded(entry.key_inputs);
+  entry.made_in.clear();
   std::erase_if(entry.key_inputs.facts, std::not_fn(may_be_told));
   return entry;
 }
@@ -70,6 +68,7 @@ void restore_withheld(Entry& entry, KeyInputs key_inputs) {
   std::ranges::copy(quotations.build, std::back_inserter(entry.answers.build));
   entry.key_inputs = std::move(key_inputs);
   entry.withheld.clear();
+  entry.blinded_inputs = {};
 }
 
 void set_binary(Entry& entry, std::string binary, const Recipe& recipe) {

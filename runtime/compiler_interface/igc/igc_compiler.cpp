@@ -81,12 +81,16 @@ IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
 
 BuildResult IgcCompiler::compile(const BuildRequest& request) {
   std::vector<IgcReply> replies;
+  Duration processor_time{};
   for (size_t i = 0; i < request->devices.size(); ++i) {
     const bool same = i > 0 && request->devices[i].identity == request->devices[i - 1].identity;
     replies.push_back(same ? replies.back() : translate(request, i));
     if (replies.back().binary.empty()) return failed_step(cl_, request, replies.back().log);
+    if (!same) processor_time += replies.back().processor_time;
   }
-  return load(request, std::move(replies));
+  BuildResult result = load(request, std::move(replies));
+  result.processor_time = processor_time;
+  return result;
 }
 
 BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply> replies) const {

@@ -24,7 +24,8 @@ struct IgcReply {
   std::string log;
   /// Why IGC could not be asked at all, if it could not.
   std::string trouble;
-  CLKILN_FIELDS(binary, log, trouble)
+  Duration processor_time{};
+  CLKILN_FIELDS(binary, log, trouble, processor_time)
 };
 
 /// The helper's last words, if it was IGC that ended it.

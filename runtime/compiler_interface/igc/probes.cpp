@@ -48,7 +48,7 @@ ProbeResult Probes::await(const Device& device) {
 
 void Probes::request(const Device& device) {
   if (device.driver->row->back_end == IgcCompiler::name && cache_.stores() && !known(device) &&
-      !spool_.holds(probe_key(device)))
+      !spool_.resume(probe_key(device), *device.driver))
     spool_.add(probe_key(device), ProbeTask{device.identity}, *device.driver);
 }
 

@@ -43,9 +43,16 @@ bool has_launch_code(std::string_view binary, const std::string& own_cache) {
   return find_launch_code(parsed, own_cache, false);
 }
 
-std::string add_launch_code(std::string_view launched, std::string_view newest, const std::string& own_cache) {
+LaunchCode add_launch_code(std::string_view launched, std::string_view newest, const std::string& own_cache) {
   PoclBinary binary(PoclBinary(newest).folder == PoclBinary(launched).folder ? newest : launched);
-  return find_launch_code(binary, own_cache, true) ? binary.write() : "";
+  if (!find_launch_code(binary, own_cache, true)) return {};
+  // PoCL makes the folder for a shape when it is about halfway through compiling for that.
+  Duration second_halves{};
+  for (const PoclBinary::Kernel& kernel : binary.kernels) {
+    for (const PoclBinary::CodeFile& file : kernel.added)
+      second_halves += time_to_fill(folder_of(own_cache + "/" + binary.folder + file.path));
+  }
+  return {binary.write(), 2 * second_halves};
 }
 
 }  // namespace clkiln

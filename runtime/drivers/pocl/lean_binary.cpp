@@ -11,6 +11,7 @@
 #include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
+#include "runtime/support/os/resources.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln::pocl {
@@ -26,11 +27,70 @@ constexpr size_t longest_pocl_path = 1 << 13;
 /// For each compile that this thread is about to be asked for, whether it is wanted.
 thread_local std::deque<bool>* wanted = nullptr;
 
-void* function_of_pocl(const char* name) {
+/// While it is set, this thread's queries for a binary compile nothing.
+thread_local bool wants_no_code = false;
+
+/// A process can hold two versions of PoCL, such as the system's and a Python wheel's. Each handle starts with the
+/// dispatch table of its own.
+void* function_of_pocl(const void* handle, const char* name) {
+  const std::optional<Library> library = library_holding(*static_cast<const void* const*>(handle));
+  return library ? exported_by(library->path, name) : nullptr;
+}
+
+/// For a worker, which has one driver.
+void* function_of_only_pocl(const char* name) {
   for (const std::string& library : loaded_libraries()) {
-    if (name_of(library).starts_with("libpocl.so")) return exported_by(library, name);
+    if (original_library_name(library).starts_with("libpocl.so")) return exported_by(library, name);
   }
   return nullptr;
+}
+
+using CompileAll = int (*)(cl_program, cl_uint);
+
+/// What PoCL's devices call before a binary is put together.
+CompileAll compile_all_of(cl_program program) {
+  return reinterpret_cast<CompileAll>(function_of_pocl(program, "pocl_driver_build_poclbinary"));
+}
+
+int compile_all_if_wanted(cl_program program, cl_uint device) {
+  return wants_no_code ? CL_SUCCESS : compile_all_of(program)(program, device);
+}
+
+/// The program's folder in PoCL's own cache. Empty if that has no bitcode.
+std::string folder_with_bitcode(cl_program program) {
+  const auto path_of_bitcode =
+      reinterpret_cast<void (*)(char*, cl_program, unsigned)>(function_of_pocl(program, "pocl_cache_program_bc_path"));
+  std::array<char, longest_pocl_path> path{};
+  if (path_of_bitcode != nullptr) path_of_bitcode(path.data(), program, 0);
+  return exists(path.data()) ? folder_of(path.data()) : "";
+}
+
+/// Only where we can read the binary, and so complete it later.
+bool may_leave_code_out(const Dispatch& cl, cl_program program) {
+  const auto is_known = [&](cl_device_id device) {
+    const int version = std::atoi(ask(cl.clGetDeviceInfo, CL_DRIVER_VERSION, device).text().c_str());
+    const auto type = ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>();
+    return version >= 3 && version <= 7 && (type & CL_DEVICE_TYPE_CPU) != 0;
+  };
+  return variable(shapes_variable).empty() &&
+         std::ranges::all_of(ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>(), is_known);
+}
+
+/// PoCL copies the program's folder into a block of this size, and checks neither that it got one nor that all fits.
+bool can_put_binary_together(cl_program program) {
+  constexpr size_t size_of_block = 256 << 20;
+  const std::string folder = folder_with_bitcode(program);
+  return !folder.empty() && size_of_tree(folder) < size_of_block / 2 && can_allocate(2 * size_of_block);
+}
+
+std::string binary_without_compiling(const Dispatch& cl, cl_program program, cl_device_id device) {
+  const CompileAll compile_all = compile_all_of(program);
+  if (compile_all == nullptr || !can_put_binary_together(program)) return {};
+  if (!redirect_pointers(reinterpret_cast<void*>(compile_all), reinterpret_cast<void*>(compile_all_if_wanted)))
+    return {};
+  wants_no_code = true;
+  const std::unique_ptr<bool, void (*)(bool*)> reset_at_the_end(&wants_no_code, [](bool* flag) { *flag = false; });
+  return binaries_of(cl, program, {device}).at(0);
 }
 
 bool is_shape(const std::string& text) {
@@ -42,12 +102,13 @@ bool is_shape(const std::string& text) {
 /// While it lives, PoCL finds `shapes` in its variable.
 class ShapeList {
  public:
-  explicit ShapeList(const Strings& shapes) {
+  ShapeList(cl_program program, const Strings& shapes) {
     static std::string& assignment =
         *new std::string(fmt::format("{}={}", shapes_variable, std::string(room_for_shapes, ',')));
     lend_variable(assignment);
     // PoCL 3 keeps a copy of the first value that it sees, so that is what must change.
-    const auto read = reinterpret_cast<char* (*)(const char*, const char*)>(function_of_pocl("pocl_get_string_option"));
+    const auto read =
+        reinterpret_cast<char* (*)(const char*, const char*)>(function_of_pocl(program, "pocl_get_string_option"));
     value_ = read != nullptr ? read(shapes_variable, nullptr) : &assignment[assignment.find('=') + 1];
     join(shapes, ",").copy(value_, room_for_shapes);
   }
@@ -66,7 +127,8 @@ class ShapeList {
 
 /// See tools/worker/pocl_interposed.c.
 extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int specialise) {
-  static auto* const real = reinterpret_cast<decltype(clkiln_compile_for_pocl)*>(function_of_pocl(compiling_function));
+  static auto* const real =
+      reinterpret_cast<decltype(clkiln_compile_for_pocl)*>(function_of_only_pocl(compiling_function));
   const bool skip = wanted != nullptr && !wanted->empty() && !wanted->front();
   if (wanted != nullptr && !wanted->empty()) {
     wanted->push_back(wanted->front());  // each query for the binary or its size goes through them all
@@ -77,9 +139,10 @@ extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int speciali
 
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
                         bool with_generic) {
+  if (!may_leave_code_out(cl, program)) return {};
+  if (shapes.empty() && !with_generic) return binary_without_compiling(cl, program, device);
   void* const first = first_symbol_named(compiling_function);
-  if (first == nullptr || first == function_of_pocl(compiling_function) || !variable(shapes_variable).empty())
-    return {};
+  if (first == nullptr || first == function_of_pocl(program, compiling_function)) return {};
   Strings list;
   for (const std::string& shape : shapes) {
     if (is_shape(name_of(shape)) && std::ranges::count(list, name_of(shape)) == 0 && list.size() < room_for_shapes / 64)
@@ -90,7 +153,7 @@ std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id dev
     compiles.push_back(with_generic);
     for (const std::string& shape : list) compiles.push_back(std::ranges::count(shapes, kernel + "/" + shape) > 0);
   }
-  const ShapeList listed(list);
+  const ShapeList listed(program, list);
   wanted = &compiles;
   const std::unique_ptr<std::deque<bool>, void (*)(void*)> reset_at_the_end(wanted, [](void*) { wanted = nullptr; });
   return binaries_of(cl, program, {device}).at(0);
@@ -108,26 +171,19 @@ std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id dev
                         const char* options) {
   // PoCL leaves this step out for a program that came as a binary, though that holds the bitcode which it takes.
   // Making a program of the bare bitcode instead would link the built-in functions twice, which crashes PoCL 3.
-  const auto compile_all =
-      reinterpret_cast<int (*)(cl_program, cl_uint)>(function_of_pocl("pocl_driver_build_poclbinary"));
-  const auto path_of_bitcode =
-      reinterpret_cast<void (*)(char*, cl_program, unsigned)>(function_of_pocl("pocl_cache_program_bc_path"));
   const PoclBinary binary(lean);
-  if (compile_all == nullptr || path_of_bitcode == nullptr || binary.bitcode.empty())
-    fail("this PoCL cannot complete it");
   const auto* bytes = reinterpret_cast<const unsigned char*>(lean.data());
   const size_t size = lean.size();
   const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
   if (!program || cl.clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) != CL_SUCCESS)
     fail("PoCL does not take its own binary");
-  std::array<char, longest_pocl_path> path{};
-  path_of_bitcode(path.data(), program.get(), 0);
-  const std::string folder = folder_of(path.data());
+  const CompileAll compile_all = compile_all_of(program.get());
+  if (compile_all == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
+  const std::string folder = folder_with_bitcode(program.get());
   // PoCL ends the process if it cannot write its code.
-  if (!exists(path.data()) || !folder.ends_with(binary.folder) || !may_write(folder))
-    fail("PoCL's own cache cannot be written");
+  if (!folder.ends_with(binary.folder) || !may_write(folder)) fail("PoCL's own cache cannot be written");
   if (compile_all(program.get(), 0) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
-  std::string full = add_launch_code(lean, lean, folder.substr(0, folder.size() - binary.folder.size()));
+  std::string full = add_launch_code(lean, lean, folder.substr(0, folder.size() - binary.folder.size())).binary;
   if (full.empty() || is_lean(full)) fail("PoCL has not left the code in its own cache");
   return full;
 }

@@ -54,8 +54,8 @@ class PoclFinisher : public EntryFinisher {
   bool has_launch_code(std::string_view binary, const std::string& own_cache) const override {
     return clkiln::has_launch_code(binary, own_cache);
   }
-  std::string with_launch_code(std::string_view launched, std::string_view newest,
-                               const std::string& own_cache) const override {
+  LaunchCode with_launch_code(std::string_view launched, std::string_view newest,
+                              const std::string& own_cache) const override {
     return add_launch_code(launched, newest, own_cache);
   }
 };
@@ -89,7 +89,7 @@ extern constexpr DriverRow pocl_row{
             .variables = {"POCL_*", "POCL_WORK_GROUP_METHOD", "POCL_WORK_GROUP_SPECIALIZATION",
                           "POCL_MAX_WORK_GROUP_SIZE", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME",
                           "POCL_CPU_LOCAL_MEM_SIZE", "POCL_SIGFPE_HANDLER", "POCL_PATH_LLVM_SPIRV",
-                          "POCL_PATH_SPIRV_LINK"},
+                          "POCL_PATH_SPIRV_LINK", "POCL_BINARY_SPECIALIZE_WG"},
             .harmless_variables = pocl_harmless_variables,
             .option_variables = {"POCL_EXTRA_BUILD_FLAGS"},
             .reread_variables = {"POCL_EXTRA_BUILD_FLAGS"},
@@ -112,9 +112,9 @@ extern constexpr DriverRow pocl_row{
     .costs =
         {
             // The first binary query compiles every kernel, at up to ten times the cost of the build. A binary holds
-            // the
-            // code that launches specialised only if it is first asked for after them.
+            // the code that launches specialised only if it is first asked for after them.
             .costly_binary = true,
+            .unpacks_binaries = true,
             .compiles_in_turn = true,
         },
     .hazards = {.objects_give_empty_list = true},

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,7 +37,7 @@ FileStatus status_from(const struct stat& status) {
 }
 
 bool take_lock(int descriptor, int flags) {
-  while (flock(descriptor, LOCK_EX | flags) != 0) {
+  while (flock(descriptor, flags) != 0) {
     if (errno != EINTR) return errno != EWOULDBLOCK;
   }
   return true;
@@ -45,6 +46,8 @@ bool take_lock(int descriptor, int flags) {
 }  // namespace
 
 bool SystemError::is_stale() const { return number_ == ESTALE; }
+
+bool SystemError::is_for_lack_of_room() const { return number_ == ENOSPC || number_ == EDQUOT; }
 
 std::string reason_of_last_failure() { return std::strerror(errno); }
 
@@ -102,6 +105,13 @@ File File::create(const std::string& path, Access access, Rights rights) {
 File File::create_new(const std::string& path, Access access, Rights rights) {
   File file = open_with(path, access, O_CREAT | O_EXCL, rights);
   if (!file && errno != EEXIST) fail_errno(path);
+  return file;
+}
+
+File File::create_in_memory() {
+  File file(memfd_create("clkiln", MFD_CLOEXEC));
+  if (!file) fail_errno("a file in memory");
+  file.name_ = fmt::format("/proc/{}/fd/{}", getpid(), file.descriptor());
   return file;
 }
 
@@ -171,15 +181,13 @@ void File::touch() const { futimens(descriptor_, nullptr); }
 
 void File::set_rights(Rights rights) const { fchmod(descriptor_, rights); }
 
-void File::lock() const { take_lock(descriptor_, 0); }
+void File::lock() const { take_lock(descriptor_, LOCK_EX); }
 
-bool File::try_lock() const { return take_lock(descriptor_, LOCK_NB); }
+void File::lock_shared() const { take_lock(descriptor_, LOCK_SH); }
+
+bool File::try_lock() const { return take_lock(descriptor_, LOCK_EX | LOCK_NB); }
 
 void File::unlock() const { flock(descriptor_, LOCK_UN); }
-
-void File::bequeath() const { fcntl(descriptor_, F_SETFD, 0); }
-
-void File::redirect_to(const File& other) const { dup2(other.descriptor_, descriptor_); }
 
 std::optional<FileStatus> status_of(const std::string& path) {
   struct stat status {};

@@ -15,6 +15,9 @@ class SystemError : public Error {
   SystemError(const std::string& text, int number) : Error(text), number_(number) {}
   /// Another client of NFS has removed or replaced the file.
   bool is_stale() const;
+  /// The disk or a quota is full.
+  bool is_for_lack_of_room() const;
+  int number() const { return number_; }
 
  private:
   int number_;
@@ -72,9 +75,12 @@ class File {
   static File create(const std::string& path, Access access, Rights rights = 0666);
   /// A closed File if there is one already.
   static File create_new(const std::string& path, Access access, Rights rights = 0666);
+  /// One on no disk. While it is open, this user's other processes reach it by its name.
+  static File create_in_memory();
 
   explicit operator bool() const { return descriptor_ >= 0; }
   int descriptor() const { return descriptor_; }
+  const std::string& name() const { return name_; }
   FileStatus status() const;
   File duplicate() const;
 
@@ -102,13 +108,10 @@ class File {
   /// The advisory lock lasts until the File closes. Where the file system has no locks, everyone gets it.
   void lock() const;
   [[nodiscard]] bool try_lock() const;
+  /// Others can have this one at the same time, but not those two.
+  void lock_shared() const;
   /// Closing is not enough if another thread has just forked.
   void unlock() const;
-
-  /// Programs that this process starts inherit the descriptor.
-  void bequeath() const;
-  /// The descriptor stands for the file of `other` from now on, and is inherited.
-  void redirect_to(const File& other) const;
 
  private:
   int descriptor_ = -1;

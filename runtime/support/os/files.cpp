@@ -3,14 +3,15 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <filesystem>
 
+#include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
@@ -25,6 +26,12 @@ File create_making_folder(const std::string& path, File (*create)(const std::str
   return file;
 }
 
+Strings usual_temporary_folders() {
+  Strings folders = strings_of(temporary_folders_of_system);
+  if (const std::string chosen = variable("TMPDIR"); !chosen.empty()) folders.insert(folders.begin(), chosen);
+  return folders;
+}
+
 }  // namespace
 
 bool exists(const std::string& path) { return status_of(path).has_value(); }
@@ -36,11 +43,6 @@ bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0
 bool may_read_and_write(const std::string& path) { return access(path.c_str(), R_OK | W_OK) == 0; }
 
 bool may_run(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
-
-bool is_on_full_disk(const std::string& path) {
-  struct statvfs disk {};
-  return statvfs(path.c_str(), &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
-}
 
 std::string read_file(const std::string& path) { return File::must_open(path).read_all(); }
 
@@ -65,6 +67,9 @@ void replace_file_by(const std::string& path, const std::function<void(const Fil
     if (rename_file(temporary, path)) return;
     if (errno == ENOENT) make_folder(folder_of(path));
     if (!rename_file(temporary, path)) fail_errno(path);
+  } catch (const SystemError& error) {
+    remove_file(temporary);
+    throw SystemError(replace_all(error.what(), temporary, path), error.number());
   } catch (const Error& error) {
     remove_file(temporary);
     throw Error(replace_all(error.what(), temporary, path));
@@ -153,6 +158,22 @@ Strings list_folder(const std::string& path) {
   return names;
 }
 
+uint64_t size_of_tree(const std::string& path) {
+  const FileStatus status = status_of(path).value_or(FileStatus());
+  if (!status.is_folder) return status.size;
+  uint64_t size = 0;
+  for (const std::string& name : list_folder(path)) size += size_of_tree(path_from(path, name));
+  return size;
+}
+
+Duration time_to_fill(const std::string& folder) {
+  struct statx status {};
+  if (statx(AT_FDCWD, folder.c_str(), 0, STATX_BTIME | STATX_MTIME, &status) != 0) return {};
+  if ((status.stx_mask & STATX_BTIME) == 0) return {};
+  const auto since_epoch = [](const statx_timestamp& time) { return duration_of({time.tv_sec, time.tv_nsec}); };
+  return std::max<Duration>(0s, since_epoch(status.stx_mtime) - since_epoch(status.stx_btime));
+}
+
 void refresh_folder(const std::string& path) {
   if (DIR* opened = opendir(path.c_str())) closedir(opened);
 }
@@ -185,6 +206,11 @@ std::string real_path(const std::string& path) {
   return error ? path : resolved.string();
 }
 
+std::string nearest_existing(std::string path) {
+  while (path.size() > 1 && !exists(path)) path = folder_of(path);
+  return path;
+}
+
 std::string nearest_real_path(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(absolute_path(path), error);
@@ -203,10 +229,32 @@ std::string folder_of(std::string_view path) {
 
 std::string name_of(std::string_view path) { return fs::path(path).filename(); }
 
-TemporaryFolder::TemporaryFolder() : TemporaryFolder(variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR")) {}
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(usual_temporary_folders()) {}
 
-TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(absolute_path(parent) + "/clkiln-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) fail_errno(path_);
+TemporaryFolder::TemporaryFolder(const Strings& parents) {
+  for (const std::string& parent : parents) {
+    path_ = absolute_path(parent) + "/clkiln-XXXXXX";
+    if (mkdtemp(path_.data()) != nullptr) return;
+  }
+  fail_errno(join(parents, ", "));
+}
+
+void TemporaryFolder::remove_after_exit() const {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno(path_);
+  const File reading(ends[0]);
+  const pid_t remover = fork();  // our end stays open for as long as we live
+  if (remover < 0) fail_errno(path_);
+  if (remover > 0) {
+    setpgid(remover, remover);  // what kills our group must spare it
+    return;
+  }
+  dup2(reading.descriptor(), STDIN_FILENO);
+  close_all_descriptors(STDIN_FILENO + 1);
+  char nothing = 0;
+  while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR) continue;
+  remove_tree(path_);
+  _exit(0);
 }
 
 }  // namespace clkiln

@@ -13,7 +13,6 @@ bool is_regular_file(const std::string& path);
 bool may_write(const std::string& path);
 bool may_read_and_write(const std::string& path);
 bool may_run(const std::string& path);
-bool is_on_full_disk(const std::string& path);
 
 std::string read_file(const std::string& path);
 std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit = File::usual_limit);
@@ -53,6 +52,10 @@ void add_symbolic_link(const std::string& target, const std::string& path);
 void make_folders(const std::string& path, Rights rights = 0777);
 /// Sorted names; none if the folder is missing.
 Strings list_folder(const std::string& path);
+/// The length of all files in and below a folder.
+uint64_t size_of_tree(const std::string& path);
+/// From the making of a folder to the last change of its names. Zero where the file system does not tell.
+Duration time_to_fill(const std::string& folder);
 /// A client of NFS believes in a file's absence until it sees that the folder has changed. This makes it ask.
 void refresh_folder(const std::string& path);
 void remove_tree(const std::string& path) noexcept;
@@ -62,6 +65,8 @@ std::string working_folder();
 std::string absolute_path(const std::string& path);
 /// With links resolved, or `path` itself if it does not exist.
 std::string real_path(const std::string& path);
+/// `path`, or the nearest folder above it that exists.
+std::string nearest_existing(std::string path);
 /// With links resolved as far as it exists.
 std::string nearest_real_path(const std::string& path);
 /// Without `.` and `..`, by its text alone.
@@ -71,16 +76,22 @@ std::string path_from(std::string_view folder, std::string_view path);
 std::string folder_of(std::string_view path);
 std::string name_of(std::string_view path);
 
+inline constexpr Names temporary_folders_of_system = {"/tmp", "/var/tmp", "/dev/shm"};
+
 /// A private folder that is removed with its content.
 class TemporaryFolder {
  public:
-  /// In TMPDIR.
+  /// In TMPDIR, or if that takes none, in one of the system's folders.
   TemporaryFolder();
-  explicit TemporaryFolder(const std::string& parent);
+  explicit TemporaryFolder(const std::string& parent) : TemporaryFolder(Strings{parent}) {}
+  /// In the first of `parents` that takes one.
+  explicit TemporaryFolder(const Strings& parents);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { remove_tree(path_); }
   const std::string& path() const { return path_; }
+  /// Leaves a process behind that removes the folder once this one has gone, even if that is by a signal.
+  void remove_after_exit() const;
 
  private:
   std::string path_;

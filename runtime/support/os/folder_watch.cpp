@@ -14,7 +14,7 @@ void FolderWatch::reset(const std::string& parent, const Strings& folders) const
   while (events_ && read(descriptor(), block.data(), block.size()) > 0) continue;
   inotify_add_watch(descriptor(), parent.c_str(), IN_CREATE);
   for (const std::string& folder : folders)
-    inotify_add_watch(descriptor(), folder.c_str(), IN_MOVED_TO | IN_MODIFY | IN_ATTRIB);
+    inotify_add_watch(descriptor(), folder.c_str(), IN_MOVED_TO | IN_MODIFY | IN_DELETE);
 }
 
 }  // namespace clkiln

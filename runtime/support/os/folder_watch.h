@@ -9,8 +9,8 @@ class FolderWatch {
  public:
   FolderWatch();
 
-  /// Forgets what has come so far. It then watches for new names in `parent`, and for files that are written to
-  /// those of `folders` that exist.
+  /// Forgets what has come so far. It then watches for new names in `parent`, and for files that are written or
+  /// removed in those of `folders` that exist.
   void reset(const std::string& parent, const Strings& folders) const;
   int descriptor() const { return events_.descriptor(); }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <set>
@@ -73,7 +74,7 @@ Library describe(const std::string& path, Segments segments, uint64_t base, cons
   return library;
 }
 
-std::optional<Library> find_loaded(const std::function<bool(const dl_phdr_info&)>& wanted) {
+std::optional<dl_phdr_info> first_loaded(const std::function<bool(const dl_phdr_info&)>& wanted) {
   struct Search {
     decltype(wanted) matches;
     std::optional<dl_phdr_info> found;
@@ -83,8 +84,21 @@ std::optional<Library> find_loaded(const std::function<bool(const dl_phdr_info&)
     if (state.matches(*info)) state.found = *info;
     return state.found ? 1 : 0;
   };
-  if (dl_iterate_phdr(visit, &search) == 0) return std::nullopt;
-  const dl_phdr_info& info = *search.found;
+  dl_iterate_phdr(visit, &search);
+  return search.found;
+}
+
+bool holds_address(const dl_phdr_info& info, const void* address, ElfW(Word) type_of_segment = PT_LOAD) {
+  return std::ranges::any_of(Segments(info.dlpi_phdr, info.dlpi_phnum), [&](const auto& segment) {
+    return segment.p_type == type_of_segment &&
+           reinterpret_cast<uintptr_t>(address) - info.dlpi_addr - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+std::optional<Library> find_loaded(const std::function<bool(const dl_phdr_info&)>& wanted) {
+  const std::optional<dl_phdr_info> found = first_loaded(wanted);
+  if (!found) return std::nullopt;
+  const dl_phdr_info& info = *found;
   Library library = describe(
       *info.dlpi_name != '\0' ? info.dlpi_name : real_path("/proc/self/exe"), {info.dlpi_phdr, info.dlpi_phnum},
       info.dlpi_addr, [&](const ElfW(Phdr) & segment, uint64_t offset, size_t size) {
@@ -193,12 +207,35 @@ void* exported_by(const std::string& library, const char* name) {
 }
 
 std::optional<Library> library_holding(const void* address) {
-  return find_loaded([&](const dl_phdr_info& info) {
-    return std::ranges::any_of(Segments(info.dlpi_phdr, info.dlpi_phnum), [&](const auto& segment) {
-      return segment.p_type == PT_LOAD &&
-             reinterpret_cast<uintptr_t>(address) - info.dlpi_addr - segment.p_vaddr < segment.p_memsz;
-    });
-  });
+  return find_loaded([&](const dl_phdr_info& info) { return holds_address(info, address); });
+}
+
+__attribute__((no_sanitize("address", "thread"))) bool redirect_pointers(void* old, void* substitute) {
+  const auto library = first_loaded([&](const dl_phdr_info& info) { return holds_address(info, old); });
+  if (!library) return false;
+  bool found = false;
+  for (const auto& segment : Segments(library->dlpi_phdr, library->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+    const uintptr_t skipped = -start % sizeof(void*);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    for (void*& word :
+         std::span(reinterpret_cast<void**>(start + skipped), (segment.p_memsz - skipped) / sizeof(void*))) {
+      if (word == old && !holds_address(*library, &word, PT_GNU_RELRO)) std::atomic_ref(word).store(substitute);
+      found = found || word == substitute;
+    }
+  }
+  return found;
+}
+
+std::string original_library_name(std::string_view path) {
+  constexpr size_t size_of_mark = 9;
+  std::string name = name_of(path);
+  const std::string stem = name.substr(0, name.find('.'));
+  const bool is_marked = stem.size() > size_of_mark &&
+                         stem.find_last_not_of("0123456789abcdef") == stem.size() - size_of_mark &&
+                         stem[stem.size() - size_of_mark] == '-';
+  return is_marked ? name.erase(stem.size() - size_of_mark, size_of_mark) : name;
 }
 
 std::vector<Library> find_libraries(const std::string& name, const Library& requester) {

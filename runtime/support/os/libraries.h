@@ -42,6 +42,11 @@ void* first_symbol_named(const char* name);
 void keep_loaded(const std::string& path);
 /// For the page that holds `address`, in a library's constant data.
 void make_writable(void* address);
+/// Where the variables of the library that holds the function `old` point to that, they point to `substitute` from now
+/// on. Returns whether any does.
+[[nodiscard]] bool redirect_pointers(void* old, void* substitute);
+/// A library's file name as its makers gave it. A Python wheel calls libx.so.1 something like libx-0a1b2c3d.so.1.
+std::string original_library_name(std::string_view path);
 
 /// Nothing unless the file is a library or program for this kind of machine.
 std::optional<Library> read_library(const std::string& path);

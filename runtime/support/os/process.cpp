@@ -2,13 +2,17 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <memory>
+#include <thread>
 
 #include "runtime/support/os/files.h"
 
@@ -70,6 +74,64 @@ class Launch {
   posix_spawnattr_t attributes_{};
 };
 
+/// Runs `function` in a process that shares our memory, so that nothing is copied and no fork handler runs. It has no
+/// exit signal, so the application's SIGCHLD handler and `wait` calls cannot notice it. Returns once it has ended.
+[[nodiscard]] bool run_unnoticed(int (*function)(void*), void* argument, int more_flags) {
+  std::vector<char> stack(size_t{128} << 10);
+  const int id = __clone(function, stack.data() + stack.size(), CLONE_VM | more_flags, argument);
+  if (id > 0) syscall(SYS_wait4, id, nullptr, __WALL, nullptr);
+  return id > 0;
+}
+
+/// A go-between starts the program and ends, which leaves the program an orphan.
+void start_as_orphan(Launch& launch) {
+  const auto go_between = [](void* argument) {
+    static_cast<Launch*>(argument)->spawn();
+    return 0;
+  };
+  if (run_unnoticed(go_between, &launch, CLONE_VFORK)) return;
+  // qemu-user insists on an exit signal.
+  if (errno != EINVAL || !run_unnoticed(go_between, &launch, CLONE_VFORK | SIGCHLD)) launch.error = errno;
+}
+
+/// An orphan would become the application's child. So this go-between stays, as the parent of the program and of the
+/// orphans that it leaves. It belongs to a thread of its own, which only waits for it.
+class FosterParent {
+ public:
+  static void start(Launch& launch) {
+    if (is_under_valgrind()) {
+      launch.error = ENOSYS;
+      return;
+    }
+    const auto parent = std::make_shared<FosterParent>(launch);
+    std::thread([parent] { parent->live(); }).detach();
+    while (sem_wait(&parent->has_started_) != 0) continue;
+  }
+
+  explicit FosterParent(Launch& launch) : launch_(launch) { sem_init(&has_started_, 0, 0); }
+
+ private:
+  void live() {
+    if (run_unnoticed([](void* self) { return static_cast<FosterParent*>(self)->start_and_wait(); }, this, 0)) return;
+    launch_.error = errno;
+    sem_post(&has_started_);
+  }
+
+  int start_and_wait() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // or it would keep the application's memory
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    launch_.spawn();
+    close_all_descriptors();
+    sem_post(&has_started_);
+    while (syscall(SYS_wait4, -1, nullptr, __WALL, nullptr) > 0) continue;
+    return 0;
+  }
+
+  /// Only until the program has started.
+  Launch& launch_;
+  sem_t has_started_{};
+};
+
 }  // namespace
 
 pid_t start_child(const Command& command) {
@@ -80,20 +142,20 @@ pid_t start_child(const Command& command) {
 }
 
 void start_detached(const Command& command) {
-  // A go-between starts the program and ends. It shares our memory, so nothing is copied and no fork handler runs, and
-  // it has no exit signal, so that the application's SIGCHLD handler and `wait` calls cannot notice it.
   Launch launch(command);
-  std::vector<char> stack(size_t{128} << 10);
   const BlockedSignals blocked;
-  const auto go_between = [](void* argument) {
-    static_cast<Launch*>(argument)->spawn();
-    return 0;
-  };
-  const int id = __clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &launch);
-  if (id < 0) launch.error = errno;
-  if (id > 0) waitpid(id, nullptr, __WCLONE);
-
+  if (adopts_orphans())
+    FosterParent::start(launch);
+  else
+    start_as_orphan(launch);
   launch.check();
+}
+
+void close_all_descriptors(int first) {
+  constexpr long close_range_call = 436;  // on every architecture, from Linux 5.9 on
+  if (syscall(close_range_call, first, ~0U, 0) == 0) return;
+  const long count = std::min(sysconf(_SC_OPEN_MAX), 1L << 20);
+  for (long descriptor = first; descriptor < count; ++descriptor) syscall(SYS_close, descriptor);
 }
 
 int exit_status(int wait_status) {

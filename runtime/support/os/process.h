@@ -18,6 +18,8 @@ struct Command {
 ProcessId start_child(const Command& command);
 /// Starts a program that is not our child: we get no SIGCHLD for it, and `wait` never sees it.
 void start_detached(const Command& command);
+/// For a copy of this process that starts no other program.
+void close_all_descriptors(int first = 0);
 /// The child's exit status, or 128 plus the signal that ended it.
 int wait_for(ProcessId child);
 int exit_status(int wait_status);

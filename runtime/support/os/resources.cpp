@@ -2,10 +2,14 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
+#include <thread>
 
 #include "runtime/support/os/files.h"
 
@@ -34,12 +38,34 @@ void apply_limits_of(const std::string& group, Resources& resources) {
   const double time = number("/cpu.max") + number("/cpu.cfs_quota_us");
   const double period = number("/cpu.max", " ") + number("/cpu.cfs_period_us");
   if (time > 0 && period > 0) resources.quota = std::min(resources.quota, time / period);
-  for (const double limit : {number("/memory.max"), number("/memory.high"), number("/memory.limit_in_bytes")}) {
+  const std::string memory = text_of(group + "/memory.stat");
+  // In version 1 the usage includes the groups below, and only the totals do too.
+  const double reclaimable = std::max(number_in(memory, "inactive_file "), number_in(memory, "total_inactive_file "));
+  for (const double limit : {number("/memory.max"), number("/memory.high"), number("/memory.limit_in_bytes"),
+                             number_in(memory, "hierarchical_memory_limit ")}) {
     if (limit <= 0 || limit >= static_cast<double>(resources.free_memory) * 1e3) continue;
-    const double used =
-        number("/memory.current") + number("/memory.usage_in_bytes") - number("/memory.stat", "inactive_file ");
+    const double used = number("/memory.current") + number("/memory.usage_in_bytes") - reclaimable;
     resources.free_memory = std::min(resources.free_memory, static_cast<uint64_t>(std::max(0.0, limit - used)));
   }
+}
+
+void apply_limits_down_to(const std::string& path, std::string group, Resources& resources) {
+  apply_limits_of(group, resources);
+  for (const std::string& name : split(path, "/")) {
+    group += "/" + name;
+    apply_limits_of(group, resources);
+  }
+}
+
+unsigned cores_of_affinity_mask() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// False if the kernel asks us to try again: from a user, it takes one such change in a tenth of a second.
+bool lower_priority_of_session() {
+  const File session = File::open("/proc/self/autogroup", Access::write);
+  return !session || write_quietly(session.descriptor(), "19") || errno != EAGAIN;
 }
 
 }  // namespace
@@ -47,9 +73,7 @@ void apply_limits_of(const std::string& group, Resources& resources) {
 unsigned Resources::usable_cores() const { return std::max(1U, static_cast<unsigned>(std::min<double>(cores, quota))); }
 
 Resources available_resources(const std::string& root) {
-  Resources resources;
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) resources.cores = CPU_COUNT(&cores);
+  Resources resources{.cores = cores_of_affinity_mask()};
   if (const double kibibytes = number_in(text_of(root + "/proc/meminfo"), "MemAvailable:"); kibibytes > 0)
     resources.free_memory = static_cast<uint64_t>(kibibytes) << 10;
   // Each line is NUMBER:CONTROLLERS:PATH. A limit on any group above ours holds too.
@@ -57,15 +81,15 @@ Resources available_resources(const std::string& root) {
     const size_t first = line.find(':') + 1;
     const size_t second = line.find(':', first);
     const std::string controllers = line.substr(first, second - first);
-    if (second == std::string::npos ||
-        !matches_any({"cpu", "cpu,*", "memory"}, controllers.empty() ? "cpu" : controllers))
-      continue;
-    std::string group = fmt::format("{}/sys/fs/cgroup/{}", root, controllers);
-    apply_limits_of(group, resources);
-    for (const std::string& name : split(line.substr(second + 1), "/")) {
-      group += "/" + name;
-      apply_limits_of(group, resources);
+    if (second == std::string::npos) continue;
+    // Controllers that share a folder are listed in either order, and each one's own name leads there too.
+    std::set<std::string> folders;
+    for (const std::string& controller : split(controllers, ",")) {
+      if (matches_any({"cpu", "memory"}, controller)) folders = {controller, controllers};
     }
+    if (controllers.empty()) folders = {""};
+    for (const std::string& folder : folders)
+      apply_limits_down_to(line.substr(second + 1), fmt::format("{}/sys/fs/cgroup/{}", root, folder), resources);
   }
   return resources;
 }
@@ -83,21 +107,32 @@ unsigned guesses_that_fit(const Resources& resources) {
 void yield_to_others() {
   setpriority(PRIO_PROCESS, 0, 19);
   // Where the kernel first shares out time between sessions, a process's own value counts only within its session.
-  const File session = File::open("/proc/self/autogroup", Access::write);
-  if (session && getsid(0) == getpid()) write_quietly(session.descriptor(), "19");
+  if (getsid(0) != getpid() || lower_priority_of_session()) return;
+  std::thread([] {
+    while (!lower_priority_of_session()) std::this_thread::sleep_for(50ms);
+  }).detach();
 }
 
-bool lend_priority(pid_t process) {
-  // A session's own value stays as it is, and counts before that of its processes.
-  const double of_our_session = number_in(text_of("/proc/self/autogroup"), "nice");
-  if (number_in(text_of(fmt::format("/proc/{}/autogroup", process)), "nice") > of_our_session) return false;
-  const int ours = getpriority(PRIO_PROCESS, 0);
-  return getpriority(PRIO_PROCESS, process) <= ours || setpriority(PRIO_PROCESS, process, ours) == 0;
+int niceness() {
+  constexpr int of_idle_policy = 20;
+  const int own = sched_getscheduler(0) == SCHED_IDLE ? of_idle_policy : getpriority(PRIO_PROCESS, 0);
+  return own + static_cast<int>(number_in(text_of("/proc/self/autogroup"), "nice"));
 }
 
-Duration time_without_core(pid_t process) {
-  const double nanoseconds = number_in(text_of(fmt::format("/proc/{}/schedstat", process)), " ");
-  return std::chrono::duration_cast<Duration>(std::chrono::duration<double, std::nano>(nanoseconds));
+double slowdown() {
+  const std::string times = text_of("/proc/thread-self/schedstat");
+  const double running = number_in(times);
+  const double without_core = number_in(times, " ");
+  if (without_core <= running / 10) return 1;
+  // A thread that often sleeps waits longer for its short turns than a compiler would, so the load sets a limit.
+  const Strings load = split(text_of("/proc/loadavg"), " ");
+  const double threads_for_each_core = load.size() > 3 ? std::ceil(number_in(load[3]) / cores_of_affinity_mask()) : 1;
+  return std::clamp(1 + without_core / running, 1.0, std::max(1.0, threads_for_each_core));
+}
+
+bool can_allocate(size_t bytes) {
+  void* const block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return block != MAP_FAILED && munmap(block, bytes) == 0;
 }
 
 }  // namespace clkiln

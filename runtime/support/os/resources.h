@@ -23,9 +23,11 @@ unsigned guesses_that_fit(const Resources& resources);
 
 /// From now on this thread, and those that it starts, run only when others leave a core free.
 void yield_to_others();
-/// Gives `process` our own priority, if we may. Returns whether it now has at least that.
-bool lend_priority(ProcessId process);
-/// How long its main thread has been ready to run, but without a core.
-Duration time_without_core(ProcessId process);
+/// Of this thread and its session together. A higher one gets less of a busy core.
+int niceness();
+/// How many times as long this thread's work takes as it would on an idle machine.
+double slowdown();
+/// Whether the limits on this process's memory leave room for one more block of this size.
+bool can_allocate(size_t bytes);
 
 }  // namespace clkiln

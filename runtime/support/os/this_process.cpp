@@ -1,6 +1,9 @@
 #include "runtime/support/os/this_process.h"
 
 #include <pthread.h>
+#include <pwd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,6 +11,7 @@
 #include <utility>
 
 #include "runtime/support/os/streams.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 
@@ -16,6 +20,24 @@ ProcessId this_process() { return getpid(); }
 uint32_t this_user() { return geteuid(); }
 
 bool is_our_group(uint32_t group) { return group == getegid() || group_member(group) != 0; }
+
+std::string home_of_root() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> texts{};
+  getpwuid_r(0, &entry, texts.data(), texts.size(), &found);
+  return found != nullptr ? found->pw_dir : "/root";
+}
+
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+  return getpid() == 1 || is_subreaper != 0;
+}
+
+bool may_end_its_container() { return getpid() == 1 || getppid() == 1; }
+
+bool is_under_valgrind() { return contains(variable("LD_PRELOAD"), "/vgpreload_core"); }
 
 bool ForkDetector::is_in_new_process() {
   const ProcessId before = std::exchange(process_, this_process());
@@ -36,6 +58,13 @@ Duration ProcessorClock::time_used() const {
   timespec time{};
   clock_gettime(id_, &time);
   return duration_of(time);
+}
+
+Duration ProcessorClock::time_used_with_children() const {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return time_used() + std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         Duration(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
 BlockedSignals::BlockedSignals() {

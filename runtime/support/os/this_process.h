@@ -12,6 +12,15 @@ using ProcessId = int32_t;
 ProcessId this_process();
 uint32_t this_user();
 bool is_our_group(uint32_t group);
+/// The home folder of the superuser.
+std::string home_of_root();
+
+/// Whether a process that loses its parent becomes our child, as it does for the first process of a container.
+bool adopts_orphans();
+/// Whether a container may end with this process, and kill all others in it.
+bool may_end_its_container();
+/// valgrind ends a process over some system calls, and complains of others.
+bool is_under_valgrind();
 
 /// State that a child of `fork` must not take for its own.
 class ForkDetector {
@@ -33,6 +42,8 @@ class ProcessorClock {
   static ProcessorClock of_this_thread();
   static ProcessorClock of_this_process();
   Duration time_used() const;
+  /// With that of the process's children that have ended, such as a driver's linker.
+  Duration time_used_with_children() const;
 
  private:
   explicit ProcessorClock(clockid_t id) : id_(id) {}

@@ -7,6 +7,7 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/compiler_interface/igc/igc_compiler.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/disk.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/examination.h"
@@ -14,6 +15,7 @@
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
@@ -83,13 +85,16 @@ class Doctor {
       broken("cache", hindrance,
              "change its rights (for a group: chmod -R g+rwX,-t, and g+s on each folder), or list it in readonly_dirs "
              "instead");
-    } else if (is_on_full_disk(cache.root()) && settings_.mode != Mode::readonly) {
-      broken("cache", cache.root() + " is on a full disk", "make room, for instance with `clkiln trim`");
+    } else if (const Disk disk = Disk::holding(cache.root());
+               !disk.has_room_for(0) && settings_.mode != Mode::readonly) {
+      broken("cache",
+             fmt::format("{} is on a full disk: it {}, so nothing is stored", cache.root(), disk.shortage_in_words()),
+             "make room, for instance with `clkiln trim`");
     } else {
       const Usage usage = measure_usage(cache);
       say("ok", "cache",
           fmt::format("{}, mode {:o}: {} entries, {} of {}", cache.root(), status_of(cache.root())->rights,
-                      usage.entries, readable_size(usage.bytes), readable_size(settings_.max_size)));
+                      usage.entries, readable_size(room_taken_by(cache)), readable_size(settings_.max_size)));
     }
     for (const std::string& root : settings_.readonly_dirs) {
       const std::string trouble = CacheFolder(root).distrust();

@@ -21,6 +21,8 @@ bool has_drivers(const std::string& prefix) {
 Dispatch load() {
   // With no candidate, the dynamic linker may still know of one.
   Strings candidates = loader_candidates();
+  if (std::string given = value_in(environment(), loader_variable); !given.empty())
+    candidates.insert(candidates.begin(), std::move(given));
   std::erase_if(candidates, [](const std::string& path) { return !read_library(path); });  // such as a 32-bit one
   const SharedLibrary library(candidates.empty() ? loader_name : candidates[0], SharedLibrary::Binding::now);
   if (!library) fail("there is no OpenCL loader; install ocl-icd ({})", library.trouble());

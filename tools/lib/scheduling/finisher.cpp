@@ -6,6 +6,7 @@
 #include "runtime/support/os/folder_watch.h"
 #include "runtime/support/os/resources.h"
 #include "tools/lib/scheduling/runs.h"
+#include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
 #include "tools/lib/upkeep/upkeep.h"
 
@@ -35,9 +36,15 @@ class Finisher {
   }
 
   void work_until_idle() {
+    // The upkeep comes first. Once the application has ended, its harness may be removing the folder around the cache.
+    std::ignore = look_for_work();
+    scheduler_.advance(0s);
+    tidy_up(cache_, settings_.max_size);
+    if (!cache_.is_measured()) evict(cache_, UINT64_MAX);  // which only measures
+    give_room_back_if_writes_fail(cache_, settings_.max_size);
     // The watch shows neither other hosts' writes nor the end of a process, so the waits are short.
     while (look_for_work()) scheduler_.advance(scheduler_.running_guesses() > 0 ? 50ms : 250ms, watch_.descriptor());
-    keep_up(cache_, settings_.max_size);
+    evict_if_need_be(cache_, settings_.max_size);
   }
 
  private:
@@ -71,12 +78,15 @@ void finish(const Settings& settings, const std::string& remote, const std::stri
   }
   const Spool spool(cache, {remote}, false);
   Finisher finisher(settings, remote);
+  constexpr int most_rounds_for_size = 3;
+  int rounds = 0;
   // Whoever spools a job while the lock is held starts no finisher, so look once more after letting go of it.
   do {
     const File lock = spool.lock_of_finisher(unstored_values);
     if (!lock) break;
     finisher.work_until_idle();
-  } while (finisher.look_for_work() || cache.gauge() > settings.max_size);
+    ++rounds;
+  } while (finisher.look_for_work() || (cache.gauge() > settings.max_size && rounds < most_rounds_for_size));
 }
 
 bool flush(const Settings& settings, Scheduler& scheduler, std::optional<Duration> timeout) {

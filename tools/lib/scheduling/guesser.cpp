@@ -57,6 +57,7 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
   // Those before it come last, for an application that has begun elsewhere this time.
   for (size_t i = 1; i < std::min(best->steps.size(), most_plan_steps); ++i) {
     PlanStep step = best->steps[(position + i) % best->steps.size()];
+    if (step.recipe.sources.size() == 0 && step.recipe.inputs.empty()) continue;  // the plan has only its key
     step.recipe = change->applied_to(std::move(step.recipe));
     const auto was_seen = [&](const Strings& devices) {
       return seen_.contains({step.identity, step.recipe.options, devices});

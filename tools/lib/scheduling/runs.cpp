@@ -4,9 +4,9 @@
 #include <span>
 
 #include "runtime/jobs/job_environment.h"
+#include "runtime/jobs/planning.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/system.h"
-#include "tools/lib/scheduling/planning.h"
 
 namespace clkiln {
 namespace {
@@ -114,7 +114,7 @@ bool Runs::follow() {
   const Strings names = list_folder(cache_.path(Part::runs));
   bool stay = false;
   for (const std::string& name : names) {
-    if (!is_key(name)) continue;
+    if (!is_key(name) || unremovable_.contains(name)) continue;
     Run& run = run_named(name);
     if (!catch_up_with(name, run)) continue;
     if (run.ended || run.guesser.is_refuted()) scheduler_.cancel_guesses(name);
@@ -153,17 +153,19 @@ void Runs::note_guesses(const std::string& name, const JobReport& report) {
 
 bool Runs::make_plans() {
   for (auto& [name, run] : runs_) {
-    const File file = run.ended ? File::open(cache_.path(Part::runs, name), Access::read_and_write) : File();
+    if (!run.ended) continue;
+    unremovable_.insert(name);
+    const File file = File::open(cache_.path(Part::runs, name), Access::read_and_write);
     if (!file) continue;
     file.lock();
     if (file.status().is_removed) continue;  // another scheduler has done it
     try {
       read_trail(name, run);
-      record_run(settings_, name, run.records);
+      record_run(settings_, Spool(cache_, run.records.at(0).destination, false), name, run.records);
     } catch (const Error&) {
       run.records.clear();  // a run without a plan only starts cold again
     }
-    remove_file(cache_.path(Part::runs, name));
+    if (remove_file(cache_.path(Part::runs, name))) unremovable_.erase(name);
   }
   return std::erase_if(runs_, [](const auto& run) { return run.second.ended; }) > 0;
 }

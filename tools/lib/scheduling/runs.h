@@ -1,5 +1,5 @@
 // The applications whose trails lie in the cache, as a scheduler sees them: it builds ahead for those that are running,
-// and makes a plan of each that has ended.
+// and makes a plan of each that has ended abruptly.
 #pragma once
 
 #include "runtime/cache/remote.h"
@@ -46,6 +46,8 @@ class Runs {
   Remote remote_;
   std::set<std::string> asked_of_remote_;
   std::map<std::string, Run> runs_;
+  /// Those that have ended, and whose trails may stay.
+  std::set<std::string> unremovable_;
 };
 
 }  // namespace clkiln

@@ -22,6 +22,8 @@ using Result = JobReport::Result;
 constexpr Duration longest_idle = 3s;
 /// Compilers leak.
 constexpr size_t most_jobs_of_a_worker = 64;
+/// After so many, a remote gets no further uploads from this scheduler.
+constexpr int most_failures_in_a_row = 3;
 
 template <typename SomeTask>
 bool is_a(const Job& job) {
@@ -74,7 +76,7 @@ bool Scheduler::add_due_jobs(const std::string& remote) {
 
 std::optional<Job> Scheduler::job_to_take(const std::string& path, const FileStatus& status) const {
   // Another user's job would run with our rights, and without that user's files.
-  if (!status.is_ours() || taken_.contains({path, status.id})) return std::nullopt;
+  if (!status.is_ours() || taken_.contains({path, status.version()})) return std::nullopt;
   std::optional<Job> job = read_job(path, status);
   if (!job) return std::nullopt;
   if (is_a<UploadTask>(*job)) {
@@ -95,13 +97,15 @@ size_t Scheduler::add_files(Part part) {
     const auto status = is_key(name) ? status_of(path) : std::nullopt;
     std::optional<Job> job = status ? job_to_take(path, *status) : std::nullopt;
     if (!job) continue;
-    const bool postponed = postponed_.contains({path, status->id}) && !job->origin.has_ended();
+    const bool postponed = postponed_.contains({path, status->version()}) && !job->origin.has_ended();
     if (postponed || (only_remote_ && !is_due(*job, status->modified_at))) {
       ++waiting;
       continue;
     }
-    taken_.insert({path, status->id});
+    taken_.insert({path, status->version()});
     queue_.push_back({std::move(*job), path, *status});
+    // The worker reads the file again, and thousands of sources must not wait in memory.
+    std::visit([](auto& task) { task = {}; }, queue_.back().job.task);
     sorted_ = false;
   }
   return waiting;
@@ -120,7 +124,7 @@ void Scheduler::cancel_guesses(const std::string& run) {
 }
 
 void Scheduler::dismiss_idle(const Environment& environment, const Destination& destination) {
-  idle_workers_.stop_all_of(kind_of_worker(environment, destination));
+  idle_workers_.stop_all_of(kind_of_worker(environment, destination, yields_));
 }
 
 template <typename SomeTask>
@@ -146,17 +150,22 @@ void Scheduler::start_what_fits() {
     Queued next = std::move(queue_.back());
     queue_.pop_back();
     // A server that is down costs each try its whole timeout.
-    const bool is_in_vain = is_a<UploadTask>(next.job) && failed_uploads_.contains(next.job.destination.remote);
+    const bool is_in_vain =
+        is_a<UploadTask>(next.job) && failures_in_a_row_[next.job.destination.remote] >= most_failures_in_a_row;
     if (!is_in_vain) start(std::move(next));
   }
+}
+
+void Scheduler::keep_within_size() {
+  // An entry must not be evicted before its upload has had its turn.
+  const bool has_uploads = count_running<UploadTask>() > 0 || (!queue_.empty() && is_a<UploadTask>(queue_.back().job));
+  if (!has_uploads && cache_.gauge() > max_size_) keep_up(cache_, max_size_);
 }
 
 void Scheduler::advance(Duration patience, int also) {
   start_what_fits();
   on_progress(done_, done_ + running_.size() + queue_.size());
-  // An entry must not be evicted before its upload has had its turn.
-  const bool has_uploads = count_running<UploadTask>() > 0 || (!queue_.empty() && is_a<UploadTask>(queue_.back().job));
-  if (!has_uploads && cache_.gauge() > max_size_) keep_up(cache_, max_size_);
+  keep_within_size();
   if (!running_.empty() || also >= 0 || only_remote_) wait_for_reports(patience, also);
 }
 
@@ -174,19 +183,19 @@ void Scheduler::run() { std::ignore = run_for(std::nullopt); }
 
 void Scheduler::start(Queued queued) {
   const Job& job = queued.job;
+  const bool yields = yields_ && !job.is_light();
   // A probe changes its process, so no worker is of its kind.
-  std::string kind = is_a<ProbeTask>(job) ? "" : kind_of_worker(job.environment, job.destination);
-  const size_t missing = missing_folders(job.environment);
+  std::string kind = is_a<ProbeTask>(job) ? "" : kind_of_worker(job.environment, job.destination, yields);
   std::unique_ptr<Helper> worker = idle_workers_.take(kind);
   if (!worker) {
     const size_t most_workers = width_ + running_guesses() + 1;
     idle_workers_.keep_fewer_than(most_workers - running_.size());
     worker = std::make_unique<Helper>(worker_for(job.environment, variables_), Helper::Kinship::child);
   }
-  JobOrder order{yields_, queued.path, queued.status.id.second};
+  JobOrder order{yields, queued.path, queued.status.id.second};
   order.job = queued.path.empty() ? job : Job{.environment = job.environment};
   worker->send(pack(order));
-  running_.push_back({std::move(queued), std::move(worker), std::move(kind), missing});
+  running_.push_back({std::move(queued), std::move(worker), std::move(kind)});
 }
 
 void Scheduler::wait_for_reports(Duration patience, int also) {
@@ -200,20 +209,16 @@ void Scheduler::wait_for_reports(Duration patience, int also) {
     Running running = std::move(*found);
     running_.erase(found);
     const JobReport report = take_report(running);
-    ended(std::move(running.queued), report);
+    ended(running.queued, report);
   }
 }
 
 JobReport Scheduler::take_report(Running& running) {
   const std::optional<std::string> reply = running.worker->receive();
-  if (!reply) {
-    const int status = running.worker->stop();
-    const bool has_lost_a_folder = missing_folders(running.queued.job.environment) > running.missing_folders;
-    return has_lost_a_folder ? JobReport{Result::again} : report_of_crash(running.queued, status);
-  }
+  if (!reply) return report_of_crash(running.queued, running.worker->stop());
   auto report = unpack<JobReport>(*reply);
-  const bool is_spent = running.kind_of_worker.empty() || report.result == Result::again ||
-                        report.result == Result::later || running.worker->requests_so_far() == most_jobs_of_a_worker;
+  const bool is_spent = running.kind_of_worker.empty() || report.result == Result::later ||
+                        running.worker->requests_so_far() == most_jobs_of_a_worker;
   if (is_spent)
     running.worker->stop();
   else
@@ -229,16 +234,11 @@ JobReport Scheduler::report_of_crash(const Queued& queued, int status) const {
   if (is_a<ProbeTask>(queued.job)) {
     cache_.try_write(Part::probes, queued.job.key, seal(ProbeResult{"the probe crashed"}));
   } else {
-    Event event = queued.job.event();
+    Event event = queued.event;
     event.add_error("not stored: " + note);
     append_event(cache_, event);
   }
   return {Result::failed, note};
-}
-
-void Scheduler::add_successors(const Queued& queued) {
-  const auto status = queued.path.empty() ? std::nullopt : status_of(queued.path);
-  if (status && status->id != queued.status.id) add_files(Part::spool);
 }
 
 void Scheduler::upload_ended(const Queued& queued, const JobReport& report) {
@@ -246,22 +246,22 @@ void Scheduler::upload_ended(const Queued& queued, const JobReport& report) {
   if (report.result == Result::failed && !queued.done)
     warn(fmt::format("{} has refused {}, which is not tried again: {}", remote, queued.job.key.substr(0, 16),
                      report.note));
-  if (report.result == Result::left) failed_uploads_.try_emplace(remote, report.note);
-}
-
-void Scheduler::ended(Queued queued, const JobReport& report) {
-  sorted_ = false;
-  if (report.result == Result::again && !is_a<AheadTask>(queued.job)) {
-    queue_.push_back(std::move(queued));
+  if (report.result != Result::left) {
+    failures_in_a_row_[remote] = 0;
     return;
   }
+  failed_uploads_.try_emplace(remote, report.note);
+  failures_in_a_row_[remote] += report.may_pass ? 1 : most_failures_in_a_row;
+}
+
+void Scheduler::ended(const Queued& queued, const JobReport& report) {
   ++done_;
-  if (report.result != Result::left) taken_.erase({queued.path, queued.status.id});
-  if (report.result == Result::later) postponed_.insert({queued.path, queued.status.id});
+  const JobFile file{queued.path, queued.status.version()};
+  const bool is_postponed = report.result == Result::later && postponed_.insert(file).second;
+  if (is_postponed || !exists(queued.path)) taken_.erase(file);
   if (is_a<UploadTask>(queued.job)) {
     upload_ended(queued, report);
   } else if (serves_spool_) {
-    if (!only_remote_) add_successors(queued);
     add_files(Part::uploads);
   }
   if (queued.done) queued.done(report);

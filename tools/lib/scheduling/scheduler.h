@@ -16,7 +16,7 @@ class Scheduler {
   using Done = std::function<void(const JobReport&)>;
 
   /// Workers inherit the environment of this moment, so make it before a driver is loaded, which may add to that.
-  /// With `yields`, they run only on cores that others leave free.
+  /// With `yields`, those that compile run only on cores that others leave free.
   Scheduler(const Settings& settings, unsigned width, bool yields = false);
 
   /// For a job that is not in the spool, and ends with this process.
@@ -56,16 +56,15 @@ class Scheduler {
     /// For a guess, the run that it is for.
     std::string run;
     size_t weight = job.weight();
+    Event event = job.event();
   };
   struct Running {
     Queued queued;
     std::unique_ptr<Helper> worker;
     std::string kind_of_worker;
-    /// Those of the job's environment, when it started.
-    size_t missing_folders = 0;
   };
-  /// A file that is replaced holds another job.
-  using JobFile = std::pair<std::string, FileId>;
+  /// Its path and version: a file that is replaced holds another job.
+  using JobFile = std::pair<std::string, std::string>;
 
   /// Returns how many were left out because they are not due.
   size_t add_files(Part part);
@@ -79,10 +78,9 @@ class Scheduler {
   void wait_for_reports(Duration patience, int also);
   JobReport take_report(Running& running);
   JobReport report_of_crash(const Queued& queued, int status) const;
-  void ended(Queued queued, const JobReport& report);
+  void ended(const Queued& queued, const JobReport& report);
   void upload_ended(const Queued& queued, const JobReport& report);
-  /// A job may leave another in its place.
-  void add_successors(const Queued& queued);
+  void keep_within_size();
 
   const CacheFolder cache_;
   /// No limit, for a cache that is not ours to change.
@@ -98,11 +96,14 @@ class Scheduler {
   bool sorted_ = true;
   std::list<Running> running_;
   HelperPool idle_workers_;
-  /// The files of jobs that are queued or running, or were left.
+  /// No file is taken twice, even if its job has ended and it cannot be removed.
   std::set<JobFile> taken_;
   /// Those that wait for their applications to end.
   std::set<JobFile> postponed_;
   std::map<std::string, std::string> failed_uploads_;
+  /// For each remote, how many uploads in a row have failed.
+  std::map<std::string, int> failures_in_a_row_;
+
   size_t done_ = 0;
 };
 

@@ -20,18 +20,8 @@ void retire_job(const std::string& path, const FileStatus& status) {
   if (present && present->id == status.id) remove_file(path);
 }
 
-std::string kind_of_worker(const Environment& environment, const Destination& destination) {
-  std::string kind = pack(environment) + pack(destination);
-  for (const std::string& name : folder_variables(environment)) {
-    const auto status = status_of(value_in(environment.variables, name));
-    kind += fmt::format(" {}", status ? status->id.second : 0);
-  }
-  return kind;
-}
-
-size_t missing_folders(const Environment& environment) {
-  return std::ranges::count_if(folder_variables(environment),
-                               [&](const std::string& name) { return !exists(value_in(environment.variables, name)); });
+std::string kind_of_worker(const Environment& environment, const Destination& destination, bool yields) {
+  return fmt::format("{}{}{}", pack(environment), pack(destination), yields);
 }
 
 }  // namespace clkiln

@@ -14,8 +14,6 @@ bool is_due(const Job& job, Time modified);
 void retire_job(const std::string& path, const FileStatus& status);
 
 /// Jobs for which this is equal can follow each other in one worker.
-std::string kind_of_worker(const Environment& environment, const Destination& destination);
-/// How many of the folders into which the driver writes do not exist.
-size_t missing_folders(const Environment& environment);
+std::string kind_of_worker(const Environment& environment, const Destination& destination, bool yields);
 
 }  // namespace clkiln

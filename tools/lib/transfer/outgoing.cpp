@@ -1,5 +1,6 @@
 #include "tools/lib/transfer/outgoing.h"
 
+#include "runtime/cache/journal/history.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/support/envelope.h"
 
@@ -15,7 +16,14 @@ std::string reason_to_stay(const Entry& entry, bool share_sources) {
 
 RemoteObjects remote_objects(const Entry& entry, bool share_sources) {
   if (!reason_to_stay(entry, share_sources).empty()) return {};
-  return {{entry.key, seal(with_source_withheld(entry))}};
+  const Entry withheld = with_source_withheld(entry);
+  RemoteObjects objects{{entry.key, seal(withheld)}};
+  if (!entry.withheld.empty()) return objects;  // its source cannot be told any more
+  PastBuild build = PastBuild::of(withheld);
+  build.run = entry.made_in;
+  objects[remote_name_by_source(entry.key_inputs)] = seal(build);
+  if (!entry.label.empty()) objects[remote_name_by_label(build)] = seal(build);
+  return objects;
 }
 
 RemoteObjects remote_objects(const Plan& plan, bool share_sources) {

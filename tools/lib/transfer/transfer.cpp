@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "runtime/cache/journal/history.h"
 #include "runtime/cache/ownership.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/plan.h"
@@ -187,15 +188,20 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
   const Tally tally{counts[Part::entries], counts[Part::recipes], counts[Part::probes], counts[Part::plans]};
   if (rules.readable_by_all) make_new_files_public();
   if (const std::string trouble = cache.prepare(); !trouble.empty()) fail("cache_dir: {}", trouble);
+  std::vector<PastBuild> builds;
   const auto take = [&](const BundleMember& member) {
     if (!checked.contains(mark_of(member))) fail("the bundle has changed since it was checked");
     import_member(cache, member);
+    // With these, `explain` can tell how a later miss differs from what the bundle had.
+    if (member.part == Part::entries) builds.push_back(PastBuild::of(unseal<Entry>(member.bytes)));
   };
   read_bundle(file, name, take, trusted);
+  std::ranges::reverse(builds);  // a bundle starts with the latest
+  remember_builds(cache, builds);
   if (rules.max_size) keep_up(cache, *rules.max_size);
   if (!rules.readable_by_all) return tally;
   open_to_all(cache.root());
-  for (const Part part : {Part::entries, Part::recipes}) open_to_all(cache, part);
+  for (const Part part : {Part::entries, Part::recipes, Part::history}) open_to_all(cache, part);
   return tally;
 }
 

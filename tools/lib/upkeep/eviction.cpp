@@ -44,7 +44,7 @@ class Budget {
 
 class Eviction {
  public:
-  Eviction(const CacheFolder& cache, uint64_t max_size) : max_size_(max_size) {
+  explicit Eviction(const CacheFolder& cache) {
     for (const PartRow& row : layout) {
       if (const auto status = status_of(cache.path(row.part))) budget_.used += room_for(status->size);
       files_[row.part] = stored_files(cache, row.part);
@@ -52,16 +52,18 @@ class Eviction {
     }
   }
 
-  /// Returns the files that are to go.
-  StoredFiles choose() {
+  /// Before anything has been chosen.
+  uint64_t room_of_all() const {
     Budget all = budget_;
     for (const auto& [part, files] : files_) {
       for (const StoredFile& file : files) all.keep(file);
     }
-    if (all.used <= max_size_) {
-      budget_ = all;
-      return {};
-    }
+    return all.used;
+  }
+
+  /// Returns the files that are to go.
+  StoredFiles choose(uint64_t max_size) {
+    max_size_ = max_size;
     // A large cache is slow to list, so it is given room to grow.
     const uint64_t target = files_[Part::entries].size() > 1000 ? max_size_ - max_size_ / 10 : max_size_;
     for (const StoredFile& recipe : files_[Part::recipes]) recipes_[recipe.key] = &recipe;
@@ -117,7 +119,7 @@ class Eviction {
     return file.part == Part::entries && found != recipes_.end() ? found->second : nullptr;
   }
 
-  const uint64_t max_size_;
+  uint64_t max_size_ = 0;
   Budget budget_;
   /// Those that have no room yet.
   std::map<Part, StoredFiles> files_;
@@ -155,15 +157,23 @@ void remove_pending_work(const CacheFolder& cache) {
 
 }  // namespace
 
-Usage evict(const CacheFolder& cache, uint64_t max_size) {
+Usage evict(const CacheFolder& cache, uint64_t max_size, uint64_t to_give_back) {
   const uint64_t before = cache.gauge();
-  Eviction eviction(cache, max_size);
-  const Usage removed = remove_files(cache, eviction.choose());
+  Eviction eviction(cache);
+  const uint64_t present = eviction.room_of_all();
+  const uint64_t limit = std::min(max_size, present - std::min(present, to_give_back));
+  const Usage removed = present > limit ? remove_files(cache, eviction.choose(limit)) : Usage();
   const uint64_t stored_meanwhile = std::max(cache.gauge(), before) - before;
-  // What cannot be removed must not call for another eviction at once.
-  cache.set_gauge(std::min(eviction.room_taken(), max_size) + stored_meanwhile);
+  try {
+    // What cannot be removed must not call for another eviction at once.
+    cache.set_gauge((present > limit ? std::min(eviction.room_taken(), limit) : present) + stored_meanwhile);
+  } catch (const SystemError& error) {
+    if (!error.is_for_lack_of_room()) throw;
+  }
   return removed;
 }
+
+uint64_t room_taken_by(const CacheFolder& cache) { return Eviction(cache).room_of_all(); }
 
 Usage expire(const CacheFolder& cache, Time since) {
   StoredFiles doomed;
@@ -191,13 +201,13 @@ Usage expire(const CacheFolder& cache, Time since) {
 
 Usage clear(const CacheFolder& cache) {
   remove_pending_work(cache);
-  reduce_journal_to_counters(cache);
   StoredFiles files;
   for (const PartRow& row : layout) {
     if (row.cleared) std::ranges::move(stored_files(cache, row.part), std::back_inserter(files));
   }
   const Usage removed = remove_files(cache, files);
-  evict(cache, UINT64_MAX);  // which only measures
+  reduce_journal_to_counters(cache);  // last, since it takes room
+  evict(cache, UINT64_MAX);           // which only measures
   return removed;
 }
 

@@ -6,8 +6,11 @@
 namespace clkiln {
 
 /// Removes what was least recently used until the folder fits, and returns the entries that went. The newest entry and
-/// the newest job stay unless they alone are larger than `max_size`.
-Usage evict(const CacheFolder& cache, uint64_t max_size);
+/// the newest job stay unless they alone are larger than `max_size`. The folder also shrinks by `to_give_back` at
+/// least.
+Usage evict(const CacheFolder& cache, uint64_t max_size, uint64_t to_give_back = 0);
+/// What `max_size` bounds, measured now.
+uint64_t room_taken_by(const CacheFolder& cache);
 /// Removes the entries that were last used before `since`, and what only they needed. Returns those entries.
 Usage expire(const CacheFolder& cache, Time since);
 /// Removes all that holds code, a source, an option or a name, and returns the entries that went.

@@ -53,10 +53,17 @@ void mark_repeats(std::vector<Event>& events, std::vector<uint64_t>& held) {
 }
 
 std::vector<Event> merge(const std::vector<Event>& events) {
-  std::map<std::tuple<std::string, Outcome, std::string>, Event> groups;
+  std::map<std::tuple<std::string, Outcome, std::string, bool>, Event> groups;
   for (const Event& event : events) {
-    const Event empty{.application = event.application, .outcome = event.outcome, .cause = event.cause, .count = 0};
-    Event& sum = groups.try_emplace({event.application, event.outcome, event.cause}, empty).first->second;
+    const Event empty{.application = event.application,
+                      .outcome = event.outcome,
+                      .cause = event.cause,
+                      .count = 0,
+                      .is_from_remote = event.is_from_remote};
+    Event& sum =
+        groups.try_emplace({event.application, event.outcome, event.cause, event.is_from_remote}, empty).first->second;
+    sum.waited += event.waited;
+    sum.overhead += event.overhead;
     sum.count += event.count;
     sum.errors += event.errors;
     sum.duration += event.duration;
@@ -132,16 +139,24 @@ Counters all_time_counters(const CacheFolder& cache) {
 void Counters::add(const Event& event) {
   const auto count = static_cast<int64_t>(event.count);
   errors += static_cast<int64_t>(event.errors);
-  if (event.cause == built_ahead_cause) (event.outcome == Outcome::hit ? used_ahead : built_ahead) += count;
-  if (event.outcome == Outcome::hit) {
-    hits += count;
-    if (!event.is_repeat) saved_time += event.recorded_duration - event.duration;
-  } else if (event.outcome == Outcome::background) {
+  const bool is_about_a_guess = event.cause == built_ahead_cause;
+  if (event.outcome == Outcome::background) {
     worker_time += event.duration;
-  } else {
-    (event.outcome == Outcome::miss ? misses : bypassed) += count;
-    compile_time += event.duration;
+    if (is_about_a_guess) built_ahead += count;
+    return;
   }
+  waited_time += event.waited;
+  if (!event.was_loaded()) {
+    (event.outcome == Outcome::miss ? misses : bypassed) += count;
+    compile_time += event.duration - event.waited;
+    saved_time -= event.overhead;
+    return;
+  }
+  const bool is_hit = event.outcome == Outcome::hit && !is_about_a_guess;
+  (is_hit ? hits : reused) += count;
+  if (is_about_a_guess) used_ahead += count;
+  if (is_hit && event.is_from_remote) remote_hits += count;
+  if (!event.is_repeat) saved_time += event.recorded_duration - event.duration;
 }
 
 std::vector<Event> read_events(const std::string& path) {
@@ -184,22 +199,28 @@ void compact_journal(const CacheFolder& cache, uint64_t room) {
 }
 
 void reduce_journal_to_counters(const CacheFolder& cache) {
-  const File lock = cache.lock(name_of(Part::journal));
-  if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
-  Merged merged = with_events_of(cache, segments_ending_in(cache, ".closed"));
-  if (merged.events.empty() && merged.absorbed.empty()) return;
-  for (Event& event : merged.events) event.application.clear();
-  write_sums(cache, std::move(merged));
+  try {
+    const File lock = cache.create(Part::locks, name_of(Part::journal), Access::read_and_write);
+    lock.lock();
+    if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
+    Merged merged = with_events_of(cache, segments_ending_in(cache, ".closed"));
+    if (merged.events.empty() && merged.absorbed.empty()) return;
+    for (Event& event : merged.events) event.application.clear();
+    write_sums(cache, std::move(merged));
+  } catch (const SystemError& error) {
+    if (!error.is_for_lack_of_room()) throw;
+    for (const std::string& name : list_folder(cache.path(Part::journal))) cache.remove(Part::journal, name);
+  }
 }
 
 Counters read_counters(const CacheFolder& cache) {
   Counters counters = all_time_counters(cache);
   const Counters zero = read_record<Counters>(cache.path(Part::zero)).value_or(Counters{});
   for (const auto count : {&Counters::hits, &Counters::misses, &Counters::bypassed, &Counters::errors,
-                           &Counters::built_ahead, &Counters::used_ahead}) {
+                           &Counters::built_ahead, &Counters::used_ahead, &Counters::reused, &Counters::remote_hits}) {
     counters.*count = std::max<int64_t>(0, counters.*count - zero.*count);
   }
-  for (const auto time : {&Counters::compile_time, &Counters::worker_time})
+  for (const auto time : {&Counters::compile_time, &Counters::worker_time, &Counters::waited_time})
     counters.*time = std::max<Duration>(0s, counters.*time - zero.*time);
   counters.saved_time -= zero.saved_time;
   return counters;

@@ -12,14 +12,19 @@ struct Counters {
   int64_t misses = 0;
   int64_t bypassed = 0;
   int64_t errors = 0;
-  /// For hits that are no repeats, the recorded build time less the measured load time.
+  /// What loading has spared the builds that are no repeats, less the overhead of all others. It may be negative.
   Duration saved_time{};
   Duration compile_time{};
   Duration worker_time{};
   int64_t built_ahead = 0;
   /// Those of them that the run for which they were built has used.
   int64_t used_ahead = 0;
-  CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time, built_ahead, used_ahead)
+  /// Those, and the other builds that were loaded but are no hits.
+  int64_t reused = 0;
+  int64_t remote_hits = 0;
+  Duration waited_time{};
+  CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time, built_ahead, used_ahead, reused,
+                remote_hits, waited_time)
 
   void add(const Event& event);
 };
@@ -36,7 +41,7 @@ std::vector<Event> read_events(const std::string& path);
 Journal read_journal(const CacheFolder& cache);
 /// Merges old events into sums, so that the recent ones take about `room`, and never more than 1 MiB.
 void compact_journal(const CacheFolder& cache, uint64_t room = UINT64_MAX);
-/// Merges all events into sums that name no application.
+/// Merges all events into sums that name no application. Where the disk has no room for those, it only removes.
 void reduce_journal_to_counters(const CacheFolder& cache);
 
 /// Since they were last zeroed.

@@ -191,7 +191,9 @@ IgcReply run_igc(const IgcRequest& request) {
     Igc& igc = compilers.try_emplace(pack(request.target), request.target).first->second;
     started = true;
     set_last_words(igc_crash_words);
+    const Duration used_before = ProcessorClock::of_this_process().time_used();
     reply.binary = Translation(igc, request, reply.log).run();
+    reply.processor_time = ProcessorClock::of_this_process().time_used() - used_before;
   } catch (const Error& error) {
     if (started) reply.log += fmt::format("error: {}\n", error.what());
     if (!started) reply.trouble = error.what();

@@ -60,18 +60,20 @@ class HttpStore : public RemoteStore {
   bool was_forbidden() const override { return forbidden_; }
 
   /// Each key has a connection of its own.
-  std::vector<std::optional<std::string>> get_all(const Strings& keys, const Moved& moved) override {
+  std::vector<Fetched> get_all(const Strings& keys, const Moved& moved) override {
     while (others_.size() + 1 < keys.size()) others_.push_back(std::make_unique<HttpStore>(settings_, site_));
     std::mutex mutex;
     const Moved moved_alone = [&] {
       const std::lock_guard lock(mutex);
       moved();
     };
-    std::vector<std::future<std::optional<std::string>>> running;
-    for (size_t i = 0; i < keys.size(); ++i)
-      running.push_back(std::async(std::launch::async,
-                                   [&, i] { return (i == 0 ? *this : *others_[i - 1]).get(keys[i], moved_alone); }));
-    std::vector<std::optional<std::string>> found;
+    const auto get_one = [&](size_t i) {
+      HttpStore& connection = i == 0 ? *this : *others_[i - 1];
+      return fetched_by([&] { return connection.get(keys[i], moved_alone); });
+    };
+    std::vector<std::future<Fetched>> running;
+    for (size_t i = 0; i < keys.size(); ++i) running.push_back(std::async(std::launch::async, get_one, i));
+    std::vector<Fetched> found;
     for (auto& one : running) found.push_back(one.get());
     return found;
   }
@@ -154,10 +156,18 @@ class HttpStore : public RemoteStore {
     curl_.set(CURLOPT_URL, fmt::format("{}{}/{}", site_.url, folder, key).c_str());
     const CURLcode code = CLKILN_CURL(curl_easy_perform)(curl_.get());
     const auto status = curl_.info<long>(CURLINFO_RESPONSE_CODE);
+    if (matches_any({"408", "429", "500", "502", "503", "504"}, std::to_string(status)) ||
+        (status == 400 && s3_error_in(body_) == "RequestTimeout"))
+      throw Stumble(complaint(method, status),
+                    std::chrono::seconds(std::min<curl_off_t>(curl_.info<curl_off_t>(CURLINFO_RETRY_AFTER), 3600)));
     // A server that refuses an upload may hang up in the middle of it.
-    if (code != CURLE_OK && status < 400)
-      fail("{}: {}", method, code == CURLE_WRITE_ERROR ? "the answer is too long, or no entry" : curl_error_text(code));
-    return status;
+    if (code == CURLE_OK || status >= 400) return status;
+    const std::string text = fmt::format(
+        "{}: {}", method, code == CURLE_WRITE_ERROR ? "the answer is too long, or no entry" : curl_error_text(code));
+    const bool has_hung_up =
+        code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR || code == CURLE_PARTIAL_FILE;
+    if (has_hung_up) throw Stumble(text);
+    throw Error(text);
   }
 
   const RemoteSettings settings_;

@@ -34,7 +34,15 @@ std::string redis_command(const Strings& words) {
   return {bytes, static_cast<size_t>(size)};
 }
 
-using Replies = std::vector<std::optional<std::string>>;
+using Replies = std::vector<Fetched>;
+
+/// Throws the first trouble among `replies`, and otherwise gives the last.
+std::optional<std::string> last_of(Replies replies) {
+  for (const Fetched& reply : replies) {
+    if (reply.trouble) std::rethrow_exception(reply.trouble);
+  }
+  return replies.empty() ? std::nullopt : std::move(replies.back().bytes);
+}
 
 class RedisStore : public RemoteStore {
  public:
@@ -51,7 +59,7 @@ class RedisStore : public RemoteStore {
   }
 
   std::optional<std::string> get(const std::string& key, const Moved& moved) override {
-    return get_all({key}, moved).at(0);
+    return last_of(get_all({key}, moved));
   }
 
   Replies get_all(const Strings& keys, const Moved& moved) override {
@@ -64,21 +72,27 @@ class RedisStore : public RemoteStore {
     if (bytes.size() > 512 << 20) throw Refusal("it is over Redis's limit of 512 MiB");
     Strings words{"SET", "clkiln:" + key, bytes};
     if (expiry_ > 0) words.insert(words.end(), {"EX", std::to_string(expiry_)});
-    request({words}, [] {});
+    last_of(request({words}, [] {}));
   }
 
  private:
   /// All are sent before any answer is read.
   Replies request(const std::vector<Strings>& commands, const Moved& moved) {
     // A server may close a connection that has been idle.
-    if (!curl_ || last_used_.elapsed() > 1s) connect();
+    if (!is_usable_ || last_used_.elapsed() > 1s) connect();
     std::string bytes;
     for (const Strings& words : commands) bytes += redis_command(words);
+    is_usable_ = false;
     const CURLcode sent = curl_->send(bytes);
     Replies replies;
-    // A server that has hung up may have said why.
-    for (const Strings& words : commands) replies.push_back(receive(words[0], moved));
+    // A server that has hung up may have said why. After any trouble, the further answers cannot be relied on.
+    for (const Strings& words : commands) {
+      const bool has_failed = !replies.empty() && replies.back().trouble;
+      replies.push_back(has_failed ? replies.back() : fetched_by([&] { return receive(words[0], moved); }));
+    }
+    if (!replies.empty() && replies.back().trouble) return replies;
     check(sent);
+    is_usable_ = true;
     last_used_ = Stopwatch();
     return replies;
   }
@@ -91,8 +105,9 @@ class RedisStore : public RemoteStore {
     std::vector<Strings> greeting;
     if (!login_.empty()) greeting.push_back(login_);
     if (!database_.empty()) greeting.push_back({"SELECT", database_});
+    is_usable_ = true;
     last_used_ = Stopwatch();
-    request(greeting, [] {});
+    last_of(request(greeting, [] {}));
   }
 
   void check(CURLcode code) const {
@@ -108,7 +123,9 @@ class RedisStore : public RemoteStore {
       if (answer != nullptr) break;
       const std::optional<std::string> block = curl_->receive();
       if (!block) check(CURLE_OPERATION_TIMEDOUT);
-      if (block->empty()) fail("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://");
+      if (block->empty())
+        throw Stumble(
+            fmt::format("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://"));
       redisReaderFeed(reader_.get(), block->data(), block->size());
       if (reader_->len > largest_remote_object || all.elapsed() > 20s) fail("{}: its answer has no end", server_);
       moved();
@@ -119,6 +136,9 @@ class RedisStore : public RemoteStore {
     // A server that does not know AUTH repeats the arguments.
     const std::string text = command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200);
     if (contains(text, "invalid bulk length")) throw Refusal(server_ + ": it is over the server's proto-max-bulk-len");
+    if (matches_any(
+            {"LOADING *", "BUSY *", "TRYAGAIN *", "MASTERDOWN *", "CLUSTERDOWN *", "ERR max number of clients*"}, text))
+      throw Stumble(fmt::format("{}: {}", server_, text));
     fail("{}: {}", server_, text);
   }
 
@@ -131,6 +151,7 @@ class RedisStore : public RemoteStore {
   std::unique_ptr<Curl> curl_;
   std::unique_ptr<redisReader, void (*)(redisReader*)> reader_{nullptr, redisReaderFree};
   Stopwatch last_used_;
+  bool is_usable_ = false;
 };
 
 }  // namespace

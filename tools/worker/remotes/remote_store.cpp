@@ -1,5 +1,8 @@
 #include "tools/worker/remotes/remote_store.h"
 
+#include <random>
+#include <thread>
+
 #include "runtime/support/os/files.h"
 
 namespace clkiln {
@@ -37,9 +40,38 @@ class FolderStore : public RemoteStore {
 
 }  // namespace
 
-std::vector<std::optional<std::string>> RemoteStore::get_all(const Strings& keys, const Moved& moved) {
-  std::vector<std::optional<std::string>> found;
-  for (const std::string& key : keys) found.push_back(get(key, moved));
+void with_retries(Duration patience, const std::function<void()>& attempt) {
+  constexpr int most_attempts = 6;
+  const Stopwatch all;
+  std::minstd_rand random(std::random_device{}());
+  Duration longest_pause = std::min<Duration>(patience / 16, 100ms);
+  for (int attempts = 1;; ++attempts) {
+    const Stopwatch one;
+    try {
+      attempt();
+      return;
+    } catch (const Stumble& stumble) {
+      // Clients that a server has turned away together must not come back together.
+      const Duration own_pause(std::uniform_int_distribution(longest_pause.count() / 4, longest_pause.count())(random));
+      const Duration pause = std::max(own_pause, stumble.pause);
+      if (attempts == most_attempts || all.elapsed() + pause + one.elapsed() > patience) throw;
+      std::this_thread::sleep_for(pause);
+      longest_pause *= 2;
+    }
+  }
+}
+
+Fetched fetched_by(const std::function<std::optional<std::string>()>& get) {
+  try {
+    return {get()};
+  } catch (const Error&) {
+    return {.trouble = std::current_exception()};
+  }
+}
+
+std::vector<Fetched> RemoteStore::get_all(const Strings& keys, const Moved& moved) {
+  std::vector<Fetched> found;
+  for (const std::string& key : keys) found.push_back(fetched_by([&] { return get(key, moved); }));
   return found;
 }
 

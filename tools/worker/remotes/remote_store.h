@@ -18,6 +18,25 @@ class Refusal : public Error {
   using Error::Error;
 };
 
+/// The server has answered, but is too busy or not ready. Its documentation says to try again.
+class Stumble : public Error {
+ public:
+  explicit Stumble(const std::string& text, Duration pause = {}) : Error(text), pause(pause) {}
+  /// What the server asks for, if it does.
+  const Duration pause;
+};
+
+/// Calls `attempt` again after each Stumble, with growing pauses, for as long as those fit into `patience`.
+void with_retries(Duration patience, const std::function<void()>& attempt);
+
+/// The server's answer about one of several keys.
+struct Fetched {
+  /// Nothing on a miss.
+  std::optional<std::string> bytes;
+  /// What `get` would have thrown.
+  std::exception_ptr trouble;
+};
+
 /// Failures are Errors, whose text holds no secret.
 class RemoteStore {
  public:
@@ -27,12 +46,15 @@ class RemoteStore {
   /// Calls `moved` whenever bytes arrive.
   virtual std::optional<std::string> get(const std::string& key, const Moved& moved) = 0;
   /// The same for several keys, with as few waits for the server as it allows.
-  virtual std::vector<std::optional<std::string>> get_all(const Strings& keys, const Moved& moved);
+  virtual std::vector<Fetched> get_all(const Strings& keys, const Moved& moved);
   /// All or nothing.
   virtual void put(const std::string& key, const std::string& bytes) = 0;
   /// Whether the latest miss may just as well mean that we are not allowed to read.
   virtual bool was_forbidden() const { return false; }
 };
+
+/// Catches the Error of `get`.
+Fetched fetched_by(const std::function<std::optional<std::string>()>& get);
 
 std::unique_ptr<RemoteStore> open_remote_store(const RemoteSettings& settings);
 std::unique_ptr<RemoteStore> open_redis_store(const RemoteSettings& settings);

@@ -31,7 +31,8 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
                           .run = task.run,
                           .gives_way = !task.run.empty(),
                           .launch_shapes = task.step.launch_shapes,
-                          .needs_generic_code = task.step.wants_binary};
+                          .needs_generic_code = task.step.wants_binary,
+                          .earlier_build_time = task.step.build_time};
   try {
     Recipe recipe = task.step.recipe;
     make_harmless(recipe);

@@ -1,8 +1,12 @@
 
-#include "runtime/cache/store/store.h"
+#include "runtime/cache/store/claim.h"
+#include "runtime/support/hash.h"
+#include "runtime/support/os/helper.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
+#include "runtime/support/own_variables.h"
+#include "tools/lib/scheduling/finisher.h"
 #include "tools/lib/scheduling/spooled_jobs.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
@@ -20,7 +24,7 @@ bool has_one_event(const Job& job) {
 JobReport run_job(const Settings& settings, const Job& job) {
   static auto& bench = *new Workbench(settings, job);
   const CacheFolder cache(settings.cache_dir);
-  const size_t missing = missing_folders(job.environment);
+  put_variable(fmt::format("{}={}", run_name_variable, job.origin.run));  // for the jobs that it causes
   Event event = job.event();
   JobReport report;
   try {
@@ -28,12 +32,6 @@ JobReport run_job(const Settings& settings, const Job& job) {
   } catch (const Error& error) {
     report = {Result::failed, error.what()};
     if (has_one_event(job)) event.add_error("not stored: " + report.note);
-  }
-  if (missing_folders(job.environment) > missing) {
-    // The driver puts its binary together from files that were being deleted.
-    if (std::holds_alternative<StoreTask>(job.task)) remove_entry(cache, job.key);
-    for (const CacheKey& key : report.keys) remove_entry(cache, key);
-    return {Result::again};
   }
   if (has_one_event(job) && report.result != Result::left) event.duration = event.stopwatch.elapsed();
   if (event.duration > 0s || !event.reason.empty()) append_event(cache, event);
@@ -45,13 +43,15 @@ JobReport run_spooled_job(const Settings& settings, const JobOrder& order) {
   const File file = File::open(path, Access::read_and_write);
   // Another worker may have done it, and may have put another job in its place.
   if (!file || file.status().id.second != order.file_id) return {};
-  file.lock();
+  // A claim keeps a second worker waiting only while the first is not starved. The lock only keeps `clear` waiting.
+  Claim claim(CacheFolder(settings.cache_dir), digest("job " + name_of(folder_of(path)) + name_of(path)), 2h);
+  file.lock_shared();
   if (file.status().is_removed) return {};
   Job job = open_job(file.read_all());
   job.environment = order.job.environment;
+  claim.watch(job.is_light() ? Claim::Compiler::elsewhere : Claim::Compiler::this_process);
   JobReport report = run_job(settings, job);
-  if (report.result != Result::left && report.result != Result::later && report.result != Result::again)
-    retire_job(path, file.status());
+  if (report.result != Result::left && report.result != Result::later) retire_job(path, file.status());
   return report;
 }
 
@@ -64,13 +64,22 @@ bool Assignment::would_crowd(const Device& device) const {
 }
 
 void serve_jobs(const Settings& settings) {
+  bool has_yielded = false;
   serve_requests([&](std::string_view request) {
     const auto order = unpack<JobOrder>(request);
-    if (order.yields) yield_to_others();
+    if (order.yields && !std::exchange(has_yielded, true)) yield_to_others();
     set_time_limit(2h);
     const JobReport report = order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order);
     set_time_limit(0s);
     return pack(report);
+  });
+}
+
+void serve_flush(const Settings& settings) {
+  serve_requests([&](std::string_view /*request*/) {
+    Scheduler scheduler(settings, allowed_cores());
+    flush(settings, scheduler);
+    return "";
   });
 }
 

@@ -11,6 +11,7 @@
 #include "tools/worker/igc/ocloc.h"
 #include "tools/worker/igc/probe.h"
 #include "tools/worker/igc/translation.h"
+#include "tools/worker/tasks/own_folders.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
 
@@ -97,6 +98,7 @@ JobReport carry_out(const ProbeTask& task, const Assignment& assignment) {
   const CacheFolder cache(assignment.settings.cache_dir);
   if (task.device_identity.empty() || read_record<ProbeResult>(cache.path(Part::probes, assignment.job.key)))
     return {JobReport::Result::skipped};
+  give_driver_own_folder(assignment.job.environment);
   Runtime runtime(open_loader_for_probe(), assignment.bench.plain_settings(), assignment.job.destination);
   const std::optional<ProbeResult> result = probe(runtime, task.device_identity);
   if (!result) return {JobReport::Result::left};

@@ -8,6 +8,8 @@ namespace clkiln {
 /// Carries out one job after another, tells the journal, and removes each one's file unless the job is left.
 [[noreturn]] void serve_jobs(const Settings& settings);
 
+/// Works off the spool for an application that waits for that before it ends.
+[[noreturn]] void serve_flush(const Settings& settings);
 /// Compiles with IGC for one application.
 [[noreturn]] void serve_igc();
 /// Asks ocloc about its targets.

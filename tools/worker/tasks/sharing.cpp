@@ -22,10 +22,11 @@ class Fetcher {
         store_(open_remote_store(settings.remote)) {}
 
   RemoteReply answer(const RemoteRequest& request) {
-    const bool first = !request.name_of_keys.empty() && !std::exchange(asked_for_keys_, true);
-    if (!fetched_.contains(request.key))
-      fetch(first ? Strings{request.key, request.name_of_keys} : batch_from(request.key));
-    if (first) take_keys(request.name_of_keys);
+    try {
+      with_retries(request.patience * 4 / 5, [&] { fetch_with_others(request); });
+    } catch (const Stumble& stumble) {
+      return {.trouble = stumble.what()};
+    }
     const std::optional<std::string> found = std::move(fetched_.extract(request.key).mapped());
     std::erase(expected_, request.key);
     try {
@@ -36,9 +37,17 @@ class Fetcher {
   }
 
  private:
-  void fetch(const Strings& keys) {
-    auto found = store_->get_all(keys, report_progress);
-    for (size_t i = 0; i < keys.size(); ++i) fetched_[keys[i]] = std::move(found[i]);
+  /// Keeps all the good answers, and throws only if there is none for the key that is wanted now.
+  void fetch_with_others(const RemoteRequest& request) {
+    if (fetched_.contains(request.key)) return;
+    const bool wants_keys = !request.name_of_keys.empty() && !has_keys_;
+    const Strings keys = wants_keys ? Strings{request.key, request.name_of_keys} : batch_from(request.key);
+    std::vector<Fetched> found = store_->get_all(keys, report_progress);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (!found[i].trouble) fetched_[keys[i]] = std::move(found[i].bytes);
+    }
+    if (wants_keys) take_keys(request.name_of_keys);
+    if (found[0].trouble) std::rethrow_exception(found[0].trouble);
   }
 
   /// A key that was not expected comes alone, since the list may be another application's.
@@ -53,6 +62,7 @@ class Fetcher {
 
   void take_keys(const CacheKey& name) {
     const auto found = fetched_.extract(name);
+    has_keys_ = !found.empty();
     if (!found || !found.mapped()) return;
     try {
       for (const PlanStep& step : unseal<Plan>(keys_.verify(name, *found.mapped())).steps) {
@@ -66,7 +76,7 @@ class Fetcher {
   const CacheFolder cache_;
   const KeyRing keys_;
   const std::unique_ptr<RemoteStore> store_;
-  bool asked_for_keys_ = false;
+  bool has_keys_ = false;
   Strings expected_;
   std::map<CacheKey, std::optional<std::string>> fetched_;
 };
@@ -143,15 +153,26 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
     if (objects.empty()) return {};
     const std::unique_ptr<RemoteStore> store = open_remote_store(remote);
     const KeyRing keys(remote.signing_key, task.unless_there ? remote.trusted_keys : Strings());
-    if (task.unless_there && has_as_good(*store, keys, key, objects.at(key))) return {JobReport::Result::skipped};
-    for (const auto& [name, bytes] : objects) store->put(name, keys.sign(name, bytes));
+    const Duration patience = std::max<Duration>(assignment.settings.remote.timeout, 5s);
+    bool is_there = false;
+    if (task.unless_there) with_retries(patience, [&] { is_there = has_as_good(*store, keys, key, objects.at(key)); });
+    if (is_there) return {JobReport::Result::skipped};
+    const auto upload = [&](const CacheKey& name) {
+      with_retries(patience, [&] { store->put(name, keys.sign(name, objects.at(name))); });
+    };
+    if (objects.contains(key)) upload(key);  // first, since the others point to it
+    for (const auto& [name, bytes] : objects) {
+      if (name != key) upload(name);
+    }
     return {};
   } catch (const Refusal& refusal) {
     assignment.event.add_error(fmt::format("remote: an upload was refused, and is dropped: {}", refusal.what()));
     return {JobReport::Result::failed, refusal.what()};
   } catch (const Error& error) {
     assignment.event.add_error(fmt::format("remote: uploading failed, and will be tried again: {}", error.what()));
-    return {JobReport::Result::left, fmt::format("uploading failed: {}", error.what())};
+    return {.result = JobReport::Result::left,
+            .note = fmt::format("uploading failed: {}", error.what()),
+            .may_pass = dynamic_cast<const Stumble*>(&error) != nullptr};
   }
 }
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "tools/lib/machine/loader.h"
+#include "tools/worker/tasks/own_folders.h"
 
 namespace clkiln {
 
 Workbench::Workbench(const Settings& settings, const Job& first)
-    : settings_(settings), environment_(first.environment), destination_(first.destination), folders_(environment_) {}
+    : settings_(settings), environment_(first.environment), destination_(first.destination) {}
 
 Settings Workbench::plain_settings() const {
   return {.cache_dir = settings_.cache_dir,
@@ -21,6 +22,7 @@ Workbench::Opened& Workbench::open() {
   Settings searching = plain_settings();
   searching.readonly_dirs = settings_.readonly_dirs;
   searching.remote = settings_.remote;
+  give_driver_own_folder(environment_);
   const Dispatch& cl = open_loader();
   opened_.reset(new Opened{{cl, plain_settings(), destination_},
                            {cl, searching, destination_}});  // NOLINT(modernize-make-unique)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime/pipeline/runtime.h"
-#include "tools/worker/tasks/pinned_folders.h"
 
 namespace clkiln {
 
@@ -23,7 +22,6 @@ class Workbench {
   std::optional<Device> device_with(const std::string& identity);
 
   cl_context context_on(const Device& device);
-  const PinnedFolders& folders() const { return folders_; }
 
  private:
   struct Opened {
@@ -36,7 +34,7 @@ class Workbench {
   const Settings& settings_;
   const Environment environment_;
   const Destination destination_;
-  const PinnedFolders folders_;
+
   std::unique_ptr<Opened> opened_;
   std::map<cl_device_id, OwnedContext> contexts_;
 };

@@ -19,6 +19,9 @@
 namespace clkiln {
 namespace {
 
+/// In the units of the budget for macros.
+constexpr size_t work_to_try_a_name = 4;
+
 /// How the key speaks of a file, and its path.
 struct Name {
   std::string place;
@@ -195,7 +198,8 @@ class Search {
   void follow_literal_names(const Unit& unit) {
     for (const std::string_view operand : unit.scan->includes) {
       if (follow(unit, operand, false) || operand.empty()) continue;
-      computed_.emplace_back(&unit, operand);
+      // Where else it stands in one folder, it finds the same files.
+      computed_.try_emplace({operand, unit.folder ? unit.folder->place : ""}, &unit);
       macros_.allow(1000 + 100 * operand.size());
     }
   }
@@ -206,10 +210,11 @@ class Search {
       for (const std::string_view definition : units_[units_with_macros_].scan->definitions) macros_.add(definition);
     }
     std::map<std::string_view, Strings> expansions;
-    for (const auto& [unit, operand] : computed_) {
+    for (const auto& [where, unit] : computed_) {
+      const std::string_view operand = where.first;
       const auto [known, is_new] = expansions.try_emplace(operand);
       if (is_new) known->second = macros_.expansions(operand);
-      macros_.spend(known->second.size());
+      macros_.spend(known->second.size() * (1 + folders_.size()) * work_to_try_a_name);
       for (const std::string& expansion : known->second) follow(*unit, expansion, true);
     }
   }
@@ -310,7 +315,8 @@ class Search {
   std::set<std::string> marks_used_;
   std::set<std::string> marks_misused_;
   std::deque<Unit> units_;
-  std::vector<std::pair<const Unit*, std::string_view>> computed_;
+  /// By the operand, and the place of the folder that is searched first.
+  std::map<std::pair<std::string_view, std::string>, const Unit*> computed_;
   Macros macros_;
   size_t units_with_macros_ = 0;
   std::set<std::string> tried_;

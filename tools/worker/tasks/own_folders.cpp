@@ -1,0 +1,25 @@
+#include "tools/worker/tasks/own_folders.h"
+
+#include "runtime/support/os/disk.h"
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+
+void give_driver_own_folder(const Environment& environment) {
+  if (environment.driver_library.empty()) return;
+  constexpr uint64_t room_for_builds = 32 << 20;
+  Strings parents = strings_of(temporary_folders_of_system);
+  std::erase_if(parents,
+                [](const std::string& parent) { return !Disk::holding(parent).has_room_for(room_for_builds); });
+  if (parents.empty()) fail("no temporary folder has room for a worker");
+  static const TemporaryFolder& folder = *new TemporaryFolder(parents);
+  folder.remove_after_exit();
+  Strings names = strings_of(driver_row_of(environment).environment.folder_variables);
+  // The first one names its cache. The others are older names, of which a driver may complain.
+  for (const std::string& name : names) remove_variable(name);
+  names.resize(std::min<size_t>(names.size(), 1));
+  names.insert(names.end(), {"TMPDIR", "XDG_CACHE_HOME"});
+  for (const std::string& name : names) put_variable(name + "=" + folder.path());
+}
+
+}  // namespace clkiln
