@@ -67,11 +67,11 @@ TEST_F(Ci, ListAndExplainGiveJsonAndFilter) {
   layered(Script{writing(1), writing(1), writing(2)});
   layered(Script{{"source", "p", "#error"}, {"build", "p", "-DA=\xff"}}, pocl().variables);
   EXPECT_EQ(json_of({"list", "--json"}).at(1).at("key"), stored_files(cache(), Part::entries).at(1).key);
-  EXPECT_EQ(json_of({"list", "--json", "--outcome", "hit"}).size(), 1U);
+  EXPECT_EQ(json_of({"list", "--json", "--outcome", "reused"}).size(), 1U);
   EXPECT_EQ(json_of({"list", "--json", "--application", "script*"}).size(), 2U);
   EXPECT_EQ(clkiln({"list", "--json", "--application", "other"}).output, "[]\n");
   EXPECT_EQ(json_of({"explain", "--json", "--outcome", "miss"}).size(), 3U);
-  EXPECT_EQ(json_of({"explain", "--json", "scripted_application"}).at(1).at("outcome"), "hit");
+  EXPECT_EQ(json_of({"explain", "--json", "scripted_application"}).at(1).at("outcome"), "reused");
   EXPECT_EQ(clkiln({"explain", "--outcome", "lost"}).status, 2);
 }
 
@@ -98,7 +98,8 @@ TEST_F(Ci, ExplainTellsAnotherProgramFromAnEditAndNamesEveryChangeIfAsked) {
     return layered(script), json_of({"explain", "--json", "-n", "1"}).at(0).at("reason");
   };
   EXPECT_EQ(latest({writing(1), {"result", "// another\n" + writes_7, ""}}), "first build of this program");
-  EXPECT_EQ(latest({{"result", "// edited\n" + writes_7, ""}}), "the source changed");
+  EXPECT_THAT(latest({{"result", "// edited\n" + writes_7, ""}}).get<std::string>(),
+              StartsWith("the source changed; see"));
   EXPECT_EQ(latest({{"source", "p", writes_7}, {"build", "p", "NULL"}, {"result", writes_7, "-DA"}}),
             "option -DA was added");
   layered(Script{{"result", writes_v, "-DV=1 -DA -DB -DC -DD -DE -DF"}});

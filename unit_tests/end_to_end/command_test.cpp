@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {
@@ -28,10 +29,12 @@ TEST_F(Cli, RunStoresBeforeItReturnsAndKeepsOtherLayers) {
   EXPECT_EQ(counters().hits, 0);
 }
 
-TEST_F(Cli, TheFinisherStoresWithoutAFlush) {
-  execute(seven_, {"OPENCL_LAYERS=" + layer_file});
+TEST_F(Cli, TheFinisherAddsTheLaunchCodeOfAnApplicationThatEndsAbruptly) {
+  execute(application({{"source", "p", writes_7}, {"build", "p", ""}, {"run", "p"}, {"end-abruptly"}}),
+          {"OPENCL_LAYERS=" + layer_file});
   while (!list_folder(cache().path(Part::spool)).empty()) usleep(20'000);
-  EXPECT_EQ(layered(seven_).compiles, 0U);
+  const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
+  EXPECT_THAT(launch_shapes_in(entry.binary), ElementsAre(StartsWith("k/")));
 }
 
 TEST_F(Cli, AHitNeedsNoCompileEvenForTheLaunch) {

@@ -6,6 +6,7 @@
 #include "runtime/support/envelope.h"
 #include "tools/lib/transfer/bundle.h"
 #include "unit_tests/support/machine.h"
+#include "unit_tests/support/starved_holder.h"
 
 namespace clkiln {
 namespace {
@@ -19,10 +20,10 @@ TEST_F(SingleFlight, SixteenProcessesCompileOnce) {
   Strings command{"sh", "-c", "for i in $(seq 16); do \"$0\" \"$@\" & done; wait"};
   std::ranges::copy(application(builds_seven), std::back_inserter(command));
   EXPECT_EQ(layered(command).compiles, 1U);
-  EXPECT_EQ(counters().hits, 15);
+  EXPECT_EQ(counters().hits + counters().reused, 15);
 }
 
-TEST_F(Fleet, OnPoclProcessesThatStartTogetherWaitForTheJobThatStores) {
+TEST_F(Fleet, OnPoclProcessesThatStartTogetherCompileOnceToo) {
   const Ran ran =
       layered(joined({"sh", "-c", R"(for i in 1 2 3 4; do "$0" "$@" & done; wait)"}, application(builds_seven)));
   EXPECT_EQ(ran.output, "result 7\nresult 7\nresult 7\nresult 7\n");
@@ -58,14 +59,28 @@ TEST_F(SingleFlight, ABusyProcessDoesNotHideAHungCompileAndNoHolderIsWaitedForBe
   }
 }
 
+TEST_F(SingleFlight, AStarvedHolderIsGivenUpAndTheWaitIsNoCompileTime) {
+  layered(builds_seven);
+  const std::string key = stored_files(cache(), Part::entries).at(0).key;
+  clkiln({"clear"});
+  const StarvedHolder worker(cache(), key);
+  expect_result(layered(builds_seven, {"CLKILN_CLAIM_TIMEOUT=1h"}), 7);
+  const Event event = read_journal(cache()).recent.at(0);
+  Counters counted;
+  counted.add(event);
+  EXPECT_GT(counted.waited_time, 0s);
+  EXPECT_EQ(counted.compile_time + counted.waited_time, event.duration);
+  EXPECT_LE(counted.saved_time, -counted.waited_time);
+}
+
 TEST_F(SingleFlight, HoldsWhereTheAbsenceOfFilesIsCachedAndHandlesGoStale) {
   const std::string nfs = "LD_PRELOAD=" BUILD_FOLDER "/lib/libnfs_client.so";
   const Strings four =
       joined({"sh", "-c", "for i in 1 2 3 4; do \"$0\" \"$@\" & done; wait"}, application(builds_seven));
   EXPECT_EQ(layered(four, {nfs}).compiles, 1U);
-  EXPECT_EQ(counters().hits, 3);
+  EXPECT_EQ(counters().hits + counters().reused, 3);
   expect_result(layered(builds_seven, {nfs, "NFS_STALE_OPENS=1"}), 7);
-  EXPECT_EQ(counters().hits, 4);
+  EXPECT_EQ(counters().hits + counters().reused, 4);
   expect_result(layered(builds_seven, {nfs, "NFS_STALE_OPENS=1000"}), 7);
   EXPECT_EQ(counters().misses, 2);
   EXPECT_EQ(counters().errors, 0);
@@ -106,19 +121,6 @@ TEST_F(Fleet, TheUsersOfAGroupShareACacheWhateverTheirUmask) {
   ASSERT_EQ(chmod("cache/entries", 02750), 0);
   for (const int user : {54321, 54322})
     EXPECT_THAT(as(user, {"doctor"}).output, testing::ContainsRegex("FAIL +cache +[^\n]*/entries cannot be"));
-}
-
-TEST_F(Fleet, AJobThatIsKilledWholeHitsAfterTheNextRunAndFlush) {
-  Strings command{"unshare", "--map-root-user", "--pid", "--fork",
-                  "--mount-proc"};  // every process ends with the first
-  command.emplace_back("true");
-  NEEDS(execute(command).status == 0, "namespaces");
-  command.pop_back();
-  std::ranges::copy(application(builds_seven), std::back_inserter(command));
-  expect_result(execute(command, {"OPENCL_LAYERS=" + layer_file}), 7);
-  EXPECT_EQ(clkiln({"verify"}).status, 0);
-  layered(builds_seven);
-  EXPECT_EQ(layered(builds_seven).compiles, 0U);
 }
 
 TEST_F(Fleet, ABundleMakesASharedCacheAndADamagedOneChangesNothing) {

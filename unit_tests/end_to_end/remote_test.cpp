@@ -107,7 +107,7 @@ TEST_F(QuickRemotes, AnUploadThatNeedsASecretWaitsForAFlushThatHasIt) {
   EXPECT_THAT(without.errors, HasSubstr(remote + ": it needs a password or token"));
   EXPECT_EQ(requests, before);
   EXPECT_EQ(clkiln({"flush"}, uploading).status, 0);
-  EXPECT_EQ(requests, before + 1);
+  EXPECT_EQ(requests, before + 3);  // the entry, and the two records by which misses are explained
 }
 
 TEST_F(QuickRemotes, OnlyWhatATrustedKeySignedForThisKeyIsRun) {
@@ -141,7 +141,8 @@ TEST_F(QuickRemotes, ABadServerIsAskedOnceAndASlowTransferGoesOn) {
     const Listener silent;
     expect_counted_miss(reader(at(scheme, silent)), "did not answer");
     layered(Script{seven_[0], {"result", writes_v, "-DV=2"}}, reader(at(scheme, silent)));
-    EXPECT_EQ(counters().errors, 1);
+    EXPECT_THAT(clkiln({"explain"}).output, testing::ContainsRegex("^[^\n]*did not answer[^\n]*\n[^\n]*was not asked"));
+    EXPECT_EQ(counters().errors, 2);
   }
   const MockServer short_of_bytes([&](const File& client) { client.write(header + good.substr(0, 100)); });
   expect_counted_miss(reader(at("http", short_of_bytes)), "remote: GET");

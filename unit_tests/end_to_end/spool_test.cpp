@@ -3,14 +3,21 @@
 
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/hash.h"
+#include "tools/lib/machine/loader.h"
 #include "tools/lib/scheduling/scheduler.h"
 #include "unit_tests/support/machine.h"
+#include "unit_tests/support/starved_holder.h"
 
 namespace clkiln {
 namespace {
 
 class Spooling : public Machine {
  protected:
+  void SetUp() override {
+    Machine::SetUp();
+    variables_.emplace_back("POCL_BINARY_SPECIALIZE_WG=1-1-1");  // no binary is lean then, so a job has to make it
+  }
   static Strings writing(int value) { return application({{"result", writes_v, fmt::format("-DV={}", value)}}); }
   /// Runs an application while no finisher can start, and returns the file of its job.
   std::string spool(int value, const Strings& variables = {}) {
@@ -41,7 +48,7 @@ TEST_F(Spooling, AJobThatCrashesIsCountedOneThatIsDamagedGoesAndOneForAnotherDev
   const std::string foreign = spool(2);
   edit(foreign, [](Job& job) { std::get<StoreTask>(job.task).draft.key_inputs.facts.back().value = "another"; });
   write("broken/libOpenCL.so.1", read_file(BUILD_FOLDER "/lib/libaborting.so"));
-  edit(spool(3), [&](Job& job) { assign(job.environment.variables, "LD_LIBRARY_PATH", path("broken")); });
+  edit(spool(3), [&](Job& job) { job.environment.loader = path("broken/libOpenCL.so.1"); });
   spool(4);
   EXPECT_EQ(clkiln({"flush"}).status, 0);
   EXPECT_THAT(list_folder(cache().path(Part::spool)), ElementsAre(name_of(foreign)));
@@ -101,22 +108,12 @@ TEST_F(Spooling, AFolderThatTheApplicationsJobHasDeletedStaysDeleted) {
   EXPECT_EQ(counters().errors, 0);
 }
 
-TEST_F(Spooling, NorDoesOneComeBackThatIsDeletedWhileTheWorkerRuns) {
-  make_folders("own");
-  spool(1, {"POCL_CACHE_DIR=" + path("own")});
-  const std::string script =
-      "rm -r own/*; \"$0\" flush & until [ -n \"$(ls own)\" ]; do :; done; until rm -rf own; do :; done; wait $!";
-  EXPECT_EQ(execute({"sh", "-c", script, clkiln_path}).status, 0);
-  EXPECT_FALSE(exists("own"));
-  EXPECT_EQ(counters().errors, 0);
-  EXPECT_EQ(layered(writing(1)).compiles, 0U);
-}
-
-TEST_F(Spooling, TheJobOfALinkLeavesTheApplicationsFilesInTheDriversCacheAlone) {
+TEST_F(Spooling, AJobWritesNothingIntoTheFoldersOfItsApplication) {
   const Script script{{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"run", "p"}};
-  const Strings listing{"find", "own", "-mindepth", "2", "-type", "f", "-printf", "%p %i %T@\n"};
+  const Strings listing{"find", "own", "-printf", "%p %i %T@\n"};
+  make_folders("own");
   lock_ = keep_finisher_out();
-  execute(application(script), {"OPENCL_LAYERS=" + layer_file, "POCL_CACHE_DIR=" + path("own")});
+  execute(application(script), {"OPENCL_LAYERS=" + layer_file, "HOME=" + path("own"), "TMPDIR=" + path("own")});
   const std::string before = execute(listing).output;
   ASSERT_THAT(before, HasSubstr("program.bc"));
   EXPECT_EQ(clkiln({"flush"}).status, 0);
@@ -125,16 +122,43 @@ TEST_F(Spooling, TheJobOfALinkLeavesTheApplicationsFilesInTheDriversCacheAlone) 
   EXPECT_EQ(counters().errors, 0);
 }
 
-TEST_F(Spooling, AHeaderThatIsDeletedWhileTheWorkerBuildsIsTakenFromTheCopy) {
+TEST_F(Spooling, AHeaderThatHasBeenDeletedIsTakenFromTheCopy) {
   const Script script{{"result", includes_v, "-I headers"}};
   write("headers/v.h", "#define V 4");
   lock_ = keep_finisher_out();
-  execute(application(script), {"OPENCL_LAYERS=" + layer_file, "POCL_CACHE_DIR=" + path("own")});
-  const std::string racing = R"(rm -r own/*; "$0" flush & until [ -d own/?? ]; do :; done; rm -r headers; wait $!)";
-  EXPECT_EQ(execute({"sh", "-c", racing, clkiln_path}).status, 0);
+  execute(application(script), {"OPENCL_LAYERS=" + layer_file});
+  remove_tree("headers");
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
   write("headers/v.h", "#define V 4");
   EXPECT_EQ(layered(script).compiles, 0U) << clkiln({"explain"}).output;
   EXPECT_EQ(counters().errors, 0);
+}
+
+TEST_F(Spooling, AFlushTakesAJobOverFromAStarvedWorker) {
+  const std::string job = spool(1);
+  const File held = File::must_open(job, Access::read_and_write);
+  held.lock_shared();
+  const StarvedHolder worker(cache(), digest("job spool" + name_of(job)));
+  EXPECT_EQ(clkiln({"flush"}).status, 0);
+  EXPECT_EQ(layered(writing(1)).compiles, 0U);
+}
+
+TEST_F(Spooling, TheFinisherEndsThoughItCanRemoveNeitherAJobNorATrail) {
+  NEEDS(has_namespaces(), "namespaces");
+  lock_ = keep_finisher_out();
+  execute(application({{"result", writes_v, "-DV=1"}, {"result", writes_v, "-DV=2"}, {"end-abruptly"}}),
+          {"OPENCL_LAYERS=" + layer_file});
+  lock_ = {};
+  const std::string script = R"(for part in spool runs; do mount --bind -o ro cache/$part cache/$part; done; "$@")";
+  EXPECT_EQ(with_own_mounts(script, {BUILD_FOLDER "/libexec/clkiln-worker", "finish", "", ""}).status, 0);
+  EXPECT_THAT(list_folder(cache().path(Part::spool)), testing::SizeIs(2));
+  EXPECT_THAT(list_folder(cache().path(Part::runs)), testing::SizeIs(1));
+}
+
+TEST_F(Spooling, AJobUsesTheLoaderThatItsApplicationHad) {
+  write("own/libOpenCL.so.1", read_file(loader_candidates().at(0)));
+  const Job job = open_job(read_file(spool(1, {"LD_LIBRARY_PATH=" + path("own")})));
+  EXPECT_EQ(job.environment.loader, path("own/libOpenCL.so.1"));
 }
 
 TEST_F(Spooling, TheWholeFolderStaysWithinItsLimitWhileAJobIsStillWaiting) {

@@ -1,9 +1,13 @@
 // An ordinary OpenCL application whose calls come from its command line, and which prints all that it sees.
 // Commands are separated by a lone ";". They are the player's, and a few that only tests need.
 #include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 #include <thread>
 
 #include "runtime/support/os/process.h"
@@ -84,6 +88,19 @@ void leave_through_callbacks(const Strings& a) {
   }
 }
 
+/// Sends one signal to the whole process group, and then another to the parent alone. Prints how often the first has
+/// come once the second is back. Signals of these numbers are queued, and come in order.
+void count_signals(const Strings& /*a*/) {
+  static std::atomic<int> first = 0;
+  static std::atomic<int> second = 0;
+  std::signal(SIGRTMIN + 4, [](int) { ++first; });
+  std::signal(SIGRTMIN + 5, [](int) { ++second; });
+  kill(0, SIGRTMIN + 4);
+  kill(getppid(), SIGRTMIN + 5);
+  while (second == 0) std::this_thread::sleep_for(5ms);
+  fmt::print("signals {} {}\n", first.load(), second.load());
+}
+
 const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"threads", in_threads},
     {"fork", fork_while_building},
@@ -92,6 +109,10 @@ const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"leaving-callbacks", leave_through_callbacks},
     {"shell", [](const Strings& a) { fmt::print("shell {}\n", std::system(a[0].c_str())); }},
     {"close-descriptors", [](const Strings&) { closefrom(3); }},
+    {"adopt-orphans", [](const Strings&) { prctl(PR_SET_CHILD_SUBREAPER, 1); }},
+    {"has-children", [](const Strings&) { fmt::print("children {}\n", waitpid(-1, nullptr, WNOHANG) >= 0); }},
+    {"end-abruptly", [](const Strings&) { _exit(0); }},
+    {"count-signals", count_signals},
 };
 
 int play(const Strings& words) {

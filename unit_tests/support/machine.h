@@ -132,6 +132,11 @@ class Machine : public InFolder {
   Counters counters() const { return read_counters(cache()); }
   /// The words of a command that runs `arguments`, after those of `before`.
   static Strings joined(Strings before, const Strings& arguments);
+  /// Runs a shell script in a mount namespace of its own. It has `clkiln` in "$0", and `arguments` in "$@".
+  Ran with_own_mounts(const std::string& script, const Strings& arguments = {}, const Strings& more_variables = {}) {
+    return execute(joined({"unshare", "-rm", "sh", "-c", script, clkiln_path}, arguments), more_variables);
+  }
+  bool has_namespaces() { return execute({"unshare", "-rmpf", "--mount-proc", "true"}).status == 0; }
   /// Takes the finisher's lock, so that none starts and the jobs stay in the spool.
   File keep_finisher_out(const std::string& remote = "") const;
   /// Assembles a SPIR-V file.

@@ -32,6 +32,16 @@ TEST_F(HeaderDiscovery, FollowsEverySpellingOfAnInclude) {
   }
 }
 
+// The work is counted, and work that grew faster than the text would end in a bypass.
+TEST_F(HeaderDiscovery, FollowsThousandsOfNamesThatOneMacroComputes) {
+  std::string source = "#define S(x) #x\n#define H(x) S(x)\n";
+  for (int i = 0; i < 2000; ++i) {
+    write(fmt::format("inc/h{}.h", i), "#ifdef AGAIN\n#include H(N)\n#endif");
+    source += fmt::format("#undef N\n#define N h{}.h\n#include H(N)\n", i);
+  }
+  EXPECT_THAT(found(source), testing::SizeIs(2000));
+}
+
 TEST_F(HeaderDiscovery, FollowsOptionsThatNameHeaders) {
   write("inc/a.h", "");
   EXPECT_THAT(found("", "-include inc/a.h"), Contains("inc/a.h"));

@@ -1,9 +1,6 @@
-#include <thread>
 
 #include "runtime/support/os/resources.h"
 
-#include "runtime/support/os/process.h"
-#include "runtime/support/os/system.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
@@ -37,25 +34,26 @@ TEST_F(ControlGroups, ThoseOfVersion1HoldToo) {
   EXPECT_EQ(resources.free_memory, 2 * gibibyte);
 }
 
+TEST_F(ControlGroups, Version1CountsTheGroupsBelowAndNamesItsControllersInEitherOrder) {
+  write("proc/self/cgroup", "4:memory:/outside/job\n3:cpuacct,cpu:/outside/job\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
+  write("sys/fs/cgroup/memory/memory.usage_in_bytes", std::to_string(3 * gibibyte));
+  write("sys/fs/cgroup/memory/memory.stat",
+        fmt::format("inactive_file 0\nhierarchical_memory_limit {}\ntotal_inactive_file {}\n", 4 * gibibyte,
+                    2 * gibibyte));
+  const Resources resources = available_resources(path(""));
+  EXPECT_EQ(resources.quota, 2);
+  EXPECT_EQ(resources.free_memory, 3 * gibibyte);
+}
+
 TEST(Guesses, FitIntoTheCoresTheQuotaAndTheMemory) {
   EXPECT_EQ(guesses_that_fit({.cores = 1}), 0U);
   EXPECT_EQ(guesses_that_fit({.cores = 16}), 16U);
   EXPECT_EQ(guesses_that_fit({.cores = 16, .quota = 4}), 3U);
   EXPECT_EQ(guesses_that_fit({.cores = 16, .quota = 1.5}), 0U);
   EXPECT_EQ(guesses_that_fit({.cores = 16, .free_memory = 5 * gibibyte / 2}), 2U);
-}
-
-TEST(Priorities, CannotBeLentToAProcessWhoseSessionYields) {
-  if (!exists("/proc/self/autogroup")) GTEST_SKIP() << "this kernel has no autogroups";
-  const ProcessId child = start_child({{"sleep", "60"}, environment()});
-  EXPECT_TRUE(lend_priority(child));
-  const File session = File::must_open(fmt::format("/proc/{}/autogroup", child), Access::write);
-  // The kernel takes one such change in a tenth of a second.
-  for (int tries = 0; tries < 100 && !write_quietly(session.descriptor(), "19"); ++tries)
-    std::this_thread::sleep_for(50ms);
-  EXPECT_FALSE(lend_priority(child));
-  kill(child, SIGKILL);
-  wait_for(child);
 }
 
 }  // namespace
