@@ -1,4 +1,5 @@
 """How costs grow with the cache, the source and the headers. The Intel GPU driver adds the least time of its own."""
+import ctypes
 import json
 import os
 import pathlib
@@ -27,6 +28,8 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "tests for a header in one line": lambda n: "#if 0" + " || __has_include(<none.h>)" * n + "\n#endif\n",
     "includes of missing headers": lambda n: "".join(f'#include "none{i}.h"\n' for i in range(n)),
     "computed includes": lambda n: COMPUTED + "".join(f"#include NAME(none{i}.h)\n" for i in range(n)),
+    "includes that one macro computes":
+        lambda n: COMPUTED + "".join(f"#undef N\n#define N none{i}.h\n#include NAME(N)\n" for i in range(n)),
     "macros beside a computed include": lambda n: COMPUTED + "".join(f"#define M{i} M{i + 1}\n" for i in range(n)),
     "pastings": lambda n: "".join(f"#define P{i}(a) __ ## a ## _{i}\n" for i in range(n)),
 }
@@ -70,6 +73,25 @@ class Growth:
             self.add(f"100 and 100,000 entries: {title}, ms", *alternate(
                 self.rounds, lambda: self.build(source, few, more), lambda: self.build(source, many, more)))
 
+    def listing(self) -> None:
+        """Of copies of a real entry, each under a key of its own."""
+        checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+        checksum.restype = ctypes.c_uint64
+        cache = self.bench.folder()
+        self.build(HERE / "kernel.cl", cache)
+        original = next(cache.glob("entries/*/*"))
+        entry = original.read_bytes()
+        times = []
+        for count in (15_000, 135_000):
+            for _ in range(count):
+                key = os.urandom(32).hex()
+                checked = entry[16:].replace(original.name.encode(), key.encode())
+                path = cache / "entries" / key[:2] / key
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(entry[:8] + checksum(checked, len(checked)).to_bytes(8, "little") + checked)
+            times += alternate(3, lambda: self.bench.run([CLKILN, "list"], cache=cache).wall)
+        self.add(f"15,000 and 150,000 entries of {len(entry) // 1024} KiB: `list`, s", *times)
+
     def hits(self, title: str, small: str, large: str, headers: dict[str, str]) -> None:
         folder, cache = self.bench.folder(), self.bench.folder()
         for name, text in {"small.cl": small + KERNEL, "large.cl": large + KERNEL, **headers}.items():
@@ -112,6 +134,7 @@ class Growth:
 def report(rounds: int) -> None:
     growth = Growth(rounds)
     growth.entries()
+    growth.listing()
     growth.texts()
     growth.cycles()
     print_table(growth.rows)

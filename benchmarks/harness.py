@@ -42,12 +42,17 @@ class Ran:
 class Bench:
     """Runs processes on one driver. A home folder holds the driver's own cache."""
 
-    def __init__(self, driver: str) -> None:
+    def __init__(self, driver: str, user: Optional[int] = None) -> None:
         self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        os.chmod(self.scratch.name, 0o711)
+        self.user = user
         self.driver = DRIVERS[driver]
 
     def folder(self) -> pathlib.Path:
-        return pathlib.Path(tempfile.mkdtemp(dir=self.scratch.name))
+        path = tempfile.mkdtemp(dir=self.scratch.name)
+        if self.user is not None:
+            os.chown(path, self.user, self.user)
+        return pathlib.Path(path)
 
     def run(self, words: Words, home: Optional[pathlib.Path] = None, cache: Optional[pathlib.Path] = None,
             more: Optional[Variables] = None) -> Ran:
@@ -62,7 +67,7 @@ class Bench:
         variables.update(more or {})
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         done = subprocess.run(words, env=variables, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              text=True, errors="replace")
+                              text=True, errors="replace", user=self.user, group=self.user)
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         if done.returncode:
             raise SystemExit(f"{words[0]} ended with status {done.returncode}:\n{done.stdout}{done.stderr}")

@@ -10,6 +10,7 @@ import builds
 import fleet
 import growth
 import harness
+import hosts
 import igc
 import nvidia
 import overhead
@@ -27,6 +28,8 @@ def main() -> None:
                                       len(os.sched_getaffinity(0))),
         "plans": lambda: ahead.report_other_plans(drivers[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),
+        "hosts": lambda: hosts.report(drivers[0], options.rounds),
+        "tuner": lambda: hosts.report_tuner((options.driver or ["intel-gpu"])[0]),
         "savings": lambda: fleet.savings(drivers),
         "overhead": lambda: overhead.report(drivers, options.rounds),
         "growth": lambda: growth.report(options.rounds),
