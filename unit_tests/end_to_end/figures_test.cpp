@@ -48,11 +48,8 @@ TEST_F(Figures, OnPoclAProgramThatIsBuiltFourTimesIsCompiledOnceAndItsLaunchCode
 }
 
 TEST_F(Figures, TheTimeForWhichACompileIsHeldUpIsNoPartOfItsBuildTime) {
-  const std::string holding_up = R"("$0" "$@" & until [ -n "$(ls cache/failures 2>/dev/null)" ];
-  do :;
-  done kill - STOP $ !;
-  sleep 1;
-  kill - CONT $ !; wait)";
+  const std::string holding_up = R"sh("$0" "$@" & until [ -n "$(ls cache/failures 2>/dev/null)" ]; do :; done
+                                      kill -STOP $!; sleep 1; kill -CONT $!; wait)sh";
   layered(joined({"sh", "-c", holding_up}, application(seven_)), pocl().variables);
   const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
   EXPECT_GT(entry.build_time, 0s);

@@ -26,7 +26,7 @@ TEST_F(LaunchCode, IsAddedAsALibraryOrAsTheObjectOfPocl72) {
   write("AB/HASH/k/2-1-1/k.so", "library");
   const std::string stored = pocl_binary(12, "/k/0-0-0/k.so.o");
   ASSERT_TRUE(has_launch_code(stored, "."));
-  const std::string better = add_launch_code(stored, stored, ".");
+  const std::string better = add_launch_code(stored, stored, ".").binary;
   PoclBinary reread(better);
   EXPECT_THAT(reread.files, testing::UnorderedElementsAre(testing::Pair("/k/0-0-0/k.so.o", "generic"),
                                                           testing::Pair("/k/1-1-1/k.so.o", "object"),
