@@ -28,6 +28,8 @@ struct BuildResult {
   /// After a miss on a driver that compiles for each launch: the entry of each device. Where that is lean, the program
   /// gives a lean binary too.
   std::vector<Record> new_entries;
+  /// Storing has asked `made` for a lean binary, after which the driver treats it as a program that was loaded.
+  bool has_given_lean_binary = false;
   /// What compiling has taken, in this process and in its helpers.
   Duration processor_time{};
 

@@ -1,5 +1,7 @@
 #include "runtime/pipeline/records.h"
 
+#include <algorithm>
+
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
@@ -23,6 +25,14 @@ Entry answers_of(const Dispatch& cl, const BuildRequest& request, cl_program pro
           .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)};
 }
 
+/// PoCL lists binaries in the order in which a step named the devices, and the devices in their own.
+bool names_devices_in_order(const Dispatch& cl, const BuildRequest& request, cl_program program) {
+  const DeviceIds named = ids_of(request->devices);
+  DeviceIds listed = ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>();
+  std::erase_if(listed, [&](cl_device_id device) { return std::ranges::count(named, device) == 0; });
+  return listed == named;
+}
+
 /// With code only for particular launches. Returns false where the purpose or the driver has no use for that.
 bool add_lean_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program,
                        std::vector<Entry>& records) {
@@ -30,6 +40,7 @@ bool add_lean_binaries(const Dispatch& cl, const BuildRequest& request, cl_progr
   const Strings shapes = guess != nullptr ? guess->launch_shapes : Strings();
   const bool with_generic = guess != nullptr ? guess->needs_generic_code : !request.is<ApplicationStep>();
   if (!request->recipe.makes_executable() || (with_generic && shapes.empty())) return false;
+  if (!names_devices_in_order(cl, request, program)) return false;
   for (size_t i = 0; i < records.size(); ++i) {
     records[i].binary = request.row().finisher->lean_binary(cl, program, request->devices[i].id, shapes, with_generic);
     if (records[i].binary.empty()) return false;

@@ -40,9 +40,10 @@ bool is_needless(Runtime& runtime, const Entry& entry) {
 
 void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;
-  std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event);
   const bool awaits_launches = request.is<ApplicationStep>() && request->recipe.makes_executable() &&
                                request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
+  result.has_given_lean_binary = awaits_launches;
+  std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event);
   if (awaits_launches) {
     for (const Entry& entry : entries) {
       if (!entry.binary.empty()) result.new_entries.push_back(std::make_shared<const Entry>(entry));

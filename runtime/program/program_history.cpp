@@ -14,8 +14,9 @@ void ProgramHistory::add(const BuildResult& result, std::shared_ptr<const Recipe
   for (const Device& device : result.devices) {
     if (!is_among({device}, built_for)) built_for.push_back(device);
   }
-  // The handle of a link is always new, and is a twin only if it was loaded.
-  const bool went_to_twin = result.recipe.step == Step::link ? !result.records.empty() : static_cast<bool>(result.made);
+  // The handle of a link is always new, and is a twin only if it cannot take a further step as a link would.
+  const bool link_is_twin = !result.records.empty() || result.has_given_lean_binary;
+  const bool went_to_twin = result.recipe.step == Step::link ? link_is_twin : static_cast<bool>(result.made);
   if (!went_to_twin) return;
   // A step that this one replaces need not be made up for, unless the driver keeps its kernels, or could then
   // take this one for a repeat.

@@ -65,7 +65,9 @@ TEST_F(Loss, AFileWhoseCloseFailsReplacesNothing) {
 
 TEST_F(Loss, ClearKeepsTheCounters) {
   layered(Script{writing(1), writing(1)});
+  layered(Script{writing(1)});
   clkiln({"clear"});
+  EXPECT_EQ(counters().reused, 1);
   EXPECT_EQ(counters().hits, 1);
   EXPECT_EQ(counters().misses, 1);
 }

@@ -241,7 +241,7 @@ TEST_F(Privacy, AVariableWithoutAnExactNameIsExplainedButNeverShown) {
 }
 
 TEST_F(Privacy, AJobHoldsNoValueAndWaitsForAProcessThatHasIt) {
-  const Strings with_token = joined(pocl().variables, {"POCL_TOKEN=a-password"});
+  const Strings with_token = joined(pocl().variables, {"POCL_TOKEN=a-password", leaves_store_job});
   make_folders(cache().root(), 0700);
   write(cache().path(Part::locks), "");  // no finisher can start
   execute(application(seven_), joined(with_token, {"OPENCL_LAYERS=" + layer_file}));

@@ -84,6 +84,7 @@ TEST_F(ReleasedFormats, AJobOfVersion2OpensAndGivesAnEntryUnderTodaysKey) {
   EXPECT_FALSE(job.destination.takes_sources);
 
   // The same job, for this machine's device and driver, and for no remote.
+  variables_.push_back(leaves_store_job);
   const File lock = keep_finisher_out();
   execute(application({{"result", writes_7, ""}}), {"OPENCL_LAYERS=" + layer_file});
   const std::string path = cache().path(Part::spool, list_folder(cache().path(Part::spool)).at(0));

@@ -16,7 +16,7 @@ class Spooling : public Machine {
  protected:
   void SetUp() override {
     Machine::SetUp();
-    variables_.emplace_back("POCL_BINARY_SPECIALIZE_WG=1-1-1");  // no binary is lean then, so a job has to make it
+    variables_.push_back(leaves_store_job);
   }
   static Strings writing(int value) { return application({{"result", writes_v, fmt::format("-DV={}", value)}}); }
   /// Runs an application while no finisher can start, and returns the file of its job.

@@ -78,6 +78,8 @@ inline const Strings clfft_client = split("clFFT-client -c -x 1024 -y 64 -p 1", 
 inline const std::string clkiln_path = BUILD_FOLDER "/bin/clkiln";
 inline const std::string layer_file = BUILD_FOLDER "/lib/libclkiln.so";
 inline const std::string counting_layer = BUILD_FOLDER "/lib/libcounting_layer.so";
+/// With this variable no binary of PoCL's is lean, so a miss leaves its entry to a job.
+inline const std::string leaves_store_job = "POCL_BINARY_SPECIALIZE_WG=1-1-1";
 
 /// A command that holds the application up until the cache has so many entries, which takes timing out of a test.
 inline Strings until_entries(int count) {

@@ -114,12 +114,16 @@ bool set_modified_at(const std::string& path, Time time) {
   return !error;
 }
 
-bool make_folder(const std::string& path) { return mkdir(path.c_str(), 0777) == 0; }
+bool make_folder(const std::string& path, Rights rights) {
+  if (mkdir(path.c_str(), rights) == 0) return true;
+  if (errno == ENOSPC || errno == EDQUOT) fail_errno(path);  // the next call would only say that it is missing
+  return false;
+}
 
 bool make_folder_with_rights(const std::string& path, Rights rights) {
   if (exists(path)) return false;
   const std::string draft = folder_of(path) + "/" + temporary_name();
-  if (mkdir(draft.c_str(), 0700) != 0) return false;
+  if (!make_folder(draft, 0700)) return false;
   if (chmod(draft.c_str(), rights) == 0 && rename_file(draft, path)) return true;
   remove_empty_folder(draft);
   return false;

@@ -36,7 +36,7 @@ bool rename_file(const std::string& from, const std::string& to);
 bool add_hard_link(const std::string& existing, const std::string& path);
 bool touch(const std::string& path);
 bool set_modified_at(const std::string& path, Time time);
-bool make_folder(const std::string& path);
+bool make_folder(const std::string& path, Rights rights = 0777);
 /// Nobody ever sees it without `rights`.
 bool make_folder_with_rights(const std::string& path, Rights rights);
 bool remove_empty_folder(const std::string& path);

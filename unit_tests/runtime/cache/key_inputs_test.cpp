@@ -167,9 +167,11 @@ TEST_F(Keys, ASourceOverTheLimitIsRefused) {
 
 TEST_F(Keys, ADriverUpdateIsExplainedInPlainWords) {
   const KeyInputs before = describe({.sources = {"a"}}, driver_);
-  EXPECT_EQ(explain_difference(before, {{"key", before}}).has_value(), false);
+  EXPECT_EQ(explain_difference(before, {{before.digest(), before}}).has_value(), false);
   driver_.build = "build two";
-  EXPECT_EQ(explain_difference(describe({.sources = {"a"}}, driver_), {{"key", before}}).value_or(Explanation()).reason,
+  EXPECT_EQ(explain_difference(describe({.sources = {"a"}}, driver_), {{before.digest(), before}})
+                .value_or(Explanation())
+                .reason,
             "the driver was updated");
 }
 

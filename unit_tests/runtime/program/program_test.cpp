@@ -125,7 +125,7 @@ TEST_F(Threading, ManyThreadsShareOneCache) {
       });
     }
   }
-  EXPECT_EQ(counters().hits + counters().misses, 200);
+  EXPECT_EQ(counters().reused + counters().misses, 200);
   EXPECT_EQ(counters().errors, 0);
   EXPECT_EQ(stored_files(runtime_.cache.folder(), Part::entries).size(), 5U);
 }

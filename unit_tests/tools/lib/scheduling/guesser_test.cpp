@@ -10,8 +10,7 @@ class Guessing : public testing::Test {
   /// Each letter is a program.
   void add_plan(std::string_view letters, const std::string& options = "") {
     for (Plan& plan = plans_.emplace_back(); const char letter : letters) {
-      plan.steps.push_back({.identity = {letter}});
-      plan.steps.back().recipe.options = options;
+      plan.steps.push_back({.identity = {letter}, .recipe = {.sources = {"source"}, .options = options}});
     }
   }
   void take(std::string_view letters, TrailRecord::What what = TrailRecord::What::miss,
