@@ -8,7 +8,7 @@ import subprocess
 import threading
 from typing import Iterator, Optional
 
-from harness import CLKILN, HERE, SCRIPTED, Bench, Words, print_table
+from harness import CLKILN, HERE, SCRIPTED, Bench, print_table
 
 NOBODY = 65534
 LOADS = {"idle": 0, "busy": 1, "twice oversubscribed": 2}
@@ -27,23 +27,20 @@ def busy_loops(count: int) -> Iterator[None]:
 
 
 class Suite:
-    """Two processes in turn, each of which builds and launches five programs."""
+    """One process that builds and launches five programs, as a small test suite does."""
 
     def __init__(self, driver: str, user: Optional[int]) -> None:
         self.bench = Bench(driver, user)
         folder = self.bench.folder()
-        for test in range(2):
-            words: list[str] = []
-            for number in range(5):
-                source = folder / f"{test}-{number}.cl"
-                source.write_text(f"kernel void k(global int* v) {{ v[get_global_id(0)] = {test}{number} + "
-                                  "sin(tgamma((float)*v)); }\n")
-                words += ["file", "p", str(source), ";", "build", "p", "", ";", "run", "p", ";", "release", "p", ";"]
-            (folder / f"test-{test}").write_text("\0".join(words))
-        self.words: Words = ["sh", "-c", 'for test in "$1"/test-*; do xargs -0 "$0" <"$test"; done', SCRIPTED, folder]
-        self.full, self.plan = self.bench.folder(), folder / "plan"
-        self.layered(self.full)
-        self.bench.run([CLKILN, "export", "--recipes-only", self.plan], cache=self.full)
+        self.words = [str(SCRIPTED)]
+        for number in range(5):
+            source = folder / f"{number}.cl"
+            source.write_text(f"kernel void k(global int* v) {{ v[get_global_id(0)] = {number} + "
+                              "sin(tgamma((float)*v)); }\n")
+            self.words += ["file", "p", str(source), ";", "build", "p", "", ";", "run", "p", ";", "release", "p", ";"]
+        cache, self.plan = self.bench.folder(), folder / "plan"
+        self.layered(cache)
+        self.bench.run([CLKILN, "export", "--recipes-only", self.plan], cache=cache)
 
     def layered(self, cache: pathlib.Path) -> tuple[float, float]:
         """The seconds that it took, and those that it claims to have saved."""
@@ -53,11 +50,11 @@ class Suite:
 
     def round(self) -> tuple[float, list[tuple[float, float]]]:
         """The bare time, and the times of each state. The bare run comes between them."""
-        planned = self.bench.folder()
+        cache, planned = self.bench.folder(), self.bench.folder()
         self.bench.run([CLKILN, "import", self.plan], cache=planned)
-        cold = self.layered(self.bench.folder())
+        cold = self.layered(cache)
         bare = self.bench.run(self.words).wall
-        return bare, [cold, self.layered(planned), self.layered(self.full)]
+        return bare, [cold, self.layered(planned), self.layered(cache)]
 
 
 def report(driver: str, rounds: int) -> None:

@@ -126,7 +126,7 @@ double slowdown() {
   if (without_core <= running / 10) return 1;
   // A thread that often sleeps waits longer for its short turns than a compiler would, so the load sets a limit.
   const Strings load = split(text_of("/proc/loadavg"), " ");
-  const double threads_for_each_core = load.size() > 3 ? std::ceil(number_in(load[3]) / cores_of_affinity_mask()) : 1;
+  const double threads_for_each_core = load.size() > 3 ? number_in(load[3]) / cores_of_affinity_mask() : 1;
   return std::clamp(1 + without_core / running, 1.0, std::max(1.0, threads_for_each_core));
 }
 
