@@ -1,5 +1,6 @@
 """Cold starts: `clkiln run`, its flush included, against the bare driver. The driver's own cache is always empty."""
 import json
+import os
 import pathlib
 import shutil
 from typing import Callable, Optional
@@ -104,7 +105,7 @@ def report_other_plans(driver: str, rounds: int) -> None:
 
     def after_edit() -> float:
         with open(folder / "common.h", "a") as header:
-            header.write("// an edit\n")
+            header.write(f"constant int edit_{os.urandom(4).hex()} = 1;\n")
         return start.run(full)
 
     start.words = building(names[:12])

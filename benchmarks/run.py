@@ -2,11 +2,13 @@
 """Runs the benchmarks and prints their tables. Build first, with scripts/test."""
 import argparse
 import os
+import pathlib
 from typing import Callable
 
 import ahead
 import applications
 import builds
+import edits
 import fleet
 import growth
 import harness
@@ -27,6 +29,9 @@ def main() -> None:
         "ahead": lambda: ahead.report(options.application or ahead.NAMES, options.driver or ["pocl"], options.rounds,
                                       len(os.sched_getaffinity(0))),
         "plans": lambda: ahead.report_other_plans(drivers[0], options.rounds),
+        "edits": lambda: edits.report_darktable(drivers[0], options.rounds, options.kernels),
+        "licence": lambda: edits.report_library(drivers[0]),
+        "mesa": lambda: edits.report_mesa((options.driver or ["rusticl"])[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),
         "hosts": lambda: hosts.report(drivers[0], options.rounds),
         "tuner": lambda: hosts.report_tuner((options.driver or ["intel-gpu"])[0]),
@@ -43,6 +48,7 @@ def main() -> None:
     parser.add_argument("--driver", action="append", choices=harness.DRIVERS)
     parser.add_argument("--application", action="append", choices=[*applications.APPLICATIONS, ahead.SIX_KERNELS])
     parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--kernels", type=pathlib.Path, default="/usr/share/darktable/kernels", help="darktable's")
     parser.add_argument("--chart", help="draw the applications' times into this SVG file")
     options = parser.parse_args()
     drivers = options.driver or ["pocl", "rusticl", "intel-gpu", *(["intel-cpu"] if harness.INTEL_CPU.exists() else [])]

@@ -1,6 +1,7 @@
 // The functions that a loader calls, and the only ones that the library exports.
 #include <CL/cl_layer.h>
 
+#include <algorithm>
 #include <array>
 
 #include "layer/layer.h"
@@ -27,7 +28,8 @@ template <void (std::mutex::*Act)()>
 void on_all_locks() {
   for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
                             &layer->runtime.watches.mutex(), &layer->runtime.trail.mutex(), &layer->background.mutex(),
-                            &CallbackState::mutex(), &layer->timed_queues.mutex()})
+                            &CallbackState::mutex(), &layer->timed_queues.mutex(), &layer->runtime.file_watches.mutex(),
+                            &ProgramFiles::mutex()})
     (mutex->*Act)();
   if (layer->launch_times) (layer->launch_times->mutex().*Act)();
 }
@@ -36,8 +38,15 @@ void on_all_locks() {
 [[gnu::destructor]] void at_the_end() {
   if (layer == nullptr) return;
   layer->runtime.watches.look_at_all();
+  layer->runtime.file_watches.look_at_all();
   layer->runtime.trail.end();
   layer->runtime.spool.finish_before_exit();
+}
+
+bool has_driver_with_own_files() {
+  return std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
+    return !row->own_files.folder.empty() && !libraries_with_own_files(row->own_files).empty();
+  });
 }
 
 void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
@@ -69,8 +78,10 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   route_extensions(table);
   if (const std::string path = variable(run_profile_variable); !path.empty()) {
     layer->launch_times = std::make_unique<LaunchTimes>(layer->next, path);
-    route_launches(table);
+    route_queues(table);
   }
+  layer->runtime.sees_all_launches = layer->runtime.settings.mode != Mode::off && has_driver_with_own_files();
+  if (layer->launch_times || layer->runtime.sees_all_launches) route_launches(table);
   std::memcpy(our_table.data(), &table, sizeof table);
 }
 

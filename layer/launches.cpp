@@ -1,4 +1,5 @@
-// The entry points for queues and launches. They are in the table only under `clkiln run --profile`.
+// The entry points for queues and launches. They are in the table only under `clkiln run --profile`, and those for
+// launches also where a driver is loaded that compiles for them into files of its own.
 
 #include <array>
 
@@ -94,19 +95,45 @@ void collect_at_exit() {
   }();
 }
 
+/// Mesa calls this on the queue's thread, as soon as it has compiled and started the kernel.
+void CL_CALLBACK hear_of_start(cl_event /*event*/, cl_int /*status*/, void* data) {
+  const std::unique_ptr<ProgramFiles::Launch> launch(static_cast<ProgramFiles::Launch*>(data));
+  guarded([&] { launch->has_started(); });
+}
+
+/// Null unless the kernel's driver has files of its own.
+std::unique_ptr<ProgramFiles::Launch> begin_launch(const Kernel* kernel) noexcept {
+  if (kernel == nullptr || !layer->runtime.sees_all_launches || kernel->state().row().own_files.folder.empty())
+    return nullptr;
+  return guarded([&] { return std::make_unique<ProgramFiles::Launch>(files_of(kernel->state())); },
+                 [] { return std::unique_ptr<ProgramFiles::Launch>(); });
+}
+
+/// `event` is null if the driver has refused the launch.
+void await_start(std::unique_ptr<ProgramFiles::Launch> launch, cl_event event) noexcept {
+  launch->has_joined_queue();
+  if (event != nullptr &&
+      layer->next.clSetEventCallback(event, CL_SUBMITTED, hear_of_start, launch.get()) == CL_SUCCESS)
+    std::ignore = launch.release();
+  ProgramFiles::Launch::end_joining();
+}
+
 template <typename Enqueue>
-cl_int launch_timed(cl_command_queue queue, cl_kernel handle, cl_event* wanted, const Enqueue& enqueue) {
+cl_int launch_watched(cl_command_queue queue, cl_kernel handle, cl_event* wanted, const Enqueue& enqueue) {
+  const auto kernel = layer->kernels.find(handle);
+  std::unique_ptr<ProgramFiles::Launch> launch = begin_launch(kernel.get());
+  if (!launch && !layer->launch_times) return enqueue(wanted);
   cl_event event = nullptr;
   const cl_int code = enqueue(wanted != nullptr ? wanted : &event);
-  if (code != CL_SUCCESS) return code;
-  if (wanted != nullptr) {
+  if (code == CL_SUCCESS && wanted != nullptr) {
     event = *wanted;
     layer->next.clRetainEvent(event);
   }
   LaunchTimes::OwnedEvent ours(layer->next, event);
+  if (launch) await_start(std::move(launch), event);
+  if (code != CL_SUCCESS || !layer->launch_times) return code;
   guarded([&] {
     collect_at_exit();
-    const auto kernel = layer->kernels.find(handle);
     layer->launch_times->add(queue, handle, kernel ? kernel->key() : "", std::move(ours));
   });
   return code;
@@ -115,15 +142,15 @@ cl_int launch_timed(cl_command_queue queue, cl_kernel handle, cl_event* wanted, 
 cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                                 const size_t* global, const size_t* local, cl_uint count, const cl_event* awaited,
                                 cl_event* event) {
-  return launch_timed(queue, kernel, event, [&](cl_event* made) {
+  return launch_watched(queue, kernel, event, [&](cl_event* made) {
     return layer->next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, awaited, made);
   });
 }
 
 cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* awaited,
                                cl_event* event) {
-  return launch_timed(queue, kernel, event,
-                      [&](cl_event* made) { return layer->next.clEnqueueTask(queue, kernel, count, awaited, made); });
+  return launch_watched(queue, kernel, event,
+                        [&](cl_event* made) { return layer->next.clEnqueueTask(queue, kernel, count, awaited, made); });
 }
 
 cl_int CL_API_CALL finish_queue(cl_command_queue queue) {
@@ -145,12 +172,15 @@ void end_launch_times() {
 }
 
 void route_launches(Dispatch& table) {
+  table.clEnqueueNDRangeKernel = launch_range;
+  table.clEnqueueTask = launch_task;
+}
+
+void route_queues(Dispatch& table) {
   table.clCreateCommandQueue = create_queue;
   table.clCreateCommandQueueWithProperties = create_queue_with;
   table.clGetCommandQueueInfo = queue_info;
   table.clGetEventProfilingInfo = event_times;
-  table.clEnqueueNDRangeKernel = launch_range;
-  table.clEnqueueTask = launch_task;
   table.clFinish = finish_queue;
   table.clReleaseCommandQueue = release_queue;
 }

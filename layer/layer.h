@@ -49,6 +49,7 @@ void route_programs(Dispatch& table);
 void route_kernels(Dispatch& table);
 void route_extensions(Dispatch& table);
 void route_launches(Dispatch& table);
+void route_queues(Dispatch& table);
 void end_launch_times();
 
 /// Starts to follow a program that the driver has made from IL, if it has.

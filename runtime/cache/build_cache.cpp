@@ -4,6 +4,7 @@
 
 #include "runtime/cache/journal/history.h"
 #include "runtime/cache/key/explanation.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
@@ -69,6 +70,20 @@ std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& firs
   event.add_reason("from the remote");
   event.is_from_remote = true;
   return entry;
+}
+
+std::optional<Entry> BuildCache::find_by_alias(const CacheKey& name) {
+  std::optional<Entry> entry = usable() ? read_entry_by_alias(folder_, name, settings_.mode == Mode::on) : std::nullopt;
+  for (const std::string& root : settings_.readonly_dirs) {
+    if (const CacheFolder folder(root); !entry && folder.distrust().empty()) entry = read_entry_by_alias(folder, name);
+  }
+  return entry;
+}
+
+std::optional<Entry> BuildCache::fetch_by_alias(const CacheKey& name, Event& event) {
+  const std::optional<Alias> alias = settings_.remote.url.empty() ? std::nullopt : remote_.fetch_alias(name);
+  std::optional<Entry> entry = alias && is_key(alias->key) ? fetch(alias->key, "", event) : std::nullopt;
+  return entry && entry->has_alias(name) ? std::move(entry) : std::nullopt;
 }
 
 bool BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {

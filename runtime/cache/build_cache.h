@@ -25,6 +25,9 @@ class BuildCache {
   std::optional<Entry> find(const CacheKey& key, Event& event);
   /// Asks the remote, if there is one. `first_key` is that of the run's first step.
   std::optional<Entry> fetch(const CacheKey& key, const CacheKey& first_key, Event& event);
+  /// The same two for an entry's other names.
+  std::optional<Entry> find_by_alias(const CacheKey& name);
+  std::optional<Entry> fetch_by_alias(const CacheKey& name, Event& event);
   void discard(const CacheKey& key);
   /// Returns whether that succeeded.
   bool store(const Entry& entry, const Recipe& recipe, Event& event);

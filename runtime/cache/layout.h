@@ -11,6 +11,8 @@ namespace clkiln {
 enum class Part {
   entries,
   recipes,
+  aliases,
+  starts,
   spool,
   uploads,
   headers,
@@ -66,6 +68,8 @@ inline constexpr auto layout = [] {
   return std::array{
       PartRow{Part::entries, "entries", "KEY", rest, true, true},
       PartRow{Part::recipes, "recipes", "KEY", rest, true, true},
+      PartRow{Part::aliases, "aliases", "KEY", share, true, true},
+      PartRow{Part::starts, "starts", "KEY", share, true},
       PartRow{Part::spool, "spool", "KEY", rest, true, false, days(7)},
       PartRow{Part::uploads, "uploads", "KEY", rest, true, false, days(7)},
       PartRow{Part::headers, "headers", "KEY", share, true, true},

@@ -67,6 +67,8 @@ std::optional<SomeRecord> Remote::fetch_record(const CacheKey& name, std::atomic
   }
 }
 
+std::optional<Alias> Remote::fetch_alias(const CacheKey& name) { return fetch_record<Alias>(name, microseconds_left_); }
+
 std::optional<Plan> Remote::fetch_plan(const std::string& first_identity) {
   return fetch_record<Plan>(remote_name_of_plan(first_identity), microseconds_left_);
 }

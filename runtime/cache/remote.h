@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "runtime/cache/journal/history.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/support/helper_pool.h"
 #include "runtime/support/settings.h"
@@ -34,6 +35,7 @@ class Remote {
   explicit Remote(const Settings& settings);
   /// Any trouble is added to `event`. With the key of the run's first step, later entries come in one batch.
   std::optional<Entry> fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
+  std::optional<Alias> fetch_alias(const CacheKey& name);
   /// The plan of a run that began with this program.
   std::optional<Plan> fetch_plan(const std::string& first_identity);
   /// The latest upload of this source, or else of this name. It takes nothing from the time that entries have.

@@ -44,6 +44,9 @@ class BuildRequest {
     std::vector<Target> targets;
     Purpose purpose;
     Rewrites rewrites;
+    /// For each device, a digest of what its back end gets besides the front end's output. Empty if there is to be no
+    /// early cut-off.
+    Strings back_end_inputs;
   };
 
   explicit BuildRequest(Fields fields) : fields_(std::make_shared<const Fields>(std::move(fields))) {}

@@ -4,6 +4,7 @@
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/entry.h"
 #include "runtime/compiler_interface/callback_state.h"
+#include "runtime/drivers/program_files.h"
 
 namespace clkiln {
 
@@ -30,6 +31,10 @@ struct BuildResult {
   std::vector<Record> new_entries;
   /// Storing has asked `made` for a lean binary, after which the driver treats it as a program that was loaded.
   bool has_given_lean_binary = false;
+  /// The back end's work came from an earlier entry.
+  bool was_cut_off = false;
+  /// On a driver that keeps code in files of its own.
+  std::shared_ptr<ProgramFiles> files;
   /// What compiling has taken, in this process and in its helpers.
   Duration processor_time{};
 

@@ -27,6 +27,8 @@ Strings words_that_arrived(cl_program program, const Device& device) {
   return split(ask(query, CL_PROGRAM_BUILD_OPTIONS, program, device.id).text(), " ");
 }
 
+}  // namespace
+
 Strings words_as_reported(const DriverRow& row, const std::string& options) {
   Strings words = split(options, " ");
   for (const Spelling& spelling : row.options.reported_options) {
@@ -36,8 +38,6 @@ Strings words_as_reported(const DriverRow& row, const std::string& options) {
   std::erase(words, "");
   return words;
 }
-
-}  // namespace
 
 bool driver_has_texts_as_given(const BuildRequest& request) {
   for (size_t i = 0; i < request->headers.size(); ++i) {

@@ -13,4 +13,7 @@ bool driver_has_built_as_given(const BuildRequest& request, cl_program program, 
 /// Whether `twin` has got no option beyond those of the request, and those that the binary of `entry` may remember.
 bool driver_has_loaded_as_given(const BuildRequest& request, cl_program twin, const Entry& entry);
 
+/// The words of `options`, as a driver that tidies them reports them.
+Strings words_as_reported(const DriverRow& row, const std::string& options);
+
 }  // namespace clkiln

@@ -85,4 +85,15 @@ struct HeaderSearch {
   bool stale_own_cache = false;
 };
 
+/// For a driver that keeps code in files of its own cache, each named by a hash. See program_files.h.
+struct OwnFiles {
+  /// Patterns for the libraries that open them.
+  Names libraries = {};
+  /// The name of their folder, which lies in the first of these places whose variable is set.
+  std::string_view folder = {};
+  Names places = {};
+  /// Without them, starting the driver takes seconds.
+  bool starts_slowly = false;
+};
+
 }  // namespace clkiln

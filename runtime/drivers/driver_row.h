@@ -40,6 +40,7 @@ struct DriverRow {
   CompilerIdentity compiler = {};
   EnvironmentRules environment = {};
   HeaderSearch headers = {};
+  OwnFiles own_files = {};
   OptionRules options = {};
   BuildCosts costs = {};
   QueryHazards hazards = {};

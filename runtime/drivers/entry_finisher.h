@@ -55,6 +55,18 @@ class EntryFinisher {
     return {};
   }
 
+  /// All that the driver at `library` compiles launches from, such that it is equal for builds that will give equal
+  /// code. Empty, or it throws Error, if that cannot be had.
+  virtual std::string intermediate_code(std::string_view /*binary*/, const std::string& /*library*/) const {
+    return {};
+  }
+  /// Puts the code that `earlier` holds where the driver will look for that of `binary`, whose intermediate code is the
+  /// same. Returns whether there was any.
+  virtual bool lend_launch_code(std::string_view /*earlier*/, std::string_view /*binary*/,
+                                const std::string& /*own_cache*/) const {
+    return false;
+  }
+
   // For Lack::machine_code.
 
   /// What to load in place of `binary`, if the driver has just left that in its own cache, and otherwise empty.

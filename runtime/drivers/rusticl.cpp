@@ -65,6 +65,14 @@ extern constexpr DriverRow rusticl_row{
             // Mesa's shader cache is keyed by the source and options alone.
             .stale_own_cache = true,
         },
+    .own_files =
+        {
+            // Mesa 22 has each Gallium driver in a library of its own.
+            .libraries = {"libRusticlOpenCL.so*", "pipe_*.so"},
+            .folder = "mesa_shader_cache",
+            .places = {"$MESA_SHADER_CACHE_DIR", "$MESA_GLSL_CACHE_DIR", "$XDG_CACHE_HOME", "$HOME/.cache"},
+            .starts_slowly = true,
+        },
     .options = {.debug_option_trouble = "refuses it"},
     .costs =
         {
@@ -94,6 +102,7 @@ extern constexpr DriverRow rusticl_row{
 extern constexpr DriverRow early_rusticl_row = [] {
   DriverRow row = rusticl_row;
   row.below_version = 24;
+  row.own_files.starts_slowly = false;
   row.costs.compiles_on_own_threads = false;
   row.hazards.kernels_may_abort = true;
   row.rebuilds.compile_keeps_executable = false;

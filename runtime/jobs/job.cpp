@@ -73,7 +73,8 @@ size_t Job::weight() const {
 }
 
 bool Job::is_light() const {
-  return std::holds_alternative<UploadTask>(task) || std::holds_alternative<LaunchCodeTask>(task);
+  return std::holds_alternative<UploadTask>(task) || std::holds_alternative<LaunchCodeTask>(task) ||
+         std::holds_alternative<StartTask>(task);
 }
 
 Job make_job(CacheKey key, Task task, Environment environment, Destination destination) {

@@ -72,8 +72,15 @@ struct AheadTask {
   CLKILN_FIELDS(step, devices, application, run)
 };
 
-using Task =
-    std::variant<StoreTask, LaunchCodeTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask, AheadTask>;
+/// Keeps the files that the driver needs when it starts.
+struct StartTask {
+  /// Where the application's driver has left them.
+  std::string driver_cache;
+  CLKILN_FIELDS(driver_cache)
+};
+
+using Task = std::variant<StoreTask, LaunchCodeTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask,
+                          AheadTask, StartTask>;
 
 /// How the worker's process is to be set up.
 struct Environment {
@@ -134,7 +141,7 @@ struct Job {
   Event event() const;
   /// A guess at how long it takes, next to others of its kind.
   size_t weight() const;
-  /// It only moves bytes, and so is not worth running at a low priority.
+  /// It only moves bytes or waits, and so is not worth running at a low priority.
   bool is_light() const;
 };
 

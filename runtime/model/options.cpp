@@ -90,7 +90,7 @@ std::string relocated_log(std::string_view log, std::string_view recorded, std::
   if (log.empty() || recorded == asked) return std::string(log);
   const Strings theirs = include_folders(recorded);
   const Strings ours = include_folders(asked);
-  if (theirs == ours || theirs.size() != ours.size()) return std::string(log);
+  if ((theirs == ours && !has_option(recorded, "-D")) || theirs.size() != ours.size()) return std::string(log);
   const auto as_prefix = [](const std::string& folder) { return folder.ends_with('/') ? folder : folder + "/"; };
   std::vector<std::pair<std::string, std::string>> moves{{std::string(recorded), std::string(asked)}};
   for (size_t i = 0; i < theirs.size(); ++i) {

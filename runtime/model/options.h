@@ -28,7 +28,8 @@ bool has_option(std::string_view text, std::string_view flag);
 std::string joined_options(std::string_view first, std::string_view second);
 /// The `folder` of each option that has one.
 Strings include_folders(std::string_view text);
-/// The `log` of a build with the options `recorded`, as it reads with `asked`, which differ only in include folders.
+/// The `log` of a build with the options `recorded`, as it reads with `asked`, which differ only in include folders
+/// and in the order and spelling of -D.
 std::string relocated_log(std::string_view log, std::string_view recorded, std::string_view asked);
 
 /// From the last `-cl-std`, such as 12 or 30, or for C++ the version that it builds on. It is 12 without one.

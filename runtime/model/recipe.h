@@ -76,6 +76,8 @@ struct Recipe {
   std::shared_ptr<const Recipe> unchanged;
   /// Not stored: if `debug` has changed the sources, what they would have been.
   SharedStrings sources_without_debug;
+  /// Not stored: what stands for it in the normal form of a link, if its entries have one.
+  std::string normal_key;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
                 digest, null_options, hidden_macro, unused, igc_only, files, starts_elsewhere, layers_below)
 

@@ -1,6 +1,7 @@
 #include "runtime/pipeline/compiling.h"
 
 #include "runtime/pipeline/constants_probe.h"
+#include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/failures.h"
 #include "runtime/pipeline/records.h"
 #include "runtime/support/os/streams.h"
@@ -52,7 +53,8 @@ Duration processor_time_so_far(const BuildCosts& costs) {
 }  // namespace
 
 BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
-  const BuildRequest request = fit_for_storing(keyed);
+  const BuildRequest request = with_back_end_inputs(runtime, keyed, fit_for_storing(keyed));
+  offer_earlier_files(runtime, keyed, event);
   const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
                                request.row().hazards.may_forget_constants &&
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);
@@ -64,6 +66,7 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<C
   BuildResult result = by_back_end(runtime, request, back_end, claim, event);
   if (loses_constants) result.why_inexact = "this driver's binaries forget specialisation constants";
   if (!back_end.reason.empty() && event.errors == errors) event.add_reason(back_end.reason);
+  if (result.was_cut_off) event.add_reason(cut_off_reason);
   if (!request.is<ApplicationStep>()) complete_records(runtime, request, result);
   event.time_in_compiler = compiling.elapsed();
   // The application's other threads and children count in that time too.

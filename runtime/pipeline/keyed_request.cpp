@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cache/key/explanation.h"
+#include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/compiler_interface/what_arrived.h"
 
 namespace clkiln {
@@ -77,6 +78,14 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& req
   return std::nullopt;
 }
 
+void watch_files_of_driver(const BuildRequest& request, Event& event) {
+  try {
+    watch_own_files(request.row().own_files);
+  } catch (const Error& error) {
+    event.add_reason(fmt::format("the driver's own files cannot be watched: {}", error.what()));
+  }
+}
+
 Sharing sharing_of(const Settings& settings, const BuildRequest& request) {
   if (request.is<GuessedStep>()) return Sharing::undecided;
   const Sharing asked = request.is<RecordedStep>() ? request.as<RecordedStep>()->sharing : Sharing::allowed;
@@ -88,6 +97,16 @@ Sharing sharing_of(const Settings& settings, const BuildRequest& request) {
 bool KeyedRequest::can_stand_in() const {
   // Where old kernels stay, listing them takes the real program, and by that time the headers may have changed.
   return inputs && (request->recipe.files.empty() || !request.row().rebuilds.keeps_old_kernels);
+}
+
+CacheKey KeyedRequest::normal_key(size_t index) const {
+  try {
+    if (!normal_inputs) normal_inputs = normal_form(inputs.value(), request->recipe);
+  } catch (const NoNormalForm& reason) {
+    normal_inputs.emplace();
+    why_no_normal_form = reason.what();
+  }
+  return normal_inputs->facts.empty() ? "" : normal_inputs->on(request->devices[index]).digest();
 }
 
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event) {
@@ -102,11 +121,16 @@ KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& eve
   keyed.request = keyed.request.with([&](BuildRequest::Fields& fields) {
     Recipe& recipe = fields.recipe;
     recipe.digest = keyed.inputs ? keyed.inputs->digest() : "";
+    recipe.normal_key.clear();
     if (!keyed.inputs) return;
     recipe.files = std::move(keyed.inputs->headers);
     if (request.row().headers.stale_own_cache && keyed.inputs->has(Fact::About::header))
       recipe.hidden_macro = keyed.inputs->digest(Fact::About::header) + recipe.hidden_macro.substr(0, 64);
   });
+  if (runtime.sees_all_launches && !request.row().own_files.folder.empty()) {
+    keyed.files = std::make_shared<ProgramFiles>();
+    if (keyed.inputs) watch_files_of_driver(request, event);
+  }
   if (!keyed.inputs) return keyed;
   for (const Device& device : request->devices) keyed.keys.push_back(keyed.inputs->on(device).digest());
   event.key = keyed.keys[0];

@@ -19,7 +19,16 @@ struct KeyedRequest {
   /// The most that its entries may be shared.
   Sharing sharing = Sharing::allowed;
 
+  /// On a driver that keeps code in files of its own.
+  std::shared_ptr<ProgramFiles> files;
+
+  /// Kept by `normal_key`, so that an ordinary hit never works it out. Its facts are empty if there is none.
+  mutable std::optional<KeyInputs> normal_inputs;
+  mutable std::string why_no_normal_form;
+
   bool can_stand_in() const;
+  /// For one of the devices. Empty if the step has no normal form.
+  CacheKey normal_key(size_t index) const;
 };
 
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event);

@@ -1,65 +1,16 @@
 #include "runtime/pipeline/loading.h"
 
-#include "runtime/cache/key/bypass.h"
-#include "runtime/cache/store/withholding.h"
 #include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
+#include "runtime/pipeline/looking_up.h"
 #include "runtime/pipeline/machine_code.h"
+#include "runtime/pipeline/records.h"
 #include "runtime/pipeline/twin.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/resources.h"
 
 namespace clkiln {
 namespace {
-
-std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request, const CacheKey& key,
-                                   std::optional<Claim>& claim, Event& event) {
-  const CacheFolder& folder = runtime.cache.folder();
-  const bool gives_way = request.is<GuessedStep>() && request.as<GuessedStep>()->gives_way;
-  const Stopwatch waiting;
-  claim.emplace(folder, key, gives_way ? 0s : runtime.settings.claim_timeout);
-  const bool waited = claim->waited();
-  if (gives_way && (waited || runtime.spool.holds(key))) throw Bypass("another process is building it");
-  folder.look_again(Part::entries, key);
-  if (waited) {
-    event.waited += waiting.elapsed();
-    event.add_reason(fmt::format("waited for another process that was building it ({})", readable_time(event.waited)));
-  }
-  const bool is_known_to_be_bad = event.errors > 0 && !waited;
-  if (is_known_to_be_bad || !exists(folder.path(Part::entries, key))) return std::nullopt;
-  return runtime.cache.find(key, event);
-}
-
-/// An entry that came from elsewhere, or was only a guess, becomes that of the first request that uses it.
-void make_own(Runtime& runtime, const KeyedRequest& keyed, Entry& entry, Event& event) {
-  const bool was_guess = entry.sharing == Sharing::undecided;
-  if (was_guess) entry.application = event.application;
-  if (was_guess && are_of_one_run(entry.ahead_of, event.run)) event.cause = built_ahead_cause;
-  if (was_guess && entry.ahead_of.empty()) entry.made_in = event.run;  // a worker has compiled it for this thread
-  if (entry.sharing != Sharing::refused) entry.sharing = keyed.sharing;
-  if (!runtime.cache.stores()) return;
-  if (was_guess)
-    runtime.store(entry, keyed.request->recipe, event);
-  else
-    runtime.cache.store(entry, keyed.request->recipe, event);
-}
-
-Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim, Event& event) {
-  const BuildRequest& request = keyed.request;
-  const CacheKey& key = keyed.keys[index];
-  BuildCache& cache = runtime.cache;
-  const CacheKey first_key = request.is<ApplicationStep>() ? runtime.trail.first_key_or(key) : "";
-  std::optional<Entry> entry = cache.find(key, event);
-  if (!entry && !claim && cache.stores()) entry = claim_or_wait(runtime, request, key, claim, event);
-  const bool is_fetched = !entry;
-  if (is_fetched) entry = cache.fetch(key, first_key, event);
-  if (!entry) return nullptr;
-  const bool is_withheld = !entry->withheld.empty();
-  if (is_withheld) restore_withheld(*entry, keyed.inputs->on(request->devices[index]));
-  const bool lacks_owner = is_withheld || entry->sharing == Sharing::undecided;
-  if (is_fetched || (lacks_owner && keyed.sharing != Sharing::undecided)) make_own(runtime, keyed, *entry, event);
-  return std::make_shared<Entry>(std::move(*entry));
-}
 
 /// Empty unless all devices hit. The event then has the key of the first that missed.
 std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
@@ -88,10 +39,6 @@ Record with_all_answers(const Dispatch& cl, const BuildRequest& request, cl_prog
       record_answers(cl, twin, part.device, part.executable, care_for(request.row().hazards, request->recipe));
   for (const Answer& answer : part.record->answers.build) set_answer(entry->answers.build, answer.name, answer);
   return entry;
-}
-
-void discard_all(Runtime& runtime, const KeyedRequest& keyed) {
-  for (const CacheKey& key : keyed.keys) runtime.cache.discard(key);
 }
 
 /// The driver may need less room for a compile than for all that an entry holds, and none where its own cache has it.
@@ -130,7 +77,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
   if (runtime.settings.mode == Mode::refresh) {
     event.cause = "mode is refresh";
     event.reason = event.cause;
-    discard_all(runtime, keyed);
+    for (const CacheKey& key : keyed.keys) runtime.cache.discard(key);
     return std::nullopt;
   }
   const std::vector<TwinPart> parts = look_up_all(runtime, keyed, claim, event);
@@ -142,11 +89,12 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
                      .callback = CallbackState(request.call().has_callback)};
   if (request->context != nullptr && request.guessed_run().empty()) {
     if (!driver_has_room_for(request, parts, event)) return std::nullopt;
+    for (const TwinPart& part : parts) offer_own_files(keyed, part.record);
     result.made = load_twin(runtime.cl, request.row(), request->context, parts);
     if (!result.made) {
       event.cause = "a damaged entry";
       event.add_error("the driver refused the stored binary");
-      discard_all(runtime, keyed);
+      for (const TwinPart& part : parts) runtime.cache.discard(part.record->key);
       return std::nullopt;
     }
     if (!recipe.layers_below.empty() && !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
@@ -161,6 +109,8 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());
+  result.recipe.normal_key = normal_key_for_links(result.records);
+  event.key = parts[0].record->key;
   explain_hit(*parts[0].record, event);
   return result;
 }

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/pipeline/machine_code.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
@@ -124,10 +126,14 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
                 .lean = records[i].lean,
                 .ahead_of = request.guessed_run(),
                 .sharing = keyed.sharing,
-                .made_in = event.run};
+                .made_in = event.run,
+                .back_end_key = records[i].back_end_key,
+                .back_end_log = records[i].back_end_log};
     entry.answers =
         answers_to_store(cl, request, holder_of(request, result), std::move(records[i].answers), result.logs[i]);
     set_binary(entry, std::move(records[i].binary), recipe);
+    if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
+      entry.normal_key = keyed.normal_key(i);
     entries.push_back(std::move(entry));
   }
   return entries;
@@ -139,6 +145,15 @@ void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult
     take_own_machine_code(request, record);
     result.records.push_back(std::make_shared<Entry>(std::move(record)));
   }
+}
+
+std::string normal_key_for_links(const std::vector<Record>& entries) {
+  std::string keys;
+  for (const Record& entry : entries) {
+    if (entry->normal_key.empty()) return {};
+    keys += entry->normal_key;
+  }
+  return keys.empty() ? "" : digest(keys);
 }
 
 }  // namespace clkiln

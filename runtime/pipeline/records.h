@@ -13,4 +13,7 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
 /// Gives a successful `result` a record for each device, with its binary.
 void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result);
 
+/// What stands for a step with these entries in the normal form of a link. Empty unless each of them has one.
+std::string normal_key_for_links(const std::vector<Record>& entries);
+
 }  // namespace clkiln

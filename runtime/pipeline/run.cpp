@@ -9,7 +9,7 @@
 namespace clkiln {
 namespace {
 
-BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
+BuildResult load_or_compile(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
   std::optional<Claim> claim;  // other processes wait while we hold it
   std::optional<BuildResult> loaded = load(runtime, keyed, claim, event);
   leave_trail(runtime, keyed, event);
@@ -24,6 +24,19 @@ BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& ev
     event.add_error(fmt::format("storing failed: {}", trouble.what()));
   }
   return compiled;
+}
+
+BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
+  if (!keyed.files) return load_or_compile(runtime, keyed, event);
+  const ProgramFiles::Call call(keyed.files.get());
+  BuildResult result = load_or_compile(runtime, keyed, event);
+  result.files = keyed.files;
+  try {
+    runtime.file_watches.follow(keyed, result, event);
+  } catch (const std::exception& trouble) {
+    event.add_error(fmt::format("the driver's own files are not stored: {}", trouble.what()));
+  }
+  return result;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "runtime/debugger/source_level_debugger.h"
 #include "runtime/jobs/side_builds.h"
 #include "runtime/jobs/trail.h"
+#include "runtime/pipeline/driver_files.h"
 #include "runtime/pipeline/launch_watch.h"
 
 namespace clkiln {
@@ -33,6 +34,9 @@ struct Runtime {
   BackEnds back_ends;
   SourceLevelDebugger debugger;
   LaunchWatches watches{*this};
+  FileWatches file_watches{*this};
+  /// Otherwise a launch's files could be taken for those of a build.
+  bool sees_all_launches = true;
   SideBuilds side_builds;
   const Time began_at = now();
   /// None in our own programs.

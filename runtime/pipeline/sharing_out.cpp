@@ -33,7 +33,7 @@ void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event
   if (!is_cached_for_an_application(keyed) || !runtime.settings.build_ahead) return;
   try {
     if (event.was_loaded())
-      runtime.trail.add_hit(keyed.keys[0], *keyed.inputs, request->recipe, event.cause == built_ahead_cause);
+      runtime.trail.add_hit(event.key, *keyed.inputs, request->recipe, event.cause == built_ahead_cause);
     else if (runtime.cache.stores())
       runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
                              workers_for(runtime, request));

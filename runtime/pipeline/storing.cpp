@@ -5,6 +5,8 @@
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/pipeline/cutting_off.h"
+#include "runtime/pipeline/driver_files.h"
 #include "runtime/pipeline/failures.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
@@ -44,21 +46,21 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
                                request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
   result.has_given_lean_binary = awaits_launches;
   std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event);
-  if (awaits_launches) {
-    for (const Entry& entry : entries) {
-      if (!entry.binary.empty()) result.new_entries.push_back(std::make_shared<const Entry>(entry));
-    }
-    if (result.new_entries.size() < entries.size()) {
-      result.new_entries.clear();
-      spool_drafts(runtime, request, entries);
-      return;
-    }
+  if (awaits_launches && std::ranges::count(entries, "", &Entry::binary) > 0) {
+    spool_drafts(runtime, request, entries);
+    return;
   }
+  std::vector<Record> records;
+  for (const Entry& entry : entries) records.push_back(std::make_shared<const Entry>(entry));
+  result.recipe.normal_key = normal_key_for_links(records);
+  if (awaits_launches) result.new_entries = std::move(records);
+  add_driver_files(keyed, event, entries);
   bool is_any_new = false;
   for (Entry& entry : entries) {
     if (is_needless(runtime, entry)) continue;
     is_any_new = true;
     take_own_machine_code(request, entry);
+    if (awaits_launches) take_earlier_launch_code(runtime, keyed, &entry - entries.data(), entry, event);
     runtime.store(entry, request->recipe, event);
     spool_machine_code(runtime, request, entry, event);
     if (awaits_launches && event.errors == 0) runtime.watches.expect_launches(entry, request->devices[0].driver);
@@ -73,6 +75,9 @@ void explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildResult
   if (!request.guessed_run().empty()) return;
   const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
   runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded, runtime.spool.holds(event.key), event);
+  const bool may_be_harmless = matches_any({"the source changed", "a header changed"}, event.cause);
+  if (may_be_harmless && request->recipe.language == Language::opencl_c && !keyed.why_no_normal_form.empty())
+    event.add_reason("its comments and layout count too, since " + keyed.why_no_normal_form);
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ struct DeviceCode {
 
   /// It waits for the code to go, and with it the chance of further launches.
   std::shared_ptr<LaunchWatch> watch;
+  /// On a driver that keeps code in files of its own.
+  std::shared_ptr<ProgramFiles> files;
 };
 
 }  // namespace clkiln

@@ -21,6 +21,7 @@ class Kernel {
   cl_program owner() const { return program_->handle(); }
   /// That of a build which its code came from; empty if that was not cached.
   CacheKey key() const;
+  const ProgramState& state() const { return *state_; }
   cl_int info(const Query& query) const;
   cl_int argument_info(cl_uint index, const Query& query) const;
   cl_int work_group_info(cl_device_id device, const Query& query) const;
@@ -42,5 +43,8 @@ class Kernel {
 
 /// clCreateKernelsInProgram for the code of `state`, in the order that a build from source gave.
 cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint room, cl_kernel* kernels, cl_uint& count);
+
+/// Null on most drivers, and for code that no step of ours has made.
+std::shared_ptr<ProgramFiles> files_of(const ProgramState& state);
 
 }  // namespace clkiln

@@ -1,6 +1,7 @@
 // How a step leads from one state of a program to the next.
 #include <algorithm>
 
+#include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/model/options.h"
 #include "runtime/pipeline/twin.h"
@@ -10,11 +11,15 @@ namespace clkiln {
 namespace {
 
 /// What the driver would report for `asked`, given that it reported `reported` for `recorded`, an equivalent string.
-Answer options_answer(const Answer& reported, const std::string& recorded, const std::string& asked) {
+Answer options_answer(const DriverRow& row, const Answer& reported, const std::string& recorded,
+                      const std::string& asked) {
   std::string text = reported.text();
   if (reported.code != CL_SUCCESS || recorded == asked) return reported;
   if (text == recorded) return Answer::of_text(asked);
-  // The driver tidies options in its own way, and only include folders can differ between the two.
+  if (const std::string tidied = join(words_as_reported(row, recorded), " ");
+      !tidied.empty() && text.starts_with(tidied))
+    return Answer::of_text(join(words_as_reported(row, asked), " ") + text.substr(tidied.size()));
+  // Options with quotes are tidied in other ways, but then only include folders can differ between the two.
   const Strings theirs = include_folders(recorded);
   const Strings ours = include_folders(asked);
   size_t at = 0;
@@ -43,12 +48,13 @@ std::string log_after_compile(std::string earlier, const std::string& real, cons
 
 AnswerSet answers_after(const BuildResult& result, size_t index, const std::string& asked, const AnswerSet& earlier) {
   const Recipe& recipe = result.recipe;
+  const DriverRow& row = *result.devices[index].driver->row;
   AnswerSet answers;
   if (!result.records.empty()) {
     const Entry& record = *result.records[index];
     answers = record.answers.build;
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
-               options_answer(answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
+               options_answer(row, answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
     if (!record.key.empty() && result.logs[index] != record.answers.log())
       set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
   }
@@ -60,7 +66,6 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   } else if (recipe.options != asked || hides_own_option || !recipe.internal_options.empty()) {
     set_answer(answers, CL_PROGRAM_BUILD_OPTIONS, Answer::of_text(asked));
   }
-  const DriverRow& row = *result.devices[index].driver->row;
   const std::string earlier_log = answer_to(earlier, CL_PROGRAM_BUILD_LOG).text();
   const std::string& log = result.logs[index];
   if (row.rebuilds.log_grows) {
@@ -136,7 +141,8 @@ ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
             .answers = code.answers,
             .key = code.key,
             .full = code.holder == next.real_ ? code.full : nullptr,
-            .unchanged = code.unchanged};
+            .unchanged = code.unchanged,
+            .files = code.files};
   }
   if (any_stays) return next;
   next.holder_ = next.real_;
@@ -159,6 +165,7 @@ DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const
   if (!result.succeeded) return code;
   code.recipe = step.recipe;
   code.key = result.event.key;
+  code.files = result.files;
   const Record entry = result.new_entries.empty() ? code.record : result.new_entries[index];
   if (entry && entry->lean) code.full = std::make_shared<FullBinary>(runtime, step.context, device, entry, step.recipe);
   if (step.recipe->unchanged) {

@@ -52,13 +52,23 @@ Work compare_command(CLI::App& app) {
     double count = 20;
     double seed = 1;
     double patience = 120;
+    double edits = 0;
     bool print = false;
+
+    Script random_cases(uint64_t first, size_t size, const Subject& subject) const {
+      const DriverRow& row = *subject.device.driver->row;
+      return edits > 0 ? script_with_edits(first, size, static_cast<size_t>(edits), row)
+                       : random_script(first, size, row);
+    }
   };
   const auto given = std::make_shared<Options>();
   app.add_option("script", given->file, "Play this script instead of random ones");
   app.add_option("--device", given->wanted, "cpu, gpu, or a part of a device's or platform's name (all)");
   app.add_option("-n,--cases", given->count, "How many random cases (20)")->check(not_negative)->type_name("N");
   app.add_option("--seed", given->seed, "The seed of the first; each further one takes the next (1)")
+      ->check(not_negative)
+      ->type_name("N");
+  app.add_option("--edits", given->edits, "Make each case a program and so many random edits of it")
       ->check(not_negative)
       ->type_name("N");
   app.add_option("--shrink", given->patience, "Seconds to spend on shortening a failed case (120)")
@@ -72,8 +82,8 @@ Work compare_command(CLI::App& app) {
     bool same = true;
     for (const Subject& subject : find_subjects(settings.cache_dir, given->wanted, environment())) {
       if (given->print) {
-        fmt::print("{}", script_text(random_script(static_cast<uint64_t>(given->seed),
-                                                   static_cast<size_t>(given->count), *subject.device.driver->row)));
+        fmt::print("{}", script_text(given->random_cases(static_cast<uint64_t>(given->seed),
+                                                         static_cast<size_t>(given->count), subject)));
         break;
       }
       const Tester tester(subject, under_the_layer);
@@ -83,7 +93,7 @@ Work compare_command(CLI::App& app) {
       while (given->file.empty() && total.cases < static_cast<size_t>(given->count)) {
         const size_t size = std::min(batch_size, static_cast<size_t>(given->count) - total.cases);
         const uint64_t first = static_cast<uint64_t>(given->seed) + total.cases;
-        compare_and_tell(tester, random_script(first, size, *subject.device.driver->row), time, total);
+        compare_and_tell(tester, given->random_cases(first, size, subject), time, total);
       }
       fmt::print(
           "{}: {} cases, with {} hits, {} misses, {} bypasses and {} errors; the bare driver crashed in {} and "

@@ -19,7 +19,8 @@ std::string reason_for(const Event& event, bool whole) {
   Event said = event;
   if (const Strings& further = event.further_changes; whole && !further.empty())
     said.reason = replace_all(event.reason, count_of_further_changes(further.size()), join(further, "; "));
-  if (event.was_loaded()) said.add_reason("unchanged; building it took " + readable_time(event.recorded_duration));
+  if (event.was_loaded() && !contains(event.reason, harmless_edit_words)) said.add_reason("unchanged");
+  if (event.was_loaded()) said.add_reason("building it took " + readable_time(event.recorded_duration));
   return said.reason;
 }
 

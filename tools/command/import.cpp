@@ -1,3 +1,4 @@
+#include "runtime/cache/store/start_files.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/transfer/transfer.h"
 
@@ -22,6 +23,7 @@ Work import_command(CLI::App& app) {
       fail("trusted_keys: there are none to check the signature with");
     if (given->require_signature) rules.trusted.emplace(settings.remote.signing_key, settings.remote.trusted_keys);
     const Tally tally = import_bundle(CacheFolder(settings.cache_dir), given->path, rules);
+    place_start_files(settings);
     fmt::print("{}", tally.text("imported"));
     return 0;
   };

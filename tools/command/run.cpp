@@ -2,6 +2,7 @@
 #include <algorithm>
 #include "runtime/support/os/foreground.h"
 
+#include "runtime/cache/store/start_files.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"
@@ -123,6 +124,7 @@ Exit run_and_flush(const RunOptions& given, const Settings& settings, const Stri
         fmt::format("{}={}\n{}", run_journals_variable, variable(run_journals_variable), journal.emplace().path()));
   if (given.profile) variables.push_back(fmt::format("{}={}", run_profile_variable, times.emplace().path()));
 
+  place_start_files(settings);
   const Exit exit = run_application(settings, application, variables);
   const Stopwatch afterwards;
   const std::string trouble = exit.signal == 0 ? trouble_of_flush(settings) : "";

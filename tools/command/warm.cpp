@@ -1,3 +1,4 @@
+#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -53,6 +54,7 @@ int warm(const WarmOptions& given, const Settings& settings) {
   if (given.jobs < 1) throw UsageError("-j must be at least 1");
   if (!settings.stores()) fail("mode: it lets nothing be stored");
   const CacheFolder cache = open_cache(settings);
+  place_start_files(settings);
   Scheduler scheduler(settings, static_cast<unsigned>(given.jobs));
   const std::vector<ProbeResult> absent = absent_devices(given, settings, cache);
   std::string drivers = absent.empty() ? installed_drivers(settings) : "";

@@ -32,6 +32,10 @@ int take_role(const Strings& arguments) {
     finish(settings, arguments[1], arguments[2]);
     return 0;
   }
+  if (arguments.size() == 4 && arguments[0] == "start") {
+    keep_start_files(settings, arguments[1], arguments[2], arguments[3]);
+    return 0;
+  }
   if (arguments == Strings{"flush"}) serve_flush(settings);
   if (arguments == Strings{"jobs"}) serve_jobs(settings);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");

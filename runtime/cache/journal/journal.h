@@ -13,6 +13,8 @@ std::string_view name_of(Outcome outcome);
 
 /// The cause of the worker's event for an entry that nobody had asked for yet, and of the build that then used it.
 inline constexpr std::string_view built_ahead_cause = "built ahead";
+/// They start the reason of a build that has found its entry by its normal form.
+inline constexpr std::string_view harmless_edit_words = "a harmless edit: ";
 
 struct Event {
   static constexpr std::string_view kind = "EVNT";

@@ -190,6 +190,7 @@ KeyInputs describe(const Recipe& recipe, const Driver& driver) {
   const std::string more_options = joined_options(add_config_files(key_inputs, driver), options_of_variables);
   const std::string all_options = joined_options(recipe.options, more_options);
   check_options_are_modelled(all_options);
+  key_inputs.all_options = all_options;
   const bool has_source = recipe.language == Language::opencl_c && recipe.step != Step::link;
   Discovery discovery = has_source ? discover_headers(recipe, more_options, driver.search) : Discovery();
   add_options(facts, recipe, discovery.folder_macros);

@@ -41,6 +41,8 @@ struct KeyInputs {
   Strings looked_at;
   /// Not stored: the headers.
   std::vector<FoundHeader> headers;
+  /// Not stored: the options, with those that the driver takes from variables and files.
+  std::string all_options;
   CLKILN_FIELDS(facts)
 
   /// Of the facts about `about` alone, if given.

@@ -4,6 +4,7 @@
 #include "runtime/cache/folder.h"
 #include "runtime/cache/key/key_inputs.h"
 #include "runtime/model/answers.h"
+#include "runtime/model/driver_file.h"
 
 namespace clkiln {
 
@@ -54,12 +55,24 @@ struct Entry {
   std::string made_in;
   /// About how long the driver took for the code that was added for launches.
   Duration launch_code_time{};
+  /// The key of its normal form, if it may serve the other builds that have that form.
+  CacheKey normal_key;
+  /// A later build that comes to this name can take over work of the back end from it.
+  CacheKey back_end_key;
+  /// The back end's part of the log, where that is known.
+  std::string back_end_log;
+  /// What the driver has kept for this program in its own cache.
+  DriverFiles driver_files;
   CLKILN_FIELDS(key, key_inputs, application, label, device, step, options, created_at, build_time, answers, binary,
                 machine_code, machine_code_is_settled, input_options, lean, ahead_of, sharing, holds_source, withheld,
-                blinded_inputs, made_in, launch_code_time)
+                blinded_inputs, made_in, launch_code_time, normal_key, back_end_key, back_end_log, driver_files)
+
+  bool has_alias(const CacheKey& name) const { return name == normal_key || name == back_end_key; }
 
   /// Of two entries for one key, the richer leaves less to compile.
-  std::pair<bool, size_t> richness() const { return {!lean, binary.size() + machine_code.size()}; }
+  std::pair<bool, size_t> richness() const {
+    return {!lean, binary.size() + machine_code.size() + driver_files.size()};
+  }
   /// A guess gives way to an application's own entry, which has a recipe and may leave.
   bool makes_needless(const Entry& other) const {
     return sharing != Sharing::undecided && richness() >= other.richness();

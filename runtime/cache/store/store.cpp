@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cache/ownership.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
@@ -50,7 +51,10 @@ std::optional<EntryHeading> read_heading(const CacheFolder& cache, const CacheKe
   return unpack<EntryHeading>(pack(open_entry(file.read_all(max_unpacked_size + envelope_header_size), key)));
 }
 
-void write_entry(const CacheFolder& cache, const Entry& entry) { cache.write(Part::entries, entry.key, seal(entry)); }
+void write_entry(const CacheFolder& cache, const Entry& entry) {
+  cache.write(Part::entries, entry.key, seal(entry));
+  write_aliases(cache, entry);
+}
 
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe) {
   cache.write(Part::recipes, entry.key,

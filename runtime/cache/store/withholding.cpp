@@ -54,7 +54,8 @@ Entry with_source_withheld(Entry entry) {
   Quotations quotations;
   move_answer(CL_PROGRAM_SOURCE, entry.answers.info, quotations.info);
   move_answer(CL_PROGRAM_IL, entry.answers.info, quotations.info);
-  move_answer(CL_PROGRAM_BUILD_LOG, entry.answers.build, quotations.build);
+  // The log of such an entry quotes nothing, and serves builds that cannot work the secret out.
+  if (entry.normal_key.empty()) move_answer(CL_PROGRAM_BUILD_LOG, entry.answers.build, quotations.build);
   entry.withheld = encrypt(pack(quotations), secret_of(entry.key_inputs));
   entry.blinded_inputs = blinded(entry.key_inputs);
   entry.made_in.clear();

@@ -47,6 +47,11 @@ void IgcCompiler::check_is_plain(const Target& target) {
 
 IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
   IgcRequest question{request->targets.at(device), request->recipe, {}, this_process()};
+  if (!request->back_end_inputs.empty()) {
+    question.back_end_inputs = request->back_end_inputs[device];
+    question.caches = settings_.readonly_dirs;
+    question.caches.push_back(settings_.cache_dir);
+  }
   for (size_t i = 0; i < request->recipe.inputs.size(); ++i) {
     const Recipe& input = request->recipe.inputs[i];
     if (input.step == Step::load || input.language == Language::il) {
@@ -122,8 +127,12 @@ BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply>
                                care_for(request.row().hazards, recipe));
     answer_as_built(answers, recipe, replies[i].log, true);
     result.logs.push_back(replies[i].log);
-    result.records.push_back(std::make_shared<Entry>(
-        Entry{.options = recipe.options, .answers = std::move(answers), .binary = std::move(replies[i].binary)}));
+    result.records.push_back(std::make_shared<Entry>(Entry{.options = recipe.options,
+                                                           .answers = std::move(answers),
+                                                           .binary = std::move(replies[i].binary),
+                                                           .back_end_key = replies[i].back_end_key,
+                                                           .back_end_log = replies[i].back_end_log}));
+    if (replies[i].was_cut_off) result.was_cut_off = true;
   }
   return result;
 }

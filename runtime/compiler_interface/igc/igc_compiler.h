@@ -15,7 +15,10 @@ struct IgcRequest {
   Strings objects;
   /// Whose descriptors an include folder under /proc/self means.
   int32_t process = 0;
-  CLKILN_FIELDS(target, recipe, objects, process)
+  /// See BuildRequest. With it, the helper looks in these caches for the back end's work.
+  std::string back_end_inputs;
+  Strings caches;
+  CLKILN_FIELDS(target, recipe, objects, process, back_end_inputs, caches)
 };
 
 struct IgcReply {
@@ -25,7 +28,12 @@ struct IgcReply {
   /// Why IGC could not be asked at all, if it could not.
   std::string trouble;
   Duration processor_time{};
-  CLKILN_FIELDS(binary, log, trouble, processor_time)
+  /// As an entry has them.
+  CacheKey back_end_key;
+  std::string back_end_log;
+
+  bool was_cut_off = false;
+  CLKILN_FIELDS(binary, log, trouble, processor_time, back_end_key, back_end_log, was_cut_off)
 };
 
 /// The helper's last words, if it was IGC that ended it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/drivers/pocl/binary.h"
+#include "runtime/support/os/disk.h"
 #include "runtime/support/os/files.h"
 
 namespace clkiln {
@@ -53,6 +54,20 @@ LaunchCode add_launch_code(std::string_view launched, std::string_view newest, c
       second_halves += time_to_fill(folder_of(own_cache + "/" + binary.folder + file.path));
   }
   return {binary.write(), 2 * second_halves};
+}
+
+bool lend_launch_code(std::string_view earlier, std::string_view binary, const std::string& own_cache) {
+  const std::string root = own_cache + "/" + PoclBinary(binary).folder;
+  if (!exists(root) || !Disk::holding(root).has_room_for(2 * earlier.size())) return false;
+  bool has_lent = false;
+  for (const auto& [path, content] : PoclBinary(earlier).files) {
+    const std::string place = root + std::string(path);
+    if (!matches_any({"/*.so", "/*.so.o"}, path) || contains(path, "..") || exists(place)) continue;
+    make_folders(folder_of(place));
+    replace_file(place, content, own_cache);  // PoCL packs whatever it finds in the program's folder
+    has_lent = true;
+  }
+  return has_lent;
 }
 
 }  // namespace clkiln

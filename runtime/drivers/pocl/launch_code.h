@@ -9,4 +9,6 @@ namespace clkiln {
 bool has_launch_code(std::string_view binary, const std::string& own_cache);
 LaunchCode add_launch_code(std::string_view launched, std::string_view newest, const std::string& own_cache);
 
+bool lend_launch_code(std::string_view earlier, std::string_view binary, const std::string& own_cache);
+
 }  // namespace clkiln

@@ -3,6 +3,7 @@
 #include "runtime/drivers/intel_gpu/row.h"
 #include "runtime/drivers/harmless.h"
 #include "runtime/drivers/pocl/binary.h"
+#include "runtime/drivers/pocl/bitcode.h"
 #include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/drivers/pocl/lean_binary.h"
 
@@ -57,6 +58,13 @@ class PoclFinisher : public EntryFinisher {
   LaunchCode with_launch_code(std::string_view launched, std::string_view newest,
                               const std::string& own_cache) const override {
     return add_launch_code(launched, newest, own_cache);
+  }
+  std::string intermediate_code(std::string_view binary, const std::string& library) const override {
+    return pocl::without_source_name(PoclBinary(binary).bitcode, library);
+  }
+  bool lend_launch_code(std::string_view earlier, std::string_view binary,
+                        const std::string& own_cache) const override {
+    return clkiln::lend_launch_code(earlier, binary, own_cache);
   }
 };
 constexpr PoclFinisher pocl_finisher;

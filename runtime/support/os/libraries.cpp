@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 
@@ -149,6 +150,46 @@ const Strings& system_folders() {
   return folders;
 }
 
+// NOLINTBEGIN(performance-no-int-to-ptr)
+/// What the dynamic linker has used to bind a loaded library's imports.
+struct LinkTables {
+  explicit LinkTables(const dl_phdr_info& info) {
+    const Segments segments(info.dlpi_phdr, info.dlpi_phnum);
+    const auto dynamic = std::ranges::find(segments, PT_DYNAMIC, &ElfW(Phdr)::p_type);
+    if (dynamic == segments.end()) fail("{} imports nothing", info.dlpi_name);
+    std::map<int64_t, uintptr_t> values;
+    for (const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(info.dlpi_addr + dynamic->p_vaddr);
+         entry->d_tag != DT_NULL; ++entry)
+      values[entry->d_tag] = entry->d_un.d_val;
+    if (sizeof(void*) != 8 || values[DT_PLTREL] != DT_RELA) fail("{} has tables of another kind", info.dlpi_name);
+    const auto address = [&](int64_t tag) {
+      return values[tag] + (values[tag] >= info.dlpi_addr ? 0 : info.dlpi_addr);
+    };
+    const auto table = [&](int64_t tag, int64_t size) {
+      return std::span(reinterpret_cast<const ElfW(Rela)*>(address(tag)), values[size] / sizeof(ElfW(Rela)));
+    };
+    symbols = reinterpret_cast<const ElfW(Sym)*>(address(DT_SYMTAB));
+    names = reinterpret_cast<const char*>(address(DT_STRTAB));
+    of_data = table(DT_RELA, DT_RELASZ).subspan(values[DT_RELACOUNT]);  // those name no symbol
+    of_calls = table(DT_JMPREL, DT_PLTRELSZ);
+  }
+
+  const ElfW(Sym) * symbols = nullptr;
+  const char* names = nullptr;
+  std::span<const ElfW(Rela)> of_data;
+  std::span<const ElfW(Rela)> of_calls;
+};
+
+void set_pointer(const dl_phdr_info& info, uintptr_t address, void* value) {
+  char* const page = reinterpret_cast<char*>(address - address % getpagesize());
+  // The dynamic linker protects only the pages that this segment fills to their end.
+  const bool is_protected = holds_address(info, page + getpagesize() - 1, PT_GNU_RELRO);
+  if (is_protected) make_writable(page);
+  std::atomic_ref(*reinterpret_cast<void**>(address)).store(value);
+  if (is_protected) mprotect(page, getpagesize(), PROT_READ);
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
 /// Where it has a library but has not loaded it, this call fails without a message.
 bool linker_finds(const std::string& name) {
   dlerror();
@@ -226,6 +267,20 @@ __attribute__((no_sanitize("address", "thread"))) bool redirect_pointers(void* o
     }
   }
   return found;
+}
+
+void redirect_imports(const std::string& library, Names names, void* substitute) {
+  const auto loaded = first_loaded([&](const dl_phdr_info& info) { return info.dlpi_name == library; });
+  if (!loaded) fail("{} is not loaded", library);
+  const LinkTables tables(*loaded);
+  for (const std::span<const ElfW(Rela)> relocations : {tables.of_data, tables.of_calls}) {
+    for (const auto& relocation : relocations) {
+      const auto& symbol = tables.symbols[ELF64_R_SYM(relocation.r_info)];
+      const auto is_it = [&](const char* name) { return std::strcmp(tables.names + symbol.st_name, name) == 0; };
+      if (symbol.st_shndx == SHN_UNDEF && relocation.r_addend == 0 && std::ranges::any_of(names, is_it))
+        set_pointer(*loaded, loaded->dlpi_addr + relocation.r_offset, substitute);
+    }
+  }
 }
 
 std::string original_library_name(std::string_view path) {

@@ -45,6 +45,8 @@ void make_writable(void* address);
 /// Where the variables of the library that holds the function `old` point to that, they point to `substitute` from now
 /// on. Returns whether any does.
 [[nodiscard]] bool redirect_pointers(void* old, void* substitute);
+/// From now on, a library that is loaded calls `substitute` in place of the functions with these names in others.
+void redirect_imports(const std::string& library, Names names, void* substitute);
 /// A library's file name as its makers gave it. A Python wheel calls libx.so.1 something like libx-0a1b2c3d.so.1.
 std::string original_library_name(std::string_view path);
 

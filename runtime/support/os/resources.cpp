@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <thread>
 
@@ -122,9 +121,14 @@ int niceness() {
 double slowdown() {
   const std::string times = text_of("/proc/thread-self/schedstat");
   const double running = number_in(times);
-  const double without_core = number_in(times, " ");
+  // A compiler never sleeps, so it would not have the waits that follow a sleep.
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const auto preemptions = static_cast<double>(usage.ru_nivcsw);
+  const double without_core =
+      number_in(times, " ") * preemptions / std::max(1.0, preemptions + static_cast<double>(usage.ru_nvcsw));
   if (without_core <= running / 10) return 1;
-  // A thread that often sleeps waits longer for its short turns than a compiler would, so the load sets a limit.
+  // The load may have passed since.
   const Strings load = split(text_of("/proc/loadavg"), " ");
   const double threads_for_each_core = load.size() > 3 ? number_in(load[3]) / cores_of_affinity_mask() : 1;
   return std::clamp(1 + without_core / running, 1.0, std::max(1.0, threads_for_each_core));

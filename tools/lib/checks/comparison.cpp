@@ -55,7 +55,9 @@ void check_script(const Script& script, const Subject& subject) {
     if (command[0] == "case" && (command.size() != 2 || safe_file_name(command[1]) != command[1]))
       fail("a case needs one name, of letters and digits");
     for (size_t i = 1; command[0] == "process" && i < command.size(); ++i) {
-      if (matches_any({"TRIAL_LAYER=above", "TRIAL_LAYER=below", "TRIAL_LAYER_*", "CLKILN_MODE=readonly"}, command[i]))
+      if (matches_any({"TRIAL_LAYER=above", "TRIAL_LAYER=below", "TRIAL_LAYER_*", "CLKILN_MODE=readonly"},
+                      command[i]) ||
+          command[i] == subject.device.driver->row->environment.own_cache_off)
         continue;
       check_is_the_drivers(command[i], subject);
     }

@@ -301,4 +301,21 @@ std::string Player::write_global(Words words) {
   return text;
 }
 
+std::string Player::launch_together(Words words) {
+  const Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue> queue(
+      cl_, cl_.clCreateCommandQueue(context_, first_device(), 0, nullptr));
+  const Owned<cl_mem, &Dispatch::clReleaseMemObject> buffer(cl_,
+                                                            cl_.clCreateBuffer(context_, 0, 256, nullptr, nullptr));
+  cl_mem argument = buffer.get();
+  const size_t one = 1;
+  std::string text;
+  for (const std::string& name : words) {
+    cl_kernel handle = kernel(name).handle;
+    cl_.clSetKernelArg(handle, 0, sizeof(cl_mem), &argument);
+    text += code_line(cl_.clEnqueueNDRangeKernel(queue.get(), handle, 1, nullptr, &one, &one, 0, nullptr, nullptr));
+    cl_.clSetKernelArg(handle, 0, sizeof(cl_mem), nullptr);
+  }
+  return text + code_line(cl_.clFinish(queue.get()));
+}
+
 }  // namespace clkiln

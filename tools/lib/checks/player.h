@@ -62,6 +62,8 @@ class Player {
   std::string run_everywhere(cl_program program) const;
   std::string run_binaries(cl_program program) const;
   std::string build_at_once(Words words);
+  /// Puts all of these kernels into one queue before it is flushed.
+  std::string launch_together(Words words);
   std::string launch_and_settle(cl_kernel kernel, cl_device_id device, size_t global = 1, size_t local = 1) const;
   std::string write_global(Words words);
   void* address_of(const char* function) const;

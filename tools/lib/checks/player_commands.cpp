@@ -171,6 +171,7 @@ const std::map<std::string, Player::Command>& Player::commands() {
           return kernel_queries(p.cl_, p.kernel(a[0]).handle, p.kernel(a[0]).owner, p.first_device());
         }}},
       {"launch", {1, [](Player& p, Words a) { return p.launch_and_settle(p.kernel(a[0]).handle, p.first_device()); }}},
+      {"launch-together", {2, [](Player& p, Words a) { return p.launch_together(a); }}},
       {"retain-kernel",
        {1,
         [](Player& p, Words a) {

@@ -10,4 +10,7 @@ namespace clkiln {
 /// seed alone. Cases share these processes where they can, because starting a driver takes longer than most cases do.
 Script random_script(uint64_t first, size_t count, const DriverRow& row);
 
+/// The same with only one kind of case: a program is built, and then `edits` random edits of it.
+Script script_with_edits(uint64_t first, size_t count, size_t edits, const DriverRow& row);
+
 }  // namespace clkiln

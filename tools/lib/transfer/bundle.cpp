@@ -9,6 +9,7 @@
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
+#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -16,7 +17,7 @@
 namespace clkiln {
 namespace {
 
-constexpr int bundle_version = 2;
+constexpr int bundle_version = 3;
 const std::string first_member = "clkiln-bundle";
 const std::string last_member = "checksum";
 /// It follows the last one, where earlier releases do not look.
@@ -66,6 +67,8 @@ void check_member(const BundleMember& member) {
     unseal<ProbeResult>(member.bytes);
   } else if (member.part == Part::plans) {
     unseal<Plan>(member.bytes);
+  } else if (member.part == Part::starts) {
+    unseal<StartFiles>(member.bytes);
   } else if (member.part == Part::headers) {
     fits_its_key = digest(unseal<KeptHeader>(member.bytes).text) == member.key;
   } else if (member.part == Part::entries) {

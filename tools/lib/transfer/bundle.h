@@ -8,7 +8,8 @@
 
 namespace clkiln {
 
-inline constexpr std::array bundled_parts{Part::entries, Part::recipes, Part::probes, Part::plans, Part::headers};
+inline constexpr std::array bundled_parts{Part::entries, Part::recipes, Part::probes,
+                                          Part::plans,   Part::headers, Part::starts};
 
 struct BundleMember {
   Part part;

@@ -1,6 +1,7 @@
 #include "tools/lib/transfer/outgoing.h"
 
 #include "runtime/cache/journal/history.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/support/envelope.h"
 
@@ -18,6 +19,7 @@ RemoteObjects remote_objects(const Entry& entry, bool share_sources) {
   if (!reason_to_stay(entry, share_sources).empty()) return {};
   const Entry withheld = with_source_withheld(entry);
   RemoteObjects objects{{entry.key, seal(withheld)}};
+  if (is_key(entry.normal_key)) objects[entry.normal_key] = seal(Alias{entry.key});
   if (!entry.withheld.empty()) return objects;  // its source cannot be told any more
   PastBuild build = PastBuild::of(withheld);
   build.run = entry.made_in;

@@ -5,9 +5,11 @@
 
 #include "runtime/cache/journal/history.h"
 #include "runtime/cache/ownership.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
+#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/support/envelope.h"
@@ -79,6 +81,13 @@ size_t export_devices(const CacheFolder& cache, const MemberSink& sink) {
   return count;
 }
 
+void export_starts(const CacheFolder& cache, const MemberSink& sink) {
+  for (const StoredFile& file : stored_files(cache, Part::starts)) {
+    if (const auto start = read_record<StartFiles>(cache.path(Part::starts, file.key)))
+      sink({Part::starts, file.key, seal(*start)});
+  }
+}
+
 void export_headers(const CacheFolder& cache, const std::set<std::string>& digests, const MemberSink& sink) {
   for (const std::string& key : digests) {
     if (const auto kept = is_key(key) ? read_record<KeptHeader>(cache.path(Part::headers, key)) : std::nullopt)
@@ -121,6 +130,7 @@ Tally export_builds(const CacheFolder& cache, const ExportFilter& filter, const 
   if (tally.entries + tally.recipes == 0 && (!filter.application.empty() || filter.since != Time()))
     fail("nothing in {} matches --application and --max-age; `clkiln list` shows what is there", cache.root());
   if (!filter.binaries_only) tally.plans = export_part(cache, Part::plans, filter, sink);
+  if (tally.entries > 0) export_starts(cache, sink);
   export_headers(cache, headers, sink);
   return tally;
 }
@@ -192,8 +202,10 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
   const auto take = [&](const BundleMember& member) {
     if (!checked.contains(mark_of(member))) fail("the bundle has changed since it was checked");
     import_member(cache, member);
-    // With these, `explain` can tell how a later miss differs from what the bundle had.
-    if (member.part == Part::entries) builds.push_back(PastBuild::of(unseal<Entry>(member.bytes)));
+    if (member.part != Part::entries) return;
+    const auto entry = unseal<Entry>(member.bytes);
+    write_aliases(cache, entry);
+    builds.push_back(PastBuild::of(entry));  // so that `explain` can tell how a later miss differs from it
   };
   read_bundle(file, name, take, trusted);
   std::ranges::reverse(builds);  // a bundle starts with the latest
@@ -201,7 +213,8 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
   if (rules.max_size) keep_up(cache, *rules.max_size);
   if (!rules.readable_by_all) return tally;
   open_to_all(cache.root());
-  for (const Part part : {Part::entries, Part::recipes, Part::history}) open_to_all(cache, part);
+  for (const Part part : {Part::entries, Part::recipes, Part::aliases, Part::starts, Part::history})
+    open_to_all(cache, part);
   return tally;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
@@ -195,6 +196,9 @@ Usage expire(const CacheFolder& cache, Time since) {
         for (const PlanStep& step : plan->steps) needed.insert(step.identity);
       }
     }
+  }
+  for (StoredFile& file : stored_files(cache, Part::aliases)) {
+    if (!needed.contains(read_alias(cache, file.key).value_or(Alias()).key)) doomed.push_back(std::move(file));
   }
   return remove_files(cache, doomed);
 }

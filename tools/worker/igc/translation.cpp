@@ -6,10 +6,12 @@
 #include <array>
 #include <map>
 
+#include "runtime/cache/store/aliases.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/options.h"
 #include "runtime/support/byte_reader.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/this_process.h"
 #include "tools/worker/igc/igc_library.h"
@@ -69,11 +71,11 @@ std::string options_for(const IgcRequest& request) {
 
 class Translation {
  public:
-  Translation(Igc& igc, const IgcRequest& request, std::string& log)
+  Translation(Igc& igc, const IgcRequest& request, IgcReply& reply)
       : igc_(igc),
         request_(request),
         recipe_(request.recipe),
-        log_(log),
+        reply_(reply),
         options_(options_for(request)),
         internal_(joined_options(recipe_.internal_options, intel::internal_options_for(request.target, recipe_))) {}
 
@@ -90,7 +92,7 @@ class Translation {
     if (code.empty()) return {};
     if (!is_elf(code)) file.sections.push_back(intel::intermediate_section(code));
     if (!executable) return write_elf(file);
-    std::string device_binary = back_end(code, IGC::CodeType::oclGenBin);
+    std::string device_binary = device_binary_for(code);
     if (device_binary.empty()) return {};
     if (!debug_data_.empty())
       file.sections.push_back({"Intel(R) OpenCL Device Debug", intel::debug_section, debug_data_});
@@ -101,6 +103,34 @@ class Translation {
   }
 
  private:
+  void add_to_log(const std::string& more) { reply_.log += (reply_.log.empty() || more.empty() ? "" : "\n") + more; }
+
+  std::optional<Entry> entry_with_same_back_end() const {
+    for (const std::string& root : request_.caches) {
+      const CacheFolder cache(root);
+      if (!cache.distrust().empty()) continue;
+      if (std::optional<Entry> entry = read_entry_by_alias(cache, reply_.back_end_key)) return entry;
+    }
+    return std::nullopt;
+  }
+
+  std::string device_binary_for(const std::string& code) {
+    // The binary of a link also depends on the options of its inputs.
+    if (request_.back_end_inputs.empty() || recipe_.step != Step::build)
+      return back_end(code, IGC::CodeType::oclGenBin);
+    reply_.back_end_key = digest(request_.back_end_inputs + digest(pack(request_.target)) + digest(code));
+    if (const std::optional<Entry> earlier = entry_with_same_back_end()) {
+      reply_.was_cut_off = true;
+      reply_.back_end_log = earlier->back_end_log;
+      add_to_log(reply_.back_end_log);
+      return intel::device_binary_in(earlier->binary);
+    }
+    std::string binary = back_end(code, IGC::CodeType::oclGenBin);
+    reply_.back_end_log = latest_log_;
+    if (!debug_data_.empty()) reply_.back_end_key.clear();
+    return binary;
+  }
+
   std::string intermediate() {
     if (recipe_.language == Language::il) return checked(recipe_.sources[0]);
     if (recipe_.step == Step::build) return front_end(IGC::CodeType::oclC, recipe_.text() + '\0');
@@ -164,7 +194,8 @@ class Translation {
                  : std::string(buffer->GetMemory<char>(), buffer->GetSizeRaw());
     };
     const std::string log(before_nul(content(output->GetBuildLog())));
-    log_ += (log_.empty() || log.empty() ? "" : "\n") + log;
+    add_to_log(log);
+    latest_log_ = log;
     debug_data_ = content(output->GetDebugData());
     return output->Successful() ? content(output->GetOutput()) : "";
   }
@@ -172,10 +203,11 @@ class Translation {
   Igc& igc_;
   const IgcRequest& request_;
   const Recipe& recipe_;
-  std::string& log_;
+  IgcReply& reply_;
   const std::string options_;
   const std::string internal_;
   std::string debug_data_;
+  std::string latest_log_;
 };
 
 }  // namespace
@@ -192,7 +224,7 @@ IgcReply run_igc(const IgcRequest& request) {
     started = true;
     set_last_words(igc_crash_words);
     const Duration used_before = ProcessorClock::of_this_process().time_used();
-    reply.binary = Translation(igc, request, reply.log).run();
+    reply.binary = Translation(igc, request, reply).run();
     reply.processor_time = ProcessorClock::of_this_process().time_used() - used_before;
   } catch (const Error& error) {
     if (started) reply.log += fmt::format("error: {}\n", error.what());

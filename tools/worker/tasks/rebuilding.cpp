@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/normal/normal_form.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
@@ -30,7 +32,39 @@ Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Device& device, 
   if (!built.succeeded) return {{"the build's success", "no"}};
   Parts parts = comparable_parts(binaries_of(runtime.cl, built.made.get(), {device.id}).at(0));
   if (parts.empty()) throw Bypass("its binary holds no machine code");
+  if (log_may_show_positions(built.recipe, without_hidden_macro(built.logs.at(0)))) parts["a diagnostic"] = "yes";
   return parts;
+}
+
+/// Empty if `recipe` makes the code of `entry`. Throws Bypass if that cannot be told.
+std::string difference_from(Runtime& runtime, const Entry& entry, const Recipe& recipe, const Device& device,
+                            cl_context context) {
+  // Compilers put temporary names into some parts, so only those count on which two new builds agree.
+  const Parts first = parts_of_new_build(runtime, recipe, device, context);
+  const Parts second = parts_of_new_build(runtime, recipe, device, context);
+  if (first.contains("the build's success")) return "it does not build";
+  if (first.contains("a diagnostic") && !entry.normal_key.empty()) return "its log differs";
+  const EntryFinisher& finisher = *device.driver->row->finisher;
+  const Parts ours =
+      comparable_parts(is_lean(entry.binary) ? finisher.full_binary(runtime.cl, context, device.id, entry.binary,
+                                                                    recipe.options_pointer())
+                                             : entry.binary);
+  size_t compared = 0;
+  for (const auto& [name, bytes] : first) {
+    if (!second.contains(name) || second.at(name) != bytes || !ours.contains(name)) continue;
+    if (ours.at(name) != bytes) return name + " differs";
+    ++compared;
+  }
+  if (std::ranges::none_of(first, [&](const auto& part) { return ours.contains(part.first); }))
+    return "it holds other kernels";
+  if (compared == 0) throw Bypass("the driver makes other bytes each time");
+  return {};
+}
+
+std::optional<StoredRecipe> variant_served_by(const CacheFolder& cache, const Entry& entry) {
+  const Alias alias = read_alias(cache, entry.normal_key).value_or(Alias());
+  if (alias.key != entry.key || alias.variant.empty()) return std::nullopt;
+  return read_record<StoredRecipe>(cache.path(Part::recipes, alias.variant));
 }
 
 /// Empty if the entry is right. Throws Bypass if that cannot be told.
@@ -49,25 +83,13 @@ std::string difference_of(const Settings& settings, const CacheKey& key) {
   if (!device) throw Bypass(fmt::format("this build of the driver for {} is not here", entry->device));
   const OwnedContext context = make_context(runtime.cl, {device->id});
 
-  // Compilers put temporary names into some parts, so only those count on which two new builds agree.
-  const Parts first = parts_of_new_build(runtime, stored->recipe, *device, context.get());
-  const Parts second = parts_of_new_build(runtime, stored->recipe, *device, context.get());
-  if (first.contains("the build's success")) return "it does not build";
-  const EntryFinisher& finisher = *device->driver->row->finisher;
-  const Parts ours =
-      comparable_parts(is_lean(entry->binary) ? finisher.full_binary(runtime.cl, context.get(), device->id,
-                                                                     entry->binary, stored->recipe.options_pointer())
-                                              : entry->binary);
-  size_t compared = 0;
-  for (const auto& [name, bytes] : first) {
-    if (!second.contains(name) || second.at(name) != bytes || !ours.contains(name)) continue;
-    if (ours.at(name) != bytes) return name + " differs";
-    ++compared;
-  }
-  if (std::ranges::none_of(first, [&](const auto& part) { return ours.contains(part.first); }))
-    return "it holds other kernels";
-  if (compared == 0) throw Bypass("the driver makes other bytes each time");
-  return {};
+  if (std::string difference = difference_from(runtime, *entry, stored->recipe, *device, context.get());
+      !difference.empty())
+    return difference;
+  const std::optional<StoredRecipe> variant = variant_served_by(cache, *entry);
+  const std::string difference =
+      variant ? difference_from(runtime, *entry, variant->recipe, *device, context.get()) : "";
+  return difference.empty() ? "" : "for a build after a harmless edit, " + difference;
 }
 
 }  // namespace

@@ -19,6 +19,10 @@ namespace clkiln {
 /// Fetches entries for one application.
 [[noreturn]] void serve_remote(const Settings& settings);
 
+/// Starts the driver at `library`, and stores under `name` the files that it has looked for.
+void keep_start_files(const Settings& settings, const std::string& library, const std::string& driver_cache,
+                      const CacheKey& name);
+
 /// Builds `source`, which has a kernel k, for one of all devices, under whatever layers are set.
 int build_as_application(size_t index, const std::string& source);
 

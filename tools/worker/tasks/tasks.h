@@ -27,6 +27,7 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment);
 JobReport carry_out(const WarmTask& task, const Assignment& assignment);
 JobReport carry_out(const RebuildTask& task, const Assignment& assignment);
 JobReport carry_out(const AheadTask& task, const Assignment& assignment);
+JobReport carry_out(const StartTask& task, const Assignment& assignment);
 
 /// A recipe may come from anywhere. What is left of it after this can only be compiled. Throws Bypass.
 void make_harmless(Recipe& recipe);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/cache/store/start_files.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/worker/tasks/own_folders.h"
 
@@ -23,6 +24,7 @@ Workbench::Opened& Workbench::open() {
   searching.readonly_dirs = settings_.readonly_dirs;
   searching.remote = settings_.remote;
   give_driver_own_folder(environment_);
+  if (driver_row_of(environment_).own_files.starts_slowly) place_start_files(settings_);
   const Dispatch& cl = open_loader();
   opened_.reset(new Opened{{cl, plain_settings(), destination_},
                            {cl, searching, destination_}});  // NOLINT(modernize-make-unique)

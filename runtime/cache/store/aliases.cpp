@@ -1,0 +1,44 @@
+#include "runtime/cache/store/aliases.h"
+
+#include "runtime/cache/store/kept_headers.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/support/envelope.h"
+
+namespace clkiln {
+
+std::optional<Alias> read_alias(const CacheFolder& cache, const CacheKey& name) {
+  auto alias = is_key(name) ? read_record<Alias>(cache.path(Part::aliases, name)) : std::nullopt;
+  return alias && is_key(alias->key) && (alias->variant.empty() || is_key(alias->variant)) ? alias : std::nullopt;
+}
+
+void write_aliases(const CacheFolder& cache, const Entry& entry) {
+  for (const CacheKey& name : {entry.normal_key, entry.back_end_key}) {
+    if (is_key(name) && read_alias(cache, name).value_or(Alias()).key != entry.key)
+      cache.write(Part::aliases, name, seal(Alias{entry.key}));
+  }
+}
+
+std::optional<Entry> read_entry_by_alias(const CacheFolder& cache, const CacheKey& name, bool mark_used) {
+  const std::optional<Alias> alias = read_alias(cache, name);
+  if (!alias) return std::nullopt;
+  if (mark_used) touch(cache.path(Part::aliases, name));
+  try {
+    std::optional<Entry> entry = read_entry(cache, alias->key, mark_used);
+    return entry && entry->has_alias(name) ? std::move(entry) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // the build that owns it will tell
+  }
+}
+
+void keep_variant(const CacheFolder& cache, const Entry& entry, const StoredRecipe& variant) {
+  const std::optional<Alias> alias = read_alias(cache, entry.normal_key);
+  const CacheKey key = variant.key_inputs.digest();
+  if (!alias || alias->key != entry.key || alias->variant == key) return;
+  cache.write(Part::recipes, key, seal(variant));
+  keep_headers(cache, variant.recipe);
+  cache.write(Part::aliases, entry.normal_key, seal(Alias{entry.key, key}));
+  if (!alias->variant.empty() && !exists(cache.path(Part::entries, alias->variant)))
+    cache.remove(Part::recipes, alias->variant);
+}
+
+}  // namespace clkiln

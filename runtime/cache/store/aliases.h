@@ -1,0 +1,24 @@
+// An entry is stored under its exact key. An alias leads to it from a name that other builds share.
+#pragma once
+
+#include "runtime/cache/store/entry.h"
+
+namespace clkiln {
+
+struct Alias {
+  static constexpr std::string_view kind = "SAME";
+  CacheKey key;
+  /// The latest other build that the entry has served. Its recipe is kept under this key, for `verify --rebuild`.
+  CacheKey variant;
+  CLKILN_FIELDS(key, variant)
+};
+
+std::optional<Alias> read_alias(const CacheFolder& cache, const CacheKey& name);
+/// Has each of the entry's other names lead to it.
+void write_aliases(const CacheFolder& cache, const Entry& entry);
+/// Nothing if there is no such alias, or if its entry is gone or damaged.
+std::optional<Entry> read_entry_by_alias(const CacheFolder& cache, const CacheKey& name, bool mark_used = false);
+/// `entry` has served `variant`, which takes the place of any earlier one.
+void keep_variant(const CacheFolder& cache, const Entry& entry, const StoredRecipe& variant);
+
+}  // namespace clkiln

@@ -1,0 +1,50 @@
+#include "runtime/cache/store/start_files.h"
+
+#include "runtime/cache/store/store.h"
+#include "runtime/drivers/driver_list.h"
+#include "runtime/drivers/program_files.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/os/disk.h"
+#include "runtime/support/os/system.h"
+
+namespace clkiln {
+namespace {
+
+bool is_name_of_hash(std::string_view name) {
+  return name.size() > 32 && name[2] == '/' && name.find_first_not_of("0123456789abcdef") == 2 &&
+         name.find_first_not_of("0123456789abcdef", 3) == std::string_view::npos;
+}
+
+void place(const StartFiles& start) {
+  const DriverRow* row = find_driver_row(start.driver);
+  const std::string folder = row != nullptr ? folder_of_own_files(row->own_files, environment()) : "";
+  // What root made in another user's home, that user could neither use nor remove.
+  if (folder.empty() || !status_of(nearest_existing(folder)).value_or(FileStatus()).is_ours()) return;
+  for (const DriverFile& file : start.files) {
+    const std::string path = folder + "/" + file.name;
+    if (!is_name_of_hash(file.name) || exists(path)) continue;
+    if (!Disk::holding(nearest_existing(folder)).has_room_for(file.bytes.size())) return;
+    make_folders(folder, 0700);
+    replace_file(path, file.bytes);
+  }
+}
+
+}  // namespace
+
+void place_start_files(const Settings& settings) {
+  if (settings.mode == Mode::off) return;
+  Strings roots = settings.readonly_dirs;
+  roots.push_back(settings.cache_dir);
+  try {
+    for (const std::string& root : roots) {
+      const CacheFolder cache(root);
+      if (!exists(cache.path(Part::starts)) || !cache.distrust().empty()) continue;
+      for (const StoredFile& file : stored_files(cache, Part::starts))
+        place(read_record<StartFiles>(cache.path(Part::starts, file.key)).value_or(StartFiles()));
+    }
+  } catch (const Error&) {
+    return;  // the driver then makes them itself
+  }
+}
+
+}  // namespace clkiln

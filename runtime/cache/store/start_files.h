@@ -1,0 +1,23 @@
+// Mesa compiles its library of built-in functions when it starts, which is before any layer does. So those files are
+// kept apart from entries, and put into Mesa's own cache beforehand.
+#pragma once
+
+#include "runtime/cache/folder.h"
+#include "runtime/model/driver_file.h"
+#include "runtime/support/settings.h"
+
+namespace clkiln {
+
+struct StartFiles {
+  static constexpr std::string_view kind = "STRT";
+  /// The file name of the driver's library.
+  std::string driver;
+  DriverFiles files;
+  CLKILN_FIELDS(driver, files)
+};
+
+/// Adds what the cache and `readonly_dirs` hold to the own caches of the drivers, as this process's variables place
+/// those. It replaces no file, and gives up in silence.
+void place_start_files(const Settings& settings);
+
+}  // namespace clkiln

@@ -1,0 +1,44 @@
+#include "runtime/drivers/pocl/bitcode.h"
+
+#include <memory>
+
+#include "runtime/support/os/libraries.h"
+
+namespace clkiln::pocl {
+namespace {
+
+/// A function of LLVM's interface for C. Throws Error if there is none.
+template <typename Function>
+Function* llvm_function(const std::string& library, const char* name) {
+  void* address = exported_by(library, name);
+  if (address == nullptr) fail("it has no {}", name);
+  return reinterpret_cast<Function*>(address);
+}
+
+using Handle = std::unique_ptr<void, void (*)(void*)>;
+
+}  // namespace
+
+std::string without_source_name(std::string_view bitcode, const std::string& library) {
+  const auto disposer = [&](const char* name) { return llvm_function<void(void*)>(library, name); };
+  const auto dispose_of_context = disposer("LLVMContextDispose");
+  const auto dispose_of_buffer = disposer("LLVMDisposeMemoryBuffer");
+  const auto dispose_of_module = disposer("LLVMDisposeModule");
+  const auto make_buffer =
+      llvm_function<void*(const char*, size_t, const char*, int)>(library, "LLVMCreateMemoryBufferWithMemoryRange");
+  // Its successor ends the process on an error.
+  const auto parse = llvm_function<int(void*, void*, void**, char**)>(library, "LLVMParseBitcodeInContext");
+
+  const Handle context(llvm_function<void*()>(library, "LLVMContextCreate")(), dispose_of_context);
+  const Handle input(make_buffer(bitcode.data(), bitcode.size(), "", 0), dispose_of_buffer);
+  void* parsed = nullptr;
+  if (parse(context.get(), input.get(), &parsed, nullptr) != 0) fail("its LLVM does not read its bitcode");
+  const Handle module(parsed, dispose_of_module);
+  llvm_function<void(void*, const char*, size_t)>(library, "LLVMSetSourceFileName")(parsed, "", 0);
+  const Handle output(llvm_function<void*(void*)>(library, "LLVMWriteBitcodeToMemoryBuffer")(parsed),
+                      dispose_of_buffer);
+  return {llvm_function<const char*(void*)>(library, "LLVMGetBufferStart")(output.get()),
+          llvm_function<size_t(void*)>(library, "LLVMGetBufferSize")(output.get())};
+}
+
+}  // namespace clkiln::pocl

@@ -1,0 +1,18 @@
+// The early cut-off: where a front end has made what it made for an earlier entry, the back end's work is taken from
+// that. The front end has really run, so the log is true whatever the edit was.
+#pragma once
+
+#include "runtime/pipeline/keyed_request.h"
+
+namespace clkiln {
+
+inline constexpr std::string_view cut_off_reason = "the front end's output is what it was, so the back end did not run";
+
+/// With what a back end of ours needs in order to look for such an entry.
+BuildRequest with_back_end_inputs(Runtime& runtime, const KeyedRequest& keyed, const BuildRequest& request);
+
+/// For a driver that compiles at each launch. It finds the code for the launches of such an entry in its own cache, and
+/// `entry` gets that too.
+void take_earlier_launch_code(Runtime& runtime, const KeyedRequest& keyed, size_t index, Entry& entry, Event& event);
+
+}  // namespace clkiln

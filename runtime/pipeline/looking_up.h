@@ -1,0 +1,13 @@
+// Finds the entry for one device of a step: here or on the remote, under its key or under that of its normal form.
+#pragma once
+
+#include "runtime/cache/store/claim.h"
+#include "runtime/pipeline/keyed_request.h"
+
+namespace clkiln {
+
+/// Null on a miss, after which this process has the `claim`, if it stores. The entry may have another key than the
+/// step.
+Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim, Event& event);
+
+}  // namespace clkiln

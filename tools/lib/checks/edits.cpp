@@ -1,0 +1,185 @@
+#include "tools/lib/checks/edits.h"
+
+#include <algorithm>
+
+#include "tools/lib/checks/dice.h"
+
+namespace clkiln {
+namespace {
+
+struct Texts {
+  std::string source;
+  std::string header;
+  Strings options;
+};
+
+const std::string shared_header = R"(/*
+ * Helpers that the kernels share.
+ */
+#ifndef V_H
+#define V_H
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+#define SWAP(a, b) \
+  do {             \
+    int t = a;     \
+    a = b; b = t;  \
+  } while (0)
+#if 0
+  This isn't compiled.
+#endif
+typedef struct { int low, high; } Range;  // both ends count
+static int fold(int x, Range r) { return x < r.low ? r.low : x > r.high ? r.high : x; }
+#endif
+)";
+
+/// The gaps are for declarations, the case's number, and statements.
+constexpr std::string_view source_with_gaps = R"(// A prefix sum over one work-group.
+#include "v.h"
+{}
+kernel void k(global int* out) {{
+  local int tile[4];
+  const int here = get_local_id(0);
+  int x = A + 10 * B, y = {} - -C;
+  SWAP(x, y);
+  tile[here] = fold(x + here, (Range){{0, 1 << 20}});
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+  for (int i = 0; i < 3; ++i)
+    y += i <= here ? tile[i] : (int)sizeof("a  /* b */");
+  {}
+  out[get_global_id(0)] = x + y;
+}}
+)";
+
+/// A way in which a position or a comment can show.
+struct Trap {
+  const char* declarations = "";
+  const char* statements = "";
+  const char* option = "";
+};
+
+const std::array traps{
+    Trap{"", "y += __LINE__;"},
+    Trap{"", "y += PASTE(__LI, NE__);"},
+    Trap{"", "y += HERE;", "-DHERE=__LINE__"},
+    Trap{"", "y += __builtin_LINE() + 100 * __builtin_COLUMN();"},
+    Trap{"#define S_(x) #x\n#define S(x) S_(x)\n#define NONE", "y += sizeof(S(a + b NONE+ PASTE(c, d) -e));"},
+    Trap{"", "if (x > y)\n  ;"},
+    Trap{"", "for (; y < x; y += 7);\n  y += 1;"},
+    Trap{"#define WAIT(c) while (c)", "WAIT((y += 7) < x);\n  y += 1;"},
+    Trap{"#define NOTHING ;", "if (x > y) NOTHING"},
+    Trap{"", "if (x > y)\n    x += 1;\n  y += 1;"},
+    Trap{"#pragma clang diagnostic warning \"-Wall\"", "if (x > y)\n    x += 1;\n  y += 1;"},
+    Trap{"#warning mind the gap", ""},
+    Trap{"", "x = - 1; x == y;"},
+    Trap{"kernel void other(global struct { int a; }* p) { p->a = 1; }", "", "-cl-kernel-arg-info"},
+    Trap{"#line 3", "while ((y += 7) < x);\n  y += 1;"},
+    Trap{"", "", "-g"},
+};
+
+const Strings harmless_insertions{
+    " ",          "\t",   "\n",    "\n\n      ", "/* a note */", "/* two\n   lines */", "// a note\n", "/* \xc2\xa9 */",
+    "/* \xe9 */", "/**/", " \\\n", "// it's\n"};
+const Strings other_insertions{
+    "\\\n", "\\ \n", "/* /* */", "// goes on \\\n", "/* *\\\n/",           "?\?/\n", "// ?\?/\n", "/*",
+    "\f",   "\r",    "\xc2\xa0", "/* *\\ \n/",      "\n#define UNUSED 1\n"};
+
+class Editor {
+ public:
+  explicit Editor(uint64_t seed) : dice_(seed) {}
+
+  Texts original(uint64_t seed, const DriverRow& row) {
+    const Trap trap = dice_.chance(40) ? traps[dice_.below(traps.size())] : Trap();
+    Texts texts{fmt::format(fmt::runtime(source_with_gaps), trap.declarations, seed % 100000, trap.statements),
+                shared_header,
+                {"-I @/one", "-DA=1", "-DB=2", "-DC", trap.option}};
+    if (dice_.chance(20) && !row.options.warning_options_last) texts.options.emplace_back("-Werror");
+    std::erase(texts.options, "");
+    return texts;
+  }
+
+  Texts edited(Texts texts) {
+    for (size_t left = 1 + dice_.below(3); left > 0; --left) {
+      if (dice_.chance(20))
+        edit_options(texts.options);
+      else
+        edit_text(dice_.chance(70) ? texts.source : texts.header);
+    }
+    return texts;
+  }
+
+  bool chance(size_t percent) { return dice_.chance(percent); }
+
+ private:
+  void edit_options(Strings& options) {
+    std::string& one = options[dice_.below(options.size())];
+    const size_t kind = dice_.below(10);
+    if (kind < 5) return std::swap(one, options[dice_.below(options.size())]);
+    if (kind < 7 && matches("-D[A-Z]*", one)) one.insert(2, " ");
+    if (kind == 7 && one.ends_with('C')) one += "=1";
+    if (kind > 7) options.insert(options.begin() + dice_.below(options.size()), dice_.any_of({"-DUNUSED", "-DA=3"}));
+  }
+
+  void edit_text(std::string& text) {
+    const size_t anywhere = dice_.below(text.size());
+    const size_t space = std::min(text.find_first_of(" \n", anywhere), text.size() - 1);
+    const size_t line_end = std::min(text.find('\n', anywhere), text.size() - 1);
+    // Most traps stand near the end of the kernel.
+    const size_t late_space =
+        text.find_last_of(" \n", text.size() - 1 - dice_.below(std::min<size_t>(text.size(), 90)));
+    switch (dice_.below(12)) {
+      case 0:
+        text.insert(0, fmt::format("/* Copyright {}\n * All rights reserved.\n */\n", 1990 + dice_.below(40)));
+        return;
+      case 1:
+        text = replace_all(text, "\n", "\r\n");
+        return;
+      case 2:
+        text = replace_all(text, "\n  ", dice_.any_of({"\n", "\n\t", "\n    "}));
+        return;
+      case 3:
+        text.insert(line_end + 1, dice_.any_of({"\n", "    ", "// a line\n"}));
+        return;
+      case 4:
+        text.erase(dice_.chance(50) ? space : std::min(late_space, line_end), 1);
+        return;
+      case 5:
+        text.insert(dice_.chance(70) ? space : anywhere, dice_.any_of(other_insertions));
+        return;
+      case 6:
+        text.insert(dice_.chance(50) ? std::min(late_space, text.size()) : anywhere, dice_.any_of(harmless_insertions));
+        return;
+      case 7:
+        text = replace_all(text, dice_.any_of({")\n  ;", ");\n  y", ";\n  y"}),
+                           dice_.any_of({");", ");\n    y", ";\n    y"}));
+        return;
+      default:
+        text.insert(space, dice_.any_of(harmless_insertions));
+    }
+  }
+
+  Dice dice_;
+};
+
+void add_calls(Script& script, const Texts& texts, bool links) {
+  script.push_back({"write", "one/v.h", texts.header});
+  script.push_back({"source", links ? "a" : "p", texts.source});
+  script.push_back({links ? "compile" : "build", links ? "a" : "p", join(texts.options, " ")});
+  if (links) script.insert(script.end(), {{"queries", "a"}, {"link", "p", "", "a"}, {"release", "a"}});
+  script.insert(script.end(), {{"queries", "p"}, {"all-kernels", "p"}, {"run", "p", "4", "4"}, {"release", "p"}});
+}
+
+}  // namespace
+
+std::array<Script, 2> calls_with_edits(uint64_t seed, size_t count, const DriverRow& row) {
+  Editor editor(seed);
+  const Texts original = editor.original(seed, row);
+  const bool links = editor.chance(10);
+  std::array<Script, 2> calls;
+  add_calls(calls[0], original, links);
+  for (size_t i = 0; i < count; ++i) add_calls(calls[1], editor.edited(original), links);
+  return calls;
+}
+
+}  // namespace clkiln

@@ -1,0 +1,42 @@
+// Finds out which files a driver needs when it starts.
+#include "runtime/cache/store/start_files.h"
+#include "runtime/cache/worker_process.h"
+#include "runtime/drivers/program_files.h"
+#include "runtime/support/envelope.h"
+#include "runtime/support/os/libraries.h"
+#include "runtime/support/os/process.h"
+#include "runtime/support/os/system.h"
+#include "tools/lib/machine/loader.h"
+#include "tools/worker/tasks/own_folders.h"
+#include "tools/worker/tasks/roles.h"
+#include "tools/worker/tasks/tasks.h"
+
+namespace clkiln {
+
+JobReport carry_out(const StartTask& task, const Assignment& assignment) {
+  // The driver may have started in this process already.
+  const Job& job = assignment.job;
+  const int status = wait_for(start_child(
+      {{worker_path(), "start", job.environment.driver_library, task.driver_cache, job.key}, environment()}));
+  if (status != 0) fail("the driver's start ended with status {}", status);
+  return {};
+}
+
+void keep_start_files(const Settings& settings, const std::string& library, const std::string& driver_cache,
+                      const CacheKey& name) {
+  const DriverRow* row = find_driver_row(name_of(library));
+  if (row == nullptr) fail("{} is not a known driver", library);
+  give_driver_own_folder({.driver_library = library});
+  const SharedLibrary loaded(library, SharedLibrary::Binding::lazy);
+  watch_own_files(row->own_files, driver_cache);
+  ProgramFiles files;
+  {
+    const ProgramFiles::Call call(&files);
+    const Dispatch& cl = open_loader();
+    for (cl_device_id device : all_devices(cl)) make_context(cl, {device});
+  }
+  StartFiles start{name_of(library), files.take_until_complete(1s)};
+  CacheFolder(settings.cache_dir).write(Part::starts, name, seal(start));
+}
+
+}  // namespace clkiln

@@ -1,0 +1,110 @@
+// Hits after harmless edits, and the early cut-off after others.
+#include "runtime/cache/store/aliases.h"
+#include "runtime/drivers/binaries.h"
+#include "unit_tests/support/remotes.h"
+
+namespace clkiln {
+namespace {
+
+Script building(const std::string& source, const std::string& options) {
+  return {{"source", "p", source}, {"build", "p", options}, {"queries", "p"}, {"run", "p"}};
+}
+
+using Edits = OnEachDriver;
+ON_EACH_DRIVER(Edits);
+
+TEST_P(Edits, AHarmlessOneHitsAndTheApplicationReadsItsOwnSourceAndOptions) {
+  write("inc/v.h", "#define V A\n");
+  layered(building("// 2025\n" + includes_v, "-DA=1 -DB -I inc"));
+  write("inc/v.h", "/* the\n value */\r\n#define V  A\r\n");
+  const Script edited = building("// 2026\n\n" + replace_all(includes_v, "{ ", "{\n    "), "-I inc -DB=1 -D A=1");
+  const Ran ran = layered(edited);
+  EXPECT_EQ(ran.output, bare(application(edited)).output);
+  EXPECT_EQ(counters().hits, 1);
+  EXPECT_EQ(measure_usage(cache()).entries, 1U);
+  EXPECT_THAT(clkiln({"explain"}).output,
+              HasSubstr("a harmless edit: comments or layout in the source, and comments or layout in a header, and "
+                        "the order or spelling of -D"));
+}
+
+class QuickEdits : public QuickRemotes {
+ protected:
+  static Script stamped(int time) { return {{"result", fmt::format("// made at {}\n{}", time, writes_7), ""}}; }
+};
+
+TEST_F(QuickEdits, ALineNumberOrAWarningIsThatOfTheEditedSource) {
+  for (const std::string& source : {"#define V __LINE__\n" + writes_v, "#warning mind the gap\n" + writes_7}) {
+    layered(building(source, ""));
+    EXPECT_EQ(layered(building("\n" + source, "")).output, bare(application(building("\n" + source, ""))).output);
+  }
+  EXPECT_EQ(counters().hits, 0);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("its comments and layout count too, since it may use __LINE__"));
+}
+
+TEST_F(QuickEdits, AGeneratorsTimeStampHitsFromARemoteABundleAndACacheThatIsOnlyRead) {
+  const std::string remote = "file://" + path("shared");
+  layered(stamped(1), writer(remote));
+  EXPECT_EQ(layered(stamped(2), reader(remote)).compiles, 0U);
+  EXPECT_EQ(counters().remote_hits, 1);
+  clkiln({"export", "--binaries-only", "bundle"}, writer(remote));
+  remove_tree("cache");
+  EXPECT_EQ(layered(stamped(3), {"CLKILN_READONLY_DIRS=" + path("writer")}).compiles, 0U);
+  clkiln({"import", "bundle"});
+  for (int time = 4; time < 8; ++time) expect_result(layered(stamped(time)), 7);
+  EXPECT_EQ(counters().misses + counters().errors, 0);
+  EXPECT_EQ(measure_usage(cache()).entries, 1U);
+  EXPECT_THAT(stored_files(cache(), Part::recipes), testing::SizeIs(2));
+}
+
+TEST_F(QuickEdits, ALinkOfEditedObjectsHitsToo) {
+  const auto linking = [](const std::string& start) {
+    return Script{{"source", "a", start + writes_7}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"run", "p"}};
+  };
+  layered(linking(""));
+  EXPECT_THAT(layered(linking("// new\n")).output, HasSubstr("result 7"));
+  EXPECT_EQ(counters().hits, 2);
+}
+
+TEST_F(OnIntelGpu, VerifyRebuildsTheLatestBuildThatAnEntryHasServed) {
+  layered(building(writes_7, ""));
+  layered(building("// new\n" + writes_7, ""));
+  EXPECT_THAT(clkiln({"verify", "--rebuild"}).output, HasSubstr("1 entries rebuilt and equal"));
+  const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
+  const std::string place =
+      cache().path(Part::recipes, read_alias(cache(), entry.normal_key).value_or(Alias()).variant);
+  auto variant = unseal<StoredRecipe>(read_file(place));
+  variant.recipe.sources = {"#define V 8\n" + writes_v};
+  variant.recipe.digest.clear();
+  variant.key_inputs.facts.clear();
+  write(place, seal(variant));
+  EXPECT_EQ(clkiln({"verify", "--rebuild"}).status, 1);
+}
+
+TEST_F(OnIntelGpu, IgcsBackEndDoesNotRunAfterAnUnusedMacroAndTheLogIsTrue) {
+  variables_.emplace_back("CLKILN_COMPILER=igc");
+  const std::string source = "#warning mind the gap\n" + writes_7;
+  layered(building(source, ""));
+  const Script edited = building("#define UNUSED\n" + source, "-DOTHER");
+  expect_result(layered(edited), 7);
+  EXPECT_THAT(clkiln({"explain", "-n", "1", "--outcome", "miss"}).output, HasSubstr("the back end did not run"));
+  EXPECT_THAT(layered(edited).output, HasSubstr(":2:2: warning: mind the gap"));
+  expect_result(layered(building(writes_v, "-DV=8")), 8);
+}
+
+using PoclEdits = Machine;
+
+TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {
+  const auto code_of_latest = [&] {
+    return comparable_parts(
+        read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry()).binary);
+  };
+  layered(building(writes_7, ""));
+  const auto first = code_of_latest();
+  expect_result(layered(building("#define UNUSED\n" + writes_7, "-DOTHER")), 7);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the back end did not run"));
+  EXPECT_EQ(code_of_latest(), first);
+  expect_result(layered(building(writes_v, "-DV=8")), 8);
+}
+
+}  // namespace
+}  // namespace clkiln
