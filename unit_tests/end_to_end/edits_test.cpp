@@ -32,15 +32,6 @@ class QuickEdits : public QuickRemotes {
   static Script stamped(int time) { return {{"result", fmt::format("// made at {}\n{}", time, writes_7), ""}}; }
 };
 
-TEST_F(QuickEdits, ALineNumberOrAWarningIsThatOfTheEditedSource) {
-  for (const std::string& source : {"#define V __LINE__\n" + writes_v, "#warning mind the gap\n" + writes_7}) {
-    layered(building(source, ""));
-    EXPECT_EQ(layered(building("\n" + source, "")).output, bare(application(building("\n" + source, ""))).output);
-  }
-  EXPECT_EQ(counters().hits, 0);
-  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("its comments and layout count too, since it may use __LINE__"));
-}
-
 TEST_F(QuickEdits, AGeneratorsTimeStampHitsFromARemoteABundleAndACacheThatIsOnlyRead) {
   const std::string remote = "file://" + path("shared");
   layered(stamped(1), writer(remote));
@@ -92,6 +83,15 @@ TEST_F(OnIntelGpu, IgcsBackEndDoesNotRunAfterAnUnusedMacroAndTheLogIsTrue) {
 }
 
 using PoclEdits = Machine;
+
+TEST_F(PoclEdits, ALineNumberOrAWarningIsThatOfTheEditedSource) {
+  for (const std::string& source : {"#define V __LINE__\n" + writes_v, "#warning mind the gap\n" + writes_7}) {
+    layered(building(source, ""));
+    EXPECT_EQ(layered(building("\n" + source, "")).output, bare(application(building("\n" + source, ""))).output);
+  }
+  EXPECT_EQ(counters().hits, 0);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("its comments and layout count too, since it may use __LINE__"));
+}
 
 TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {
   const auto code_of_latest = [&] {

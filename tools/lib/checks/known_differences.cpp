@@ -16,6 +16,8 @@ std::string without_context_references(std::string line) {
 /// Drivers compile a temporary file with a random name, or call each source by its number in the process. Kept headers
 /// are laid out below a temporary folder of ours, and a worker names its folders by descriptors.
 std::string without_temporary_names(std::string line) {
+  if (const size_t type = line.find("(unnamed"); type != npos && line.starts_with("argument "))
+    return line.erase(type, line.find(':', type) - type);
   if (!line.starts_with(log_line)) return line;
   constexpr std::string_view copy = "/scratch/tmp/clkiln-";
   Strings words = split(line, " ");
@@ -54,8 +56,8 @@ constexpr std::array differences{
     KnownDifference{"After a hit, and on Intel's GPUs after a miss too, `CL_CONTEXT_REFERENCE_COUNT` also counts the "
                     "program that holds the code.",
                     without_context_references},
-    KnownDifference{"A log can hold other temporary names: that of the source when it was first compiled, or that of "
-                    "a copy of kept headers.",
+    KnownDifference{"A log, or the type of an argument that has no name, can hold other temporary names: that of the "
+                    "source when it was first compiled, or that of a copy of kept headers.",
                     without_temporary_names},
     KnownDifference{"Where clkiln adds its hidden `-D`, a log counts one more line of `<command line>` before the "
                     "macros that a layer below or a variable adds.",

@@ -115,7 +115,8 @@ KeyInputs normal_form(const KeyInputs& inputs, const Recipe& recipe) {
 
 bool log_may_show_positions(const Recipe& recipe, std::string_view log) {
   // A hit puts its own options where a log quotes all of them.
-  const std::string rest = recipe.options.empty() ? std::string(log) : replace_all(log, recipe.options, "");
+  std::string rest = recipe.options.empty() ? std::string(log) : replace_all(log, recipe.options, "");
+  rest = replace_all(rest, "<unknown>:0:0:", "");  // a back end's remark, without debug information
   return has_number_after(rest, ":") || has_number_after(rest, "(") || has_number_after(lower_case(rest), "line ") ||
          contains(rest, "-D") || contains(rest, "-U") || contains(rest, " generated.");
 }
