@@ -21,15 +21,20 @@ BuildRequest with_back_end_inputs(Runtime& runtime, const KeyedRequest& keyed, c
   });
 }
 
-void take_earlier_launch_code(Runtime& runtime, const KeyedRequest& keyed, size_t index, Entry& entry, Event& event) {
+CacheKey back_end_key_of(const KeyedRequest& keyed, size_t index, const Entry& entry) {
   const Driver& driver = keyed.request.driver();
-  const EntryFinisher& finisher = *driver.row->finisher;
-  if (!entry.lean) return;
   try {
-    const std::string intermediate = finisher.intermediate_code(entry.binary, driver.library);
-    if (intermediate.empty()) return;
-    entry.back_end_key = digest(digest_of_back_end_inputs(keyed, index) + digest(intermediate));
-    if (runtime.settings.mode == Mode::refresh) return;
+    const std::string code = driver.row->finisher->intermediate_code(entry.binary, driver.library);
+    return code.empty() ? "" : digest(digest_of_back_end_inputs(keyed, index) + digest(code));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void take_earlier_launch_code(Runtime& runtime, const Driver& driver, Entry& entry, Event& event) {
+  if (!entry.lean || runtime.settings.mode == Mode::refresh) return;
+  const EntryFinisher& finisher = *driver.row->finisher;
+  try {
     const std::optional<Entry> earlier = runtime.cache.find_by_alias(entry.back_end_key);
     const std::string& own_cache = driver.search.source_folder;
     if (!earlier || !finisher.lend_launch_code(earlier->binary, entry.binary, own_cache)) return;

@@ -11,8 +11,11 @@ inline constexpr std::string_view cut_off_reason = "the front end's output is wh
 /// With what a back end of ours needs in order to look for such an entry.
 BuildRequest with_back_end_inputs(Runtime& runtime, const KeyedRequest& keyed, const BuildRequest& request);
 
-/// For a driver that compiles at each launch. It finds the code for the launches of such an entry in its own cache, and
-/// `entry` gets that too.
-void take_earlier_launch_code(Runtime& runtime, const KeyedRequest& keyed, size_t index, Entry& entry, Event& event);
+// These two are for a driver that compiles at each launch.
+
+/// The name under which later builds with the same intermediate code find `entry`. Empty if there is none.
+CacheKey back_end_key_of(const KeyedRequest& keyed, size_t index, const Entry& entry);
+/// The driver finds the code for the launches of such an entry in its own cache, and `entry` gets that too.
+void take_earlier_launch_code(Runtime& runtime, const Driver& driver, Entry& entry, Event& event);
 
 }  // namespace clkiln

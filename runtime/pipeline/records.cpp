@@ -8,6 +8,7 @@
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/jobs/job_environment.h"
+#include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
@@ -134,6 +135,7 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
     set_binary(entry, std::move(records[i].binary), recipe);
     if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
       entry.normal_key = keyed.normal_key(i);
+    if (entry.back_end_key.empty() && recipe.makes_executable()) entry.back_end_key = back_end_key_of(keyed, i, entry);
     entries.push_back(std::move(entry));
   }
   return entries;

@@ -60,7 +60,7 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
     if (is_needless(runtime, entry)) continue;
     is_any_new = true;
     take_own_machine_code(request, entry);
-    if (awaits_launches) take_earlier_launch_code(runtime, keyed, &entry - entries.data(), entry, event);
+    if (awaits_launches) take_earlier_launch_code(runtime, request.driver(), entry, event);
     runtime.store(entry, request->recipe, event);
     spool_machine_code(runtime, request, entry, event);
     if (awaits_launches && event.errors == 0) runtime.watches.expect_launches(entry, request->devices[0].driver);

@@ -19,7 +19,7 @@ class WithPlans : public Base {
   }
   /// Each number gives another program.
   static Strings program(int number, const std::string& options = "-I .") {
-    return {"result", fmt::format("// {}\n{}", number, includes_v), options};
+    return {"result", fmt::format("enum {{ program_{} }};\n{}", number, includes_v), options};
   }
   void make_plan() { this->layered(Script{program(1), program(2), program(3)}); }
   void edit_plan(const std::function<void(Plan&)>& change) {

@@ -97,8 +97,8 @@ TEST_F(Ci, ExplainTellsAnotherProgramFromAnEditAndNamesEveryChangeIfAsked) {
   const auto latest = [&](const Script& script) {
     return layered(script), json_of({"explain", "--json", "-n", "1"}).at(0).at("reason");
   };
-  EXPECT_EQ(latest({writing(1), {"result", "// another\n" + writes_7, ""}}), "first build of this program");
-  EXPECT_THAT(latest({{"result", "// edited\n" + writes_7, ""}}).get<std::string>(),
+  EXPECT_EQ(latest({writing(1), {"result", "enum { another };\n" + writes_7, ""}}), "first build of this program");
+  EXPECT_THAT(latest({{"result", "enum { edited };\n" + writes_7, ""}}).get<std::string>(),
               StartsWith("the source changed; see"));
   EXPECT_EQ(latest({{"source", "p", writes_7}, {"build", "p", "NULL"}, {"result", writes_7, "-DA"}}),
             "option -DA was added");

@@ -98,7 +98,9 @@ TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {
     return comparable_parts(
         read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry()).binary);
   };
-  layered(building(writes_7, ""));
+  Script asking = building(writes_7, "");
+  asking.push_back({"save", "p", "p.bin"});
+  layered(asking);
   const auto first = code_of_latest();
   expect_result(layered(building("#define UNUSED\n" + writes_7, "-DOTHER")), 7);
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the back end did not run"));

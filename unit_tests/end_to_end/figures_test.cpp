@@ -7,8 +7,9 @@
 namespace clkiln {
 namespace {
 
-class Figures : public QuickRemotes {
+class Figures : public Remotes {
  protected:
+  TestDriver driver() const override { return rusticl(); }
   nlohmann::json figures_of(const Strings& arguments, const Strings& variables = {}) {
     last_ =
         clkiln(joined({"run", "--summary", "--fail-on-miss", "--stats-file", "figures", "--"}, arguments), variables);
@@ -75,7 +76,7 @@ TEST_F(Figures, AMissIsExplainedAgainstABundleARemoteAndACacheThatIsOnlyRead) {
     EXPECT_EQ(reason_on_fresh_machine({"result", includes_v, "-I inc -DA=2"}),
               "option -DA=2 was -DA=1; inc/v.h changed")
         << origin;
-    EXPECT_THAT(reason_on_fresh_machine({"result", includes_v + "// edited", "-I inc -DA=1"}),
+    EXPECT_THAT(reason_on_fresh_machine({"result", includes_v + "enum { edited };", "-I inc -DA=1"}),
                 StartsWith("the source changed; see clkiln diff " + key.substr(0, 16)))
         << origin;
   }

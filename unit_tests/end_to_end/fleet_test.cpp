@@ -65,7 +65,9 @@ TEST_F(SingleFlight, AStarvedHolderIsGivenUpAndTheWaitIsNoCompileTime) {
   clkiln({"clear"});
   const StarvedHolder worker(cache(), key);
   expect_result(layered(builds_seven, {"CLKILN_CLAIM_TIMEOUT=1h"}), 7);
-  const Event event = read_journal(cache()).recent.at(0);
+  std::vector<Event> events = read_journal(cache()).recent;
+  std::erase_if(events, [](const Event& one) { return one.outcome == Outcome::background; });
+  const Event event = events.at(0);
   Counters counted;
   counted.add(event);
   EXPECT_GT(counted.waited_time, 0s);
@@ -132,7 +134,7 @@ TEST_F(Fleet, ABundleMakesASharedCacheAndADamagedOneChangesNothing) {
   const Strings site{"CLKILN_CACHE_DIR=" + path("site")};
   const std::string bundle = read_file("my bundle");
   write("cut", bundle.substr(0, bundle.size() - 20));
-  write("clkiln-bundle", "3\n");
+  write("clkiln-bundle", "4\n");
   execute({"tar", "cf", "newer", "clkiln-bundle"});
   replace_file_by("foreign", [](const File& file) {
     write_bundle(file.descriptor(), [](const MemberSink& sink) { sink({Part::tmp, std::string(64, 'a'), "y"}); });

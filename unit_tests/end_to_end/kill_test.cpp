@@ -38,7 +38,7 @@ TEST_F(Killing, LeavesNoWrongResultNoDamageAndNoLitter) {
   // Each builds two programs, so that plans come about and are followed.
   const auto program = [](size_t value) {
     const std::string options = fmt::format("-DV={}", value);
-    return application({{"result", writes_v, options}, {"result", "// another\n" + writes_v, options}});
+    return application({{"result", writes_v, options}, {"result", "enum { another };\n" + writes_v, options}});
   };
   const std::vector<Strings> chores{
       {clkiln_path, "flush"}, {clkiln_path, "flush"}, {clkiln_path, "trim", "40K"}, {clkiln_path, "clear"}};

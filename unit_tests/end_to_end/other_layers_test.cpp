@@ -8,7 +8,7 @@ namespace {
 const std::string trial_layer = BUILD_FOLDER "/libexec/clkiln-trial-layer.so";
 const std::string one_unless_defined = "#ifndef V\n#define V 1\n#endif\n" + writes_v;
 const Script builds_two_programs{{"result", one_unless_defined, ""},
-                                 {"result", "// another\n" + one_unless_defined, ""}};
+                                 {"result", "enum { another };\n" + one_unless_defined, ""}};
 
 class OtherLayers : public OnEachDriver {
  protected:

@@ -107,7 +107,7 @@ TEST_F(QuickRemotes, AnUploadThatNeedsASecretWaitsForAFlushThatHasIt) {
   EXPECT_THAT(without.errors, HasSubstr(remote + ": it needs a password or token"));
   EXPECT_EQ(requests, before);
   EXPECT_EQ(clkiln({"flush"}, uploading).status, 0);
-  EXPECT_EQ(requests, before + 3);  // the entry, and the two records by which misses are explained
+  EXPECT_EQ(requests, before + 4);  // the entry, its alias, and the two records by which misses are explained
 }
 
 TEST_F(QuickRemotes, OnlyWhatATrustedKeySignedForThisKeyIsRun) {

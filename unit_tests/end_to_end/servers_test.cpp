@@ -125,7 +125,7 @@ TEST_F(QuickServers, ARedirectIsFollowedAndTheTokenStaysBehind) {
   variables_.insert(variables_.end(), {"CLKILN_REMOTE_TOKEN=s3cret", "CLKILN_REMOTE_LAYOUT=bazel"});
   EXPECT_EQ(layered(seven_, reader(address_of(front))).compiles, 0U);
   layered(Script{{"result", writes_v, "-DV=1"}}, writer(address_of(front)));
-  EXPECT_EQ(uploads, 3) << "an entry, and the two records that explain misses";
+  EXPECT_EQ(uploads, 4) << "an entry, its alias, and the two records that explain misses";
 }
 
 TEST_F(QuickServers, AnOldLibcurlServesHttpButFollowsNoRedirectAndNamesItsAgeForS3) {
@@ -161,7 +161,7 @@ TEST_F(QuickServers, AForbiddenReadIsAMissAndARefusedUploadHoldsUpNoOther) {
   EXPECT_EQ(counters().errors, 0);
   EXPECT_THAT(clkiln({"flush"}, uploading).errors,
               HasSubstr("not tried again: the server answers PUT with status 413"));
-  EXPECT_EQ(uploads, 11) << "the refused one, three entries with their two records each, and a plan";
+  EXPECT_EQ(uploads, 14) << "the refused one, three entries with their three records each, and a plan";
   EXPECT_THAT(list_folder(cache().path(Part::uploads)), IsEmpty());
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("an upload was refused"));
 }

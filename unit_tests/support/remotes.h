@@ -56,7 +56,12 @@ class Remotes : public Machine {
 };
 
 class QuickRemotes : public Remotes {
-  TestDriver driver() const override { return rusticl(); }
+  /// Mesa writes its files in its own time, and an entry that gains some is uploaded again.
+  TestDriver driver() const override {
+    TestDriver without_files = rusticl();
+    without_files.variables.emplace_back("MESA_SHADER_CACHE_DISABLE=true");
+    return without_files;
+  }
 };
 
 }  // namespace clkiln

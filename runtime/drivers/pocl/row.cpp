@@ -60,7 +60,8 @@ class PoclFinisher : public EntryFinisher {
     return add_launch_code(launched, newest, own_cache);
   }
   std::string intermediate_code(std::string_view binary, const std::string& library) const override {
-    return pocl::without_source_name(PoclBinary(binary).bitcode, library);
+    const std::string_view bitcode = PoclBinary(binary).bitcode;
+    return bitcode.empty() ? "" : pocl::without_source_name(bitcode, library);
   }
   bool lend_launch_code(std::string_view earlier, std::string_view binary,
                         const std::string& own_cache) const override {
