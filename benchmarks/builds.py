@@ -43,10 +43,10 @@ def measure(driver: str, rounds: int, kernels: pathlib.Path = HERE / "kernel.cl"
     return {name: min(values) for name, values in times.items()}
 
 
-def report(drivers: list[str], rounds: int) -> None:
+def report(drivers: list[str], rounds: int, source: pathlib.Path) -> None:
     rows = [["driver", *COLUMNS, "first / cold", "hit - floor, warm", "hit - floor, empty"]]
     for driver in drivers:
-        ms = measure(driver, rounds)
+        ms = measure(driver, rounds, source.resolve())
         rows.append([driver, *(f"{ms[name]:.1f}" for name in COLUMNS), f"{ms['first run'] / ms['cold']:.3f}",
                      *(f"{ms['hit, ' + state] - ms['floor, ' + state]:+.2f}" for state in ("warm", "empty"))])
     print_table(rows)

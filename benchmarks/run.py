@@ -23,7 +23,7 @@ def main() -> None:
     options: argparse.Namespace
     drivers: list[str]
     parts: dict[str, Callable[[], None]] = {
-        "builds": lambda: builds.report(drivers, options.rounds),
+        "builds": lambda: builds.report(drivers, options.rounds, options.source),
         "applications": lambda: applications.report(options.application or list(applications.APPLICATIONS),
                                                     drivers[0], options.chart),
         "ahead": lambda: ahead.report(options.application or ahead.NAMES, options.driver or ["pocl"], options.rounds,
@@ -48,6 +48,7 @@ def main() -> None:
     parser.add_argument("--driver", action="append", choices=harness.DRIVERS)
     parser.add_argument("--application", action="append", choices=[*applications.APPLICATIONS, ahead.SIX_KERNELS])
     parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--source", type=pathlib.Path, default=harness.HERE / "kernel.cl", help="for builds")
     parser.add_argument("--kernels", type=pathlib.Path, default="/usr/share/darktable/kernels", help="darktable's")
     parser.add_argument("--chart", help="draw the applications' times into this SVG file")
     options = parser.parse_args()

@@ -92,6 +92,10 @@ struct OwnFiles {
   /// The name of their folder, which lies in the first of these places whose variable is set.
   std::string_view folder = {};
   Names places = {};
+  /// Some versions keep a database in this other folder, unless the first of these variables is set. All of them choose
+  /// a layout.
+  std::string_view database_folder = {};
+  Names layout_variables = {};
   /// Without them, starting the driver takes seconds.
   bool starts_slowly = false;
 };

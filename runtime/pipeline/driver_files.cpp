@@ -63,7 +63,7 @@ void FileWatches::follow(const KeyedRequest& keyed, const BuildResult& result, c
   if (!keyed.files || !keyed.inputs || !result.succeeded || !request->recipe.makes_executable() ||
       !request.is<ApplicationStep>() || event.outcome == Outcome::bypass || event.errors > 0)
     return;
-  Watch watch{.files = keyed.files, .was_hit = event.was_loaded()};
+  Watch watch{.files = keyed.files, .rules = &request.row().own_files, .was_hit = event.was_loaded()};
   watch.event = {now(), event.application, event.label, event.device, event.step, Outcome::background};
   for (const Record& entry : event.was_loaded() ? result.records : std::vector<Record>()) {
     keyed.files->count_as_taken(entry->driver_files);
@@ -99,8 +99,9 @@ void FileWatches::take_news(Watch& watch) {
 
 void FileWatches::explain_slow_hit(Watch& watch) {
   if (watch.was_hit && watch.files->has_been_launched() && !watch.files->has_had_lookups())
-    watch.event.add_reason(
-        "the driver compiled after the hit, since its own cache is off, or not one file for each item");
+    watch.event.add_reason(fmt::format(
+        "the driver compiled after the hit, since its own cache is off, or has another layout than {} gives",
+        *watch.rules->layout_variables.begin()));
   else if (watch.was_hit && watch.files->awaits_any())
     watch.event.add_reason(
         "the driver compiled after the hit, and has not left that code in its own cache, which may be full");

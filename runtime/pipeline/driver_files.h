@@ -31,6 +31,7 @@ class FileWatches {
  private:
   struct Watch {
     std::shared_ptr<ProgramFiles> files;
+    const OwnFiles* rules = nullptr;
     std::vector<CacheKey> keys;
     /// For what there may be to say.
     Event event;

@@ -3,6 +3,8 @@
 #include "runtime/support/os/foreground.h"
 
 #include "runtime/cache/store/start_files.h"
+#include "runtime/drivers/driver_list.h"
+#include "runtime/drivers/program_files.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"
@@ -48,6 +50,8 @@ class RunFile {
 Exit run_application(const Settings& settings, const Strings& application, const Strings& more_variables) {
   Strings variables = layer_variables(settings);
   std::ranges::copy(more_variables, std::back_inserter(variables));
+  for (const DriverRow* row : settings.mode != Mode::off ? driver_rows() : std::span<const DriverRow* const>())
+    assign_all(variables, variables_for_own_files(row->own_files, environment()));
   std::optional<TemporaryFolder> marker;
   try {
     variables.push_back(

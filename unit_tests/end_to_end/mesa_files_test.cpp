@@ -12,7 +12,11 @@ using FileNames = std::set<std::string>;
 
 class MesaFiles : public Remotes {
  protected:
-  TestDriver driver() const override { return variable("RUSTICL_ENABLE").empty() ? rusticl() : usual_driver(); }
+  TestDriver driver() const override {
+    TestDriver mesa = variable("RUSTICL_ENABLE").empty() ? rusticl() : usual_driver();
+    mesa.variables.emplace_back("MESA_DISK_CACHE_MULTI_FILE=1");  // which Mesa 25.0 does not take by itself
+    return mesa;
+  }
 
   /// Mesa writes on a thread of its own, which it ends at the exit.
   static Script and_then_until_written(Script script, size_t count) {
@@ -96,6 +100,15 @@ TEST_F(MesaFiles, ABundleBringsTheFilesForTheStartAndRunPutsThemInPlace) {
     EXPECT_EQ(read_file(folder + "/mesa_shader_cache/" + name), "code");
     EXPECT_THAT(list_folder(folder), ElementsAre("mesa_shader_cache"));
   }
+}
+
+TEST_F(MesaFiles, RunChoosesFilesOnlyWhereNoDatabaseIsInUse) {
+  const Strings asking{"run", "--", "sh", "-c", "echo $MESA_DISK_CACHE_MULTI_FILE"};
+  variables_.insert(variables_.end(), {"MESA_DISK_CACHE_MULTI_FILE=", "MESA_SHADER_CACHE_DIR=" + path("mesa")});
+  EXPECT_EQ(clkiln(asking).output, "1\n");
+  EXPECT_EQ(clkiln(asking, {"MESA_DISK_CACHE_SINGLE_FILE=1"}).output, "\n");
+  make_folders("mesa/mesa_shader_cache_db");
+  EXPECT_EQ(clkiln(asking).output, "\n");
 }
 
 }  // namespace

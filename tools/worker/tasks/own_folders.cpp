@@ -1,5 +1,6 @@
 #include "tools/worker/tasks/own_folders.h"
 
+#include "runtime/drivers/program_files.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/system.h"
 
@@ -20,6 +21,8 @@ void give_driver_own_folder(const Environment& environment) {
   names.resize(std::min<size_t>(names.size(), 1));
   names.insert(names.end(), {"TMPDIR", "XDG_CACHE_HOME"});
   for (const std::string& name : names) put_variable(name + "=" + folder.path());
+  for (const std::string& layout : variables_for_own_files(driver_row_of(environment).own_files, clkiln::environment()))
+    put_variable(layout);
 }
 
 }  // namespace clkiln

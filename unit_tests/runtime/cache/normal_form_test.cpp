@@ -123,7 +123,8 @@ TEST_F(NormalForm, ServesNoEntryThatShowsAPosition) {
     EXPECT_FALSE(log_may_show_positions(recipe, log)) << log;
   EXPECT_TRUE(may_show_positions(recipe, {}, "a .debug_line b"));
   EXPECT_TRUE(may_show_positions(recipe, {}, "struct (unnamed struct at k.cl:1:2)"));
-  EXPECT_FALSE(may_show_positions(recipe, {}, "code"));
+  EXPECT_TRUE(may_show_positions(recipe, {}, "\t.loc\t1 5 3"));
+  EXPECT_FALSE(may_show_positions(recipe, {}, "\t.local .align 4 .b8 depot[16];"));
 }
 
 }  // namespace

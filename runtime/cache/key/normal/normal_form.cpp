@@ -125,8 +125,8 @@ bool may_show_positions(const Recipe& recipe, const ProgramAnswers& answers, std
   const std::string all_answers = pack(answers);
   // Debug information, however it was asked for, and the names that Clang gives to types without one.
   const auto is_found = [&](const char* mark) { return find_in(binary, mark) != npos || contains(all_answers, mark); };
-  return std::ranges::any_of(Names{".debug_line", "Debug Info Version", "DebugInfo", "SPIRV.debug", "\t.loc",
-                                   "(unnamed", "(anonymous", "(lambda at"},
+  return std::ranges::any_of(Names{".debug_line", "Debug Info Version", "DebugInfo", "SPIRV.debug", "\t.loc\t",
+                                   "\t.loc ", "(unnamed", "(anonymous", "(lambda at"},
                              is_found) ||
          log_may_show_positions(recipe, answers.log()) || !answer_to(answers.info, CL_PROGRAM_SOURCE).text().empty() ||
          !answer_to(answers.info, CL_PROGRAM_IL).bytes.empty();
