@@ -1,4 +1,4 @@
-"""Runs after an edit that changes no code, and hits on Mesa. The driver's own cache is empty unless a column says so."""
+"""Runs after an edit that changes no code, and hits on Mesa."""
 import json
 import pathlib
 import shutil

@@ -144,7 +144,7 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
     nearest = std::move(changes);
     nearest_build = &before;
   }
-  if (const auto debugging = change_of_debugging(now, nearest_build->key_inputs)) return debugging;
+  if (auto debugging = change_of_debugging(now, nearest_build->key_inputs)) return debugging;
   if (nearest->empty()) return Explanation{"an option changed", "the same options or headers come in another order"};
   const auto changed = [&](About about) {
     return std::ranges::any_of(*nearest, [&](const Change& c) { return c.any().about == about; });

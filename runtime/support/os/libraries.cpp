@@ -259,9 +259,8 @@ __attribute__((no_sanitize("address", "thread"))) bool redirect_pointers(void* o
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
     const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
     const uintptr_t skipped = -start % sizeof(void*);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    for (void*& word :
-         std::span(reinterpret_cast<void**>(start + skipped), (segment.p_memsz - skipped) / sizeof(void*))) {
+    void** const words = reinterpret_cast<void**>(start + skipped);  // NOLINT(performance-no-int-to-ptr)
+    for (void*& word : std::span(words, (segment.p_memsz - skipped) / sizeof(void*))) {
       if (word == old && !holds_address(*library, &word, PT_GNU_RELRO)) std::atomic_ref(word).store(substitute);
       found = found || word == substitute;
     }
