@@ -108,5 +108,11 @@ TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {
   expect_result(layered(building(writes_v, "-DV=8")), 8);
 }
 
+TEST_F(PoclEdits, LookingAtTheBitcodePrintsNothing) {
+  const Script script =
+      building("kernel void k(global float* v) { v[get_global_id(0)] = sin(*v) + pow(*v, v[1]); }", "");
+  EXPECT_EQ(layered(script).errors, bare(application(script)).errors);
+}
+
 }  // namespace
 }  // namespace clkiln

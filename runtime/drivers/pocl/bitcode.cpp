@@ -20,6 +20,8 @@ using Handle = std::unique_ptr<void, void (*)(void*)>;
 }  // namespace
 
 std::string without_source_name(std::string_view bitcode, const std::string& library) {
+  // LLVM would verify such a module, and end the process over a fault. Its debug information has the name anyway.
+  if (find_in(bitcode, "Debug Info Version") != std::string_view::npos) fail("it has debug information");
   const auto disposer = [&](const char* name) { return llvm_function<void(void*)>(library, name); };
   const auto dispose_of_context = disposer("LLVMContextDispose");
   const auto dispose_of_buffer = disposer("LLVMDisposeMemoryBuffer");
@@ -30,6 +32,10 @@ std::string without_source_name(std::string_view bitcode, const std::string& lib
   const auto parse = llvm_function<int(void*, void*, void**, char**)>(library, "LLVMParseBitcodeInContext");
 
   const Handle context(llvm_function<void*()>(library, "LLVMContextCreate")(), dispose_of_context);
+  using Listener = void (*)(void*, void*);
+  const Listener prints_nothing = [](void* /*diagnostic*/, void* /*data*/) {};
+  llvm_function<void(void*, Listener, void*)>(library, "LLVMContextSetDiagnosticHandler")(context.get(), prints_nothing,
+                                                                                          nullptr);
   const Handle input(make_buffer(bitcode.data(), bitcode.size(), "", 0), dispose_of_buffer);
   void* parsed = nullptr;
   if (parse(context.get(), input.get(), &parsed, nullptr) != 0) fail("its LLVM does not read its bitcode");
