@@ -8,7 +8,7 @@ import subprocess
 import threading
 from typing import Iterator, Optional
 
-from harness import CLKILN, HERE, SCRIPTED, Bench, print_table
+from harness import CLKILN, SCRIPTED, Bench, print_table
 
 NOBODY = 65534
 LOADS = {"idle": 0, "busy": 1, "twice oversubscribed": 2}
@@ -90,7 +90,7 @@ def report_tuner(driver: str) -> None:
     """The first run ends abruptly, so that the finisher makes its plan. The second has that built ahead."""
     bench = Bench(driver)
     cache, source = bench.folder(), bench.folder() / "large.cl"
-    source.write_text(f"/* {os.urandom(500_000).hex()} */\n" + (HERE / "kernel.cl").read_text())
+    source.write_text(f"/* {os.urandom(500_000).hex()} */\nkernel void k(global int* v) {{ *v = N; }}\n")
 
     def peak_during(builds: int, options: str) -> str:
         words: list[str] = []

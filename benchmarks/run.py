@@ -34,7 +34,7 @@ def main() -> None:
         "mesa": lambda: edits.report_mesa((options.driver or ["rusticl"])[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),
         "hosts": lambda: hosts.report(drivers[0], options.rounds),
-        "tuner": lambda: hosts.report_tuner((options.driver or ["intel-gpu"])[0]),
+        "tuner": lambda: hosts.report_tuner((options.driver or ["rusticl"])[0]),
         "savings": lambda: fleet.savings(drivers),
         "overhead": lambda: overhead.report(drivers, options.rounds),
         "growth": lambda: growth.report(options.rounds),

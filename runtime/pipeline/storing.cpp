@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cache/key/bypass.h"
+#include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/pipeline/cutting_off.h"
@@ -76,8 +77,10 @@ void explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildResult
   const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
   runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded, runtime.spool.holds(event.key), event);
   const bool may_be_harmless = matches_any({"the source changed", "a header changed"}, event.cause);
-  if (may_be_harmless && request->recipe.language == Language::opencl_c && !keyed.why_no_normal_form.empty())
-    event.add_reason("its comments and layout count too, since " + keyed.why_no_normal_form);
+  if (!may_be_harmless || !result.succeeded || request->recipe.language != Language::opencl_c) return;
+  const bool has_diagnostic = log_may_show_positions(request->recipe, result.logs.at(0));
+  const std::string why = has_diagnostic ? "its log has a diagnostic" : keyed.why_no_normal_form;
+  if (!why.empty()) event.add_reason("its comments and layout count too, since " + why);
 }
 
 }  // namespace

@@ -90,7 +90,8 @@ TEST_F(PoclEdits, ALineNumberOrAWarningIsThatOfTheEditedSource) {
     EXPECT_EQ(layered(building("\n" + source, "")).output, bare(application(building("\n" + source, ""))).output);
   }
   EXPECT_EQ(counters().hits, 0);
-  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("its comments and layout count too, since it may use __LINE__"));
+  EXPECT_THAT(clkiln({"explain"}).output, AllOf(HasSubstr("count too, since it may use __LINE__"),
+                                                HasSubstr("count too, since its log has a diagnostic")));
 }
 
 TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {

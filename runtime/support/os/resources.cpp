@@ -121,12 +121,13 @@ int niceness() {
 double slowdown() {
   const std::string times = text_of("/proc/thread-self/schedstat");
   const double running = number_in(times);
-  // A compiler never sleeps, so it would not have the waits that follow a sleep.
+  // A compiler never sleeps, so it would not have the waits after a sleep. The kernel favours a thread that wakes, and
+  // such a wait is about a quarter as long as the others.
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
   const auto preemptions = static_cast<double>(usage.ru_nivcsw);
-  const double without_core =
-      number_in(times, " ") * preemptions / std::max(1.0, preemptions + static_cast<double>(usage.ru_nvcsw));
+  const double waits = std::max(1.0, preemptions + static_cast<double>(usage.ru_nvcsw) / 4);
+  const double without_core = number_in(times, " ") * preemptions / waits;
   if (without_core <= running / 10) return 1;
   // The load may have passed since.
   const Strings load = split(text_of("/proc/loadavg"), " ");
