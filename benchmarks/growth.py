@@ -78,7 +78,9 @@ class Growth:
         checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
         checksum.restype = ctypes.c_uint64
         cache = self.bench.folder()
-        self.build(HERE / "kernel.cl", cache)
+        source = self.bench.folder() / "small.cl"
+        source.write_text(KERNEL)
+        self.build(source, cache)
         original = next(cache.glob("entries/*/*"))
         entry = original.read_bytes()
         times = []
