@@ -119,7 +119,8 @@ TEST_F(NormalForm, ServesNoEntryThatShowsAPosition) {
   const Recipe recipe{.options = "-DA=1"};
   for (const char* log : {"<kernel>:3:5: warning: a", "k.cl(3): warning", "\"k.cl\", line 3", "ignoring -DA"})
     EXPECT_TRUE(log_may_show_positions(recipe, log)) << log;
-  for (const char* log : {"", "(): Warning: Function k is a kernel", "Options used: -DA=1\nremark: <unknown>:0:0: a"})
+  for (const char* log :
+       {"", "vectorized (16)", "(): Warning: Function k is a kernel", "Options used: -DA=1\nremark: <unknown>:0:0: a"})
     EXPECT_FALSE(log_may_show_positions(recipe, log)) << log;
   EXPECT_TRUE(may_show_positions(recipe, {}, "a .debug_line b"));
   EXPECT_TRUE(may_show_positions(recipe, {}, "struct (unnamed struct at k.cl:1:2)"));

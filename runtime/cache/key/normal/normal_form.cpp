@@ -117,6 +117,7 @@ bool log_may_show_positions(const Recipe& recipe, std::string_view log) {
   // A hit puts its own options where a log quotes all of them.
   std::string rest = recipe.options.empty() ? std::string(log) : replace_all(log, recipe.options, "");
   rest = replace_all(rest, "<unknown>:0:0:", "");  // a back end's remark, without debug information
+  rest = replace_all(rest, " (", " ");             // a line number follows its file's name directly
   return has_number_after(rest, ":") || has_number_after(rest, "(") || has_number_after(lower_case(rest), "line ") ||
          contains(rest, "-D") || contains(rest, "-U") || contains(rest, " generated.");
 }
