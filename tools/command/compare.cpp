@@ -53,12 +53,15 @@ Work compare_command(CLI::App& app) {
     double seed = 1;
     double patience = 120;
     double edits = 0;
+    Strings sources;
     bool print = false;
 
     Script random_cases(uint64_t first, size_t size, const Subject& subject) const {
       const DriverRow& row = *subject.device.driver->row;
-      return edits > 0 ? script_with_edits(first, size, static_cast<size_t>(edits), row)
-                       : random_script(first, size, row);
+      if (edits == 0) return random_script(first, size, row);
+      EditPlan plan{static_cast<size_t>(edits)};
+      std::ranges::transform(sources, std::back_inserter(plan.programs), texts_of_file);
+      return script_with_edits(first, size, plan, row);
     }
   };
   const auto given = std::make_shared<Options>();
@@ -68,9 +71,12 @@ Work compare_command(CLI::App& app) {
   app.add_option("--seed", given->seed, "The seed of the first; each further one takes the next (1)")
       ->check(not_negative)
       ->type_name("N");
-  app.add_option("--edits", given->edits, "Make each case a program and so many random edits of it")
-      ->check(not_negative)
-      ->type_name("N");
+  auto* edits = app.add_option("--edits", given->edits, "Make each case a program and so many random edits of it")
+                    ->check(not_negative)
+                    ->type_name("N");
+  app.add_option("--source", given->sources, "Edit these kernel files in turn, and compare their code")
+      ->needs(edits)
+      ->type_name("FILE");
   app.add_option("--shrink", given->patience, "Seconds to spend on shortening a failed case (120)")
       ->check(not_negative)
       ->type_name("N");

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "runtime/cache/key/headers/scan.h"
+#include "runtime/support/os/files.h"
 #include "tools/lib/checks/dice.h"
 
 namespace clkiln {
 namespace {
-
-struct Texts {
-  std::string source;
-  std::string header;
-  Strings options;
-};
 
 const std::string shared_header = R"(/*
  * Helpers that the kernels share.
@@ -89,22 +85,24 @@ class Editor {
  public:
   explicit Editor(uint64_t seed) : dice_(seed) {}
 
-  Texts original(uint64_t seed, const DriverRow& row) {
+  ProgramTexts original(uint64_t seed, const DriverRow& row) {
     const Trap trap = dice_.chance(40) ? traps[dice_.below(traps.size())] : Trap();
-    Texts texts{fmt::format(fmt::runtime(source_with_gaps), trap.declarations, seed % 100000, trap.statements),
-                shared_header,
-                {"-I @/one", "-DA=1", "-DB=2", "-DC", trap.option}};
+    ProgramTexts texts{fmt::format(fmt::runtime(source_with_gaps), trap.declarations, seed % 100000, trap.statements),
+                       {{"v.h", shared_header}},
+                       {"-I @/one", "-DA=1", "-DB=2", "-DC", trap.option}};
     if (dice_.chance(20) && !row.options.warning_options_last) texts.options.emplace_back("-Werror");
     std::erase(texts.options, "");
     return texts;
   }
 
-  Texts edited(Texts texts) {
+  ProgramTexts edited(ProgramTexts texts) {
     for (size_t left = 1 + dice_.below(3); left > 0; --left) {
       if (dice_.chance(20))
         edit_options(texts.options);
       else
-        edit_text(dice_.chance(70) ? texts.source : texts.header);
+        edit_text(dice_.chance(70) || texts.headers.empty()
+                      ? texts.source
+                      : std::next(texts.headers.begin(), dice_.below(texts.headers.size()))->second);
     }
     return texts;
   }
@@ -122,6 +120,7 @@ class Editor {
   }
 
   void edit_text(std::string& text) {
+    if (text.empty()) return;
     const size_t anywhere = dice_.below(text.size());
     const size_t space = std::min(text.find_first_of(" \n", anywhere), text.size() - 1);
     const size_t line_end = std::min(text.find('\n', anywhere), text.size() - 1);
@@ -162,23 +161,45 @@ class Editor {
   Dice dice_;
 };
 
-void add_calls(Script& script, const Texts& texts, bool links) {
-  script.push_back({"write", "one/v.h", texts.header});
+/// `look` is the command that shows what the program does.
+void add_calls(Script& script, const ProgramTexts& texts, bool links, const Strings& look) {
+  for (const auto& [name, text] : texts.headers) script.push_back({"write", "one/" + name, text});
   script.push_back({"source", links ? "a" : "p", texts.source});
   script.push_back({links ? "compile" : "build", links ? "a" : "p", join(texts.options, " ")});
   if (links) script.insert(script.end(), {{"queries", "a"}, {"link", "p", "", "a"}, {"release", "a"}});
-  script.insert(script.end(), {{"queries", "p"}, {"all-kernels", "p"}, {"run", "p", "4", "4"}, {"release", "p"}});
+  script.insert(script.end(), {{"queries", "p"}, {"all-kernels", "p"}, look, {"release", "p"}});
+}
+
+void add_headers_of(const std::string& text, const std::string& folder, ProgramTexts& texts) {
+  const Scan scan(text);
+  for (const std::string_view include : scan.includes) {
+    const Strings quoted = split(trim(include), "\"<>");
+    if (quoted.empty() || contains(quoted[0], "..") || texts.headers.contains(quoted[0])) continue;
+    const std::optional<std::string> header = read_file_if_present(folder + "/" + quoted[0]);
+    if (!header) continue;
+    texts.headers[quoted[0]] = *header;
+    add_headers_of(*header, folder, texts);
+  }
 }
 
 }  // namespace
 
-std::array<Script, 2> calls_with_edits(uint64_t seed, size_t count, const DriverRow& row) {
+ProgramTexts texts_of_file(const std::string& path) {
+  ProgramTexts texts{read_file(path), {}, {"-I @/one", "-DUNUSED_A=1", "-DUNUSED_B=2", "-DUNUSED_C"}};
+  add_headers_of(texts.source, folder_of(absolute_path(path)), texts);
+  return texts;
+}
+
+std::array<Script, 2> calls_with_edits(uint64_t seed, const EditPlan& plan, const DriverRow& row) {
   Editor editor(seed);
-  const Texts original = editor.original(seed, row);
+  const bool is_ours = plan.programs.empty();
+  const ProgramTexts original = is_ours ? editor.original(seed, row) : plan.programs[seed % plan.programs.size()];
   const bool links = editor.chance(10);
+  // Nobody has told us what arguments the kernels of a file need.
+  const Strings look = is_ours ? Strings{"run", "p", "4", "4"} : Strings{"code", "p"};
   std::array<Script, 2> calls;
-  add_calls(calls[0], original, links);
-  for (size_t i = 0; i < count; ++i) add_calls(calls[1], editor.edited(original), links);
+  add_calls(calls[0], original, links, look);
+  for (size_t i = 0; i < plan.edits; ++i) add_calls(calls[1], editor.edited(original), links, look);
   return calls;
 }
 

@@ -9,6 +9,7 @@
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/answers.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/os/files.h"
 #include "tools/lib/checks/command_words.h"
 #include "tools/lib/checks/observations.h"
@@ -186,6 +187,16 @@ std::string Player::save(Words words) {
   std::string text = "binaries";
   for (const std::string& binary : binaries) text += binary.empty() ? " none" : is_lean(binary) ? " lean" : " some";
   return text + "\n" + write_file(words[1], binaries.at(0));
+}
+
+std::string Player::code_of(cl_program program) const {
+  if (!has_executable(cl_, program, first_device())) return "no code\n";
+  std::string text;
+  for (const auto& [name, bytes] : comparable_parts(binaries_of(cl_, program, {first_device()}).at(0))) {
+    if (matches_any({"*.bc", "*.ocl.ir"}, name)) continue;  // bitcode holds a name that differs for each build
+    text += fmt::format("code of {} {}\n", name, digest(bytes).substr(0, 16));
+  }
+  return text;
 }
 
 std::string Player::load(Words words) {

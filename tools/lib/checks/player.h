@@ -56,6 +56,7 @@ class Player {
   std::string link(Words words);
   std::string load(Words words);
   std::string save(Words words);
+  std::string code_of(cl_program program) const;
   std::string all_kernels(cl_program program) const;
   std::string run(cl_program program, size_t global = 1, size_t local = 1) const;
   std::string run_on(cl_device_id device, cl_program program, const char* name, size_t global, size_t local) const;

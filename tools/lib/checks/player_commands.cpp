@@ -120,6 +120,7 @@ const std::map<std::string, Player::Command>& Player::commands() {
                  "\n";
         }}},
       {"save", {2, [](Player& p, Words a) { return p.save(a); }}},
+      {"code", {1, [](Player& p, Words a) { return p.code_of(p.program(a[0]).handle); }}},
       {"all-kernels", {1, [](Player& p, Words a) { return p.all_kernels(p.program(a[0]).handle); }}},
       {"run", {1, [](Player& p, Words a) { return p.run(p.program(a[0]).handle, number(a, 1), number(a, 2)); }}},
       {"run-everywhere", {1, [](Player& p, Words a) { return p.run_everywhere(p.program(a[0]).handle); }}},

@@ -360,18 +360,21 @@ bool has_warning_option(const Script& script) {
   });
 }
 
-Script cases_with_edits(const std::vector<uint64_t>& seeds, size_t edits, const DriverRow& row) {
-  Script whole;
-  for (size_t process = 0; process < 2 && !seeds.empty(); ++process) {
-    // A driver's own cache may take an edit for harmless itself, and give the old log.
-    whole.push_back(split(fmt::format("process {}", row.environment.own_cache_off), " "));
-    for (const uint64_t seed : seeds) {
-      whole.push_back({"case", std::to_string(seed)});
-      if (notes_on(row).lists_kernels_at_random) whole.push_back({"any-order"});
-      std::ranges::move(calls_with_edits(seed, edits, row)[process], std::back_inserter(whole));
+Script cases_with_edits(const std::vector<uint64_t>& seeds, const EditPlan& plan, const DriverRow& row) {
+  if (seeds.empty()) return {};
+  // A driver's own cache may take an edit for harmless itself, and give the old log.
+  const Script opening{split(fmt::format("process {}", row.environment.own_cache_off), " ")};
+  std::array scripts{opening, opening};
+  for (const uint64_t seed : seeds) {
+    std::array<Script, 2> calls = calls_with_edits(seed, plan, row);
+    for (size_t i = 0; i < scripts.size(); ++i) {
+      scripts[i].push_back({"case", std::to_string(seed)});
+      if (notes_on(row).lists_kernels_at_random) scripts[i].push_back({"any-order"});
+      std::ranges::move(calls[i], std::back_inserter(scripts[i]));
     }
   }
-  return whole;
+  std::ranges::move(scripts[1], std::back_inserter(scripts[0]));
+  return scripts[0];
 }
 
 }  // namespace
@@ -379,8 +382,12 @@ Script cases_with_edits(const std::vector<uint64_t>& seeds, size_t edits, const 
 Script random_script(uint64_t first, size_t count, const DriverRow& row) {
   // The number is the seed of a case that would affect all later ones in its processes, and otherwise 0.
   std::map<std::pair<Openings, uint64_t>, Openings> scripts_by_openings;
+  std::vector<uint64_t> seeds_for_edits;
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    if (seed % 10 == 9) continue;
+    if (seed % 10 == 9) {
+      seeds_for_edits.push_back(seed);
+      continue;
+    }
     Scenario scenario(seed);
     std::array<Script, processes> parts = scenario.make();
     if (notes_on(row).rebuild_damages_heap && scenario.has_global_variable())
@@ -401,18 +408,15 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
   for (const auto& [openings, scripts] : scripts_by_openings) {
     for (const Script& script : scripts) whole.insert(whole.end(), script.begin(), script.end());
   }
-  std::vector<uint64_t> seeds_for_edits;
-  for (uint64_t seed = first; seed < first + count; ++seed) {
-    if (seed % 10 == 9) seeds_for_edits.push_back(seed);
-  }
-  std::ranges::move(cases_with_edits(seeds_for_edits, 3, row), std::back_inserter(whole));
+
+  std::ranges::move(cases_with_edits(seeds_for_edits, {}, row), std::back_inserter(whole));
   return whole;
 }
 
-Script script_with_edits(uint64_t first, size_t count, size_t edits, const DriverRow& row) {
+Script script_with_edits(uint64_t first, size_t count, const EditPlan& plan, const DriverRow& row) {
   std::vector<uint64_t> seeds(count);
   std::iota(seeds.begin(), seeds.end(), first);
-  return cases_with_edits(seeds, edits, row);
+  return cases_with_edits(seeds, plan, row);
 }
 
 }  // namespace clkiln

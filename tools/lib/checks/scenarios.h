@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/drivers/driver_row.h"
-#include "tools/lib/checks/script.h"
+#include "tools/lib/checks/edits.h"
 
 namespace clkiln {
 
@@ -10,7 +10,7 @@ namespace clkiln {
 /// seed alone. Cases share these processes where they can, because starting a driver takes longer than most cases do.
 Script random_script(uint64_t first, size_t count, const DriverRow& row);
 
-/// The same with only one kind of case: a program is built, and then `edits` random edits of it.
-Script script_with_edits(uint64_t first, size_t count, size_t edits, const DriverRow& row);
+/// The same with only one kind of case: a program is built, and then random edits of it.
+Script script_with_edits(uint64_t first, size_t count, const EditPlan& plan, const DriverRow& row);
 
 }  // namespace clkiln
