@@ -39,23 +39,32 @@ runs:
       if: inputs.archive == ''
       uses: actions/cache/restore@v4
       with:
-        path: ${{ steps.prepare.outputs.prefix }}
+        path: .clkiln-tool
         key: ${{ steps.prepare.outputs.tool-key }}
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" in "$RUNNER_TEMP/clkiln-tool"'
     - shell: bash
       env:
         ARCHIVE: ${{ inputs.archive }}
         PREFIX: ${{ steps.prepare.outputs.prefix }}
       run: '"$GITHUB_ACTION_PATH/packaging/action/install"'
     - if: inputs.archive == '' && steps.tool.outputs.cache-hit != 'true'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" out "$RUNNER_TEMP/clkiln-tool"'
+    - if: inputs.archive == '' && steps.tool.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
-        path: ${{ steps.prepare.outputs.prefix }}
+        path: .clkiln-tool
         key: ${{ steps.prepare.outputs.tool-key }}
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" done "$RUNNER_TEMP/clkiln-tool"'
     - uses: actions/cache/restore@v4
       with:
-        path: ${{ steps.prepare.outputs.cache }}
+        path: .clkiln-cache
         key: ${{ steps.prepare.outputs.new-key }}
         restore-keys: ${{ steps.prepare.outputs.key }}
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" in "$RUNNER_TEMP/clkiln-cache"'
     - id: run
       shell: bash
       env:
@@ -72,7 +81,13 @@ runs:
         MAX_AGE: ${{ inputs.max-age }}
       run: '"$GITHUB_ACTION_PATH/packaging/action/finish"'
     - if: always() && steps.finish.outputs.changed == 'true'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" out "$RUNNER_TEMP/clkiln-cache"'
+    - if: always() && steps.finish.outputs.changed == 'true'
       uses: actions/cache/save@v4
       with:
-        path: ${{ steps.prepare.outputs.cache }}
+        path: .clkiln-cache
         key: ${{ steps.prepare.outputs.new-key }}
+    - if: always()
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" done "$RUNNER_TEMP/clkiln-cache"'

@@ -138,6 +138,25 @@ TEST_F(Ci, TheActionsStepsInstallRunAndSumUpAlsoAfterAFailure) {
   EXPECT_EQ(step("run", {command, "FAIL_ON_MISS=true"}), 0);
   EXPECT_EQ(step("finish"), 0);
   EXPECT_EQ(read_file("outputs"), "changed=false\nhits=1\nmisses=0\n");
+
+  age("cache");
+  step("run", {command});
+  step("finish");
+  EXPECT_EQ(output("changed"), "true") << "the new time of last use must be saved";
+
+  // Another runner has its workspace elsewhere.
+  const auto carry = [&](const char* way, const std::string& runner, const std::string& folder) {
+    make_folders(runner);
+    return execute({SOURCE_FOLDER "/packaging/action/carry", way, folder}, {"GITHUB_WORKSPACE=" + path(runner)}).status;
+  };
+  age("cache");
+  EXPECT_EQ(carry("out", "one", path("cache")), 0);
+  ASSERT_TRUE(rename_file("one", "other runner"));
+  make_folders("temporary");
+  EXPECT_EQ(carry("in", "other runner", path("temporary/cache")), 0);
+  EXPECT_THAT(list_folder("other runner"), IsEmpty());
+  EXPECT_EQ(stored_files(CacheFolder("temporary/cache"), Part::entries).at(0).used_at,
+            stored_files(cache(), Part::entries).at(0).used_at);
 }
 
 }  // namespace
