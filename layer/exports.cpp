@@ -53,7 +53,7 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   // Children must still get the layer that they would have got without us.
   restore_first_colon("OPENCL_LAYERS", "libclkiln.so");
   if (const std::string marker = variable(run_marker_variable); !marker.empty()) remove_empty_folder(marker);
-  Settings settings = load_settings();
+  Settings settings = for_this_application(load_settings());
   for (const std::string& problem : settings.problems) warn(problem);
   prepare_hashing();
   worker_path();  // our own path may be relative to the working folder of this moment
@@ -77,7 +77,7 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   route_kernels(table);
   route_extensions(table);
   if (const std::string path = variable(run_profile_variable); !path.empty()) {
-    layer->launch_times = std::make_unique<LaunchTimes>(layer->next, path);
+    layer->launch_times = std::make_unique<LaunchTimes>(layer->next, layer->runtime.application, path);
     route_queues(table);
   }
   layer->runtime.sees_all_launches = layer->runtime.settings.mode != Mode::off && has_driver_with_own_files();

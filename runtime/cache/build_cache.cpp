@@ -74,10 +74,7 @@ std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& firs
 
 std::optional<Entry> BuildCache::find_by_alias(const CacheKey& name) {
   std::optional<Entry> entry = usable() ? read_entry_by_alias(folder_, name, settings_.mode == Mode::on) : std::nullopt;
-  for (const std::string& root : settings_.readonly_dirs) {
-    if (const CacheFolder folder(root); !entry && folder.distrust().empty()) entry = read_entry_by_alias(folder, name);
-  }
-  return entry;
+  return entry ? std::move(entry) : first_entry_by_alias(settings_.readonly_dirs, name);
 }
 
 std::optional<Entry> BuildCache::fetch_by_alias(const CacheKey& name, Event& event) {
@@ -101,10 +98,11 @@ bool BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
   }
 }
 
-std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs, const Event& event) {
+std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs, bool may_ask_remote,
+                                                     const Event& event) {
   const PastBuild build = PastBuild::of(event, key_inputs);
-  Strings roots = settings_.readonly_dirs;
-  roots.push_back(folder_.root());
+  Strings roots = settings_.cache_roots();
+  std::ranges::reverse(roots);  // the latest builds are in the user's own
   std::vector<PastBuild> past;
   for (const std::string& root : roots) {
     const CacheFolder folder(root);
@@ -114,15 +112,16 @@ std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs
   const auto has_same_source = [&](const EarlierBuild& one) {
     return one.key_inputs.digest(Fact::About::source) == key_inputs.digest(Fact::About::source);
   };
-  if (settings_.remote.url.empty() || std::ranges::any_of(earlier, has_same_source)) return earlier;
+  if (!may_ask_remote || settings_.remote.url.empty() || std::ranges::any_of(earlier, has_same_source)) return earlier;
   std::ranges::move(earlier_states(remote_.fetch_past_builds(build, key_inputs), event, key_inputs),
                     std::back_inserter(earlier));
   return earlier;
 }
 
-void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool pending, Event& event) {
+void BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote,
+                              Event& event) {
   if (event.cause.empty()) {
-    auto explanation = explain_difference(key_inputs, earlier_builds(key_inputs, event));
+    auto explanation = explain_difference(key_inputs, earlier_builds(key_inputs, may_ask_remote, event));
     if (!explanation) {
       explanation =
           pending ? Explanation{"not stored yet", "the worker has not stored the last build yet (see clkiln flush)"}
@@ -132,7 +131,7 @@ void BuildCache::explain_miss(const KeyInputs& key_inputs, bool succeeded, bool 
     event.add_reason(explanation->reason);
     event.further_changes = explanation->further_changes;
   }
-  if (succeeded && stores()) remember_builds(folder_, {PastBuild::of(event, key_inputs)});
+  if (is_stored) remember_builds(folder_, {PastBuild::of(event, key_inputs)});
 }
 
 bool BuildCache::needs_finisher(const Event& event) {

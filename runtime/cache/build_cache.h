@@ -32,15 +32,15 @@ class BuildCache {
   /// Returns whether that succeeded.
   bool store(const Entry& entry, const Recipe& recipe, Event& event);
 
-  /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `succeeded`.
+  /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `is_stored`.
   /// `pending` is for a key whose job is still in the spool.
-  void explain_miss(const KeyInputs& key_inputs, bool succeeded, bool pending, Event& event);
+  void explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote, Event& event);
   /// Adds `event` to the journal, and to the log if there is one. Returns whether the folder needs upkeep, or has
   /// uploads that another process has left.
   bool note(const Event& event);
 
  private:
-  std::vector<EarlierBuild> earlier_builds(const KeyInputs& key_inputs, const Event& event);
+  std::vector<EarlierBuild> earlier_builds(const KeyInputs& key_inputs, bool may_ask_remote, const Event& event);
   bool needs_finisher(const Event& event);
 
   const Settings& settings_;

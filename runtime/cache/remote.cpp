@@ -3,6 +3,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
@@ -14,6 +15,8 @@ Command remote_helper(const Settings& settings) {
   Strings variables = worker_environment(CacheFolder(settings.cache_dir));
   assign(variables, "CLKILN_SIGNING_KEY", settings.remote.signing_key);
   assign(variables, "CLKILN_TRUSTED_KEYS", join(settings.remote.trusted_keys, ":"));
+  assign(variables, "CLKILN_REMOTE_CERTIFICATE", settings.remote.certificate);
+  assign(variables, "CLKILN_REMOTE_CERTIFICATE_KEY", settings.remote.certificate_key);
   return {{worker_path(), "remote"}, variables};
 }
 
@@ -40,7 +43,9 @@ std::string Remote::ask(RemoteRequest request, std::atomic<int64_t>& microsecond
   } catch (const Error& error) {
     reply = {"", fmt::format("it {}", error.what()), true};
   }
+  if (reply.needs_user && !request.key.empty() && microseconds_left_.exchange(0) > 0) warn("remote: " + reply.trouble);
   if (reply.lasting) microseconds_left = 0;
+  if (!reply.remark.empty()) event.add_reason(reply.remark);
   if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
   return std::move(reply.entry);
 }

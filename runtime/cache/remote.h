@@ -27,7 +27,11 @@ struct RemoteReply {
   std::string trouble;
   /// The trouble is not with this entry alone, so asking again is of no use.
   bool lasting = false;
-  CLKILN_FIELDS(entry, trouble, lasting)
+  /// The trouble is with the credentials.
+  bool needs_user = false;
+  /// For a miss that may be none.
+  std::string remark;
+  CLKILN_FIELDS(entry, trouble, lasting, needs_user, remark)
 };
 
 class Remote {

@@ -1,5 +1,6 @@
 #include "runtime/jobs/job.h"
 
+#include "runtime/cache/store/store.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
@@ -67,7 +68,7 @@ Event Job::event() const {
 }
 
 size_t Job::weight() const {
-  if (const auto* warm = std::get_if<WarmTask>(&task)) return pack(warm->stored.recipe).size();
+  if (const auto* warm = std::get_if<WarmTask>(&task)) return expected_time(warm->stored) / 1us;
   const Entry* entry = entry_of(task);
   return entry != nullptr ? entry->answers.kernels.size() : 0;
 }
@@ -111,7 +112,9 @@ Destination destination_of(const Settings& settings) {
           authorities.empty() ? "" : absolute_path(authorities),
           settings.remote.expiry,
           settings.remote.layout,
-          settings.remote.share_sources};
+          settings.remote.share_sources,
+          settings.remote.certificate,
+          settings.remote.certificate_key};
 }
 
 std::string seal_job(Job job) {

@@ -53,7 +53,9 @@ struct WarmTask {
   StoredRecipe stored;
   /// One without a description is known by its target alone.
   std::vector<ProbeResult> absent;
-  CLKILN_FIELDS(stored, absent)
+  /// An entry that was here already is uploaded too, unless the remote has it.
+  bool fills_remote = false;
+  CLKILN_FIELDS(stored, absent, fills_remote)
 };
 
 /// Compiles an entry again, and compares the two.
@@ -69,7 +71,9 @@ struct AheadTask {
   std::string application;
   /// The run that may ask for it. Empty if a thread has asked already, and waits.
   std::string run;
-  CLKILN_FIELDS(step, devices, application, run)
+  /// A rule keeps its application from the remote that the settings name.
+  bool avoids_remote = false;
+  CLKILN_FIELDS(step, devices, application, run, avoids_remote)
 };
 
 /// Keeps the files that the driver needs when it starts.
@@ -107,7 +111,11 @@ struct Destination {
   Duration expiry{};
   RemoteLayout layout = RemoteLayout::subdirs;
   bool takes_sources = false;
-  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry, layout, takes_sources)
+  /// The paths of files.
+  std::string certificate;
+  std::string certificate_key;
+  CLKILN_FIELDS(remote, needs_secret, signing_key, authorities, expiry, layout, takes_sources, certificate,
+                certificate_key)
 };
 
 /// Higher ones start first.
@@ -161,7 +169,7 @@ struct JobReport {
   };
   Result result = Result::done;
   std::string note;
-  /// Of an AheadTask, for each entry that it made: the key and the program's name.
+  /// Of an AheadTask or a WarmTask, for each entry that it made: the key and the program's name.
   Strings keys;
   Strings labels;
   /// Of an upload that is left: the server did answer, so it may take others.

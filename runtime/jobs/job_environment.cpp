@@ -53,8 +53,9 @@ Strings variables_for(const Environment& environment, const Strings& inherited) 
   std::ranges::copy(code_variables(driver_row_of(environment).environment, environment.variables_at_start),
                     std::back_inserter(variables));
   std::ranges::copy_if(inherited, std::back_inserter(variables), [](const std::string& entry) {
-    return matches_any({"CLKILN_*", "AWS_*", "*_proxy", "*_PROXY", "SSL_CERT_FILE", "*SAN_OPTIONS"},
-                       variable_name(entry));
+    return matches_any(
+        {"CLKILN_*", "AWS_*", "ACTIONS_ID_TOKEN_*", "*_proxy", "*_PROXY", "SSL_CERT_FILE", "*SAN_OPTIONS"},
+        variable_name(entry));
   });
   select_driver(variables, environment.driver_library);
   assign(variables, loader_variable, environment.loader);

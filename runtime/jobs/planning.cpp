@@ -15,9 +15,7 @@ bool is_step(const TrailRecord& record) { return record.what == What::hit || rec
 
 /// Nothing for a step that failed, or whose recipe is gone.
 std::optional<PlanStep> plan_step_for(const Settings& settings, const TrailRecord& record) {
-  Strings roots{settings.cache_dir};
-  std::ranges::copy(settings.readonly_dirs, std::back_inserter(roots));
-  for (const std::string& root : is_key(record.key) ? roots : Strings()) {
+  for (const std::string& root : is_key(record.key) ? settings.cache_roots() : Strings()) {
     const CacheFolder cache(root);
     auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, record.key));
     if (!stored) continue;

@@ -6,7 +6,7 @@
 #include "runtime/jobs/planning.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/os/system.h"
+#include "runtime/support/rules.h"
 
 namespace clkiln {
 namespace {
@@ -53,7 +53,7 @@ bool Trail::add(TrailRecord record) {
 }
 
 TrailRecord Trail::start_record() const {
-  return {.name = application_name(),
+  return {.name = name_of_application(settings_),
           .origin = Origin::of_this_process(),
           .destination = spool_.destination(),
           .may_be_uploaded = !settings_.keeps_builds_here()};

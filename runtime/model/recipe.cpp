@@ -74,6 +74,11 @@ std::string first_kernel_name(std::string_view source) {
   return {};
 }
 
+bool Recipe::has_in_source(const std::string& part) const {
+  return (language == Language::opencl_c && contains(text(), part)) ||
+         std::ranges::any_of(inputs, [&](const Recipe& input) { return input.has_in_source(part); });
+}
+
 bool Recipe::makes_executable() const {
   return step == Step::build || (step == Step::link && !has_option(options, "-create-library"));
 }
@@ -148,6 +153,10 @@ bool step_accepts(const Recipe& recipe, const Option& option) {
          matches_any({"-cl-denorms-are-zero", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
                       "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-no-subgroup-ifp"},
                      option.flag);
+}
+
+RuleSubject rule_subject(const std::string& application, Strings devices, const Recipe& recipe) {
+  return {application, std::move(devices), [&recipe](const std::string& part) { return recipe.has_in_source(part); }};
 }
 
 }  // namespace clkiln

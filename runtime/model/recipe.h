@@ -3,6 +3,7 @@
 
 #include "runtime/model/options.h"
 #include "runtime/support/packing.h"
+#include "runtime/support/rules.h"
 
 namespace clkiln {
 
@@ -84,6 +85,8 @@ struct Recipe {
   std::string text() const { return join(sources.all(), ""); }
   /// The source as a file would hold it, and the same in every run.
   std::string readable_text() const;
+  /// Whether its source or that of an input holds `part`.
+  bool has_in_source(const std::string& part) const;
   const char* options_pointer() const { return null_options && options.empty() ? nullptr : options.c_str(); }
   bool makes_executable() const;
   /// Those of the inputs of a link, which its log may quote.
@@ -108,5 +111,8 @@ std::string stable_name(std::string_view text);
 Recipe loaded_input(Strings binaries);
 
 bool step_accepts(const Recipe& recipe, const Option& option);
+
+/// It refers to `recipe`.
+RuleSubject rule_subject(const std::string& application, Strings devices, const Recipe& recipe);
 
 }  // namespace clkiln

@@ -53,7 +53,7 @@ Duration processor_time_so_far(const BuildCosts& costs) {
 }  // namespace
 
 BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
-  const BuildRequest request = with_back_end_inputs(runtime, keyed, fit_for_storing(keyed));
+  const BuildRequest request = with_back_end_inputs(keyed, fit_for_storing(keyed));
   offer_earlier_files(runtime, keyed, event);
   const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
                                request.row().hazards.may_forget_constants &&

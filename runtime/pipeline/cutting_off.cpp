@@ -13,8 +13,8 @@ std::string digest_of_back_end_inputs(const KeyedRequest& keyed, size_t index) {
 
 }  // namespace
 
-BuildRequest with_back_end_inputs(Runtime& runtime, const KeyedRequest& keyed, const BuildRequest& request) {
-  if (!keyed.inputs || runtime.settings.mode == Mode::refresh) return request;
+BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest& request) {
+  if (!keyed.inputs || request.row().back_end.empty() || keyed.policy.mode == Mode::refresh) return request;
   return request.with([&](BuildRequest::Fields& fields) {
     for (size_t i = 0; i < keyed.keys.size(); ++i)
       fields.back_end_inputs.push_back(digest_of_back_end_inputs(keyed, i));
@@ -32,7 +32,7 @@ CacheKey back_end_key_of(const KeyedRequest& keyed, size_t index, const Entry& e
 }
 
 void take_earlier_launch_code(Runtime& runtime, const Driver& driver, Entry& entry, Event& event) {
-  if (!entry.lean || runtime.settings.mode == Mode::refresh) return;
+  if (!entry.lean) return;
   const EntryFinisher& finisher = *driver.row->finisher;
   try {
     const std::optional<Entry> earlier = runtime.cache.find_by_alias(entry.back_end_key);

@@ -9,7 +9,7 @@ namespace clkiln {
 inline constexpr std::string_view cut_off_reason = "the front end's output is what it was, so the back end did not run";
 
 /// With what a back end of ours needs in order to look for such an entry.
-BuildRequest with_back_end_inputs(Runtime& runtime, const KeyedRequest& keyed, const BuildRequest& request);
+BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest& request);
 
 // These two are for a driver that compiles at each launch.
 

@@ -43,7 +43,7 @@ void offer_own_files(const KeyedRequest& keyed, const Record& entry) {
 }
 
 void offer_earlier_files(Runtime& runtime, const KeyedRequest& keyed, const Event& event) {
-  if (!keyed.files || !keyed.inputs || runtime.settings.mode == Mode::refresh) return;
+  if (!keyed.files || !keyed.inputs || keyed.policy.mode == Mode::refresh) return;
   if (std::optional<Entry> earlier = runtime.cache.find_by_alias(name_of_program(keyed, 0, event)))
     keyed.files->offer(std::make_shared<const DriverFiles>(std::move(earlier->driver_files)));
 }

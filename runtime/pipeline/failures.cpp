@@ -11,7 +11,7 @@ namespace {
 /// Returns whether it is on record, under the event's key.
 bool write_failure(Runtime& runtime, const KeyedRequest& keyed, const Event& event, const BuildResult* result) {
   const BuildRequest& request = keyed.request;
-  if (!keyed.inputs || request.is_in_background() || !runtime.cache.stores()) return false;
+  if (!keyed.inputs || request.is_in_background() || !keyed.stores) return false;
   const size_t index = std::ranges::find(keyed.keys, event.key) - keyed.keys.begin();
   FailedBuild failed;
   failed.stored = {request->recipe, keyed.inputs->on(request->devices.at(index)), event.application, event.time};

@@ -5,7 +5,7 @@ namespace clkiln {
 const std::string& FullBinary::bytes() {
   std::call_once(made_, [this] {
     full_ = *lean_;
-    Event event{now(), Runtime::application(), full_.label, full_.device, full_.step, Outcome::background};
+    Event event{now(), runtime_.application, full_.label, full_.device, full_.step, Outcome::background};
     try {
       const Duration used_before = ProcessorClock::of_this_thread().time_used_with_children();
       full_.binary = device_.driver->row->finisher->full_binary(runtime_.cl, context_, device_.id, lean_->binary,

@@ -10,10 +10,10 @@ namespace clkiln {
 namespace {
 
 /// What keeps `request` from the cache, whatever it holds.
-std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& request) {
+std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& request, const Policy& policy) {
   const Settings& settings = runtime.settings;
   const Driver& driver = request.driver();
-  if (settings.mode == Mode::off) return {{"the cache is off", "mode is off"}};
+  if (policy.mode == Mode::off) return {{"the cache is off", "mode is off"}};
   if (!driver.known && driver.row->untried && !settings.unknown_drivers)
     return {{"an untried driver", fmt::format("{} is off until `clkiln doctor` has passed on it", driver.row->name)}};
   if (!driver.known && !settings.unknown_drivers)
@@ -58,8 +58,9 @@ bool can_compile_from_copies(const KeyInputs& inputs) {
 }
 
 /// Nothing on a bypass.
-std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const BuildRequest& request, Event& event) {
-  std::optional<Explanation> bypass = obstacle_to(runtime, request);
+std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
+  const BuildRequest& request = keyed.request;
+  std::optional<Explanation> bypass = obstacle_to(runtime, request, keyed.policy);
   try {
     cl_device_id device = request->devices[0].id;
     const bool settings_count = device == nullptr || runtime.identities.settings_still_count(device);
@@ -86,10 +87,11 @@ void watch_files_of_driver(const BuildRequest& request, Event& event) {
   }
 }
 
-Sharing sharing_of(const Settings& settings, const BuildRequest& request) {
+Sharing sharing_of(const Settings& settings, const Policy& policy, const BuildRequest& request) {
   if (request.is<GuessedStep>()) return Sharing::undecided;
   const Sharing asked = request.is<RecordedStep>() ? request.as<RecordedStep>()->sharing : Sharing::allowed;
-  return asked == Sharing::allowed && settings.keeps_builds_here() ? Sharing::refused : asked;
+  const bool stays_here = settings.keeps_builds_here() || !policy.uses_remote;
+  return asked == Sharing::allowed && stays_here ? Sharing::refused : asked;
 }
 
 }  // namespace
@@ -110,14 +112,18 @@ CacheKey KeyedRequest::normal_key(size_t index) const {
 }
 
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event) {
-  KeyedRequest keyed{.request = request, .sharing = sharing_of(runtime.settings, request)};
+  KeyedRequest keyed{.request = request};
+  keyed.policy =
+      policy_for(runtime.settings, rule_subject(event.application, names_of(request->devices), request->recipe));
+  keyed.stores = keyed.policy.stores() && runtime.cache.stores();
+  keyed.sharing = sharing_of(runtime.settings, keyed.policy, request);
   if (runtime.unknown_function != nullptr && request.is<ApplicationStep>())
     keyed.request = request.with([](auto& fields) { std::get<ApplicationStep>(fields.purpose).in_place = true; });
   if (runtime.back_ends.choice_shapes_key(request)) {
     keyed.back_end = runtime.back_ends.choose_back_end(keyed.request);
     keyed.request = keyed.back_end->fitted(keyed.request);
   }
-  keyed.inputs = key_inputs_of(runtime, keyed.request, event);
+  keyed.inputs = key_inputs_of(runtime, keyed, event);
   keyed.request = keyed.request.with([&](BuildRequest::Fields& fields) {
     Recipe& recipe = fields.recipe;
     recipe.digest = keyed.inputs ? keyed.inputs->digest() : "";

@@ -16,6 +16,10 @@ struct KeyedRequest {
   std::vector<CacheKey> keys;
   /// Present if the choice had to be made for the key.
   std::optional<BackEnd> back_end;
+  /// What the settings and the rules allow it.
+  Policy policy;
+  /// They let it add to the cache, and that can be done.
+  bool stores = false;
   /// The most that its entries may be shared.
   Sharing sharing = Sharing::allowed;
 

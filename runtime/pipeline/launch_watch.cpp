@@ -12,7 +12,7 @@ namespace {
 
 void take_launch_code_now(Runtime& runtime, const Driver& driver, const CacheKey& key, const Entry& launched) {
   if (!runtime.cache.stores()) return;
-  Event event{now(), Runtime::application(), launched.label, launched.device, launched.step, Outcome::background};
+  Event event{now(), runtime.application, launched.label, launched.device, launched.step, Outcome::background};
   take_launch_code(runtime, *driver.row, key, {launched, driver.search.source_folder}, event);
   if (event.errors > 0) runtime.note(event);
 }

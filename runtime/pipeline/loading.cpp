@@ -74,7 +74,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
   const Recipe& recipe = request->recipe;
   const bool has_no_compiler = keyed.back_end && keyed.back_end->compiler == nullptr;
   if (!keyed.inputs || has_no_compiler) return std::nullopt;
-  if (runtime.settings.mode == Mode::refresh) {
+  if (keyed.policy.mode == Mode::refresh) {
     event.cause = "mode is refresh";
     event.reason = event.cause;
     for (const CacheKey& key : keyed.keys) runtime.cache.discard(key);
@@ -105,7 +105,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     const Entry& entry = *result.records.back();
     result.logs.push_back(relocated_log(entry.answers.log(), joined_options(entry.options, entry.input_options),
                                         joined_options(recipe.options, recipe.input_options())));
-    seek_machine_code(runtime, request, entry, event);
+    if (keyed.stores) seek_machine_code(runtime, request, entry, event);
     if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());

@@ -32,7 +32,7 @@ void make_own(Runtime& runtime, const KeyedRequest& keyed, Entry& entry, Event& 
   if (was_guess && are_of_one_run(entry.ahead_of, event.run)) event.cause = built_ahead_cause;
   if (was_guess && entry.ahead_of.empty()) entry.made_in = event.run;  // a worker has compiled it for this thread
   if (entry.sharing != Sharing::refused) entry.sharing = keyed.sharing;
-  if (!runtime.cache.stores()) return;
+  if (!keyed.stores) return;
   if (was_guess)
     runtime.store(entry, keyed.request->recipe, event);
   else
@@ -49,29 +49,38 @@ std::string words_for_edit(const KeyInputs& ours, const Entry& entry) {
   return std::string(harmless_edit_words) + (edits.empty() ? "comments or layout" : join(edits, ", and "));
 }
 
-/// For an entry that another build with the same normal form has made. One that has no owner here yet takes our key.
-void take_after_harmless_edit(Runtime& runtime, const KeyedRequest& keyed, size_t index, bool is_fetched, Entry& entry,
-                              Event& event) {
-  const KeyInputs ours = keyed.inputs->on(keyed.request->devices[index]);
-  event.add_reason(words_for_edit(ours, entry));
-  const bool lacks_owner = is_fetched || !entry.withheld.empty() || entry.sharing == Sharing::undecided;
-  if (keyed.sharing == Sharing::undecided && !is_fetched) return;
-  if (!lacks_owner) {
-    try {
-      const StoredRecipe variant{keyed.request->recipe, ours, event.application, event.time, keyed.sharing};
-      if (runtime.cache.stores()) keep_variant(runtime.cache.folder(), entry, variant);
-    } catch (const Error&) {
-      return;  // only `verify --rebuild` lacks it
-    }
+/// For `verify --rebuild`, which alone lacks it if this fails.
+void note_variant(Runtime& runtime, const KeyedRequest& keyed, const KeyInputs& ours, const Entry& entry,
+                  const Event& event) {
+  try {
+    keep_variant(runtime.cache.folder(), entry,
+                 {keyed.request->recipe, ours, event.application, event.time, keyed.sharing});
+  } catch (const Error&) {
     return;
   }
+}
+
+void move_to_our_key(Runtime& runtime, const KeyedRequest& keyed, size_t index, const KeyInputs& ours, Entry& entry,
+                     Event& event) {
   const CacheKey old_key = std::exchange(entry.key, keyed.keys[index]);
   entry.key_inputs = ours;
   entry.withheld.clear();
   entry.blinded_inputs = {};
   const uint64_t errors = event.errors;
   make_own(runtime, keyed, entry, event);
-  if (event.errors == errors) runtime.cache.discard(old_key);
+  if (keyed.stores && event.errors == errors) runtime.cache.discard(old_key);
+}
+
+/// For an entry that another build with the same normal form has made. One that has no owner here yet takes our key.
+void take_after_harmless_edit(Runtime& runtime, const KeyedRequest& keyed, size_t index, bool is_fetched, Entry& entry,
+                              Event& event) {
+  const KeyInputs ours = keyed.inputs->on(keyed.request->devices[index]);
+  event.add_reason(words_for_edit(ours, entry));
+  if (keyed.sharing == Sharing::undecided && !is_fetched) return;
+  if (is_fetched || !entry.withheld.empty() || entry.sharing == Sharing::undecided)
+    move_to_our_key(runtime, keyed, index, ours, entry, event);
+  else if (keyed.stores)
+    note_variant(runtime, keyed, ours, entry, event);
 }
 
 }  // namespace
@@ -84,7 +93,8 @@ Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::o
   std::optional<Entry> entry = cache.find(key, event);
   const CacheKey normal_key = entry || event.errors > 0 ? "" : keyed.normal_key(index);
   if (!normal_key.empty()) entry = cache.find_by_alias(normal_key);
-  if (!entry && !claim && cache.stores()) entry = claim_or_wait(runtime, request, key, claim, event);
+  if (!entry && !claim && keyed.stores) entry = claim_or_wait(runtime, request, key, claim, event);
+  if (!entry && !keyed.policy.uses_remote) return nullptr;
   const bool is_fetched = !entry;
   if (is_fetched) entry = cache.fetch(key, first_key, event);
   if (!entry && !normal_key.empty() && event.errors == 0) entry = cache.fetch_by_alias(normal_key, event);
@@ -96,7 +106,11 @@ Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::o
   const bool is_withheld = !entry->withheld.empty();
   if (is_withheld) restore_withheld(*entry, keyed.inputs->on(request->devices[index]));
   const bool lacks_owner = is_withheld || entry->sharing == Sharing::undecided;
-  if (is_fetched || (lacks_owner && keyed.sharing != Sharing::undecided)) make_own(runtime, keyed, *entry, event);
+  // It is older than the rule. Code that launches add to it would be uploaded.
+  const bool must_stay_now =
+      !keyed.policy.uses_remote && runtime.settings.uploads() && entry->sharing == Sharing::allowed;
+  if (is_fetched || must_stay_now || (lacks_owner && keyed.sharing != Sharing::undecided))
+    make_own(runtime, keyed, *entry, event);
   return std::make_shared<Entry>(std::move(*entry));
 }
 

@@ -28,7 +28,7 @@ void spool_machine_code(Runtime& runtime, const BuildRequest& request, const Ent
 }
 
 void seek_machine_code(Runtime& runtime, const BuildRequest& request, const Entry& entry, Event& event) {
-  if (!lacks_machine_code(request, entry) || !runtime.cache.stores()) return;
+  if (!lacks_machine_code(request, entry)) return;
   Entry better = entry;
   take_own_machine_code(request, better);
   if (better.machine_code_is_settled)

@@ -8,12 +8,6 @@
 namespace clkiln {
 namespace {
 
-struct BinaryOrigin {
-  static constexpr std::string_view kind = "ORIG";
-  CacheKey key;
-  CLKILN_FIELDS(key)
-};
-
 Recipe recipe_that_made(const CacheFolder& cache, const std::string& binary) {
   const auto origin = read_record<BinaryOrigin>(cache.path(Part::origins, digest(binary)));
   auto stored =

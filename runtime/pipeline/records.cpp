@@ -106,8 +106,9 @@ Duration build_time_of(const BuildRequest& request, const BuildResult& result) {
 
 }  // namespace
 
-std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result,
+std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result,
                               const Event& event) {
+  const Dispatch& cl = runtime.cl;
   const BuildRequest& request = keyed.request;
   const Recipe& recipe = request->recipe;
 
@@ -133,6 +134,9 @@ std::vector<Entry> entries_of(const Dispatch& cl, const KeyedRequest& keyed, con
     entry.answers =
         answers_to_store(cl, request, holder_of(request, result), std::move(records[i].answers), result.logs[i]);
     set_binary(entry, std::move(records[i].binary), recipe);
+    if (entry.holds_source && entry.sharing == Sharing::allowed && !keyed.policy.share_sources &&
+        runtime.settings.remote.share_sources)
+      entry.sharing = Sharing::refused;  // its upload would follow the settings of the whole process
     if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
       entry.normal_key = keyed.normal_key(i);
     if (entry.back_end_key.empty() && recipe.makes_executable()) entry.back_end_key = back_end_key_of(keyed, i, entry);

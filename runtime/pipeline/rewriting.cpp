@@ -10,19 +10,6 @@
 namespace clkiln {
 namespace {
 
-bool has_text(const Recipe& recipe, const std::string& part) {
-  return (recipe.language == Language::opencl_c && contains(recipe.text(), part)) ||
-         std::ranges::any_of(recipe.inputs, [&](const Recipe& input) { return has_text(input, part); });
-}
-
-bool applies(const Rule& rule, const BuildRequest::Fields& request) {
-  const auto is_device = [&](const Device& device) {
-    return contains(lower_case(device.name), lower_case(rule.device));
-  };
-  return is_chosen(rule.application, Runtime::application()) && std::ranges::any_of(request.devices, is_device) &&
-         (rule.source.empty() || has_text(request.recipe, rule.source));
-}
-
 void apply_rule(const Rule& rule, Recipe& recipe) {
   if (!rule.remove_options.empty()) recipe.options = without_options(recipe.options, rule.remove_options);
   for (const Option& option : parse_options(rule.add_options)) {
@@ -33,8 +20,9 @@ void apply_rule(const Rule& rule, Recipe& recipe) {
 void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
   Recipe& recipe = request.recipe;
   apply_rule(runtime.settings.for_all, recipe);
+  const RuleSubject subject = rule_subject(runtime.application, names_of(request.devices), recipe);
   for (const Rule& rule : runtime.settings.rules) {
-    if (applies(rule, request)) apply_rule(rule, recipe);
+    if (subject.fits(rule)) apply_rule(rule, recipe);
   }
   if (!has_option(recipe.options, gtpin_option)) return;
   recipe.options = without_options(recipe.options, gtpin_option);

@@ -1,7 +1,6 @@
 #include "runtime/pipeline/runtime.h"
 
 #include "runtime/support/os/streams.h"
-#include "runtime/support/os/system.h"
 
 namespace clkiln {
 
@@ -15,11 +14,6 @@ Runtime::Runtime(const Dispatch& driver, Settings chosen, const std::optional<De
       back_ends(cl, settings, cache, spool),
       debugger(settings, cache),
       side_builds(cache.folder(), spool.destination()) {}
-
-const std::string& Runtime::application() {
-  static const std::string& name = *new std::string(application_name());
-  return name;
-}
 
 void Runtime::store(const Entry& entry, const Recipe& recipe, Event& event) {
   try {
@@ -40,7 +34,7 @@ void Runtime::note(const Event& event) noexcept {
 
 void Runtime::note_trouble(const std::exception& trouble, std::optional<Step> step) noexcept {
   try {
-    Event event{.time = now(), .application = application(), .step = step.value_or(Step::build)};
+    Event event{.time = now(), .application = application, .step = step.value_or(Step::build)};
     explain_trouble(trouble, event);
     if (!step) event.outcome = Outcome::background;
     note(event);

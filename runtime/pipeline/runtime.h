@@ -8,15 +8,13 @@
 #include "runtime/jobs/trail.h"
 #include "runtime/pipeline/driver_files.h"
 #include "runtime/pipeline/launch_watch.h"
+#include "runtime/support/rules.h"
 
 namespace clkiln {
 
 struct Runtime {
   /// A worker gives the destination of its job, which then counts instead of that of the settings.
   Runtime(const Dispatch& driver, Settings chosen, const std::optional<Destination>& of_job = std::nullopt);
-
-  /// The name under which this process's builds are recorded.
-  static const std::string& application();
 
   /// Stores `entry`, and has it uploaded if it may leave. Any trouble with a file is added to `event`.
   void store(const Entry& entry, const Recipe& recipe, Event& event);
@@ -27,6 +25,8 @@ struct Runtime {
 
   const Dispatch& cl;
   const Settings settings;
+  /// The name under which this process's builds are recorded.
+  const std::string application = name_of_application(settings);
   Identities identities;
   BuildCache cache;
   const Spool spool;

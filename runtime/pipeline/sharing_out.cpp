@@ -8,8 +8,9 @@
 namespace clkiln {
 namespace {
 
-bool is_cached_for_an_application(const KeyedRequest& keyed) {
-  return keyed.inputs && keyed.request.is<ApplicationStep>();
+/// A plan and a worker serve the whole process, so a step that a rule limits further stays out of both.
+bool may_be_shared_out(const Runtime& runtime, const KeyedRequest& keyed) {
+  return keyed.inputs && keyed.request.is<ApplicationStep>() && keyed.policy == widest_policy(runtime.settings);
 }
 
 /// None for a build that only this process can make.
@@ -30,11 +31,11 @@ unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
 
 void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event) {
   const BuildRequest& request = keyed.request;
-  if (!is_cached_for_an_application(keyed) || !runtime.settings.build_ahead) return;
+  if (!may_be_shared_out(runtime, keyed) || !runtime.settings.build_ahead) return;
   try {
     if (event.was_loaded())
       runtime.trail.add_hit(event.key, *keyed.inputs, request->recipe, event.cause == built_ahead_cause);
-    else if (runtime.cache.stores())
+    else if (keyed.stores)
       runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
                              workers_for(runtime, request));
   } catch (const std::exception&) {
@@ -46,15 +47,15 @@ std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequ
                                                const SideBuilds::Turn& turn, std::optional<Claim>& claim,
                                                Event& event) {
   const BuildRequest& request = keyed.request;
-  if (turn.others == 0 || !request.row().costs.compiles_in_turn || !is_cached_for_an_application(keyed) ||
-      keyed.back_end || request->recipe.step == Step::link || !runtime.cache.stores() ||
+  if (turn.others == 0 || !request.row().costs.compiles_in_turn || !may_be_shared_out(runtime, keyed) ||
+      keyed.back_end || request->recipe.step == Step::link || !keyed.stores ||
       turn.others >= workers_for(runtime, request))
     return std::nullopt;
   AheadTask task{.application = event.application};
   task.step.recipe = request->recipe;
   for (const Device& device : request->devices) task.devices.push_back(device.identity);
   Event explained = event;
-  runtime.cache.explain_miss(keyed.inputs->on(request->devices[0]), false, false, explained);
+  runtime.cache.explain_miss(keyed.inputs->on(request->devices[0]), false, false, keyed.policy.uses_remote, explained);
   claim.reset();
   runtime.side_builds.build(std::move(task), request.driver(), runtime.settings.claim_timeout);
   std::optional<BuildResult> result = load(runtime, keyed, claim, event);

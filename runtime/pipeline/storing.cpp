@@ -36,7 +36,7 @@ void spool_drafts(Runtime& runtime, const BuildRequest& request, const std::vect
 /// Whoever has taken the work over from a slow worker, or raced it, may have stored a better one meanwhile.
 bool is_needless(Runtime& runtime, const Entry& entry) {
   const auto stored = read_record<Entry>(runtime.cache.folder().path(Part::entries, entry.key));
-  if (!stored || runtime.settings.mode == Mode::refresh) return false;
+  if (!stored) return false;
   return entry.sharing == Sharing::undecided ||
          (stored->sharing == entry.sharing && stored->richness() > entry.richness());
 }
@@ -46,7 +46,7 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
   const bool awaits_launches = request.is<ApplicationStep>() && request->recipe.makes_executable() &&
                                request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
   result.has_given_lean_binary = awaits_launches;
-  std::vector<Entry> entries = entries_of(runtime.cl, keyed, result, event);
+  std::vector<Entry> entries = entries_of(runtime, keyed, result, event);
   if (awaits_launches && std::ranges::count(entries, "", &Entry::binary) > 0) {
     spool_drafts(runtime, request, entries);
     return;
@@ -56,12 +56,13 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
   result.recipe.normal_key = normal_key_for_links(records);
   if (awaits_launches) result.new_entries = std::move(records);
   add_driver_files(keyed, event, entries);
+  const bool is_refresh = keyed.policy.mode == Mode::refresh;
   bool is_any_new = false;
   for (Entry& entry : entries) {
-    if (is_needless(runtime, entry)) continue;
+    if (!is_refresh && is_needless(runtime, entry)) continue;
     is_any_new = true;
     take_own_machine_code(request, entry);
-    if (awaits_launches) take_earlier_launch_code(runtime, request.driver(), entry, event);
+    if (awaits_launches && !is_refresh) take_earlier_launch_code(runtime, request.driver(), entry, event);
     runtime.store(entry, request->recipe, event);
     spool_machine_code(runtime, request, entry, event);
     if (awaits_launches && event.errors == 0) runtime.watches.expect_launches(entry, request->devices[0].driver);
@@ -75,7 +76,8 @@ void explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildResult
   const BuildRequest& request = keyed.request;
   if (!request.guessed_run().empty()) return;
   const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
-  runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded, runtime.spool.holds(event.key), event);
+  runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded && keyed.stores, runtime.spool.holds(event.key),
+                             keyed.policy.uses_remote, event);
   const bool may_be_harmless = matches_any({"the source changed", "a header changed"}, event.cause);
   if (!may_be_harmless || !result.succeeded || request->recipe.language != Language::opencl_c) return;
   const bool has_diagnostic = log_may_show_positions(request->recipe, result.logs.at(0));
@@ -93,7 +95,7 @@ void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Eve
     explain_bypass("it cannot be cached", result.why_inexact, event);
   } else if (keyed.inputs) {
     explain_miss(runtime, keyed, result, event);
-    const bool wanted = result.succeeded && runtime.cache.stores();
+    const bool wanted = result.succeeded && keyed.stores;
     if (wanted && !inputs_are_unchanged(keyed)) {
       event.add_error("not stored: a header or the environment changed during the compile");
       return;

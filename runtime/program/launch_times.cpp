@@ -1,6 +1,5 @@
 #include "runtime/program/launch_times.h"
 
-#include "runtime/pipeline/runtime.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
@@ -62,7 +61,7 @@ void LaunchTimes::end() {
 }
 
 void LaunchTimes::write() {
-  Profile profile{Runtime::application()};
+  Profile profile{application_};
   for (auto& [name, sum] : sums_) {
     if (sum.launches + sum.timed == 0) continue;
     profile.kernels.push_back(sum);

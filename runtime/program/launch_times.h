@@ -15,7 +15,8 @@ class LaunchTimes {
   using OwnedEvent = Owned<cl_event, &Dispatch::clReleaseEvent>;
 
   /// The sums are appended to the file at `path`.
-  LaunchTimes(const Dispatch& cl, std::string path) : cl_(cl), path_(std::move(path)) {}
+  LaunchTimes(const Dispatch& cl, std::string application, std::string path)
+      : cl_(cl), application_(std::move(application)), path_(std::move(path)) {}
 
   void add(cl_command_queue queue, cl_kernel kernel, const CacheKey& key, OwnedEvent event);
   /// Takes the times of the launches that have ended. It writes the sums if a second has passed, or `at_once`.
@@ -37,6 +38,7 @@ class LaunchTimes {
   void write();
 
   const Dispatch& cl_;
+  const std::string application_;
   const std::string path_;
   std::mutex mutex_;
   ForkDetector fork_;

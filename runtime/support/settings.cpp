@@ -10,6 +10,7 @@
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
 #include "runtime/support/quoting.h"
+#include "runtime/support/rules.h"
 
 namespace clkiln {
 namespace {
@@ -81,17 +82,42 @@ std::string checked_options(const std::string& text) {
   return text;
 }
 
-Rule parse_rule(const ConfigFile::Table& values) {
-  const std::map<std::string, std::string Rule::*> members{{"application", &Rule::application},
-                                                           {"device", &Rule::device},
-                                                           {"source", &Rule::source},
-                                                           {"add_options", &Rule::add_options},
-                                                           {"remove_options", &Rule::remove_options}};
-  Rule rule;
+Mode parse_mode(const std::string& text) { return parse_choice<Mode>(text, {"on", "off", "readonly", "refresh"}); }
+
+std::string checked_label(const std::string& text) {
+  if (trim(text).empty()) fail("it must not be empty");
+  return std::string(trim(text));
+}
+
+bool checked_veto(const std::string& text) {
+  if (lower_case(trim(text)) != "off") fail("a rule can only turn it off");
+  return true;
+}
+
+using Text = const std::string&;
+
+Rule parse_rule(const ConfigFile::Table& values, const std::string& origin) {
+  const std::map<std::string, void (*)(Rule&, Text)> parsers{
+      {"application", [](Rule& r, Text v) { r.application = v; }},
+      {"device", [](Rule& r, Text v) { r.device = v; }},
+      {"source", [](Rule& r, Text v) { r.source = v; }},
+      {"add_options", [](Rule& r, Text v) { r.add_options = checked_options(v); }},
+      {"remove_options", [](Rule& r, Text v) { r.remove_options = checked_options(v); }},
+      {"mode", [](Rule& r, Text v) { r.mode = parse_mode(v); }},
+      {"remote", [](Rule& r, Text v) { r.keeps_from_remote = checked_veto(v); }},
+      {"build_ahead", [](Rule& r, Text v) { r.build_ahead = parse_switch(v); }},
+      {"share_sources", [](Rule& r, Text v) { r.share_sources = parse_switch(v); }}};
+  Rule rule{.origin = origin};
   for (const auto& [key, pieces] : values) {
-    if (!members.contains(key)) fail("a rule has no key {}", key);
-    rule.*members.at(key) = join(pieces, " ");
-    if (key.ends_with("_options") && has_unbalanced_quote(join(pieces, " "))) fail("a quote is not closed in {}", key);
+    if (!parsers.contains(key)) fail("a rule has no key {}", key);
+    // It would match nothing, where its writer has meant any of them.
+    if (pieces.size() != 1 && !key.ends_with("_options")) fail("{} takes one value", key);
+    try {
+      parsers.at(key)(rule, join(pieces, " "));
+    } catch (const Error& error) {
+      fail("{}: {}", key, error.what());
+    }
+    rule.written.emplace_back(key, join(pieces, " "));
   }
   return rule;
 }
@@ -116,7 +142,6 @@ std::string without_key_text(const std::string& text) {
   return contains(text, "clkiln-secret-key-1 ") ? "***" : join(keys, ":");
 }
 
-using Text = const std::string&;
 constexpr std::array table{
     Setting{"cache_dir", "${XDG_CACHE_HOME}/clkiln", "the cache's folder",
             [](Settings& s, Text v) { s.cache_dir = parse_path(v); }},
@@ -125,9 +150,9 @@ constexpr std::array table{
     Setting{"max_size", "5G", "the most that the cache's folder may take; the least recently used go first",
             [](Settings& s, Text v) { s.max_size = parse_size(v); }},
     Setting{"mode", "on", "`on`; `off`: no cache; `readonly`: store nothing; `refresh`: compile and store again",
-            [](Settings& s, Text v) {
-              s.mode = parse_choice<Mode>(v, {"on", "off", "readonly", "refresh"});
-            }},
+            [](Settings& s, Text v) { s.mode = parse_mode(v); }},
+    Setting{"label", "", "the application's name in rules, filters and reports, in place of the program's",
+            [](Settings& s, Text v) { s.label = checked_label(v); }},
     Setting{"claim_timeout", "5min", "how long a build waits for another process that is compiling the same",
             [](Settings& s, Text v) { s.claim_timeout = parse_duration(v); }},
     Setting{"build_ahead", "on", "on a miss, build on free cores what earlier runs asked for next",
@@ -169,6 +194,11 @@ constexpr std::array table{
             }},
     Setting{"remote_token", "", "a bearer token for an HTTP remote",
             [](Settings& s, Text v) { s.remote.token = trim(v); }, hidden},
+    Setting{"remote_certificate", "",
+            "a PEM file with this machine's certificate, for a Redis or HTTPS server that asks for one",
+            [](Settings& s, Text v) { s.remote.certificate = parse_path(v); }},
+    Setting{"remote_certificate_key", "", "the file of that certificate's secret key, if it is not in the same file",
+            [](Settings& s, Text v) { s.remote.certificate_key = parse_path(v); }},
     Setting{"remote_timeout", "250ms",
             "how long one application waits, in all, for a remote that makes no progress; on S3 the default is `5s`",
             [](Settings& s, Text v) { s.remote.timeout = parse_duration(v); }},
@@ -185,8 +215,10 @@ void apply(Settings& settings, const Setting& setting, const std::string& value,
   try {
     setting.parse(settings, value);
     settings.written[std::string(setting.key)] = {shown, origin};
+    limit_rules_by(settings, setting.key);
   } catch (const Error& error) {
-    const bool may_veto = matches_any({"remote", "share_sources", "mode"}, setting.key);
+    const bool may_veto = matches_any({"remote", "share_sources", "mode"}, setting.key) ||
+                          (setting.key == "label" && !settings.rules.empty());
     if (may_veto) settings.may_have_missed_a_veto = true;
     settings.problems.push_back(fmt::format("{}: {} = \"{}\" is ignored: {}{}", origin, setting.key, shown,
                                             error.what(), may_veto ? "; nothing is uploaded" : ""));
@@ -197,19 +229,21 @@ void apply_file(Settings& settings, const std::string& path) {
   const auto text = read_file_if_present(path);
   if (!text) return;
   const ConfigFile file = parse_config(*text, path);
-  for (const ConfigFile::Table& rule : file.rules) {
-    try {
-      settings.rules.push_back(parse_rule(rule));
-    } catch (const Error& error) {
-      settings.problems.push_back(fmt::format("{}: a rule is ignored: {}", path, error.what()));
-    }
-  }
   for (const auto& [key, pieces] : file.values) {
     const auto* setting = std::ranges::find(table, key, &Setting::key);
     if (setting == table.end()) {
       settings.problems.push_back(fmt::format("{}: there is no setting {}", path, key));
     } else {
       apply(settings, *setting, join(pieces, key.ends_with("_options") ? " " : ":"), path);
+    }
+  }
+  for (const ConfigFile::Table& rule : file.rules) {
+    try {
+      settings.rules.push_back(parse_rule(rule, path));
+    } catch (const Error& error) {
+      settings.may_have_missed_a_veto = true;
+      settings.problems.push_back(
+          fmt::format("{}: a rule is ignored, and nothing is uploaded: {}", path, error.what()));
     }
   }
 }
@@ -220,6 +254,12 @@ std::string Setting::variable() const {
   std::string name = "CLKILN_";
   for (const char c : key) name += c == '_' ? c : static_cast<char>(c - 'a' + 'A');
   return name;
+}
+
+Strings Settings::cache_roots() const {
+  Strings roots = readonly_dirs;
+  if (!cache_dir.empty()) roots.insert(roots.begin(), cache_dir);
+  return roots;
 }
 
 std::span<const Setting> setting_table() { return table; }
@@ -235,8 +275,9 @@ Settings load_settings(const Strings& files) {
   Settings settings;
   const bool homeless = xdg_folder("XDG_CACHE_HOME", ".cache").empty();
   for (const Setting& setting : table) {
-    apply(settings, setting, homeless && contains(setting.initial, "${") ? "" : std::string(setting.initial),
-          "default");
+    settings.written[std::string(setting.key)].origin = "default";
+    if (setting.initial.empty() || (homeless && contains(setting.initial, "${"))) continue;
+    apply(settings, setting, std::string(setting.initial), "default");
   }
   for (const std::string& path : files) {
     try {
@@ -248,8 +289,11 @@ Settings load_settings(const Strings& files) {
   }
   for (const Setting& setting : table) {
     const std::string name = setting.variable();
-    if (const std::string value = variable(name); !value.empty()) apply(settings, setting, value, name);
+    // An empty label is most likely a variable that a job has failed to set.
+    const bool is_set = !variable(name).empty() || (setting.key == "label" && has_variable(name));
+    if (is_set) apply(settings, setting, variable(name), name);
   }
+  widen_for_rules(settings);
   if (!settings.remote.url.empty() && settings.remote.signing_key.empty() && settings.remote.trusted_keys.empty()) {
     settings.problems.emplace_back("remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen)");
     settings.remote.url.clear();

@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include <optional>
 #include "runtime/support/text.h"
 
 namespace clkiln {
@@ -12,13 +13,20 @@ enum class Mode { on, off, readonly, refresh };
 enum class RemoteLayout : uint8_t { subdirs, bazel };
 enum class CompilerChoice { automatic, igc, driver };
 
-/// A change to the options of those builds that match. An empty condition matches all.
+/// A change for those builds that match. An empty condition matches all.
 struct Rule {
   std::string application;  ///< a shell pattern
   std::string device;       ///< a part of its name, in any case
   std::string source;       ///< a part of the text
   std::string add_options;
   std::string remove_options;
+  std::optional<Mode> mode;
+  std::optional<bool> build_ahead;
+  std::optional<bool> share_sources;
+  bool keeps_from_remote = false;
+  /// For `clkiln config`: its file, and each key with its value.
+  std::string origin;
+  std::vector<std::pair<std::string, std::string>> written;
 };
 
 struct RemoteSettings {
@@ -29,6 +37,9 @@ struct RemoteSettings {
   bool share_sources = false;
   RemoteLayout layout = RemoteLayout::subdirs;
   std::string token;
+  /// The paths of what this machine shows a server that asks for a certificate.
+  std::string certificate;
+  std::string certificate_key;
   Duration timeout{};
   Duration expiry{};
   /// Each is a path, or a key's own text. They also sign and check bundles.
@@ -36,7 +47,11 @@ struct RemoteSettings {
   Strings trusted_keys;
 };
 
+/// Where rules differ about `mode`, `build_ahead` or `share_sources`, these hold the most that any build may do. See
+/// rules.h.
 struct Settings {
+  /// Empty unless it is to replace the name of the program.
+  std::string label;
   std::string cache_dir;  ///< empty if there is no home folder to put it in
   Strings readonly_dirs;
   uint64_t max_size = 0;
@@ -48,7 +63,7 @@ struct Settings {
   Duration claim_timeout = 5min;
   bool build_ahead = false;
 
-  /// From add_options and remove_options. It is applied before the rules.
+  /// From the settings outside any rule. It is applied before the rules.
   Rule for_all;
   std::vector<Rule> rules;
   bool debug = false;
@@ -60,6 +75,8 @@ struct Settings {
   /// Something could not be read that may have been meant to stop uploads.
   bool may_have_missed_a_veto = false;
 
+  /// The folders to look in, the user's own first.
+  Strings cache_roots() const;
   /// Only then does a process add to the cache, or evict from it.
   bool stores() const { return mode == Mode::on || mode == Mode::refresh; }
   bool keeps_builds_here() const { return remote.is_off || may_have_missed_a_veto; }

@@ -1,5 +1,4 @@
 find_path(CLI11_HEADERS CLI/CLI.hpp REQUIRED)
-find_path(JSON_HEADERS nlohmann/json.hpp REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(clkiln ${sources})

@@ -3,6 +3,20 @@
 
 namespace clkiln {
 
+namespace {
+
+std::string toml_line(std::string_view key, const std::string& value) {
+  return fmt::format("{} = \"{}\"", key, replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""));
+}
+
+void print_rule(const Rule& rule) {
+  std::vector<Strings> rows{{"[[rule]]", "# " + rule.origin}};
+  for (const auto& [key, value] : rule.written) rows.push_back({toml_line(key, value)});
+  fmt::print("\n{}", table_text(rows));
+}
+
+}  // namespace
+
 Work config_command(CLI::App& app) {
   struct Options {
     std::string key;
@@ -18,11 +32,10 @@ Work config_command(CLI::App& app) {
     std::vector<Strings> rows;
     for (const Setting& setting : setting_table()) {
       const auto [value, origin] = value_of(setting.key);
-      rows.push_back(
-          {fmt::format("{} = \"{}\"", setting.key, replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\"")),
-           "# " + origin});
+      rows.push_back({toml_line(setting.key, value), "# " + origin});
     }
     print_table(given->key.empty() ? rows : std::vector<Strings>{{value_of(given->key).value}});
+    if (given->key.empty()) std::ranges::for_each(settings.rules, print_rule);
     return settings.problems.empty() ? 0 : 1;
   };
 }

@@ -59,6 +59,8 @@ constexpr std::array subcommands{
                audit_command},
     Subcommand{checking, "compare", "Test the layer: make random calls with and without it, and report what differs",
                compare_command},
+    Subcommand{setting_up, "enable", "Switch the layer on for your logins, or for the whole machine", enable_command},
+    Subcommand{setting_up, "disable", "Undo what `enable` has done", disable_command},
     Subcommand{setting_up, "config", "Show the settings, and where each comes from", config_command},
     Subcommand{setting_up, "completion", "Print the completion for bash or zsh", completion_command},
 };

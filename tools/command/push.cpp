@@ -15,33 +15,44 @@ struct PushOptions {
   bool dry_run = false;
 };
 
+struct Upload {
+  CacheKey key;
+  bool with_sources = false;
+};
+
 struct PushSelection {
-  std::vector<CacheKey> entries;
-  std::vector<CacheKey> plans;
+  std::vector<Upload> entries;
+  std::vector<Upload> plans;
   /// What is to go, as a table.
   std::vector<Strings> rows;
   /// How many entries stay here, for each reason.
   std::map<std::string, size_t> left_out;
 };
 
-PushSelection select_for_push(const CacheFolder& cache, const PushOptions& given, bool share_sources) {
+PushSelection select_for_push(const Settings& settings, const PushOptions& given) {
+  const CacheFolder cache = open_cache(settings);
   PushSelection selection;
   for (const StoredFile& file : stored_files(cache, Part::entries)) {
     const auto entry = read_record<Entry>(cache.path(Part::entries, file.key));
     if (!entry || !is_chosen(given.application, entry->application)) continue;
-    if (const std::string reason = reason_to_stay(*entry, share_sources); !reason.empty()) {
+    const Permission permission = permission_for(settings, *entry);
+    const std::string reason =
+        permission.may_leave ? reason_to_stay(*entry, permission.with_sources) : "a rule keeps it here";
+    if (!reason.empty()) {
       ++selection.left_out[reason];
       continue;
     }
-    selection.entries.push_back(file.key);
+    selection.entries.push_back({file.key, permission.with_sources});
     selection.rows.push_back({file.key.substr(0, 16), entry->application, entry->label, entry->options});
   }
   for (const StoredFile& file : stored_files(cache, Part::plans)) {
     const auto plan = read_record<Plan>(cache.path(Part::plans, file.key));
     if (!plan || !plan->may_be_uploaded || !is_chosen(given.application, plan->application)) continue;
-    selection.plans.push_back(file.key);
-    selection.rows.push_back(
-        {file.key.substr(0, 16), plan->application, share_sources ? "a plan, with its sources" : "the keys of a plan"});
+    const Permission permission = permission_for(settings, *plan);
+    if (!permission.may_leave) continue;
+    selection.plans.push_back({file.key, permission.with_sources});
+    selection.rows.push_back({file.key.substr(0, 16), plan->application,
+                              permission.with_sources ? "a plan, with its sources" : "the keys of a plan"});
   }
   return selection;
 }
@@ -51,7 +62,7 @@ void tell_of_left_out(const PushSelection& selection) {
 }
 
 int show_push(const Settings& settings, const PushOptions& given) {
-  const PushSelection selection = select_for_push(open_cache(settings), given, settings.remote.share_sources);
+  const PushSelection selection = select_for_push(settings, given);
   print_table(selection.rows);
   fmt::print("{} entries and {} plans would be uploaded, unless the remote has them\n", selection.entries.size(),
              selection.plans.size());
@@ -65,20 +76,21 @@ int push(const Settings& settings, const PushOptions& given) {
   if (settings.remote.signing_key.empty()) fail("signing_key: there is none, and a remote takes only signed entries");
   if (settings.keeps_builds_here()) fail("nothing is uploaded while the settings cannot be read");
   if (!settings.uploads()) fail("mode: it lets nothing be uploaded");
-  const CacheFolder cache = open_cache(settings);
   flush_with_progress(settings);
-  const PushSelection selection = select_for_push(cache, given, settings.remote.share_sources);
+  const PushSelection selection = select_for_push(settings, given);
   constexpr unsigned connections = 8;
   Scheduler scheduler(settings, connections);
   std::map<Result, size_t> counts;
-  const auto upload = [&](const CacheKey& key, UploadTask task) {
-    scheduler.add(make_job(key, task, {}, destination_of(settings)), [&counts, task, key](const JobReport& report) {
+  const auto upload = [&](const Upload& one, UploadTask task) {
+    Destination destination = destination_of(settings);
+    destination.takes_sources = one.with_sources;
+    scheduler.add(make_job(one.key, task, {}, destination), [&counts, task, key = one.key](const JobReport& report) {
       if (report.result == Result::failed) warn(fmt::format("{} is not uploaded: {}", key.substr(0, 16), report.note));
       if (!task.is_plan || report.result == Result::failed) ++counts[report.result];
     });
   };
-  for (const CacheKey& key : selection.entries) upload(key, {.unless_there = true});
-  for (const CacheKey& key : selection.plans) upload(key, {.is_plan = true});
+  for (const Upload& one : selection.entries) upload(one, {.unless_there = true});
+  for (const Upload& one : selection.plans) upload(one, {.is_plan = true});
   scheduler.on_progress = progress_bar("uploading");
   scheduler.run();
   fmt::print("{} entries uploaded, {} there already, {} refused\n", counts[Result::done], counts[Result::skipped],

@@ -32,6 +32,7 @@ small { display: block; opacity: .7; white-space: pre-wrap }
 td.who { width: 7em }
 .lane { position: relative; height: 1.5em }
 .lane i { position: absolute; box-sizing: border-box; min-width: 2px; padding: 0; border-right: 1px solid Canvas; overflow: hidden; white-space: nowrap }
+.axis b { position: absolute; height: 100%; padding-left: 3px; border-left: 1px solid #888; font: 12px/22px system-ui, sans-serif; white-space: nowrap }
 i { font: 12px/22px system-ui, sans-serif; padding: .2em .4em; color: #fff; text-indent: 3px }
 .compiled { background: #b9640f } .loaded { background: #3d76b8 } .used { background: #22804b } .wasted { background: #6f747d }
 </style>
@@ -86,7 +87,9 @@ std::string journal_charts(const CacheFolder& cache, std::string& misses) {
     if (event.outcome != Outcome::miss && event.outcome != Outcome::bypass) continue;
     auto& [counters, example] = causes[event.cause];
     counters.add(event);
-    if (!event.reason.empty()) example = fmt::format("latest, in {}: {}", event.application, event.reason);
+    if (!event.reason.empty())
+      example = fmt::format("latest, in {}{}{:.8}: {}", event.application, event.key.empty() ? "" : ", key ", event.key,
+                            event.reason);
   }
   std::vector<ChartRow> rows;
   for (const auto& [cause, seen] : causes) {
@@ -122,7 +125,8 @@ std::string entry_charts(const CacheFolder& cache, const std::string& between) {
     try {
       const auto entry = read_entry(cache, file.key);
       if (!entry) continue;
-      const std::string detail = fmt::format("{} on {} {}", entry->application, entry->device, entry->options);
+      const std::string detail =
+          fmt::format("key {:.8}; {} on {} {}", file.key, entry->application, entry->device, entry->options);
       slowest.push_back({fmt::format("{} {}", name_of(entry->step), entry->label),
                          detail,
                          {{"", entry->build_time.count(), readable_time(entry->build_time)}}});
@@ -153,7 +157,7 @@ std::string profile_charts(const CacheFolder& cache) {
       const std::string change = change_of(times);
       rows.push_back(
           {times.kernel,
-           fmt::format("{} launches of {} each on {}; build {:.8}", times.launches, readable_nanoseconds(times.mean()),
+           fmt::format("{} launches of {} each on {}; key {:.8}", times.launches, readable_nanoseconds(times.mean()),
                        times.device, times.key.empty() ? "-" : times.key),
            {{"", static_cast<int64_t>(times.nanoseconds / 100),
              readable_nanoseconds(times.nanoseconds) + (change.empty() ? "" : fmt::format(" ({})", change))}}});

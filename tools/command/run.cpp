@@ -32,10 +32,8 @@ struct RunOptions {
 class RunFile {
  public:
   RunFile() {
-    Strings parents = strings_of(temporary_folders_of_system);
-    std::erase_if(parents, [](const std::string& parent) { return !Disk::holding(parent).has_room_for(0); });
     try {
-      file_ = File::create(folder_.emplace(parents).path() + "/records", Access::read_and_write);
+      file_ = File::create(folder_.emplace(temporary_folders_with_room(0)).path() + "/records", Access::read_and_write);
     } catch (const Error&) {
       file_ = File::create_in_memory();  // where a process in a sandbox of its own cannot find it
     }

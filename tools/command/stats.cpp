@@ -1,5 +1,6 @@
 #include "runtime/cache/store/store.h"
 #include "tools/command/counters.h"
+#include "tools/command/metrics.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/upkeep/eviction.h"
@@ -7,22 +8,51 @@
 
 namespace clkiln {
 
+namespace {
+
+void add_count(Json& counts, const std::string& name, int64_t more) {
+  counts[name] = counts.value(name, int64_t{0}) + more;
+}
+
+/// Names that differ only in bytes which are not UTF-8 then count as one.
+std::string as_utf8(const std::string& text) { return Json::parse(json_text(text)); }
+
+Json counts_by_kind(const Counters& counters) {
+  Json miss_causes = Json::object();
+  Json bypass_causes = Json::object();
+  std::map<std::string, Json> applications;
+  for (const BuildCount& some : counters.builds) {
+    if (some.outcome == Outcome::miss) add_count(miss_causes, as_utf8(some.cause), some.count);
+    if (some.outcome == Outcome::bypass) add_count(bypass_causes, as_utf8(some.cause), some.count);
+    Json& outcomes = applications.try_emplace(as_utf8(some.application), Json::object()).first->second;
+    add_count(outcomes, std::string(name_of(some.outcome)), some.count);
+  }
+  return {{"miss_causes", miss_causes}, {"bypass_causes", bypass_causes}, {"applications", applications}};
+}
+
+}  // namespace
+
 Work stats_command(CLI::App& app) {
   struct Options {
     bool json = false;
+    bool prometheus = false;
+    std::string output;
     bool zero = false;
   };
   const auto given = std::make_shared<Options>();
   app.add_flag("--json", given->json, "Print JSON");
+  auto* prometheus =
+      app.add_flag("--prometheus", given->prometheus, "Print metrics for Prometheus")->excludes("--json");
+  app.add_option("-o,--output", given->output, "Put the metrics into this file in one step, as node_exporter needs")
+      ->needs(prometheus);
   app.add_flag("--zero", given->zero, "Set the counters to zero first");
   return [given](const Settings& settings, const Strings&) {
     const CacheFolder cache = open_cache(settings);
     if (given->zero) zero_counters(cache);
     const Counters counters = read_counters(cache);
-    const Usage usage = measure_usage(cache);
-    const uint64_t room = room_taken_by(cache);
+    const auto [room, usage] = measure(cache);
     const size_t pending = list_folder(cache.path(Part::spool)).size();
-    if (given->json) {
+    if (given->json || given->prometheus) {
       Json fields = as_json(counters);
       fields.update({{"entries", usage.entries},
                      {"bytes", room},
@@ -30,8 +60,15 @@ Work stats_command(CLI::App& app) {
                      {"max_bytes", settings.max_size},
                      {"pending", pending},
                      {"worker_ms", counters.worker_time / 1ms},
-                     {"built_ahead", counters.built_ahead}});
-      fmt::print("{}", json_text(fields));
+                     {"built_ahead", counters.built_ahead},
+                     {"local_hits", counters.hits - counters.remote_hits},
+                     {"version", CLKILN_VERSION}});
+      fields.update(counts_by_kind(counters));
+      const std::string text = given->json ? json_text(fields) : prometheus_text(fields);
+      if (given->output.empty())
+        fmt::print("{}", text);
+      else
+        write_output(given->output, text);
       return 0;
     }
     const int64_t cacheable = counters.hits + counters.reused + counters.misses;

@@ -20,6 +20,9 @@ using Work = std::function<int(const Settings& settings, const Strings& after_da
 
 /// For an option that takes a number.
 inline const CLI::Validator not_negative = CLI::Range(0.0, 1e9).description("");
+/// A variable that a script has failed to set must not stand for all.
+inline const CLI::Validator not_empty(
+    [](const std::string& text) { return text.empty() ? "it must not be empty" : ""; }, "");
 inline const CLI::Validator known_outcome = CLI::IsMember({"hit", "miss", "bypass", "worker", "reused"});
 
 /// What `parse` makes of an argument. Its Error becomes a UsageError that starts with `option`.
@@ -34,6 +37,8 @@ Value parsed(Value (*parse)(const std::string&), std::string_view option, const 
 
 Work run_command(CLI::App& app);
 Work env_command(CLI::App& app);
+Work enable_command(CLI::App& app);
+Work disable_command(CLI::App& app);
 Work flush_command(CLI::App& app);
 Work stats_command(CLI::App& app);
 Work list_command(CLI::App& app);

@@ -18,6 +18,18 @@ void add_to_lanes(std::vector<Lane>& lanes, const Event* event) {
   (free == lanes.end() ? lanes.emplace_back() : *free).push_back(event);
 }
 
+/// With at most six marks, at round times.
+std::string time_axis(Duration length) {
+  Duration step = 1ms;
+  for (size_t round = 0; step * 6 < length; ++round) step = round % 3 == 1 ? step * 5 / 2 : step * 2;
+  std::string html = "<tr><td class=\"who\">time<td><div class=\"lane axis\">";
+  for (Duration time = 0s; time < length * 0.95; time += step) {
+    const std::string label = step >= 1s ? fmt::format("{} s", time / 1s) : fmt::format("{} ms", time / 1ms);
+    html += fmt::format("<b style=\"left:{:.2f}%\">{}</b>", 100.0 * time / length, label);
+  }
+  return html + "</div>\n";
+}
+
 }  // namespace
 
 std::string timeline_of_latest_run(const std::vector<Event>& events) {
@@ -52,13 +64,15 @@ std::string timeline_of_latest_run(const std::vector<Event>& events) {
         built += is_guess ? 1 : 0;
         used += is_used ? 1 : 0;
         const char* style = is_used ? "used" : is_guess ? "wasted" : event->was_loaded() ? "loaded" : "compiled";
-        html += fmt::format("<i class=\"{0}\" style=\"left:{1:.2f}%;width:{2:.2f}%\" title=\"{3}: {0}, {4}\">{3}</i>",
-                            style, share(event->time - start), share(event->duration), as_html(event->label),
-                            readable_time(event->duration));
+        html += fmt::format(
+            "<i class=\"{0}\" style=\"left:{1:.2f}%;width:{2:.2f}%\" title=\"{3}: {0}, {4}, key {5}\">{3}</i>", style,
+            share(event->time - start), share(event->duration), as_html(event->label), readable_time(event->duration),
+            as_html(event->key.substr(0, 8)));
       }
       html += "</div>\n";
     }
   }
+  html += time_axis(std::max<Duration>(1ms, end - start));
   return html + fmt::format(
                     "</table>\n<p>{} built ahead, {} used, {} wasted. <i class=\"compiled\">compiled</i> <i "
                     "class=\"loaded\">waited "

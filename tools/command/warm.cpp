@@ -9,6 +9,7 @@
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/lib/scheduling/finisher.h"
+#include "tools/lib/scheduling/shards.h"
 #include "tools/lib/scheduling/warming.h"
 #include "tools/lib/transfer/bundle.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 struct WarmOptions {
   std::string bundle;
+  std::string shard;
   std::string targets;
   Strings descriptions;
   double jobs = allowed_cores();
@@ -49,9 +51,84 @@ std::vector<ProbeResult> absent_devices(const WarmOptions& given, const Settings
   return devices_to_warm(settings, given.targets, described);
 }
 
-int warm(const WarmOptions& given, const Settings& settings) {
+Sharding::Share share_of_bundle(const std::string& bundle, const Shard& shard) {
+  Sharding sharding;
+  read_bundle(bundle, [&](const BundleMember& member) {
+    if (member.part == Part::recipes) sharding.add(member.key, unseal<StoredRecipe>(member.bytes));
+    if (member.part == Part::entries) sharding.add_time(member.key, unseal<Entry>(member.bytes).build_time);
+    for (const PlanStep& step : member.part == Part::plans ? unseal<Plan>(member.bytes).steps : std::vector<PlanStep>())
+      sharding.add_time(step.key, step.build_time);
+  });
+  return sharding.share_of(shard);
+}
+
+/// At once, since a scheduler may kill the job that these lines are the log of.
+void print_now(const std::string& line) {
+  fmt::print("{}\n", printable(line));
+  std::fflush(stdout);
+}
+
+void add_recipes(WarmingJobs& warming, const std::string& bundle, const std::optional<Shard>& shard) {
+  const Sharding::Share share = shard ? share_of_bundle(bundle, *shard) : Sharding::Share();
+  read_bundle(bundle, [&](const BundleMember& member) {
+    if (member.part == Part::recipes && (!shard || share.holds(member.key)))
+      warming.add(unseal<StoredRecipe>(member.bytes));
+  });
+  if (!shard) return;
+  print_now(fmt::format("shard {}/{} takes {} recipes, with {} of the recorded {}", shard->index, shard->count,
+                        warming.jobs.size(), readable_time(share.time), readable_time(share.time_of_all)));
+}
+
+class WarmingTally {
+ public:
+  explicit WarmingTally(std::optional<Shard> shard) : shard_(shard) {}
+
+  void add(const StoredRecipe& stored, const JobReport& report) {
+    ++counts_[report.result];
+    if (report.result == Result::done && report.keys.empty()) ++there_already_;
+    for (size_t i = 0; shard_ && i < report.keys.size(); ++i)
+      print_now(fmt::format("built {:.16} {} of {}", report.keys[i], report.labels.at(i), stored.application));
+    if (report.note.empty()) return;
+    const char* outcome = report.result == Result::done      ? "built on some devices only:"
+                          : report.result == Result::skipped ? "skipped"
+                                                             : "failed";
+    notes_ += printable(fmt::format("{} {} {} of {}: {}", outcome, name_of(stored.recipe.step), stored.recipe.label(),
+                                    stored.application, report.note)) +
+              "\n";
+  }
+
+  void print() {
+    const size_t done = counts_[Result::done];
+    const std::string of_done = shard_ ? fmt::format("shard {}/{}: {} built, {} there already", shard_->index,
+                                                     shard_->count, done - there_already_, there_already_)
+                                       : fmt::format("{} built or up to date", done);
+    fmt::print("{}{}, {} skipped, {} failed\n", notes_, of_done, counts_[Result::skipped], counts_[Result::failed]);
+  }
+
+  bool has_failures() { return counts_[Result::failed] > 0; }
+
+ private:
   using Result = JobReport::Result;
+
+  const std::optional<Shard> shard_;
+  std::map<Result, size_t> counts_;
+  size_t there_already_ = 0;
+  std::string notes_;
+};
+
+std::optional<Shard> shard_of(const WarmOptions& given, const Settings& settings) {
+  if (given.shard.empty()) return std::nullopt;
+  const Shard shard =
+      parsed<Shard>([](const std::string& text) { return parse_shard(text, environment()); }, "--shard ", given.shard);
+  if (given.bundle.empty()) throw UsageError("--shard needs a bundle, so that all machines split the same recipes");
+  if (!settings.remote.url.empty() && !settings.uploads())
+    fail("nothing could be uploaded: that takes a signing_key, and settings that can be read");
+  return shard;
+}
+
+int warm(const WarmOptions& given, const Settings& settings) {
   if (given.jobs < 1) throw UsageError("-j must be at least 1");
+  const std::optional<Shard> shard = shard_of(given, settings);
   if (!settings.stores()) fail("mode: it lets nothing be stored");
   const CacheFolder cache = open_cache(settings);
   place_start_files(settings);
@@ -61,35 +138,27 @@ int warm(const WarmOptions& given, const Settings& settings) {
   for (const ProbeResult& one : absent) drivers += digest(pack(one)) + "\n";
   if (given.if_changed && exists(cache.path(Part::warmed, digest(drivers)))) return 0;
 
-  WarmingJobs warming(destination_of(settings), absent);
-  if (given.bundle.empty()) {
+  WarmingJobs warming(destination_of(settings), absent, shard.has_value());
+  if (given.bundle.empty())
     warming.add_all_of(cache);
-  } else {
-    read_bundle(given.bundle, [&](const BundleMember& member) {
-      if (member.part == Part::recipes) warming.add(unseal<StoredRecipe>(member.bytes));
-    });
-  }
-  std::map<Result, size_t> counts;
-  std::string notes;
+  else
+    add_recipes(warming, given.bundle, shard);
+  WarmingTally tally(shard);
   for (const Job& job : warming.jobs) {
-    scheduler.add(job, [&, &stored = std::get<WarmTask>(job.task).stored](const JobReport& report) {
-      ++counts[report.result];
-      if (report.note.empty()) return;
-      const char* outcome = report.result == Result::done      ? "built on some devices only:"
-                            : report.result == Result::skipped ? "skipped"
-                                                               : "failed";
-      notes += printable(fmt::format("{} {} {} of {}: {}", outcome, name_of(stored.recipe.step), stored.recipe.label(),
-                                     stored.application, report.note)) +
-               "\n";
-    });
+    const StoredRecipe& stored = std::get<WarmTask>(job.task).stored;
+    scheduler.add(job, [&tally, &stored](const JobReport& report) { tally.add(stored, report); });
   }
+  scheduler.upload_as_jobs_end();
   scheduler.on_progress = progress_bar("warming");
   scheduler.run();
-  fmt::print("{}{} built or up to date, {} skipped, {} failed\n", notes, counts[Result::done], counts[Result::skipped],
-             counts[Result::failed]);
-  cache.write(Part::warmed, digest(drivers), "");
-  flush(settings, scheduler);
-  return counts[Result::failed] == 0 ? 0 : 1;
+  // A shard has not done its part until that is uploaded.
+  if (shard) flush(settings, scheduler);
+  tally.print();
+  if (!shard) {
+    cache.write(Part::warmed, digest(drivers), "");
+    flush(settings, scheduler);
+  }
+  return tally.has_failures() ? 1 : 0;
 }
 
 }  // namespace
@@ -97,6 +166,9 @@ int warm(const WarmOptions& given, const Settings& settings) {
 Work warm_command(CLI::App& app) {
   const auto given = std::make_shared<WarmOptions>();
   app.add_option("file", given->bundle, "Take the recipes from this bundle instead of the cache");
+  app.add_option("--shard", given->shard,
+                 "Build and upload only the part I/N of the bundle, from 0; `auto` asks Slurm or GitLab")
+      ->check(not_empty);
   app.add_option("-j,--jobs", given->jobs, "How many builds at once (the allowed cores)")
       ->check(not_negative)
       ->type_name("N");
@@ -105,7 +177,8 @@ Work warm_command(CLI::App& app) {
   app.add_option("--devices", given->descriptions, "A bundle that describes them, from `export --devices-only`")
       ->allow_extra_args(false)
       ->needs(targets);
-  app.add_flag("--if-changed", given->if_changed, "Do nothing unless a driver has changed since the last time");
+  app.add_flag("--if-changed", given->if_changed, "Do nothing unless a driver has changed since the last time")
+      ->excludes("--shard");
   return [given](const Settings& settings, const Strings&) { return warm(*given, settings); };
 }
 

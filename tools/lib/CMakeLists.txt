@@ -1,9 +1,10 @@
 # What only the command and the worker need.
+find_path(JSON_HEADERS nlohmann/json.hpp REQUIRED)
 find_path(ARCHIVE_HEADERS archive.h REQUIRED)
 # The shared libarchive would load the system's C++ runtime, which is too old for some drivers.
 find_library(LIBRARY_archive NAMES libarchive.a archive REQUIRED)
 
-add_folder(upkeep clkiln_cache)
+add_folder(upkeep clkiln_jobs)
 add_folder(transfer clkiln_upkeep ${LIBRARY_archive})
 target_include_directories(clkiln_transfer SYSTEM PRIVATE ${ARCHIVE_HEADERS})
 add_folder(scheduling clkiln_upkeep clkiln_jobs)

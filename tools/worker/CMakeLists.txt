@@ -1,7 +1,9 @@
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
-add_library(clkiln_remotes STATIC remotes/curl.cpp remotes/http_store.cpp remotes/remote_store.cpp remotes/s3_site.cpp)
+add_library(clkiln_remotes STATIC remotes/curl.cpp remotes/http_store.cpp remotes/remote_store.cpp remotes/s3_site.cpp
+            remotes/aws_profile.cpp remotes/aws_credentials.cpp)
 target_link_libraries(clkiln_remotes PUBLIC clkiln_model)
-target_include_directories(clkiln_remotes SYSTEM PRIVATE ${CURL_HEADERS})
+target_include_directories(clkiln_remotes SYSTEM PRIVATE ${CURL_HEADERS} ${JSON_HEADERS})
+target_compile_options(clkiln_remotes PRIVATE -Og)  # it only waits for servers
 find_library(HIREDIS NAMES libhiredis.a hiredis)
 if(HIREDIS)
   target_sources(clkiln_remotes PRIVATE remotes/redis_store.cpp)
@@ -15,14 +17,14 @@ add_library(clkiln_igc STATIC igc/ocloc.cpp igc/probe.cpp)
 target_link_libraries(clkiln_igc PUBLIC clkiln_machine)
 find_path(IGC_HEADERS ocl_igc_interface/fcl_ocl_device_ctx.h PATH_SUFFIXES igc)
 find_library(SPIRV_TOOLS SPIRV-Tools)
-if(IGC_HEADERS AND SPIRV_TOOLS)
+if(IGC_HEADERS AND SPIRV_TOOLS AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(clkiln_igc PRIVATE igc/translation.cpp igc/igc_library.cpp igc/observation.cpp)
   target_include_directories(clkiln_igc SYSTEM PRIVATE ${IGC_HEADERS} ${IGC_HEADERS}/cif
                              ${IGC_HEADERS}/ocl_igc_shared/executable_format)
   target_link_libraries(clkiln_igc PRIVATE ${SPIRV_TOOLS})
   target_compile_options(clkiln_igc PRIVATE -fno-sanitize=vptr)  # IGC's types cannot be linked to
 else()
-  message(NOTICE "IGC's headers or SPIRV-Tools are missing: Intel GPUs will be compiled for by their driver alone")
+  message(NOTICE "IGC needs its headers, SPIRV-Tools and x86-64: Intel GPUs will be compiled for by their driver alone")
   target_sources(clkiln_igc PRIVATE igc/without_igc.cpp)
 endif()
 

@@ -34,7 +34,7 @@ TEST_F(Rewriting, RulesMatchAndALinkGetsNoDefines) {
       layered(Script{{"source", "a", zero_unless_v}, {"compile", "a", "-D V=1"}, {"link", "p", "", "a"}, {"run", "p"}},
               {"XDG_CONFIG_HOME=" + path("config"), "CLKILN_LOG=" + path("log")});
   expect_result(ran, 3);
-  EXPECT_THAT(ran.errors, HasSubstr("a quote is not closed in add_options"));
+  EXPECT_THAT(ran.errors, HasSubstr("add_options: a quote is not closed"));
   EXPECT_THAT(split(read_file("log"), "\n"),
               ElementsAre(AllOf(HasSubstr("gtpin-rera is dropped"), testing::EndsWith("options: -DV=3")),
                           testing::EndsWith("options: ")));

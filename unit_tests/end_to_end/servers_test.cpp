@@ -96,6 +96,64 @@ TEST_F(Servers, ValkeyServesAnotherMachineOverTls) {
   expect_sharing(remote);
 }
 
+TEST_F(QuickServers, BadCredentialsGetOneLineAndFailNoBuild) {
+  const MockServer server([](const std::string& request) {
+    const bool is_signed = contains(request, "Credential=OLD/");
+    return is_signed ? MockServer::Answer("400 Bad", "<Code>ExpiredToken</Code>") : MockServer::Answer("403 No", "");
+  });
+  variables_.insert(variables_.end(), {"AWS_ENDPOINT_URL=" + address_of(server), "AWS_CONFIG_FILE=" + path("aws")});
+  const auto errors_with = [&](const std::string& command) {
+    write("aws", "[default]\ncredential_process = " + command);
+    const Ran ran = layered(Script{seven_[0], {"result", writes_7, "-DA"}},
+                            joined(reader("s3://bucket"), {"CLKILN_REMOTE_TIMEOUT=2s"}));
+    expect_result(ran, 7);
+    EXPECT_GT(counters().errors, 0);
+    return split(ran.errors, "\n");
+  };
+  write("old", R"({"Version": 1, "AccessKeyId": "OLD", "SecretAccessKey": "B", "SessionToken": "C"})");
+  EXPECT_THAT(errors_with("cat " + path("old")), ElementsAre(HasSubstr("session token has expired")));
+  EXPECT_THAT(errors_with("sleep 600"), ElementsAre(HasSubstr("credential_process has not ended")));
+  write("aws", "");
+  layered(seven_, reader("s3://bucket"));
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the remote answered 403"));
+}
+
+TEST_F(QuickServers, ARedisClusterThatAsksForCertificatesServesAnotherCache) {
+  NEEDS(!lacks("redis-server"), "redis-server");
+  make_certificate();
+  const auto node = [](int port, int bus) {
+    return split(
+        fmt::format(
+            "redis-server --bind 127.0.0.1 --port 0 --tls-port {0} --tls-cert-file tls.pem --tls-key-file tls.key "
+            "--tls-ca-cert-file tls.pem --tls-cluster yes --cluster-enabled yes --cluster-port {1} "
+            "--cluster-config-file {0}.conf",
+            port, bus),
+        " ");
+  };
+  std::array<int, 4> ports{};
+  std::ranges::transform(std::array<Listener, 4>(), ports.begin(), &Listener::port);
+  const Server first(node(ports[0], ports[1]), ports[0]);
+  const Server second(node(ports[2], ports[3]), ports[2]);
+  const auto tell = [&](int port, const std::string& words) {
+    return execute(
+               split(fmt::format("redis-cli --tls --cert tls.pem --key tls.key --cacert tls.pem -p {} {}", port, words),
+                     " "))
+        .output;
+  };
+  tell(ports[0], "cluster addslots 0");
+  tell(ports[2], "cluster addslotsrange 1 16383");
+  tell(ports[0], fmt::format("cluster meet 127.0.0.1 {} {}", ports[2], ports[3]));
+  for (const int port : {ports[0], ports[2]}) {
+    while (!contains(tell(port, "cluster info"), "cluster_state:ok")) std::this_thread::sleep_for(100ms);
+  }
+  const std::string remote = fmt::format("rediss://127.0.0.1:{}", ports[0]);
+  variables_.push_back("SSL_CERT_FILE=" + path("tls.pem"));
+  EXPECT_THAT(doctor(writer(remote)), AllOf(StartsWith("FAIL"), HasSubstr("remote_certificate")));
+  variables_.insert(variables_.end(), {"CLKILN_REMOTE_CERTIFICATE=tls.pem", "CLKILN_REMOTE_CERTIFICATE_KEY=tls.key"});
+  layered(seven_, writer(remote));
+  EXPECT_EQ(layered(seven_, reader(remote)).compiles, 0U) << clkiln({"explain"}).output;
+}
+
 TEST_F(QuickServers, ASessionTokenIsSentAndSignedAndAWrongRegionIsNamed) {
   const MockServer server([](const std::string& request) {
     EXPECT_THAT(request,

@@ -65,6 +65,14 @@ void remember_builds(const CacheFolder& cache, const std::vector<PastBuild>& bui
   }
 }
 
+void forget_builds(const CacheFolder& cache, const std::string& applications) {
+  for (const std::string& name : list_folder(cache.path(Part::history))) {
+    Bucket bucket = read_bucket(cache, name);
+    const auto is_theirs = [&](const PastBuild& build) { return is_chosen(applications, build.application); };
+    if (std::erase_if(bucket.builds, is_theirs) > 0) cache.write(Part::history, name, seal(bucket));
+  }
+}
+
 std::vector<EarlierBuild> earlier_states(const std::vector<PastBuild>& past, const Event& event,
                                          const KeyInputs& key_inputs) {
   using About = Fact::About;

@@ -27,6 +27,8 @@ struct PastBuild {
 std::vector<PastBuild> past_builds(const CacheFolder& cache, const PastBuild& build);
 /// The oldest comes first.
 void remember_builds(const CacheFolder& cache, const std::vector<PastBuild>& builds);
+/// Those of the applications that fit a shell pattern.
+void forget_builds(const CacheFolder& cache, const std::string& applications);
 /// Those of `past` that the build of `event` can be a later state of.
 std::vector<EarlierBuild> earlier_states(const std::vector<PastBuild>& past, const Event& event,
                                          const KeyInputs& key_inputs);

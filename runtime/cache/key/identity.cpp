@@ -182,6 +182,12 @@ std::string build_of_program(const std::string& path, const Driver& driver) {
   return build_of({compiler_libraries(*program, {}, {"libLLVM*", "libSPIRV*"})}, driver.cache_dir, now());
 }
 
+Strings names_of(const Devices& devices) {
+  Strings names;
+  for (const Device& device : devices) names.push_back(device.name);
+  return names;
+}
+
 DeviceIds ids_of(const Devices& devices) {
   DeviceIds ids;
   for (const Device& device : devices) ids.push_back(device.id);

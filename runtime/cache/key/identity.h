@@ -62,6 +62,7 @@ Strings il_programs_of(const Driver& driver);
 std::string build_of_program(const std::string& path, const Driver& driver);
 
 DeviceIds ids_of(const Devices& devices);
+Strings names_of(const Devices& devices);
 
 /// Identifies devices, and each driver once.
 class Identities {

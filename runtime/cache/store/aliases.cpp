@@ -30,6 +30,15 @@ std::optional<Entry> read_entry_by_alias(const CacheFolder& cache, const CacheKe
   }
 }
 
+std::optional<Entry> first_entry_by_alias(const Strings& roots, const CacheKey& name) {
+  for (const std::string& root : roots) {
+    const CacheFolder cache(root);
+    if (!cache.distrust().empty()) continue;
+    if (std::optional<Entry> entry = read_entry_by_alias(cache, name)) return entry;
+  }
+  return std::nullopt;
+}
+
 void keep_variant(const CacheFolder& cache, const Entry& entry, const StoredRecipe& variant) {
   const std::optional<Alias> alias = read_alias(cache, entry.normal_key);
   const CacheKey key = variant.key_inputs.digest();

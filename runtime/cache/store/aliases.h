@@ -18,6 +18,8 @@ std::optional<Alias> read_alias(const CacheFolder& cache, const CacheKey& name);
 void write_aliases(const CacheFolder& cache, const Entry& entry);
 /// Nothing if there is no such alias, or if its entry is gone or damaged.
 std::optional<Entry> read_entry_by_alias(const CacheFolder& cache, const CacheKey& name, bool mark_used = false);
+/// From the first of these caches that is trusted and has it.
+std::optional<Entry> first_entry_by_alias(const Strings& roots, const CacheKey& name);
 /// `entry` has served `variant`, which takes the place of any earlier one.
 void keep_variant(const CacheFolder& cache, const Entry& entry, const StoredRecipe& variant);
 

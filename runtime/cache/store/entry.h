@@ -106,7 +106,16 @@ struct StoredRecipe {
   Time created_at{};
   /// For the entries that `warm` makes of it.
   Sharing sharing = Sharing::allowed;
-  CLKILN_FIELDS(recipe, key_inputs, application, created_at, sharing)
+  /// Zero if it is not known. In a bundle it includes the code that was added to the entry later.
+  Duration build_time{};
+  CLKILN_FIELDS(recipe, key_inputs, application, created_at, sharing, build_time)
+};
+
+/// Stored under the hash of a binary that an application has asked for.
+struct BinaryOrigin {
+  static constexpr std::string_view kind = "ORIG";
+  CacheKey key;
+  CLKILN_FIELDS(key)
 };
 
 /// A build that has made no entry. It is kept so that it can be looked into, and never answers a lookup.

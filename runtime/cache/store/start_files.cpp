@@ -33,10 +33,9 @@ void place(const StartFiles& start) {
 
 void place_start_files(const Settings& settings) {
   if (settings.mode == Mode::off) return;
-  Strings roots = settings.readonly_dirs;
-  roots.push_back(settings.cache_dir);
+
   try {
-    for (const std::string& root : roots) {
+    for (const std::string& root : settings.cache_roots()) {
       const CacheFolder cache(root);
       if (!exists(cache.path(Part::starts)) || !cache.distrust().empty()) continue;
       for (const StoredFile& file : stored_files(cache, Part::starts))

@@ -58,10 +58,16 @@ void write_entry(const CacheFolder& cache, const Entry& entry) {
 
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe) {
   cache.write(Part::recipes, entry.key,
-              seal(StoredRecipe{recipe, entry.key_inputs, entry.application, entry.created_at, entry.sharing}));
+              seal(StoredRecipe{recipe, entry.key_inputs, entry.application, entry.created_at, entry.sharing,
+                                entry.build_time}));
 }
 
 void remove_entry(const CacheFolder& cache, const CacheKey& key) { remove_file(cache.path(Part::entries, key)); }
+
+Duration expected_time(const StoredRecipe& stored) {
+  if (stored.build_time > 0s) return std::min<Duration>(stored.build_time, 24h);
+  return 200ms + pack(stored.recipe).size() * Duration(100us);
+}
 
 std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part) {
   std::vector<StoredFile> files;

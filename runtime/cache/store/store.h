@@ -14,6 +14,8 @@ std::optional<EntryHeading> read_heading(const CacheFolder& cache, const CacheKe
 void write_entry(const CacheFolder& cache, const Entry& entry);
 void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe);
 void remove_entry(const CacheFolder& cache, const CacheKey& key);
+/// Its recorded time, or without one a guess from its size.
+Duration expected_time(const StoredRecipe& stored);
 
 struct StoredFile {
   /// The file's name, which in most parts is a key.

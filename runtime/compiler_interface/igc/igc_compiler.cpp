@@ -49,8 +49,7 @@ IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
   IgcRequest question{request->targets.at(device), request->recipe, {}, this_process()};
   if (!request->back_end_inputs.empty()) {
     question.back_end_inputs = request->back_end_inputs[device];
-    question.caches = settings_.readonly_dirs;
-    question.caches.push_back(settings_.cache_dir);
+    question.caches = settings_.cache_roots();
   }
   for (size_t i = 0; i < request->recipe.inputs.size(); ++i) {
     const Recipe& input = request->recipe.inputs[i];

@@ -71,4 +71,10 @@ std::string Disk::shortage_in_words() const {
   return fmt::format("has only {} free", readable_size(bytes.free));
 }
 
+Strings temporary_folders_with_room(uint64_t bytes) {
+  Strings folders = strings_of(temporary_folders_of_system);
+  std::erase_if(folders, [&](const std::string& folder) { return !Disk::holding(folder).has_room_for(bytes); });
+  return folders;
+}
+
 }  // namespace clkiln

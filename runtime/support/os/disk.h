@@ -29,4 +29,7 @@ struct Disk {
   std::string shortage_in_words() const;
 };
 
+/// Those of the system's temporary folders whose disks have room for so many bytes.
+Strings temporary_folders_with_room(uint64_t bytes);
+
 }  // namespace clkiln

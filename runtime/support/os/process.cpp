@@ -174,6 +174,20 @@ int wait_for(pid_t child) {
   return exit_status(status);
 }
 
+std::optional<int> wait_for(pid_t child, Duration patience) {
+  const Stopwatch waiting;
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (waiting.elapsed() > patience) {
+      kill(-child, SIGKILL);
+      wait_for(child);
+      return std::nullopt;
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  return exit_status(status);
+}
+
 std::string process_identity(pid_t process) {
   std::string status;
   try {

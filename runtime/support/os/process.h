@@ -1,6 +1,8 @@
 // Starting other programs.
 #pragma once
 
+#include <optional>
+
 #include "runtime/support/os/this_process.h"
 
 namespace clkiln {
@@ -22,6 +24,8 @@ void start_detached(const Command& command);
 void close_all_descriptors(int first = 0);
 /// The child's exit status, or 128 plus the signal that ended it.
 int wait_for(ProcessId child);
+/// The same, but after `patience` it kills the child with all that this has started, and gives nothing.
+std::optional<int> wait_for(ProcessId child, Duration patience);
 int exit_status(int wait_status);
 /// Whether a child with this status was ended by somebody else, and did not fail by itself.
 bool was_stopped(int status);

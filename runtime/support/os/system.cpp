@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <set>
 
 #include "runtime/support/os/files.h"
 
@@ -24,6 +26,8 @@ std::string variable(const std::string& name) {
   const char* value = secure_getenv(name.c_str());
   return value != nullptr ? value : "";
 }
+
+bool has_variable(const std::string& name) { return secure_getenv(name.c_str()) != nullptr; }
 
 Strings environment() {
   Strings variables;
@@ -123,6 +127,35 @@ std::string application_name() {
   return script_name(program, split(read_file_if_present("/proc/self/cmdline").value_or(""), {"\0", 1}));
 }
 
+std::string arm_models_in(std::string_view cpuinfo) {
+  std::set<std::string> models;
+  std::string model;
+  for (const std::string& line : split(cpuinfo, "\n")) {
+    if (!matches_any({"CPU implementer*", "CPU variant*", "CPU part*"}, line)) continue;
+    model += trim(line.substr(line.find(':') + 1));
+    if (line.starts_with("CPU part"))
+      models.insert(std::exchange(model, {}));
+    else
+      model += '/';
+  }
+  return join({models.begin(), models.end()}, " ");
+}
+
+#if !defined(__x86_64__)
+/// Compilers tune for what this file says. An emulator may show its host's, and then has one kind of core.
+static std::string processor_models() {
+  std::string models = arm_models_in(read_file_if_present("/proc/cpuinfo").value_or(""));
+#if defined(__aarch64__)
+  uint64_t identity = 0;
+  if (models.empty() && (getauxval(AT_HWCAP) & HWCAP_CPUID) != 0) asm volatile("mrs %0, midr_el1" : "=r"(identity));
+  if (identity != 0) models = fmt::format("{:x}", identity);
+  if ((getauxval(AT_HWCAP) & HWCAP_SVE) != 0)
+    models += fmt::format(" sve {}", prctl(PR_SVE_GET_VL) & PR_SVE_VL_LEN_MASK);
+#endif
+  return models;
+}
+#endif
+
 std::string processor_features() {
 #if defined(__x86_64__)
   struct Leaves {
@@ -147,7 +180,9 @@ std::string processor_features() {
                      cpu.seventh[1], cpu.seventh[2], cpu.seventh[3] & instruction_sets, cpu.extended[2],
                      cpu.seventh_more[0]);
 #else
-  return fmt::format("{:x} {:x}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+  static const std::string& features =
+      *new std::string(fmt::format("{:x} {:x} {}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2), processor_models()));
+  return features;
 #endif
 }
 

@@ -7,6 +7,8 @@ namespace clkiln {
 
 /// Empty if unset, and in a set-uid process.
 std::string variable(const std::string& name);
+/// Even if it is empty.
+bool has_variable(const std::string& name);
 /// `NAME=value` strings; none in a set-uid process.
 Strings environment();
 std::string_view variable_name(std::string_view assignment);
@@ -34,6 +36,8 @@ const std::string& machine_life();
 std::string script_name(const std::string& program, const Strings& words);
 /// The program's name, or for an interpreter the script's.
 std::string application_name();
+/// The maker, variant and part of each kind of core in the text of /proc/cpuinfo, once and sorted.
+std::string arm_models_in(std::string_view cpuinfo);
 /// The instruction sets and model of the processor, and nothing that differs between its cores.
 std::string processor_features();
 

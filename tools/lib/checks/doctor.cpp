@@ -94,7 +94,7 @@ class Doctor {
       const Usage usage = measure_usage(cache);
       say("ok", "cache",
           fmt::format("{}, mode {:o}: {} entries, {} of {}", cache.root(), status_of(cache.root())->rights,
-                      usage.entries, readable_size(room_taken_by(cache)), readable_size(settings_.max_size)));
+                      usage.entries, readable_size(measure(cache).room), readable_size(settings_.max_size)));
     }
     for (const std::string& root : settings_.readonly_dirs) {
       const std::string trouble = CacheFolder(root).distrust();

@@ -68,12 +68,9 @@ std::string line_for(const RecordedBuild& build) {
 /// In the user's cache and in those that are only read. Without `kernel`, only the builds that are taken are read.
 std::vector<RecordedBuild> builds_that_fit(const Settings& settings, const std::string& key_start,
                                            const std::string& kernel) {
-  Strings roots{settings.cache_dir};
-  std::ranges::copy(settings.readonly_dirs, std::back_inserter(roots));
-  std::erase(roots, "");
   std::vector<RecordedBuild> builds;
   std::set<CacheKey> seen;
-  for (const std::string& root : roots) {
+  for (const std::string& root : settings.cache_roots()) {
     const CacheFolder cache(root);
     for (const CacheKey& key : keys_in(cache)) {
       if (!key.starts_with(key_start) || !seen.insert(key).second) continue;

@@ -48,8 +48,10 @@ std::string layer_path() { return own_prefix() + "/lib/libclkiln.so"; }
 
 bool honours_layers(const std::string& loader) { return contains(read_file(loader), "OPENCL_LAYERS"); }
 
+bool reads_lists_of_layers(const std::string& loader) { return contains(read_file(loader), "OPENCL_LAYER_PATH"); }
+
 Strings system_wide_layers(const std::string& loader) {
-  if (!contains(read_file(loader), "OPENCL_LAYER_PATH")) return {};
+  if (!reads_lists_of_layers(loader)) return {};
   const std::string folder =
       variable("OPENCL_LAYER_PATH").empty() ? "/etc/OpenCL/layers" : variable("OPENCL_LAYER_PATH");
   Strings layers;

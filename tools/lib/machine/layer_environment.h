@@ -9,6 +9,8 @@ std::string layer_path();
 
 /// Whether the loader in this file knows of layers at all.
 bool honours_layers(const std::string& loader);
+/// Whether it also takes layers from the files in /etc/OpenCL/layers.
+bool reads_lists_of_layers(const std::string& loader);
 /// The libraries that .lay files name, if the loader in this file reads them.
 Strings system_wide_layers(const std::string& loader);
 

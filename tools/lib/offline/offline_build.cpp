@@ -134,7 +134,7 @@ BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) 
     log += printable_lines(
         fmt::format("{}: {} {}\n{}", devices_[i].name, outcome, name_of(result.recipe.step), result.logs[i]));
   }
-  if (report_is_due(result)) report += build_report(Runtime::application(), request->rewrites.asked_options, result);
+  if (report_is_due(result)) report += build_report(result.event.application, request->rewrites.asked_options, result);
   return result;
 }
 

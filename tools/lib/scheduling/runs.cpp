@@ -48,7 +48,8 @@ void Runs::read_trail(const std::string& name, Run& run) {
 std::vector<Plan> Runs::plans_for(const std::string& name, const std::string& identity) {
   std::vector<Plan> plans = plans_with(cache_, identity);
   const std::string& first = runs_.at(name).records.at(1).identity;
-  if (!plans.empty() || settings_.remote.url.empty() || !asked_of_remote_.insert(first).second) return plans;
+  const bool uses_remote = !settings_.remote.url.empty() && runs_.at(name).records[0].may_be_uploaded;
+  if (!plans.empty() || !uses_remote || !asked_of_remote_.insert(first).second) return plans;
   if (std::optional<Plan> plan = remote_.fetch_plan(first)) {
     Strings keys;
     std::ranges::transform(plan->steps, std::back_inserter(keys), &PlanStep::key);
@@ -133,7 +134,9 @@ bool Runs::start_guess(const std::string& name, Run& run) {
   std::optional<PlanStep> step = environment ? run.guesser.next() : std::nullopt;
   if (!step) return false;
   const TrailRecord& start = run.records.at(0);
-  Job job = make_job("", AheadTask{std::move(*step), miss.devices, start.name, name}, *environment, start.destination);
+  const bool avoids_remote = !settings_.remote.url.empty() && !start.may_be_uploaded;
+  Job job = make_job("", AheadTask{std::move(*step), miss.devices, start.name, name, avoids_remote}, *environment,
+                     start.destination);
   job.origin = start.origin;
   scheduler_.start_guess(job, name, [this, name](const JobReport& report) { note_guesses(name, report); });
   return true;

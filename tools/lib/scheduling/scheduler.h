@@ -21,6 +21,8 @@ class Scheduler {
 
   /// For a job that is not in the spool, and ends with this process.
   void add(const Job& job, Done done);
+  /// The uploads that a job leaves start before any further job, so that being killed loses little.
+  void upload_as_jobs_end() { serves_spool_ = true; }
   /// Adds this user's jobs in the spool, due or not, and all uploads. It leaves those that another host is at.
   void add_spool();
   /// Adds the jobs that are due, and the uploads to `remote`. Returns whether others will become due.

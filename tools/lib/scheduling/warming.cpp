@@ -6,14 +6,19 @@
 
 namespace clkiln {
 
-void WarmingJobs::add(StoredRecipe stored) {
+std::string name_of_recipe(const StoredRecipe& stored) {
   Recipe bare = stored.recipe;
   bare.digest.clear();
   bare.hidden_macro.clear();
   bare.unused.clear();
   bare.files.clear();
-  const std::string name = digest(pack(bare) + stored.key_inputs.digest(Fact::About::header));
-  if (seen_.insert(name).second) jobs.push_back(make_job(name, WarmTask{std::move(stored), absent_}, {}, destination_));
+  return digest(pack(bare) + stored.key_inputs.digest(Fact::About::header));
+}
+
+void WarmingJobs::add(StoredRecipe stored) {
+  const std::string name = name_of_recipe(stored);
+  if (seen_.insert(name).second)
+    jobs.push_back(make_job(name, WarmTask{std::move(stored), absent_, fills_remote_}, {}, destination_));
 }
 
 void WarmingJobs::add_all_of(const CacheFolder& cache) {

@@ -6,6 +6,25 @@
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
+namespace {
+
+/// `recipe` is null if it is gone. Any rule about a source may then be meant for it.
+Permission permission_of_build(const Settings& settings, const std::string& application, const std::string& device,
+                               const Recipe* recipe) {
+  if (settings.rules.empty()) return {.with_sources = settings.remote.share_sources};
+  Permission permission{.with_sources = true};
+  for (const bool guess : {false, true}) {
+    const auto has_in_source = [&](const std::string& part) {
+      return recipe != nullptr ? recipe->has_in_source(part) : guess;
+    };
+    const Policy policy = policy_for(settings, {application, {device}, has_in_source});
+    if (!policy.uses_remote || !policy.stores()) permission.may_leave = false;
+    if (!policy.share_sources) permission.with_sources = false;
+  }
+  return permission;
+}
+
+}  // namespace
 
 std::string reason_to_stay(const Entry& entry, bool share_sources) {
   if (!follows_todays_rules(entry.key_inputs)) return "an earlier release made it";
@@ -35,6 +54,26 @@ RemoteObjects remote_objects(const Plan& plan, bool share_sources) {
   RemoteObjects objects{{remote_name_of_keys(plan.steps[0].key), seal(keys)}};
   if (share_sources) objects[remote_name_of_plan(plan.steps[0].identity)] = seal(plan);
   return objects;
+}
+
+Permission permission_for(const Settings& settings, const Entry& entry) {
+  const std::string path = CacheFolder(settings.cache_dir).path(Part::recipes, entry.key);
+  const auto stored = settings.rules.empty() ? std::nullopt : read_record<StoredRecipe>(path);
+  return permission_of_build(settings, entry.application, entry.device, stored ? &stored->recipe : nullptr);
+}
+
+Permission permission_for(const Settings& settings, const Plan& plan) {
+  // A plan does not tell its devices, so it may have had any that a rule names.
+  Strings devices{""};
+  for (const Rule& rule : settings.rules) devices.push_back(rule.device);
+  Permission all{.with_sources = true};
+  for (const PlanStep& step : plan.steps) {
+    for (const std::string& device : devices) {
+      const Permission one = permission_of_build(settings, plan.application, device, &step.recipe);
+      all = {all.may_leave && one.may_leave, all.with_sources && one.with_sources};
+    }
+  }
+  return all;
 }
 
 }  // namespace clkiln

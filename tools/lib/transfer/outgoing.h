@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/cache/store/plan.h"
+#include "runtime/support/settings.h"
 
 namespace clkiln {
 
@@ -14,5 +15,13 @@ std::string reason_to_stay(const Entry& entry, bool share_sources);
 using RemoteObjects = std::map<CacheKey, std::string>;
 RemoteObjects remote_objects(const Entry& entry, bool share_sources);
 RemoteObjects remote_objects(const Plan& plan, bool share_sources);
+
+/// What today's rules say of something that may be older than they are.
+struct Permission {
+  bool may_leave = true;
+  bool with_sources = false;
+};
+Permission permission_for(const Settings& settings, const Entry& entry);
+Permission permission_for(const Settings& settings, const Plan& plan);
 
 }  // namespace clkiln

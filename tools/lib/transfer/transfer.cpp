@@ -28,13 +28,17 @@ void refuse_stored_secrets(const KeyInputs& key_inputs) {
 }
 
 /// Makes `member` what the bundle is to hold. False if it is not wanted. Throws Error if it may not leave.
-bool prepare_for_export(BundleMember& member, const ExportFilter& filter) {
+bool prepare_for_export(const CacheFolder& cache, BundleMember& member, const ExportFilter& filter) {
   check_member(member);
   if (member.part == Part::plans) return is_chosen(filter.application, unseal<Plan>(member.bytes).application);
   if (member.part == Part::recipes) {
-    const auto stored = unseal<StoredRecipe>(member.bytes);
+    auto stored = unseal<StoredRecipe>(member.bytes);
     if (!is_chosen(filter.application, stored.application)) return false;
     refuse_stored_secrets(stored.key_inputs);
+    if (const auto entry = read_record<Entry>(cache.path(Part::entries, member.key))) {
+      stored.build_time = entry->build_time + entry->launch_code_time;
+      member.bytes = seal(stored);
+    }
     return true;
   }
   auto entry = unseal<Entry>(member.bytes);
@@ -58,7 +62,7 @@ size_t export_part(const CacheFolder& cache, Part part, const ExportFilter& filt
     BundleMember member{part, file.key, "", used_at};
     try {
       member.bytes = File::must_open(path).read_all(max_unpacked_size + envelope_header_size);
-      if (!prepare_for_export(member, filter)) continue;
+      if (!prepare_for_export(cache, member, filter)) continue;
     } catch (const Error& error) {
       warn(fmt::format("{} is left out: {}", path, error.what()));
       continue;

@@ -62,6 +62,12 @@ class Eviction {
     return all.used;
   }
 
+  Usage entries() const {
+    Usage usage;
+    for (const StoredFile& file : files_.at(Part::entries)) usage = {usage.entries + 1, usage.bytes + file.bytes};
+    return usage;
+  }
+
   /// Returns the files that are to go.
   StoredFiles choose(uint64_t max_size) {
     max_size_ = max_size;
@@ -127,6 +133,8 @@ class Eviction {
   std::map<CacheKey, const StoredFile*> recipes_;
 };
 
+}  // namespace
+
 Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
   Usage entries;
   std::set<std::string> shards;
@@ -140,13 +148,14 @@ Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
   return entries;
 }
 
-/// A worker holds the lock of the job or trail that it is at, and may leave another job behind when it lets go.
-void remove_pending_work(const CacheFolder& cache) {
+// A worker holds the lock of the job or trail that it is at, and may leave another job behind when it lets go.
+void remove_pending_work(const CacheFolder& cache, const std::function<bool(const StoredFile&)>& is_doomed) {
   bool found_any = true;
   while (found_any) {
     found_any = false;
     for (const Part part : {Part::runs, Part::spool, Part::uploads}) {
       for (const StoredFile& stored : stored_files(cache, part)) {
+        if (!is_doomed(stored)) continue;
         const File file = File::open(cache.path(part, stored.key), Access::read_and_write);
         if (file) file.lock();
         const bool was_finished = !exists(cache.path(part, stored.key));
@@ -155,8 +164,6 @@ void remove_pending_work(const CacheFolder& cache) {
     }
   }
 }
-
-}  // namespace
 
 Usage evict(const CacheFolder& cache, uint64_t max_size, uint64_t to_give_back) {
   const uint64_t before = cache.gauge();
@@ -174,7 +181,10 @@ Usage evict(const CacheFolder& cache, uint64_t max_size, uint64_t to_give_back) 
   return removed;
 }
 
-uint64_t room_taken_by(const CacheFolder& cache) { return Eviction(cache).room_of_all(); }
+CacheSize measure(const CacheFolder& cache) {
+  const Eviction all(cache);
+  return {all.room_of_all(), all.entries()};
+}
 
 Usage expire(const CacheFolder& cache, Time since) {
   StoredFiles doomed;
@@ -204,7 +214,7 @@ Usage expire(const CacheFolder& cache, Time since) {
 }
 
 Usage clear(const CacheFolder& cache) {
-  remove_pending_work(cache);
+  remove_pending_work(cache, [](const StoredFile&) { return true; });
   StoredFiles files;
   for (const PartRow& row : layout) {
     if (row.cleared) std::ranges::move(stored_files(cache, row.part), std::back_inserter(files));

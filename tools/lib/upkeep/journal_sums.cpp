@@ -126,6 +126,24 @@ void write_sums(const CacheFolder& cache, Merged merged) {
   for (const std::string& name : merged.absorbed) cache.remove(Part::journal, name);
 }
 
+void remove_names_from_zero(const CacheFolder& cache, const std::string& applications) {
+  std::optional<Counters> zero = read_record<Counters>(cache.path(Part::zero));
+  if (!zero) return;
+  for (BuildCount& one : std::exchange(zero->builds, {})) {
+    if (is_chosen(applications, one.application)) one.application.clear();
+    zero->add(one);
+  }
+  cache.write(Part::zero, "", seal(*zero));
+}
+
+/// Waits for the lock, and closes every segment.
+File take_whole_journal(const CacheFolder& cache) {
+  File lock = cache.create(Part::locks, name_of(Part::journal), Access::read_and_write);
+  lock.lock();
+  if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
+  return lock;
+}
+
 Counters all_time_counters(const CacheFolder& cache) {
   const Journal journal = read_journal(cache);
   Counters counters;
@@ -135,6 +153,17 @@ Counters all_time_counters(const CacheFolder& cache) {
 }
 
 }  // namespace
+
+void Counters::add(const BuildCount& more) {
+  const auto kind_of = [](const BuildCount& one) {
+    return std::tie(one.application, one.outcome, one.cause, one.is_from_remote);
+  };
+  const auto place = std::ranges::lower_bound(builds, kind_of(more), {}, kind_of);
+  if (place != builds.end() && kind_of(*place) == kind_of(more))
+    place->count += more.count;
+  else
+    builds.insert(place, more);
+}
 
 void Counters::add(const Event& event) {
   const auto count = static_cast<int64_t>(event.count);
@@ -150,12 +179,15 @@ void Counters::add(const Event& event) {
     (event.outcome == Outcome::miss ? misses : bypassed) += count;
     compile_time += event.duration - event.waited;
     saved_time -= event.overhead;
+    add(BuildCount{event.application, event.outcome, event.cause, false, count});
     return;
   }
   const bool is_hit = event.outcome == Outcome::hit && !is_about_a_guess;
   (is_hit ? hits : reused) += count;
   if (is_about_a_guess) used_ahead += count;
   if (is_hit && event.is_from_remote) remote_hits += count;
+  add(BuildCount{event.application, is_hit ? Outcome::hit : Outcome::reused, "", is_hit && event.is_from_remote,
+                 count});
   if (!event.is_repeat) saved_time += event.recorded_duration - event.duration;
 }
 
@@ -200,9 +232,8 @@ void compact_journal(const CacheFolder& cache, uint64_t room) {
 
 void reduce_journal_to_counters(const CacheFolder& cache) {
   try {
-    const File lock = cache.create(Part::locks, name_of(Part::journal), Access::read_and_write);
-    lock.lock();
-    if (close_segments(cache, 0)) std::this_thread::sleep_for(pause_for_writers);
+    const File lock = take_whole_journal(cache);
+    remove_names_from_zero(cache, "");
     Merged merged = with_events_of(cache, segments_ending_in(cache, ".closed"));
     if (merged.events.empty() && merged.absorbed.empty()) return;
     for (Event& event : merged.events) event.application.clear();
@@ -210,7 +241,30 @@ void reduce_journal_to_counters(const CacheFolder& cache) {
   } catch (const SystemError& error) {
     if (!error.is_for_lack_of_room()) throw;
     for (const std::string& name : list_folder(cache.path(Part::journal))) cache.remove(Part::journal, name);
+    cache.remove(Part::zero, "");
   }
+}
+
+void reduce_journal_to_counters(const CacheFolder& cache, const std::string& applications) {
+  const File lock = take_whole_journal(cache);
+  remove_names_from_zero(cache, applications);
+  Merged merged = with_events_of(cache, {});
+  for (const std::string& name : segments_ending_in(cache, ".closed")) {
+    const size_t merged_before = merged.events.size();
+    std::string others;
+    for (Event& event : events_in(cache.path(Part::journal, name))) {
+      if (is_chosen(applications, event.application))
+        merged.events.push_back(std::move(event));
+      else
+        others += seal(event);
+    }
+    if (merged.events.size() > merged_before) cache.write(Part::journal, name, others);
+  }
+  mark_repeats(merged.events, merged.held);
+  for (Event& event : merged.events) {
+    if (is_chosen(applications, event.application)) event.application.clear();
+  }
+  write_sums(cache, std::move(merged));
 }
 
 Counters read_counters(const CacheFolder& cache) {
@@ -223,6 +277,11 @@ Counters read_counters(const CacheFolder& cache) {
   for (const auto time : {&Counters::compile_time, &Counters::worker_time, &Counters::waited_time})
     counters.*time = std::max<Duration>(0s, counters.*time - zero.*time);
   counters.saved_time -= zero.saved_time;
+  for (BuildCount earlier : zero.builds) {
+    earlier.count = -earlier.count;
+    counters.add(earlier);
+  }
+  std::erase_if(counters.builds, [](const BuildCount& one) { return one.count <= 0; });
   return counters;
 }
 

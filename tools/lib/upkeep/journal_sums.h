@@ -5,6 +5,17 @@
 
 namespace clkiln {
 
+/// The builds of one application that had one outcome for one cause.
+struct BuildCount {
+  std::string application;
+  Outcome outcome = Outcome::hit;
+  /// For a miss or a bypass.
+  std::string cause;
+  bool is_from_remote = false;
+  int64_t count = 0;
+  CLKILN_FIELDS(application, outcome, cause, is_from_remote, count)
+};
+
 struct Counters {
   static constexpr std::string_view kind = "CNTR";
 
@@ -23,10 +34,13 @@ struct Counters {
   int64_t reused = 0;
   int64_t remote_hits = 0;
   Duration waited_time{};
+  /// Sorted, and each kind once.
+  std::vector<BuildCount> builds;
   CLKILN_FIELDS(hits, misses, bypassed, errors, saved_time, compile_time, worker_time, built_ahead, used_ahead, reused,
-                remote_hits, waited_time)
+                remote_hits, waited_time, builds)
 
   void add(const Event& event);
+  void add(const BuildCount& more);
 };
 
 struct Journal {
@@ -43,6 +57,8 @@ Journal read_journal(const CacheFolder& cache);
 void compact_journal(const CacheFolder& cache, uint64_t room = UINT64_MAX);
 /// Merges all events into sums that name no application. Where the disk has no room for those, it only removes.
 void reduce_journal_to_counters(const CacheFolder& cache);
+/// The same for the events of the applications that fit a shell pattern.
+void reduce_journal_to_counters(const CacheFolder& cache, const std::string& applications);
 
 /// Since they were last zeroed.
 Counters read_counters(const CacheFolder& cache);

@@ -105,21 +105,12 @@ class Translation {
  private:
   void add_to_log(const std::string& more) { reply_.log += (reply_.log.empty() || more.empty() ? "" : "\n") + more; }
 
-  std::optional<Entry> entry_with_same_back_end() const {
-    for (const std::string& root : request_.caches) {
-      const CacheFolder cache(root);
-      if (!cache.distrust().empty()) continue;
-      if (std::optional<Entry> entry = read_entry_by_alias(cache, reply_.back_end_key)) return entry;
-    }
-    return std::nullopt;
-  }
-
   std::string device_binary_for(const std::string& code) {
     // The binary of a link also depends on the options of its inputs.
     if (request_.back_end_inputs.empty() || recipe_.step != Step::build)
       return back_end(code, IGC::CodeType::oclGenBin);
     reply_.back_end_key = digest(request_.back_end_inputs + digest(pack(request_.target)) + digest(code));
-    if (const std::optional<Entry> earlier = entry_with_same_back_end()) {
+    if (const std::optional<Entry> earlier = first_entry_by_alias(request_.caches, reply_.back_end_key)) {
       reply_.was_cut_off = true;
       reply_.back_end_log = earlier->back_end_log;
       add_to_log(reply_.back_end_log);

@@ -39,6 +39,28 @@ Curl::Curl(const std::string& authorities) : handle_(CLKILN_CURL(curl_easy_init)
   set(CURLOPT_CONNECTTIMEOUT, 10L);
 }
 
+void Curl::show_certificate(const RemoteSettings& settings) const {
+  for (const auto& [option, path] :
+       {std::pair{CURLOPT_SSLCERT, settings.certificate}, {CURLOPT_SSLKEY, settings.certificate_key}}) {
+    if (path.empty()) continue;
+    File::must_open(path);  // libcurl would not say which file it lacks
+    set(option, path.c_str());
+  }
+}
+
+std::pair<long, std::string> Curl::fetch(std::string_view server, const std::string& url, Duration patience) const {
+  const curl_write_callback receive = [](char* bytes, size_t /*one*/, size_t size, void* page) {
+    return static_cast<std::string*>(page)->append(bytes, size).size() > 1 << 20 ? 0 : size;
+  };
+  std::string page;
+  set(CURLOPT_URL, url.c_str());
+  set(CURLOPT_TIMEOUT_MS, std::max<long>(1, patience / 1ms));
+  set(CURLOPT_WRITEFUNCTION, receive);
+  set(CURLOPT_WRITEDATA, &page);
+  if (const CURLcode code = CLKILN_CURL(curl_easy_perform)(get())) fail("{}: {}", server, curl_error_text(code));
+  return {info<long>(CURLINFO_RESPONSE_CODE), page};
+}
+
 CURLcode Curl::connect(const std::string& server, bool secure) const {
   set(CURLOPT_URL, fmt::format("{}://{}", secure ? "https" : "http", server).c_str());
   set(CURLOPT_CONNECT_ONLY, 1L);

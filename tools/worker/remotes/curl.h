@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/support/text.h"
+#include "runtime/support/settings.h"
 
 #define CLKILN_CURL(name) reinterpret_cast<decltype(&(name))>(curl_function(#name))
 
@@ -34,6 +34,11 @@ class Curl {
     return value;
   }
   CURL* get() const { return handle_.get(); }
+
+  /// For a server that asks who we are.
+  void show_certificate(const RemoteSettings& settings) const;
+  /// The status and a short page. Throws Error, which starts with `server`, if none comes.
+  std::pair<long, std::string> fetch(std::string_view server, const std::string& url, Duration patience) const;
 
   // A bare connection to HOST:PORT, for a protocol that libcurl does not know.
   [[nodiscard]] CURLcode connect(const std::string& server, bool secure) const;

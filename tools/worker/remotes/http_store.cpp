@@ -7,6 +7,7 @@
 
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
+#include "tools/worker/remotes/aws_credentials.h"
 #include "tools/worker/remotes/curl.h"
 #include "tools/worker/remotes/remote_store.h"
 #include "tools/worker/remotes/s3_site.h"
@@ -23,20 +24,20 @@ std::string sha256(std::string_view bytes) {
 
 /// The word by which S3 names an error. The rest of its page can repeat our credentials.
 std::string s3_error_in(const std::string& page) {
-  constexpr std::string_view tag = "<Code>";
-  const size_t start = page.find(tag);
-  if (start == std::string::npos) return {};
-  return safe_file_name(page.substr(start + tag.size(), page.find('<', start + 1) - start - tag.size()));
+  return contains(page, "<Code>") ? safe_file_name(element_in(page, "Code")) : "";
 }
 
 class HttpStore : public RemoteStore {
  public:
-  HttpStore(RemoteSettings settings, S3Site site)
+  /// `aws` is null for a server other than S3.
+  HttpStore(RemoteSettings settings, std::shared_ptr<const AwsProfile> aws)
       : settings_(std::move(settings)),
-        is_s3_(settings_.url.starts_with("s3:")),
-        site_(std::move(site)),
-        curl_(site_.authorities.empty() ? variable("SSL_CERT_FILE") : site_.authorities) {
-    is_s3_ ? set_up_for_s3() : set_up_for_http();
+        aws_(std::move(aws)),
+        address_(aws_ ? s3_address(settings_.url, *aws_) : settings_.url + (settings_.url.ends_with('/') ? "" : "/")),
+        curl_(aws_ ? aws_->authorities() : variable("SSL_CERT_FILE")) {
+    if (aws_ && !curl_is_recent()) fail("S3 needs libcurl 7.85, which the portable archive of clkiln brings along");
+    if (!aws_) set_up_for_http();
+    curl_.show_certificate(settings_);
     curl_.set(CURLOPT_USERAGENT, "clkiln/" CLKILN_VERSION);
     curl_.set(CURLOPT_LOW_SPEED_LIMIT, 100L);
     curl_.set(CURLOPT_LOW_SPEED_TIME, 10L);
@@ -61,7 +62,7 @@ class HttpStore : public RemoteStore {
 
   /// Each key has a connection of its own.
   std::vector<Fetched> get_all(const Strings& keys, const Moved& moved) override {
-    while (others_.size() + 1 < keys.size()) others_.push_back(std::make_unique<HttpStore>(settings_, site_));
+    while (others_.size() + 1 < keys.size()) others_.push_back(std::make_unique<HttpStore>(settings_, aws_));
     std::mutex mutex;
     const Moved moved_alone = [&] {
       const std::lock_guard lock(mutex);
@@ -83,7 +84,7 @@ class HttpStore : public RemoteStore {
     curl_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(bytes.size()));
     const long status = perform("PUT", key, bytes, [] {});
     if (status / 100 == 2) return;
-    // S3 also answers 400 for credentials that have expired.
+    // S3 also answers 400 for some wrong credentials.
     const std::string error = s3_error_in(body_);
     if (matches_any({"413", "415", "422"}, std::to_string(status)) ||
         (status == 400 && (error.empty() || error == "EntityTooLarge")))
@@ -104,25 +105,30 @@ class HttpStore : public RemoteStore {
     curl_.set(CURLOPT_FOLLOWLOCATION, 1L);
     curl_.set(CURLOPT_MAXREDIRS, 5L);
     curl_.set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_ALL});
-    curl_.set(CURLOPT_REDIR_PROTOCOLS_STR, site_.url.starts_with("https") ? "https" : "http,https");
+    curl_.set(CURLOPT_REDIR_PROTOCOLS_STR, address_.starts_with("https") ? "https" : "http,https");
   }
 
-  /// It follows no redirect, which would take the session's token along.
-  void set_up_for_s3() const {
-    if (!curl_is_recent()) fail("S3 needs libcurl 7.85, which the portable archive of clkiln brings along");
-    if (site_.key_id.empty()) return;
-    curl_.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", site_.region).c_str());
-    curl_.set(CURLOPT_USERNAME, site_.key_id.c_str());
-    curl_.set(CURLOPT_PASSWORD, site_.secret.c_str());
+  /// Returns the headers that go with the signature. S3's redirects are not followed, as they would take the token
+  /// along.
+  Strings sign_for_s3(std::string_view content) const {
+    // The application gives up after the whole timeout, and would then not learn why.
+    const AwsKeys keys = current_keys(*aws_, settings_.timeout * 3 / 4);
+    if (keys.id.empty()) return {};
+    curl_.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", aws_->region()).c_str());
+    curl_.set(CURLOPT_USERNAME, keys.id.c_str());
+    curl_.set(CURLOPT_PASSWORD, keys.secret.c_str());
+    Strings lines{"x-amz-content-sha256: " + sha256(content)};
+    if (!keys.session_token.empty()) lines.push_back("x-amz-security-token: " + keys.session_token);
+    return lines;
   }
 
   std::string complaint(const char* method, long status) const {
     const std::string error = s3_error_in(body_);
     curl_header* region = nullptr;
     const bool is_elsewhere =
-        is_s3_ &&
+        aws_ &&
         CLKILN_CURL(curl_easy_header)(curl_.get(), "x-amz-bucket-region", 0, CURLH_HEADER, -1, &region) == CURLHE_OK &&
-        region->value != site_.region;
+        region->value != aws_->region();
     return fmt::format("the server answers {} with status {}{}{}", method, status, error.empty() ? "" : ", " + error,
                        is_elsewhere ? "; the bucket's region is " + safe_file_name(region->value) : "");
   }
@@ -140,11 +146,9 @@ class HttpStore : public RemoteStore {
   }
 
   long perform(const char* method, const std::string& key, std::string_view content, const Moved& moved) {
-    Strings lines{"Content-Type: application/octet-stream"};
     // libcurl 7.88 would sign a header that is only taken out.
-    if (!is_s3_) lines.emplace_back("Expect:");
-    if (!site_.key_id.empty()) lines.push_back("x-amz-content-sha256: " + sha256(content));
-    if (!site_.session_token.empty()) lines.push_back("x-amz-security-token: " + site_.session_token);
+    Strings lines = aws_ ? sign_for_s3(content) : Strings{"Expect:"};
+    lines.emplace_back("Content-Type: application/octet-stream");
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, CLKILN_CURL(curl_slist_free_all));
     for (const std::string& line : lines)
       headers.reset(CLKILN_CURL(curl_slist_append)(headers.release(), line.c_str()));
@@ -153,13 +157,15 @@ class HttpStore : public RemoteStore {
     const std::string folder = settings_.layout == RemoteLayout::bazel ? "ac" : key.substr(0, 2);
     curl_.set(CURLOPT_HTTPHEADER, headers.get());
     curl_.set(CURLOPT_CUSTOMREQUEST, method);
-    curl_.set(CURLOPT_URL, fmt::format("{}{}/{}", site_.url, folder, key).c_str());
+    curl_.set(CURLOPT_URL, fmt::format("{}{}/{}", address_, folder, key).c_str());
     const CURLcode code = CLKILN_CURL(curl_easy_perform)(curl_.get());
     const auto status = curl_.info<long>(CURLINFO_RESPONSE_CODE);
     if (matches_any({"408", "429", "500", "502", "503", "504"}, std::to_string(status)) ||
         (status == 400 && s3_error_in(body_) == "RequestTimeout"))
       throw Stumble(complaint(method, status),
                     std::chrono::seconds(std::min<curl_off_t>(curl_.info<curl_off_t>(CURLINFO_RETRY_AFTER), 3600)));
+    if (status >= 400 && matches_any({"ExpiredToken", "TokenRefreshRequired"}, s3_error_in(body_)))
+      throw BadCredentials("AWS's session token has expired: " + complaint(method, status));
     // A server that refuses an upload may hang up in the middle of it.
     if (code == CURLE_OK || status >= 400) return status;
     const std::string text = fmt::format(
@@ -171,8 +177,8 @@ class HttpStore : public RemoteStore {
   }
 
   const RemoteSettings settings_;
-  const bool is_s3_;
-  const S3Site site_;
+  const std::shared_ptr<const AwsProfile> aws_;
+  const std::string address_;
   const Curl curl_;
   std::vector<std::unique_ptr<HttpStore>> others_;
   std::string body_;
@@ -183,9 +189,8 @@ class HttpStore : public RemoteStore {
 }  // namespace
 
 std::unique_ptr<RemoteStore> open_http_store(const RemoteSettings& settings) {
-  const std::string& url = settings.url;
   return std::make_unique<HttpStore>(
-      settings, url.starts_with("s3:") ? s3_site(url, environment()) : S3Site{url + (url.ends_with('/') ? "" : "/")});
+      settings, settings.url.starts_with("s3:") ? std::make_shared<AwsProfile>(environment()) : nullptr);
 }
 
 }  // namespace clkiln

@@ -3,6 +3,7 @@
 #include <hiredis/hiredis.h>
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/support/os/system.h"
 #include "tools/worker/remotes/curl.h"
@@ -34,6 +35,27 @@ std::string redis_command(const Strings& words) {
   return {bytes, static_cast<size_t>(size)};
 }
 
+/// Another node of a cluster has the key.
+class KeyIsElsewhere : public Error {
+ public:
+  /// `server` is HOST:PORT.
+  explicit KeyIsElsewhere(std::string server)
+      : Error("the cluster keeps sending us on, lastly to " + server), server(std::move(server)) {}
+  const std::string server;
+};
+
+/// Empty unless that is the trouble of `reply`.
+std::string other_node_in(const Fetched& reply) {
+  try {
+    if (reply.trouble) std::rethrow_exception(reply.trouble);
+    return {};
+  } catch (const KeyIsElsewhere& moved) {
+    return moved.server;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 using Replies = std::vector<Fetched>;
 
 /// Throws the first trouble among `replies`, and otherwise gives the last.
@@ -48,7 +70,7 @@ class RedisStore : public RemoteStore {
  public:
   /// redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
   explicit RedisStore(const RemoteSettings& settings)
-      : expiry_(settings.expiry / 1s), secure_(matches_any({"rediss:*", "valkeys:*"}, settings.url)) {
+      : settings_(settings), secure_(matches_any({"rediss:*", "valkeys:*"}, settings.url)) {
     const Url url = parse_url(with_login_escaped(settings.url));
     for (const std::string& word : {url.user, url.password}) {
       if (!word.empty()) login_.push_back(word);
@@ -65,17 +87,35 @@ class RedisStore : public RemoteStore {
   Replies get_all(const Strings& keys, const Moved& moved) override {
     std::vector<Strings> commands;
     for (const std::string& key : keys) commands.push_back({"GET", "clkiln:" + key});
-    return request(commands, moved);
+    return request_of_cluster(commands, moved);
   }
 
   void put(const std::string& key, const std::string& bytes) override {
     if (bytes.size() > 512 << 20) throw Refusal("it is over Redis's limit of 512 MiB");
     Strings words{"SET", "clkiln:" + key, bytes};
-    if (expiry_ > 0) words.insert(words.end(), {"EX", std::to_string(expiry_)});
-    last_of(request({words}, [] {}));
+    if (settings_.expiry >= 1s) words.insert(words.end(), {"EX", std::to_string(settings_.expiry / 1s)});
+    last_of(request_of_cluster({words}, [] {}));
   }
 
  private:
+  /// A cluster's node answers for its own keys, and names the nodes that have the others.
+  Replies request_of_cluster(const std::vector<Strings>& commands, const Moved& moved) {
+    Replies replies = request(commands, moved);
+    std::map<std::string, std::vector<size_t>> by_node;
+    for (size_t i = 0; i < replies.size(); ++i) by_node[other_node_in(replies[i])].push_back(i);
+    by_node.erase("");
+    for (const auto& [server, indices] : by_node) {
+      std::unique_ptr<RedisStore>& node = other_nodes_[server];
+      if (!node) node = std::make_unique<RedisStore>(settings_);
+      node->server_ = server;
+      std::vector<Strings> theirs;
+      for (const size_t index : indices) theirs.push_back(commands[index]);
+      Replies answers = node->request(theirs, moved);
+      for (size_t i = 0; i < indices.size(); ++i) replies[indices[i]] = std::move(answers[i]);
+    }
+    return replies;
+  }
+
   /// All are sent before any answer is read.
   Replies request(const std::vector<Strings>& commands, const Moved& moved) {
     // A server may close a connection that has been idle.
@@ -86,11 +126,12 @@ class RedisStore : public RemoteStore {
     const CURLcode sent = curl_->send(bytes);
     Replies replies;
     // A server that has hung up may have said why. After any trouble, the further answers cannot be relied on.
+    bool has_failed = false;
     for (const Strings& words : commands) {
-      const bool has_failed = !replies.empty() && replies.back().trouble;
       replies.push_back(has_failed ? replies.back() : fetched_by([&] { return receive(words[0], moved); }));
+      has_failed = replies.back().trouble && other_node_in(replies.back()).empty();
     }
-    if (!replies.empty() && replies.back().trouble) return replies;
+    if (has_failed) return replies;
     check(sent);
     is_usable_ = true;
     last_used_ = Stopwatch();
@@ -101,13 +142,22 @@ class RedisStore : public RemoteStore {
     reader_.reset(redisReaderCreate());
     if (!reader_) throw std::bad_alloc();
     curl_ = std::make_unique<Curl>(variable("SSL_CERT_FILE"));
+    curl_->show_certificate(settings_);
     check(curl_->connect(server_, secure_));
     std::vector<Strings> greeting;
     if (!login_.empty()) greeting.push_back(login_);
-    if (!database_.empty()) greeting.push_back({"SELECT", database_});
+    if (!database_.empty() && database_ != "0") greeting.push_back({"SELECT", database_});
     is_usable_ = true;
     last_used_ = Stopwatch();
     last_of(request(greeting, [] {}));
+  }
+
+  /// A node without a host is on this one, and IPv6 comes without brackets.
+  std::string address_of_node(const std::string& named) const {
+    const size_t colon = std::min(named.rfind(':'), named.size());
+    const std::string host = colon == 0 ? server_.substr(0, server_.rfind(':')) : named.substr(0, colon);
+    const bool needs_brackets = contains(host, ":") && !host.starts_with('[');
+    return (needs_brackets ? "[" + host + "]" : host) + named.substr(colon);
   }
 
   void check(CURLcode code) const {
@@ -124,8 +174,9 @@ class RedisStore : public RemoteStore {
       const std::optional<std::string> block = curl_->receive();
       if (!block) check(CURLE_OPERATION_TIMEDOUT);
       if (block->empty())
-        throw Stumble(
-            fmt::format("{}: it has hung up{}", server_, secure_ ? "" : "; a server with TLS takes rediss://"));
+        throw Stumble(fmt::format("{}: it has hung up{}", server_,
+                                  secure_ ? "; a server that asks for a certificate takes remote_certificate"
+                                          : "; a server with TLS takes rediss://"));
       redisReaderFeed(reader_.get(), block->data(), block->size());
       if (reader_->len > largest_remote_object || all.elapsed() > 20s) fail("{}: its answer has no end", server_);
       moved();
@@ -135,14 +186,17 @@ class RedisStore : public RemoteStore {
       return reply->type == REDIS_REPLY_STRING ? std::optional(std::string(reply->str, reply->len)) : std::nullopt;
     // A server that does not know AUTH repeats the arguments.
     const std::string text = command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200);
+    if (const Strings words = split(text, " "); words.size() == 3 && words[0] == "MOVED")
+      throw KeyIsElsewhere(address_of_node(words[2]));
     if (contains(text, "invalid bulk length")) throw Refusal(server_ + ": it is over the server's proto-max-bulk-len");
-    if (matches_any(
-            {"LOADING *", "BUSY *", "TRYAGAIN *", "MASTERDOWN *", "CLUSTERDOWN *", "ERR max number of clients*"}, text))
+    if (matches_any({"LOADING *", "BUSY *", "TRYAGAIN *", "ASK *", "MASTERDOWN *", "CLUSTERDOWN *",
+                     "ERR max number of clients*"},
+                    text))
       throw Stumble(fmt::format("{}: {}", server_, text));
     fail("{}: {}", server_, text);
   }
 
-  const int64_t expiry_;
+  const RemoteSettings settings_;
   const bool secure_;
   /// HOST:PORT
   std::string server_;
@@ -150,6 +204,7 @@ class RedisStore : public RemoteStore {
   std::string database_;
   std::unique_ptr<Curl> curl_;
   std::unique_ptr<redisReader, void (*)(redisReader*)> reader_{nullptr, redisReaderFree};
+  std::map<std::string, std::unique_ptr<RedisStore>> other_nodes_;
   Stopwatch last_used_;
   bool is_usable_ = false;
 };

@@ -18,6 +18,12 @@ class Refusal : public Error {
   using Error::Error;
 };
 
+/// Only the user can mend this, and so has to hear of it.
+class BadCredentials : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The server has answered, but is too busy or not ready. Its documentation says to try again.
 class Stumble : public Error {
  public:

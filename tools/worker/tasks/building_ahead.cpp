@@ -42,7 +42,7 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
       const std::optional<Device> device = bench.device_with(identity);
       if (!device) return {JobReport::Result::left};
       if (assignment.would_crowd(*device)) return {JobReport::Result::later};
-      build_recorded(task.run.empty() ? bench.plain_runtime() : bench.searching_runtime(),
+      build_recorded(task.run.empty() || task.avoids_remote ? bench.plain_runtime() : bench.searching_runtime(),
                      {.recipe = recipe, .context = bench.context_on(*device), .devices = {*device}, .purpose = guess},
                      note_entry);
     }

@@ -9,9 +9,7 @@ namespace clkiln {
 void give_driver_own_folder(const Environment& environment) {
   if (environment.driver_library.empty()) return;
   constexpr uint64_t room_for_builds = 32 << 20;
-  Strings parents = strings_of(temporary_folders_of_system);
-  std::erase_if(parents,
-                [](const std::string& parent) { return !Disk::holding(parent).has_room_for(room_for_builds); });
+  const Strings parents = temporary_folders_with_room(room_for_builds);
   if (parents.empty()) fail("no temporary folder has room for a worker");
   static const TemporaryFolder& folder = *new TemporaryFolder(parents);
   folder.remove_after_exit();

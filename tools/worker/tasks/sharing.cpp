@@ -29,6 +29,8 @@ class Fetcher {
     }
     const std::optional<std::string> found = std::move(fetched_.extract(request.key).mapped());
     std::erase(expected_, request.key);
+    if (!found && store_->was_forbidden())
+      return {.remark = "the remote answered 403, which means either a miss or that reading is not allowed"};
     try {
       return {found ? keys_.verify(request.key, *found) : ""};
     } catch (const Error& error) {
@@ -132,7 +134,8 @@ void serve_remote(const Settings& settings) {
       if (!fetcher) fetcher.emplace(settings);
       return pack(fetcher->answer(request));
     } catch (const Error& error) {
-      return pack(RemoteReply{.trouble = error.what(), .lasting = true});
+      const bool needs_user = dynamic_cast<const BadCredentials*>(&error) != nullptr;
+      return pack(RemoteReply{.trouble = error.what(), .lasting = true, .needs_user = needs_user});
     }
   });
 }
@@ -147,13 +150,16 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
   RemoteSettings remote = is_ours ? assignment.settings.remote : RemoteSettings{destination.remote};
   remote.expiry = destination.expiry;
   remote.layout = destination.layout;
+  remote.certificate = destination.certificate;
+  remote.certificate_key = destination.certificate_key;
+  remote.timeout = std::max<Duration>(assignment.settings.remote.timeout, 5s);
   if (remote.signing_key.empty() || exists(destination.signing_key)) remote.signing_key = destination.signing_key;
   try {
     const RemoteObjects objects = objects_for(task, assignment);
     if (objects.empty()) return {};
     const std::unique_ptr<RemoteStore> store = open_remote_store(remote);
     const KeyRing keys(remote.signing_key, task.unless_there ? remote.trusted_keys : Strings());
-    const Duration patience = std::max<Duration>(assignment.settings.remote.timeout, 5s);
+    const Duration patience = remote.timeout;
     bool is_there = false;
     if (task.unless_there) with_retries(patience, [&] { is_there = has_as_good(*store, keys, key, objects.at(key)); });
     if (is_there) return {JobReport::Result::skipped};

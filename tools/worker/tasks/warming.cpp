@@ -8,6 +8,7 @@
 #include "runtime/support/hash.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/transfer/outgoing.h"
 #include "tools/worker/tasks/tasks.h"
 
 namespace clkiln {
@@ -64,18 +65,38 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
   }
   const bool needs_driver =
       task.absent.empty() || std::ranges::any_of(task.absent, &Target::needs_driver, &ProbeResult::target);
-  Runtime runtime(needs_driver ? open_loader() : no_loader(), assignment.settings, assignment.job.destination);
-  JobReport::Result result = JobReport::Result::skipped;
+  Settings settings = assignment.settings;
+  // Nobody is waiting, and giving up on the remote would cost a compile.
+  settings.remote.timeout = std::max<Duration>(settings.remote.timeout, 5s);
+  Runtime runtime(needs_driver ? open_loader() : no_loader(), settings, assignment.job.destination);
+  JobReport report;
+  const auto note_step = [&](const BuildResult& step) {
+    const Event& event = step.event;
+    if (step.succeeded && !step.loaded) {
+      report.keys.push_back(event.key);
+      report.labels.push_back(fmt::format("{} {}", name_of(event.step), event.label));
+    }
+    const bool may_lack_upload =
+        task.fills_remote && step.loaded && !event.is_from_remote && task.stored.sharing == Sharing::allowed;
+    if (may_lack_upload && permission_for(settings, *step.records.at(0)).may_leave)
+      runtime.spool.add_upload(event.key, {.unless_there = true});
+  };
+  JobReport::Result& result = report.result;
+  result = JobReport::Result::skipped;
   Strings troubles;
   const auto build_on = [&](const Device& device, const std::vector<Target>& targets) {
     try {
+      if (!policy_for(settings, rule_subject(task.stored.application, {device.name}, recipe)).stores())
+        throw Bypass("a rule keeps it out of the cache");
       check_for_other_headers(recipe, recorded_digests(task.stored), *device.driver);
       const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
-      build_recorded(runtime, {.recipe = recipe,
-                               .context = context.get(),
-                               .devices = {device},
-                               .targets = targets,
-                               .purpose = RecordedStep{task.stored.application, task.stored.sharing}});
+      build_recorded(runtime,
+                     {.recipe = recipe,
+                      .context = context.get(),
+                      .devices = {device},
+                      .targets = targets,
+                      .purpose = RecordedStep{task.stored.application, task.stored.sharing}},
+                     note_step);
       result = JobReport::Result::done;
     } catch (const Bypass& reason) {
       troubles.emplace_back(reason.what());
@@ -90,7 +111,8 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
     build_on(absent.device.identity.empty() ? device_for(runtime, absent.target) : device_as_probed(runtime, absent),
              absent.target.needs_driver() ? std::vector<Target>() : std::vector{absent.target});
   }
-  return {result, join(troubles, "; ")};
+  report.note = join(troubles, "; ");
+  return report;
 }
 
 }  // namespace clkiln

@@ -54,5 +54,15 @@ TEST(Patterns, AreThoseOfTheShellOrTheNameItself) {
     EXPECT_FALSE(matches_any({"IGC_*", "*.cl", "x[0-9]"}, name)) << name;
 }
 
+TEST(ProcessorModels, EachKindOfArmCoreCountsOnceInAnyOrder) {
+  const auto core = [](const char* part) {
+    return fmt::format(
+        "processor\t: 1\nBogoMIPS\t: 48.00\nCPU implementer\t: 0x41\nCPU variant\t: 0x2\nCPU part\t: {}\nCPU "
+        "revision\t: 0\n\n",
+        part);
+  };
+  EXPECT_EQ(arm_models_in(core("0xd0b") + core("0xd05") + core("0xd0b")), "0x41/0x2/0xd05 0x41/0x2/0xd0b");
+}
+
 }  // namespace
 }  // namespace clkiln

@@ -5,26 +5,37 @@
 namespace clkiln {
 namespace {
 
-using S3Sites = InFolder;
+class S3Sites : public InFolder {
+ protected:
+  std::string address(const std::string& remote, Strings variables = {}) const {
+    variables.push_back("HOME=" + path(""));
+    return s3_address(remote, AwsProfile(variables));
+  }
+};
 
 TEST_F(S3Sites, TheAddressFollowsFromTheBucketAndTheRegion) {
-  EXPECT_EQ(s3_site("s3://kiln", {}).url, "https://kiln.s3.us-east-1.amazonaws.com/");
-  EXPECT_EQ(s3_site("s3://a.b/x y/", {"AWS_DEFAULT_REGION=eu-west-1"}).url,
+  EXPECT_EQ(address("s3://kiln"), "https://kiln.s3.us-east-1.amazonaws.com/");
+  EXPECT_EQ(address("s3://a.b/x y/", {"AWS_DEFAULT_REGION=eu-west-1"}),
             "https://s3.eu-west-1.amazonaws.com/a.b/x%20y/");
-  EXPECT_THAT(error_of([] { s3_site("s3://key:secret@kiln", {}); }), HasSubstr("with no login"));
+  EXPECT_EQ(address("s3://kiln", {"AWS_REGION=eusc-de-east-1"}), "https://kiln.s3.eusc-de-east-1.amazonaws.eu/");
+  EXPECT_THAT(error_of([&] { address("s3://key:secret@kiln"); }), HasSubstr("with no login"));
 }
 
-TEST_F(S3Sites, VariablesBeatTheProfileAndNeverMixWithItsKeys) {
-  write(".aws/config", "\xef\xbb\xbf[profile ci]\r\nregion = eu-north-1\r\n[profile sso]\r\nsso_session = x\r\n");
-  write(".aws/credentials", "[ci]\naws_access_key_id=A\naws_secret_access_key=B\naws_session_token=C==\n");
-  const std::string home = "HOME=" + path("");
-  const S3Site site = s3_site("s3://kiln", {home, "AWS_PROFILE=ci"});
-  EXPECT_EQ(site.region + site.key_id + site.secret + site.session_token, "eu-north-1ABC==");
-  const S3Site own = s3_site("s3://kiln", {home, "AWS_PROFILE=ci", "AWS_ACCESS_KEY_ID=D", "AWS_SECRET_ACCESS_KEY=E"});
-  EXPECT_EQ(own.key_id + own.secret + own.session_token, "DE");
-  EXPECT_EQ(s3_site("s3://kiln", {home}).key_id, "");
-  EXPECT_THAT(error_of([&] { s3_site("s3://kiln", {home, "AWS_PROFILE=gone"}); }), HasSubstr("no profile gone"));
-  EXPECT_THAT(error_of([&] { s3_site("s3://kiln", {home, "AWS_PROFILE=sso"}); }), HasSubstr("export-credentials"));
+TEST_F(S3Sites, AProfilesServicesAndAddressingStyleCount) {
+  write(".aws/config",
+        "\xef\xbb\xbf[default]\r\nendpoint_url = http://all\r\nservices = site\r\n"
+        "[services site]\r\nsts =\r\n  endpoint_url = http://sts\r\ns3 =\r\n  # endpoint_url = http://old\r\n  "
+        "endpoint_url = http://store:9000/\r\n"
+        "[profile named]\r\nservices = site\r\ns3 =\r\n\taddressing_style = virtual\r\n"
+        "[profile paths]\r\ns3 =\r\n  addressing_style = path\r\ndynamodb =\r\n  endpoint_url = http://other\r\nregion "
+        "= eu-north-1\r\n"
+        "[profile lost]\r\nservices = gone\r\n");
+  EXPECT_EQ(address("s3://kiln/a"), "http://store:9000/kiln/a/");
+  EXPECT_EQ(address("s3://kiln", {"AWS_ENDPOINT_URL=http://variable"}), "http://variable/kiln/");
+  EXPECT_EQ(address("s3://kiln/a", {"AWS_PROFILE=named"}), "http://kiln.store:9000/a/");
+  EXPECT_EQ(address("s3://kiln", {"AWS_PROFILE=paths"}), "https://s3.eu-north-1.amazonaws.com/kiln/");
+  EXPECT_THAT(error_of([&] { address("s3://kiln", {"AWS_PROFILE=lost"}); }), HasSubstr("no section [services gone]"));
+  EXPECT_THAT(error_of([&] { address("s3://kiln", {"AWS_PROFILE=gone"}); }), HasSubstr("no profile gone"));
 }
 
 }  // namespace

@@ -1,0 +1,16 @@
+// Switching the layer on for every login, and off again.
+#pragma once
+
+#include "runtime/support/text.h"
+
+namespace clkiln {
+
+enum class Scope { user, system };
+
+// Both return a line for each file, which says what was done to it.
+
+Strings enable_layer(Scope scope);
+/// Also takes out what another installation of clkiln has written.
+Strings disable_layer(Scope scope);
+
+}  // namespace clkiln
