@@ -8,6 +8,7 @@ install(TARGETS clkiln-worker clkiln-recorder clkiln-trial-layer RUNTIME DESTINA
 install(FILES clkilnConfig.cmake ${PROJECT_BINARY_DIR}/lib/cmake/clkiln/clkilnConfigVersion.cmake DESTINATION lib/cmake/clkiln)
 install(FILES clkiln-warm.service DESTINATION lib/systemd/user)
 install(FILES clkiln.lay DESTINATION share/clkiln)
+install(PROGRAMS slurm/clkiln-slurm-warm DESTINATION bin)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clkiln.1 DESTINATION share/man/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clkiln.bash DESTINATION share/bash-completion/completions RENAME clkiln)
 foreach(folder site-functions vendor-completions)  # Debian's zsh looks only in the latter
