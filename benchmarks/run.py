@@ -16,6 +16,7 @@ import hosts
 import igc
 import nvidia
 import overhead
+import shards
 
 
 def main() -> None:
@@ -41,6 +42,8 @@ def main() -> None:
         "shapes": lambda: growth.report_shapes(options.rounds),
         "igc": lambda: igc.report(options.rounds),
         "remotes": lambda: fleet.remotes(options.rounds),
+        "shards": shards.report,
+        "shard-starts": shards.report_starts,
         "warm": fleet.warming,
         "nvidia": nvidia.report,
     }
