@@ -8,6 +8,7 @@ from typing import Callable
 import ahead
 import applications
 import builds
+import captures
 import edits
 import fleet
 import growth
@@ -42,6 +43,9 @@ def main() -> None:
         "shapes": lambda: growth.report_shapes(options.rounds),
         "igc": lambda: igc.report(options.rounds),
         "remotes": lambda: fleet.remotes(options.rounds),
+        "captures": lambda: captures.report(options.driver or ["pocl", "rusticl", "intel-cpu"], options.captures),
+        "verdicts": lambda: captures.report_verdicts(drivers[0]),
+        "sweep": lambda: captures.report_sweep(drivers[0]),
         "shards": shards.report,
         "shard-starts": shards.report_starts,
         "warm": fleet.warming,
@@ -53,6 +57,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--source", type=pathlib.Path, default=harness.HERE / "kernel.cl", help="for builds")
     parser.add_argument("--kernels", type=pathlib.Path, default="/usr/share/darktable/kernels", help="darktable's")
+    parser.add_argument("--captures", type=pathlib.Path, default=harness.BUILD / "captures", help="made if missing")
     parser.add_argument("--chart", help="draw the applications' times into this SVG file")
     options = parser.parse_args()
     drivers = options.driver or ["pocl", "rusticl", "intel-gpu", *(["intel-cpu"] if harness.INTEL_CPU.exists() else [])]

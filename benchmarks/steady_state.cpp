@@ -3,6 +3,7 @@
 //   steady_state launches              launches a second of an empty kernel
 //   steady_state cycles N              the resident KiB after a tenth, and after all, of N builds and releases
 //   steady_state kernel FILE OPTIONS   the milliseconds of a large launch, and a digest of its results
+//   steady_state variants FILE OPTIONS...   nothing: it builds the kernel `scale` in each way, and launches it once
 #include <algorithm>
 
 #include "benchmarks/application.h"
@@ -45,8 +46,23 @@ void time_kernel(const std::string& source, const std::string& options) {
              digest({reinterpret_cast<const char*>(application.values.data()), 4 * items * sizeof(float)}));
 }
 
+void try_variants(const std::string& source, const Strings& variants) {
+  constexpr size_t items = 1024;
+  constexpr float factor = 0.1F;
+  Application application(items);
+  for (const std::string& options : variants) {
+    cl_kernel kernel = clCreateKernel(application.build(source, true, options), "scale", nullptr);
+    for (const cl_uint index : {0, 1}) must(clSetKernelArg(kernel, index, sizeof(cl_mem), &application.buffer));
+    must(clSetKernelArg(kernel, 2, sizeof factor, &factor));
+    application.launch(kernel, items, 16);
+    application.read(items);
+  }
+}
+
 void measure(const Strings& arguments) {
   if (arguments.at(0) == "kernel") return time_kernel(read_file(arguments.at(1)), arguments.at(2));
+  if (arguments[0] == "variants")
+    return try_variants(read_file(arguments.at(1)), {arguments.begin() + 2, arguments.end()});
   const Application application(1);
   if (arguments[0] == "idle") fmt::print("{}\n", resident_kib());
   if (arguments[0] == "cycles") cycle(application, std::stoul(arguments.at(1)));

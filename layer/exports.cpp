@@ -32,6 +32,10 @@ void on_all_locks() {
                             &ProgramFiles::mutex()})
     (mutex->*Act)();
   if (layer->launch_times) (layer->launch_times->mutex().*Act)();
+  if (!layer->capturer) return;
+  for (std::mutex* mutex :
+       {&layer->capturer->mutex(), &layer->capturer->book.mutex(), &layer->captured_launches.mutex()})
+    (mutex->*Act)();
 }
 
 /// The library is never unloaded, so this runs when the process exits, after the application's own exit handlers.
@@ -77,11 +81,15 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   route_kernels(table);
   route_extensions(table);
   if (const std::string path = variable(run_profile_variable); !path.empty()) {
-    layer->launch_times = std::make_unique<LaunchTimes>(layer->next, layer->runtime.application, path);
+    layer->launch_times = std::make_unique<LaunchTimes>(layer->runtime, path, !variable(run_trace_variable).empty());
     route_queues(table);
   }
   layer->runtime.sees_all_launches = layer->runtime.settings.mode != Mode::off && has_driver_with_own_files();
   if (layer->launch_times || layer->runtime.sees_all_launches) route_launches(table);
+  if (const std::string folder = variable(run_capture_variable); !folder.empty()) {
+    layer->capturer = std::make_unique<Capturer>(layer->runtime, folder);
+    route_capturing(table);
+  }
   std::memcpy(our_table.data(), &table, sizeof table);
 }
 
@@ -132,7 +140,7 @@ cl_int clDeinitLayer() {
   attached = false;
   if (layer == nullptr) return CL_SUCCESS;
   layer->runtime.debugger.forget_devices();
-  end_launch_times();
+  end_launches();
   return CL_SUCCESS;
 }
 

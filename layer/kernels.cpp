@@ -1,4 +1,4 @@
-// The entry points that make, count or ask about kernels. Arguments never pass through the layer.
+// The entry points that make, count or ask about kernels.
 #include "layer/layer.h"
 
 namespace clkiln {

@@ -1,5 +1,5 @@
-// The entry points for queues and launches. They are in the table only under `clkiln run --profile`, and those for
-// launches also where a driver is loaded that compiles for them into files of its own.
+// The entry points for queues and launches. They are in the table only under `clkiln run --profile` or `--trace`, and
+// those for launches also where a driver is loaded that compiles for them into files of its own.
 
 #include <array>
 
@@ -85,16 +85,6 @@ cl_int CL_API_CALL event_times(cl_event event, cl_profiling_info name, size_t si
   return layer->next.clGetEventProfilingInfo(event, name, size, value, size_returned);
 }
 
-/// Exit handlers run in reverse, so one that is added once the driver is at work runs before the driver's own.
-void collect_at_exit() {
-  [[maybe_unused]] static const int registered = [] {
-    // An application may close the loader, whose functions we then still call.
-    if (const auto below = library_holding(reinterpret_cast<const void*>(layer->next.clGetEventInfo)))
-      keep_loaded(below->path);
-    return std::atexit(end_launch_times);
-  }();
-}
-
 /// Mesa calls this on the queue's thread, as soon as it has compiled and started the kernel.
 void CL_CALLBACK hear_of_start(cl_event /*event*/, cl_int /*status*/, void* data) {
   const std::unique_ptr<ProgramFiles::Launch> launch(static_cast<ProgramFiles::Launch*>(data));
@@ -118,45 +108,67 @@ void await_start(std::unique_ptr<ProgramFiles::Launch> launch, cl_event event) n
   ProgramFiles::Launch::end_joining();
 }
 
-template <typename Enqueue>
-cl_int launch_watched(cl_command_queue queue, cl_kernel handle, cl_event* wanted, const Enqueue& enqueue) {
+template <typename Shape, typename Enqueue>
+cl_int launch_watched(cl_command_queue queue, cl_kernel handle, cl_event* wanted, const Shape& shape,
+                      const Enqueue& enqueue) {
   const auto kernel = layer->kernels.find(handle);
   std::unique_ptr<ProgramFiles::Launch> launch = begin_launch(kernel.get());
   if (!launch && !layer->launch_times) return enqueue(wanted);
+  const Time queued_at = now();
   cl_event event = nullptr;
   const cl_int code = enqueue(wanted != nullptr ? wanted : &event);
   if (code == CL_SUCCESS && wanted != nullptr) {
     event = *wanted;
     layer->next.clRetainEvent(event);
   }
-  LaunchTimes::OwnedEvent ours(layer->next, event);
+  OwnedEvent ours(layer->next, event);
   if (launch) await_start(std::move(launch), event);
   if (code != CL_SUCCESS || !layer->launch_times) return code;
-  guarded([&] {
-    collect_at_exit();
-    layer->launch_times->add(queue, handle, kernel ? kernel->key() : "", std::move(ours));
-  });
+  collect_at_exit();
+  guarded([&] { layer->launch_times->add({queue, handle, kernel.get(), shape(), queued_at}, std::move(ours)); });
   return code;
 }
 
 cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                                 const size_t* global, const size_t* local, cl_uint count, const cl_event* awaited,
                                 cl_event* event) {
-  return launch_watched(queue, kernel, event, [&](cl_event* made) {
+  const auto shape = [&] { return LaunchShape::of(dimensions, offset, global, local); };
+  return launch_watched(queue, kernel, event, shape, [&](cl_event* made) {
     return layer->next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, awaited, made);
   });
 }
 
 cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* awaited,
                                cl_event* event) {
-  return launch_watched(queue, kernel, event,
+  const auto shape = [] { return LaunchShape{{1}, {1}}; };
+  return launch_watched(queue, kernel, event, shape,
                         [&](cl_event* made) { return layer->next.clEnqueueTask(queue, kernel, count, awaited, made); });
 }
 
+template <typename Wait>
+cl_int timed_wait(const char* name, const Wait& wait) {
+  const Time began_at = now();
+  const cl_int code = wait();
+  guarded([&] { layer->launch_times->add_wait(name, began_at); });
+  return code;
+}
+
 cl_int CL_API_CALL finish_queue(cl_command_queue queue) {
-  const cl_int code = layer->next.clFinish(queue);
+  const cl_int code = timed_wait("clFinish", [&] { return layer->next.clFinish(queue); });
   guarded([] { layer->launch_times->collect(false); });
   return code;
+}
+
+cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events) {
+  return timed_wait("clWaitForEvents", [&] { return layer->next.clWaitForEvents(count, events); });
+}
+
+cl_int CL_API_CALL read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                               void* to, cl_uint count, const cl_event* awaited, cl_event* event) {
+  const auto read = [&] {
+    return layer->next.clEnqueueReadBuffer(queue, buffer, blocks, offset, size, to, count, awaited, event);
+  };
+  return blocks != CL_FALSE ? timed_wait("clEnqueueReadBuffer", read) : read();
 }
 
 /// An event that we hold keeps its queue.
@@ -167,8 +179,21 @@ cl_int CL_API_CALL release_queue(cl_command_queue queue) {
 
 }  // namespace
 
-void end_launch_times() {
+void end_launches() {
   if (layer->launch_times) guarded([] { layer->launch_times->end(); });
+  if (layer->capturer) layer->capturer->wait_for_saving();
+}
+
+// Exit handlers run in reverse, so one that is added once the driver is at work runs before the driver's own.
+void collect_at_exit() noexcept {
+  guarded([] {
+    [[maybe_unused]] static const int registered = [] {
+      // An application may close the loader, whose functions we then still call.
+      if (const auto below = library_holding(reinterpret_cast<const void*>(layer->next.clGetEventInfo)))
+        keep_loaded(below->path);
+      return std::atexit(end_launches);
+    }();
+  });
 }
 
 void route_launches(Dispatch& table) {
@@ -182,6 +207,8 @@ void route_queues(Dispatch& table) {
   table.clGetCommandQueueInfo = queue_info;
   table.clGetEventProfilingInfo = event_times;
   table.clFinish = finish_queue;
+  table.clWaitForEvents = wait_for_events;
+  table.clEnqueueReadBuffer = read_buffer;
   table.clReleaseCommandQueue = release_queue;
 }
 

@@ -3,6 +3,7 @@
 
 #include "layer/background_steps.h"
 #include "layer/handle_table.h"
+#include "runtime/capture/capturer.h"
 #include "runtime/program/kernel.h"
 #include "runtime/program/launch_times.h"
 
@@ -36,10 +37,14 @@ struct Layer {
   Programs programs;
   HandleTable<cl_kernel, Kernel> kernels;
   BackgroundSteps background{release_program};
-  /// Only under `clkiln run --profile`.
+  /// Only under `clkiln run --profile` or `--trace`.
   std::unique_ptr<LaunchTimes> launch_times;
   /// What the application asked for, of each queue that has profiling only for our sake.
   HandleTable<cl_command_queue, std::vector<cl_queue_properties>> timed_queues;
+  /// Only under `clkiln run --capture`.
+  std::unique_ptr<Capturer> capturer;
+  /// The event of each captured launch, by that which the application has got in its place.
+  HandleTable<cl_event, OwnedEvent> captured_launches;
 };
 
 /// Never destroyed: applications call OpenCL from exit handlers.
@@ -50,7 +55,11 @@ void route_kernels(Dispatch& table);
 void route_extensions(Dispatch& table);
 void route_launches(Dispatch& table);
 void route_queues(Dispatch& table);
-void end_launch_times();
+void route_capturing(Dispatch& table);
+/// Saves what is known of launches, while the driver is still there.
+void end_launches();
+/// Has that done when the process exits.
+void collect_at_exit() noexcept;
 
 /// Starts to follow a program that the driver has made from IL, if it has.
 cl_program follow_il(cl_program handle, cl_context context, const void* il, size_t size) noexcept;

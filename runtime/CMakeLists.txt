@@ -33,10 +33,11 @@ add_folder(compiler_interface clkiln_jobs)
 add_folder(debugger clkiln_compiler_interface)
 add_folder(pipeline clkiln_debugger)
 add_folder(program clkiln_pipeline)
+add_folder(capture clkiln_program)
 
 # Their code runs a few times for each build, so loading it costs an application more than running it.
 if(NOT CLKILN_SANITIZE)
-  foreach(folder drivers jobs compiler_interface debugger pipeline program)
+  foreach(folder drivers jobs compiler_interface debugger pipeline program capture)
     target_compile_options(clkiln_${folder} PRIVATE -Os)
   endforeach()
 endif()

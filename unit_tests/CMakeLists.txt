@@ -8,6 +8,9 @@ target_link_libraries(scripted_application PRIVATE clkiln_checks)
 set_target_properties(scripted_application PROPERTIES CLKILN_SHARED_RUNTIME ON)  # as applications have it
 target_compile_options(scripted_application PRIVATE -O0)
 add_executable(reloading_application programs/reloading_application.cpp)
+add_executable(launching_application programs/launching_application.cpp)
+target_link_libraries(launching_application PRIVATE OpenCL::OpenCL)
+target_compile_options(launching_application PRIVATE -O0)
 add_library(counting_layer MODULE programs/counting_layer.cpp)
 add_library(example_debugger MODULE ../examples/debugger/example_debugger.c)
 target_include_directories(example_debugger PRIVATE ../include)
@@ -26,11 +29,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 file(GLOB on_fake_driver CONFIGURE_DEPENDS layer/*_test.cpp runtime/program/program_test.cpp)
 list(REMOVE_ITEM sources ${on_fake_driver})
 add_executable(clkiln_tests ${sources} fuzz/targets.cpp)
-target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tasks clkiln_checks clkiln_inspection GTest::gmock_main ${RAPIDCHECK})
+target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tasks clkiln_replay GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(clkiln_tests PRIVATE -O0 -fno-sanitize=undefined)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
-                 example_debugger reloading_application clkiln_documents fake_cuda aborting full_quota nfs_client)
+                 example_debugger reloading_application launching_application
+                 clkiln_documents fake_cuda aborting full_quota nfs_client)
 gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.

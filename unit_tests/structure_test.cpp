@@ -8,15 +8,26 @@ namespace clkiln {
 namespace {
 
 /// From the lowest to the highest.
-const Strings folders_in_order{"runtime/support/",      "runtime/model/",
-                               "runtime/drivers/",      "runtime/cache/",
-                               "runtime/jobs/",         "runtime/compiler_interface/",
-                               "runtime/debugger/",     "runtime/pipeline/",
-                               "runtime/program/",      "layer/",
-                               "tools/lib/upkeep/",     "tools/lib/transfer/",
-                               "tools/lib/scheduling/", "tools/lib/machine/",
-                               "tools/lib/offline/",    "tools/lib/inspection/",
-                               "tools/lib/checks/",     "tools/worker/",
+const Strings folders_in_order{"runtime/support/",
+                               "runtime/model/",
+                               "runtime/drivers/",
+                               "runtime/cache/",
+                               "runtime/jobs/",
+                               "runtime/compiler_interface/",
+                               "runtime/debugger/",
+                               "runtime/pipeline/",
+                               "runtime/program/",
+                               "runtime/capture/",
+                               "layer/",
+                               "tools/lib/upkeep/",
+                               "tools/lib/transfer/",
+                               "tools/lib/scheduling/",
+                               "tools/lib/machine/",
+                               "tools/lib/offline/",
+                               "tools/lib/inspection/",
+                               "tools/lib/checks/",
+                               "tools/lib/replay/",
+                               "tools/worker/",
                                "tools/command/"};
 
 size_t level_of(const std::string& path) {

@@ -174,7 +174,9 @@ struct JobReport {
   Strings labels;
   /// Of an upload that is left: the server did answer, so it may take others.
   bool may_pass = false;
-  CLKILN_FIELDS(result, note, keys, labels, may_pass)
+  /// Of a WarmTask: the keys of the entries that it has found.
+  Strings found_keys;
+  CLKILN_FIELDS(result, note, keys, labels, may_pass, found_keys)
 };
 
 /// What a worker is asked to do: the job in a file of the spool, or else the one that comes with it.

@@ -30,6 +30,14 @@ std::string hex(std::string_view bytes) {
   return text;
 }
 
+std::optional<std::string> from_hex(std::string_view digits) {
+  std::string bytes(digits.size() / 2, '\0');
+  if (sodium_hex2bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), digits.data(), digits.size(),
+                     nullptr, nullptr, nullptr) != 0)
+    return std::nullopt;
+  return bytes;
+}
+
 std::string fast_file_hash(const std::string& path, std::string_view prefix) {
   const File file = File::must_open(path);
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ void prepare_hashing();
 std::string digest(std::string_view bytes);
 uint64_t checksum(std::string_view bytes);
 std::string hex(std::string_view bytes);
+/// Nothing unless `digits` are pairs of hexadecimal digits.
+std::optional<std::string> from_hex(std::string_view digits);
 
 /// XXH3-128 of a file of any size, in hexadecimal. For installed drivers, which nobody shapes to collide.
 /// An installer may have written `prefix` into its strings, and shortened them by NULs at their ends. The hash is then

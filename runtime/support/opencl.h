@@ -42,6 +42,9 @@ class Owned {
 using OwnedContext = Owned<cl_context, &Dispatch::clReleaseContext>;
 using OwnedProgram = Owned<cl_program, &Dispatch::clReleaseProgram>;
 using OwnedKernel = Owned<cl_kernel, &Dispatch::clReleaseKernel>;
+using OwnedQueue = Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue>;
+using OwnedMemory = Owned<cl_mem, &Dispatch::clReleaseMemObject>;
+using OwnedEvent = Owned<cl_event, &Dispatch::clReleaseEvent>;
 
 /// A program with several owners, or with none if it is the application's.
 using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;

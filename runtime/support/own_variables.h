@@ -13,7 +13,12 @@ inline constexpr const char* run_journals_variable = "CLKILN_RUN_JOURNALS";
 inline constexpr const char* run_name_variable = "CLKILN_RUN_NAME";
 /// Tells a worker which loader its application had.
 inline constexpr const char* loader_variable = "CLKILN_OWN_LOADER";
-/// A file that gets the kernels' times, for `clkiln run --profile`. Without it no launch passes through the layer.
+/// A file that gets the kernels' times, for `clkiln run --profile`.
 inline constexpr const char* run_profile_variable = "CLKILN_RUN_PROFILE";
+
+/// With this, that file also gets each single launch and wait, for `clkiln run --trace`.
+inline constexpr const char* run_trace_variable = "CLKILN_RUN_TRACE";
+/// The folder in which `clkiln run --capture` collects launches. Without it no argument passes through the layer.
+inline constexpr const char* run_capture_variable = "CLKILN_RUN_CAPTURE";
 
 }  // namespace clkiln

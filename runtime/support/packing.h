@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <functional>
 #include <type_traits>
 #include <variant>
@@ -46,6 +47,8 @@ class Packer {
   void put(const T& value) {
     if constexpr (Scalar<T>) {
       put_number(static_cast<uint64_t>(value));
+    } else if constexpr (std::is_same_v<T, double>) {
+      put_number(std::bit_cast<uint64_t>(value));
     } else if constexpr (std::is_same_v<T, Duration>) {
       put(value.count());
     } else if constexpr (std::is_same_v<T, Time>) {
@@ -100,6 +103,8 @@ class Unpacker {
     if (rest_.empty()) return;
     if constexpr (Scalar<T>) {
       value = static_cast<T>(get_number());
+    } else if constexpr (std::is_same_v<T, double>) {
+      value = std::bit_cast<double>(get_number());
     } else if constexpr (std::is_same_v<T, Duration> || std::is_same_v<T, Time>) {
       value = T(Duration(take<Duration::rep>()));
     } else if constexpr (std::is_same_v<T, SharedStrings>) {

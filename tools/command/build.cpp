@@ -1,10 +1,10 @@
-#include <sodium.h>
 
 #include <algorithm>
 #include <future>
 #include <semaphore>
 
 #include "runtime/drivers/binaries.h"
+#include "runtime/support/hash.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
@@ -69,11 +69,8 @@ void check_usage(const BuildOptions& r) {
 
 SpecializationConstant parse_constant(const std::string& text) {
   const size_t colon = text.find(':');
-  const std::string digits = text.substr(colon + 1);
-  std::string value(digits.size() / 2, '\0');
-  if (colon == 0 || colon > 9 || text.find_first_not_of("0123456789") != colon || value.empty() ||
-      sodium_hex2bin(reinterpret_cast<unsigned char*>(value.data()), value.size(), digits.data(), digits.size(),
-                     nullptr, nullptr, nullptr) != 0)
+  const std::string value = from_hex(text.substr(colon + 1)).value_or("");
+  if (colon == 0 || colon > 9 || text.find_first_not_of("0123456789") != colon || value.empty())
     fail("it must be a number, a colon, and bytes in hexadecimal");
   return {static_cast<uint32_t>(std::stoul(text)), value};
 }

@@ -7,13 +7,13 @@
 
 namespace clkiln {
 
-/// Sums up the file that the run's processes wrote, compares it with the previous run of `command`, and keeps it.
-Profile settle_profile(const Settings& settings, const Strings& command, const std::string& path);
+/// Compares it with the previous run of `command`, and keeps it.
+void settle_profile(const Settings& settings, const Strings& command, Profile& profile);
 
 std::string profile_as_text(const Profile& profile);
 Json profile_as_json(const Profile& profile);
 std::string readable_nanoseconds(uint64_t count);
-/// How the mean has changed since the previous run, such as "-12 %". Empty if the kernel did not run then.
+/// How the median has changed since the previous run, such as "-42 %". Empty unless that is beyond the noise.
 std::string change_of(const KernelTimes& times);
 
 }  // namespace clkiln

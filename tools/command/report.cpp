@@ -156,8 +156,8 @@ std::string profile_charts(const CacheFolder& cache) {
     for (const KernelTimes& times : profile->kernels) {
       const std::string change = change_of(times);
       rows.push_back(
-          {times.kernel,
-           fmt::format("{} launches of {} each on {}; key {:.8}", times.launches, readable_nanoseconds(times.mean()),
+          {times.kernel + " " + times.shape,
+           fmt::format("{} launches of {} each on {}; key {:.8}", times.launches, readable_nanoseconds(times.median()),
                        times.device, times.key.empty() ? "-" : times.key),
            {{"", static_cast<int64_t>(times.nanoseconds / 100),
              readable_nanoseconds(times.nanoseconds) + (change.empty() ? "" : fmt::format(" ({})", change))}}});

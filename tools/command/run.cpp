@@ -14,7 +14,10 @@
 #include "tools/command/output.h"
 #include "tools/command/run_summary.h"
 #include "tools/command/subcommand.h"
+#include "tools/command/trace.h"
 #include "tools/lib/machine/layer_environment.h"
+#include "tools/lib/replay/collecting.h"
+#include "tools/lib/replay/profiles.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
@@ -25,6 +28,11 @@ struct RunOptions {
   std::string stats_file;
   bool fail_on_miss = false;
   bool profile = false;
+  std::string trace_file;
+  Strings kernels_to_capture;
+  std::string capture_dir = "captures";
+  std::vector<uint64_t> launches_to_capture;
+  std::string capture_limit = "2G";
 };
 
 /// A file through which the application's processes tell the run of their builds or launches. It is not in TMPDIR,
@@ -47,7 +55,7 @@ class RunFile {
 
 Exit run_application(const Settings& settings, const Strings& application, const Strings& more_variables) {
   Strings variables = layer_variables(settings);
-  std::ranges::copy(more_variables, std::back_inserter(variables));
+  assign_all(variables, more_variables);
   for (const DriverRow* row : settings.mode != Mode::off ? driver_rows() : std::span<const DriverRow* const>())
     assign_all(variables, variables_for_own_files(row->own_files, environment()));
   std::optional<TemporaryFolder> marker;
@@ -77,9 +85,8 @@ std::string trouble_of_flush(const Settings& settings) {
   }
 }
 
-/// Workers tell only the cache's journal. If that has nothing, the trouble of the flush stands for them.
-std::vector<Event> failed_jobs_of(const std::string& run, const Settings& settings,
-                                  const std::string& trouble_of_flush) {
+/// Workers tell only the cache's journal.
+std::vector<Event> work_for(const std::string& run, const Settings& settings) {
   const CacheFolder cache(settings.cache_dir);
   std::vector<Event> events;
   try {
@@ -88,55 +95,97 @@ std::vector<Event> failed_jobs_of(const std::string& run, const Settings& settin
     warn(error.what());
   }
   std::erase_if(events, [&](const Event& event) {
-    return event.outcome != Outcome::background || event.errors == 0 || !are_of_one_run(run, event.run);
+    return event.outcome != Outcome::background || !are_of_one_run(run, event.run);
   });
-  if (events.empty() && !trouble_of_flush.empty())
-    events.emplace_back(Event{.outcome = Outcome::background}).add_error(trouble_of_flush);
   return events;
 }
 
-/// Returns whether the run passes.
-bool tell_of_run(const RunOptions& given, const RunSummary& summary, const std::optional<Profile>& profile) {
-  if (profile) write_standard_error(profile_as_text(*profile));
-  Json fields = summary.json();
-  if (profile) fields["kernels"] = profile_as_json(*profile);
-  const bool is_cold = given.fail_on_miss && summary.cold_builds() > 0;
-  if (given.summary || is_cold) write_standard_error(summary.text());
-  if (is_cold) warn(fmt::format("--fail-on-miss: {} builds were not in the cache", summary.cold_builds()));
+/// If there are none, the trouble of the flush stands for them.
+std::vector<Event> failures_in(std::vector<Event> work, const std::string& trouble_of_flush) {
+  std::erase_if(work, [](const Event& event) { return event.errors == 0; });
+  if (work.empty() && !trouble_of_flush.empty())
+    work.emplace_back(Event{.outcome = Outcome::background}).add_error(trouble_of_flush);
+  return work;
+}
+
+/// Returns whether that succeeded.
+bool try_to_write(const std::string& path, const std::string& text) {
   try {
-    if (!given.stats_file.empty()) write_output(given.stats_file, json_text(fields));
+    write_output(path, text);
+    return true;
   } catch (const Error& error) {
     warn(error.what());
     return false;
   }
-  return !is_cold;
+}
+
+bool write_trace(const std::string& path, std::vector<Event> builds, const std::vector<Event>& work,
+                 const Profile& profile) {
+  std::erase_if(builds, [](const Event& event) { return event.outcome == Outcome::background; });
+  std::ranges::copy_if(work, std::back_inserter(builds),
+                       [](const Event& event) { return event.cause == built_ahead_cause; });
+  return try_to_write(path, chrome_trace(builds, profile.spans));
+}
+
+CaptureOrder capture_order(const RunOptions& given) {
+  CaptureOrder order{given.kernels_to_capture, given.launches_to_capture,
+                     parsed(parse_size, "--capture-limit ", given.capture_limit)};
+  std::ranges::sort(order.launches);
+  return order;
+}
+
+void tell_of_captures(const Strings& folders) {
+  if (folders.empty()) warn("no launch was captured; `run --profile` lists the kernels that are launched");
+  for (const std::string& folder : folders) warn("captured " + folder);
+}
+
+/// Returns whether the run passes.
+bool tell_of_run(const RunOptions& given, const RunSummary& summary, const Profile& profile) {
+  if (given.profile) write_standard_error(profile_as_text(profile));
+  Json fields = summary.json();
+  if (given.profile) fields["kernels"] = profile_as_json(profile);
+  const bool is_cold = given.fail_on_miss && summary.cold_builds() > 0;
+  if (given.summary || is_cold) write_standard_error(summary.text());
+  if (is_cold) warn(fmt::format("--fail-on-miss: {} builds were not in the cache", summary.cold_builds()));
+  const bool is_written = given.stats_file.empty() || try_to_write(given.stats_file, json_text(fields));
+  return is_written && !is_cold;
 }
 
 Exit run_and_flush(const RunOptions& given, const Settings& settings, const Strings& application) {
   // Not after hours of the application's work.
-  if (const std::string& path = given.stats_file;
-      !path.empty() && !may_write(exists(path) ? path : folder_of(absolute_path(path))))
-    fail("{}: {}", path, reason_of_last_failure());
+  for (const std::string& path : {given.stats_file, given.trace_file}) {
+    if (!path.empty() && !may_write(exists(path) ? path : folder_of(absolute_path(path))))
+      fail("{}: {}", path, reason_of_last_failure());
+  }
+  const bool traces = !given.trace_file.empty();
   const std::string name = digest(host_name() + temporary_name());
   Strings variables{fmt::format("{}={}", run_name_variable, name)};
   std::optional<RunFile> journal;
   std::optional<RunFile> times;
-  if (given.summary || given.fail_on_miss || given.profile || !given.stats_file.empty())
+  if (given.summary || given.fail_on_miss || given.profile || traces || !given.stats_file.empty())
     variables.push_back(
         fmt::format("{}={}\n{}", run_journals_variable, variable(run_journals_variable), journal.emplace().path()));
-  if (given.profile) variables.push_back(fmt::format("{}={}", run_profile_variable, times.emplace().path()));
+  if (given.profile || traces) variables.push_back(fmt::format("{}={}", run_profile_variable, times.emplace().path()));
+  if (traces) variables.push_back(fmt::format("{}=1", run_trace_variable));
+  std::optional<CaptureCollector> captures;
+  if (!given.kernels_to_capture.empty())
+    assign_all(variables, captures.emplace(given.capture_dir, capture_order(given)).variables());
 
   place_start_files(settings);
   const Exit exit = run_application(settings, application, variables);
   const Stopwatch afterwards;
   const std::string trouble = exit.signal == 0 ? trouble_of_flush(settings) : "";
   const Duration time_after = afterwards.elapsed();
+  if (captures) tell_of_captures(captures->collect());
   if (!journal) return exit;
 
   std::vector<Event> events = read_events(journal->path());
-  std::ranges::move(failed_jobs_of(name, settings, trouble), std::back_inserter(events));
-  const auto profile = times ? std::optional(settle_profile(settings, application, times->path())) : std::nullopt;
-  const bool passes = tell_of_run(given, RunSummary(events, time_after), profile);
+  const std::vector<Event> work = work_for(name, settings);
+  Profile profile = times ? sum_of_profiles(times->path()) : Profile();
+  const bool is_traced = !traces || write_trace(given.trace_file, events, work, profile);
+  if (given.profile) settle_profile(settings, application, profile);
+  std::ranges::move(failures_in(work, trouble), std::back_inserter(events));
+  const bool passes = tell_of_run(given, RunSummary(events, time_after), profile) && is_traced;
   return passes || exit.status != 0 ? exit : Exit{.status = 1};
 }
 
@@ -148,6 +197,23 @@ Work run_command(CLI::App& app) {
   app.add_option("--stats-file", given->stats_file, "Write the same to this file, as JSON");
   app.add_flag("--fail-on-miss", given->fail_on_miss, "Exit with 1 if a build was not in the cache");
   app.add_flag("--profile", given->profile, "Print each kernel's launches and its time on the device");
+  app.add_option("--trace", given->trace_file, "Write builds, waits and launches to this file, for Perfetto")
+      ->type_name("FILE");
+  auto* capture = app.add_option("--capture", given->kernels_to_capture,
+                                 "Save the first launch of each shape of these kernels, for `replay`; a shell pattern")
+                      ->type_name("PATTERN")
+                      ->allow_extra_args(false)
+                      ->check(not_empty);
+  app.add_option("--capture-dir", given->capture_dir, "Where to save them (captures)")
+      ->needs(capture)
+      ->check(not_empty);
+  app.add_option("--capture-launch", given->launches_to_capture,
+                 "Save these launches of each kernel instead, such as 1,50")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::PositiveNumber.description(""))
+      ->needs(capture);
+  app.add_option("--capture-limit", given->capture_limit, "Stop capturing at this size (2G)")->needs(capture);
   app.prefix_command()->footer("The application and its arguments follow: clkiln run -- APP...");
   return [&app, given](const Settings& settings, const Strings& after) {
     const Strings before = app.remaining();

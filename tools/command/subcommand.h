@@ -51,6 +51,7 @@ Work build_command(CLI::App& app);
 Work inspect_command(CLI::App& app);
 Work diff_command(CLI::App& app);
 Work extract_command(CLI::App& app);
+Work replay_command(CLI::App& app);
 Work debug_command(CLI::App& app);
 Work export_command(CLI::App& app);
 Work import_command(CLI::App& app);

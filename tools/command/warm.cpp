@@ -85,7 +85,8 @@ class WarmingTally {
 
   void add(const StoredRecipe& stored, const JobReport& report) {
     ++counts_[report.result];
-    if (report.result == Result::done && report.keys.empty()) ++there_already_;
+    built_.insert(report.keys.begin(), report.keys.end());
+    if (report.result == Result::done && report.keys.empty()) found_.push_back(report.found_keys);
     for (size_t i = 0; shard_ && i < report.keys.size(); ++i)
       print_now(fmt::format("built {:.16} {} of {}", report.keys[i], report.labels.at(i), stored.application));
     if (report.note.empty()) return;
@@ -98,9 +99,13 @@ class WarmingTally {
   }
 
   void print() {
+    // The job of a link may have built an input before that had its own turn.
+    const auto was_built = [&](const CacheKey& key) { return built_.contains(key); };
+    const size_t there_already =
+        std::ranges::count_if(found_, [&](const Strings& keys) { return std::ranges::none_of(keys, was_built); });
     const size_t done = counts_[Result::done];
     const std::string of_done = shard_ ? fmt::format("shard {}/{}: {} built, {} there already", shard_->index,
-                                                     shard_->count, done - there_already_, there_already_)
+                                                     shard_->count, done - there_already, there_already)
                                        : fmt::format("{} built or up to date", done);
     fmt::print("{}{}, {} skipped, {} failed\n", notes_, of_done, counts_[Result::skipped], counts_[Result::failed]);
   }
@@ -112,7 +117,9 @@ class WarmingTally {
 
   const std::optional<Shard> shard_;
   std::map<Result, size_t> counts_;
-  size_t there_already_ = 0;
+  std::set<CacheKey> built_;
+  /// For each recipe whose job has built nothing.
+  std::vector<Strings> found_;
   std::string notes_;
 };
 

@@ -2,7 +2,7 @@ find_path(CURL_HEADERS curl/curl.h REQUIRED)
 add_library(clkiln_remotes STATIC remotes/curl.cpp remotes/http_store.cpp remotes/remote_store.cpp remotes/s3_site.cpp
             remotes/aws_profile.cpp remotes/aws_credentials.cpp)
 target_link_libraries(clkiln_remotes PUBLIC clkiln_model)
-target_include_directories(clkiln_remotes SYSTEM PRIVATE ${CURL_HEADERS} ${JSON_HEADERS})
+target_include_directories(clkiln_remotes SYSTEM PUBLIC ${CURL_HEADERS} PRIVATE ${JSON_HEADERS})
 target_compile_options(clkiln_remotes PRIVATE -Og)  # it only waits for servers
 find_library(HIREDIS NAMES libhiredis.a hiredis)
 if(HIREDIS)
@@ -28,10 +28,10 @@ else()
   target_sources(clkiln_igc PRIVATE igc/without_igc.cpp)
 endif()
 
-add_folder(tasks clkiln_igc clkiln_remotes clkiln_scheduling clkiln_transfer)
+add_folder(tasks clkiln_offline clkiln_igc clkiln_remotes clkiln_scheduling clkiln_transfer)
 
 add_executable(clkiln-worker main.cpp pocl_interposed.c)
-target_link_libraries(clkiln-worker PRIVATE clkiln_tasks clkiln_checks)
+target_link_libraries(clkiln-worker PRIVATE clkiln_tasks clkiln_replay)
 target_link_options(clkiln-worker PRIVATE LINKER:--export-dynamic-symbol=pocl_check_kernel_dlhandle_cache)
 add_dependencies(clkiln-worker clkiln-recorder clkiln-trial-layer)
 set_target_properties(clkiln-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

@@ -1,10 +1,12 @@
 // clkiln-worker does what must not run in an application's process. It is started by the layer and by the command.
 
 #include "runtime/support/hash.h"
+#include "runtime/support/os/helper.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/checks/audit.h"
 #include "tools/lib/checks/comparison.h"
+#include "tools/lib/replay/rig.h"
 #include "tools/lib/scheduling/finisher.h"
 #include "tools/worker/tasks/roles.h"
 
@@ -24,6 +26,13 @@ int take_role(const Strings& arguments) {
   if (arguments.size() == 5 && arguments[0] == "audit") {
     audit_cases(std::stoul(arguments[1]), arguments[2], std::stoul(arguments[3]), arguments[4]);
     return 0;
+  }
+  if (arguments == Strings{"replay"})
+    serve_requests([](std::string_view order) { return pack(carry_out_replay(unpack<ReplayOrder>(order))); });
+  if (arguments.size() == 3 && arguments[0] == "replay") {  // under a debugger
+    const ReplayReport report = carry_out_replay({.folder = arguments[1], .device = arguments[2]});
+    if (!report.trouble.empty()) fail("{}", report.trouble);
+    return report.is_right() ? 0 : 1;
   }
   const Settings settings = load_settings();
   if (arguments == Strings{"probe"}) serve_probe(settings);

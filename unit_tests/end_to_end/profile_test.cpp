@@ -49,11 +49,25 @@ except cl.Error as error:
   EXPECT_EQ(kernels["plain"]["timed_launches"], 1);
   EXPECT_THAT(clkiln({"inspect", kernels["plain"]["key"]}).output, HasSubstr("kernel timed"));
 
-  const auto tells_change = testing::ContainsRegex("\ntimed +100 [^\n]* [-+][0-9]+ %");
+  const auto tells_change = testing::ContainsRegex("\ntimed +1/1 +100 [^\n]* ([-+][0-9]+ %|not clear)");
   EXPECT_THAT(first.errors, Not(tells_change));
   EXPECT_THAT(clkiln(command).errors, tells_change);
   clkiln({"report", "-o", "page.html"});
   EXPECT_THAT(read_file("page.html"), AllOf(HasSubstr("Kernel times of python3"), HasSubstr("100 launches of")));
+}
+
+TEST_F(KernelProfileOnPocl, VariantsAreToldApartAndATraceHasBuildsWaitsAndLaunches) {
+  const Strings script = application({{"result", writes_v, "-DV=1 -DSAME"}, {"result", writes_v, "-DV=2 -DSAME"}});
+  const Ran ran = clkiln(joined({"run", "--profile", "--trace", "trace.json", "--"}, script));
+  EXPECT_THAT(ran.errors, AllOf(HasSubstr(" -DV=1\n"), HasSubstr(" -DV=2\n"), Not(HasSubstr("SAME"))));
+  std::map<std::string, std::vector<double>> starts;
+  const auto trace = nlohmann::json::parse(read_file("trace.json"));
+  for (const auto& item : trace["traceEvents"]) {
+    if (item["ph"] == "X") starts[item["name"]].push_back(item["ts"]);
+  }
+  EXPECT_EQ(starts["clFinish"].size(), 2U);
+  EXPECT_TRUE(std::ranges::is_sorted(
+      std::array{starts["build k"].at(0), starts["k"].at(0), starts["build k"].at(1), starts["k"].at(1)}));
 }
 
 }  // namespace

@@ -1,47 +1,49 @@
 #include "runtime/cache/journal/profile.h"
 
 #include <algorithm>
-#include <map>
-
-#include "runtime/support/envelope.h"
+#include <cmath>
 
 namespace clkiln {
+
+constexpr double steps_for_each_doubling = 64;
+
+void TimeCounts::add(const Step& more) {
+  const auto place = std::ranges::lower_bound(steps_, more.number, {}, &Step::number);
+  if (place != steps_.end() && place->number == more.number)
+    place->count += more.count;
+  else
+    steps_.insert(place, more);
+}
+
+void TimeCounts::add(uint64_t nanoseconds) {
+  add(Step{static_cast<uint32_t>(std::lround(std::log2(nanoseconds) * steps_for_each_doubling)), 1});
+}
+
+void TimeCounts::add(const TimeCounts& more) {
+  for (const Step& step : more.steps_) add(step);
+}
+
+uint64_t TimeCounts::quantile(double share) const {
+  double left = 0;
+  for (const Step& step : steps_) left += share * static_cast<double>(step.count);
+  for (const Step& step : steps_) {
+    left -= static_cast<double>(step.count);
+    if (left <= 0) return std::llround(std::exp2(step.number / steps_for_each_doubling));
+  }
+  return 0;
+}
 
 void KernelTimes::add(const KernelTimes& more) {
   launches += more.launches;
   timed += more.timed;
   nanoseconds += more.nanoseconds;
   longest = std::max(longest, more.longest);
+  counts.add(more.counts);
 }
 
-Profile Profile::sum_of_file(const std::string& path) {
-  Profile sum{.time = now()};
-  std::map<Strings, KernelTimes> kernels;
-  for (const std::string& payload : unseal_all(kind, read_file(path))) {
-    const auto part = unpack<Profile>(payload);
-    if (sum.application.empty()) sum.application = part.application;
-    for (const KernelTimes& times : part.kernels) {
-      if (const auto [row, is_new] = kernels.try_emplace({times.kernel, times.device, times.key}, times); !is_new)
-        row->second.add(times);
-    }
-  }
-  for (auto& [name, times] : kernels) sum.kernels.push_back(std::move(times));
-  std::ranges::stable_sort(sum.kernels, std::greater(), &KernelTimes::nanoseconds);
-  return sum;
-}
-
-void Profile::compare_with(const Profile& before) {
-  for (KernelTimes& times : kernels) {
-    // An edit changes the key, so the name counts unless the very build has run before.
-    KernelTimes named;
-    KernelTimes same;
-    for (const KernelTimes& old : before.kernels) {
-      if (old.kernel != times.kernel || old.device != times.device) continue;
-      if (old.key == times.key) same.add(old);
-      if (std::ranges::count(kernels, old.key, &KernelTimes::key) == 0) named.add(old);
-    }
-    times.mean_before = (same.timed > 0 ? same : named).mean();
-  }
+uint64_t KernelTimes::median() const {
+  const uint64_t middle = counts.quantile(0.5);
+  return middle > 0 ? middle : nanoseconds / std::max<uint64_t>(timed, 1);
 }
 
 }  // namespace clkiln

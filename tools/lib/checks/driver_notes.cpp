@@ -107,7 +107,8 @@ DriverNotes notes_on(const DriverRow& row) {
   if (row.name == "PoCL") return {pocl_harmless_files, pocl_harmless_programs};
   if (row.name == "rusticl")
     return {.harmless_files = rusticl_harmless_files, .lists_kernels_at_random = row.rebuilds.keeps_old_kernels};
-  if (row.name == "Intel CPU") return {intel_cpu_harmless_files};
+  if (row.name == "Intel CPU")
+    return {.harmless_files = intel_cpu_harmless_files, .prefix_of_kernel_body = "__clang_ocl_kern_imp_"};
   if (row.name == "AMD") return {amd_harmless_files};
   if (row.name == "NVIDIA") return {nvidia_harmless_files};
   if (row.name.starts_with("Intel GPU")) {

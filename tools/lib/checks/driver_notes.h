@@ -1,4 +1,4 @@
-// What only the audit and the tester need to know of a driver.
+// What only the audit, the tester and a replay need to know of a driver.
 #pragma once
 
 #include "runtime/drivers/driver_row.h"
@@ -19,6 +19,8 @@ struct DriverNotes {
   bool lists_kernels_at_random = false;
   /// In some versions, rebuilding a program with global variables damages the heap, so the tester does not.
   bool rebuild_damages_heap = false;
+  /// A kernel's name is that of a wrapper, and its body has this before the name.
+  std::string_view prefix_of_kernel_body = {};
 };
 
 DriverNotes notes_on(const DriverRow& row);

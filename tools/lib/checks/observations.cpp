@@ -33,8 +33,6 @@ std::string code_in_binary(const Dispatch& cl, cl_kernel kernel, cl_device_id de
   return file.find(".text") != nullptr ? file.find(".text")->bytes : "";
 }
 
-using OwnedMemory = Owned<cl_mem, &Dispatch::clReleaseMemObject>;
-
 /// Returns the image, if the kernel takes one.
 OwnedMemory set_further_arguments(const Dispatch& cl, cl_kernel kernel, cl_context context, size_t local,
                                   bool fills_image) {
@@ -128,8 +126,7 @@ std::string launch(const Dispatch& cl, cl_kernel kernel, cl_device_id device, si
   auto* context = ask(cl.clGetKernelInfo, CL_KERNEL_CONTEXT, kernel).as<cl_context>();
   const std::string untouched(64 * sizeof(cl_int), '\xff');
   std::string output = untouched;
-  const Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue> queue(
-      cl, cl.clCreateCommandQueue(context, device, 0, nullptr));
+  const OwnedQueue queue(cl, cl.clCreateCommandQueue(context, device, 0, nullptr));
   const OwnedMemory buffer(cl, cl.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, output.size(), output.data(), nullptr));
   cl_mem argument = buffer.get();
   cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument);

@@ -313,10 +313,8 @@ std::string Player::write_global(Words words) {
 }
 
 std::string Player::launch_together(Words words) {
-  const Owned<cl_command_queue, &Dispatch::clReleaseCommandQueue> queue(
-      cl_, cl_.clCreateCommandQueue(context_, first_device(), 0, nullptr));
-  const Owned<cl_mem, &Dispatch::clReleaseMemObject> buffer(cl_,
-                                                            cl_.clCreateBuffer(context_, 0, 256, nullptr, nullptr));
+  const OwnedQueue queue(cl_, cl_.clCreateCommandQueue(context_, first_device(), 0, nullptr));
+  const OwnedMemory buffer(cl_, cl_.clCreateBuffer(context_, 0, 256, nullptr, nullptr));
   cl_mem argument = buffer.get();
   const size_t one = 1;
   std::string text;

@@ -21,6 +21,7 @@ class ExtractedStep {
 
   /// The lines of the script that carry it out, after those of its inputs.
   const std::string& commands() const { return commands_; }
+  const StepFiles& files() const { return files_; }
 
  private:
   std::string options() const;
@@ -34,6 +35,7 @@ class ExtractedStep {
   std::string working_folder_ = ".";
   std::string up_;
   std::string commands_;
+  StepFiles files_;
 };
 
 bool takes_path(const Option& option) {
@@ -126,18 +128,33 @@ ExtractedStep::ExtractedStep(const CacheFolder& cache, const Recipe& recipe, con
   std::string words;
   for (size_t i = 0; i < recipe.inputs.size(); ++i) {
     const std::string inner = fmt::format("input-{}/", i + 1);
-    commands_ += ExtractedStep(cache, recipe.inputs[i], root, place + inner).commands();
+    const ExtractedStep input(cache, recipe.inputs[i], root, place + inner);
+    commands_ += input.commands();
+    files_.inputs.push_back(input.files());
     words += fmt::format(" {}{}step.obj", up_, inner);
   }
-  if (recipe.step != Step::link) words = " " + up_ + write_source();
+  if (recipe.step != Step::link) {
+    const std::string name = write_source();
+    words = " " + up_ + name;
+    files_.source = place + name;
+  }
   for (const SpecializationConstant& constant : recipe.constants)
     words += fmt::format(" --constant={}:{}", constant.id, hex(constant.value));
   const std::string all_options = joined_options(joined_options(embedded, options()),
                                                  has_option(recipe.internal_options, gtpin_option) ? gtpin_option : "");
-  replace_file(folder_ + "options.txt", all_options + "\n");
+  files_.step = recipe.step;
+  files_.folder = place + working_folder_;
+  files_.options = all_options;
+  files_.constants = recipe.constants;
   commands_ += fmt::format("(cd {} && \"$clkiln\" build --cmd={}{} -o {}{} \"$@\" -- {})\n",
                            shell_quoted("./" + place + working_folder_), name_of(recipe.step), words, up_,
                            place.empty() ? "repeated.bin" : "step.obj", shell_quoted(before_nul(all_options)));
+}
+
+void write_options(const StepFiles& files, const std::string& folder) {
+  replace_file(folder + "/options.txt", files.options + "\n");
+  for (size_t i = 0; i < files.inputs.size(); ++i)
+    write_options(files.inputs[i], fmt::format("{}/input-{}", folder, i + 1));
 }
 
 const DriverRow& driver_row_of(const RecordedBuild& build) {
@@ -204,6 +221,10 @@ std::string account_of(const RecordedBuild& build, const Recipe& recipe) {
 
 }  // namespace
 
+StepFiles extract_recipe(const CacheFolder& cache, const Recipe& recipe, const std::string& folder) {
+  return ExtractedStep(cache, recipe, folder, "").files();
+}
+
 void extract_build(const RecordedBuild& build, const std::string& folder) {
   if (!build.recipe) fail("the cache has its entry, but not its source");
   const auto status = status_of(folder);
@@ -211,6 +232,7 @@ void extract_build(const RecordedBuild& build, const std::string& folder) {
     fail("{}: it must be a new or an empty folder", folder);
   try {
     const ExtractedStep step(build.cache, *build.recipe, folder, "");
+    write_options(step.files(), folder);
     replace_file(folder + "/repeat.sh", script_for(build, step.commands()), "", 0777);
     replace_file(folder + "/build.txt", account_of(build, *build.recipe));
     if (build.entry) replace_file(folder + "/original.bin", build.entry->binary);

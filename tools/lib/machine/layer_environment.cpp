@@ -63,6 +63,13 @@ Strings system_wide_layers(const std::string& loader) {
   return layers;
 }
 
+Strings variables_against_kept_binaries() {
+  Strings variables{"PYOPENCL_NO_CACHE=1", "OPENCV_OPENCL_CACHE_ENABLE=0"};
+  std::erase_if(variables,
+                [](const std::string& entry) { return !variable(std::string(variable_name(entry))).empty(); });
+  return variables;
+}
+
 Strings layer_variables(const Settings& settings) {
   const std::string ours = layer_path();
   if (!exists(ours)) fail("the layer is missing: {}", ours);
@@ -71,11 +78,7 @@ Strings layer_variables(const Settings& settings) {
   std::erase_if(layers, [&](const std::string& path) { return name_of(path) == name_of(ours); });
   layers.insert(layers.begin(), ours);
   Strings variables{"OPENCL_LAYERS=" + join(layers, ":")};
-  // What these two have kept from runs without clkiln has no source that we could find.
-  for (const char* entry : {"PYOPENCL_NO_CACHE=1", "OPENCV_OPENCL_CACHE_ENABLE=0"}) {
-    if ((settings.debug || !settings.source_dir.empty()) && variable(std::string(variable_name(entry))).empty())
-      variables.emplace_back(entry);
-  }
+  if (settings.debug || !settings.source_dir.empty()) assign_all(variables, variables_against_kept_binaries());
   if (const std::string folder = loader_folder(settings); !folder.empty()) {
     const std::string before = variable("LD_LIBRARY_PATH");
     variables.push_back(fmt::format("LD_LIBRARY_PATH={}{}{}", folder, before.empty() ? "" : ":", before));

@@ -18,4 +18,7 @@ Strings system_wide_layers(const std::string& loader);
 /// the first loader on the path ignores layers, a folder of links to one that honours them comes first.
 Strings layer_variables(const Settings& settings);
 
+/// What PyOpenCL and OpenCV have kept from runs without clkiln has no source that we could find. These turn that off.
+Strings variables_against_kept_binaries();
+
 }  // namespace clkiln

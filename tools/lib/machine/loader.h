@@ -18,7 +18,12 @@
   F(clCloneKernel) F(clRetainKernel) F(clSetKernelArg) \
   F(clGetKernelSubGroupInfo) F(clCreateCommandQueue) F(clReleaseCommandQueue) \
   F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueNDRangeKernel) \
-  F(clEnqueueReadBuffer) F(clCreateImage) F(clFinish)
+  F(clEnqueueReadBuffer) F(clCreateImage) F(clFinish) \
+  F(clCreateSubBuffer) F(clEnqueueWriteBuffer) F(clGetImageInfo) \
+  F(clEnqueueWriteImage) F(clEnqueueReadImage) F(clCreateSampler) \
+  F(clReleaseSampler) F(clSVMAlloc) F(clSVMFree) \
+  F(clEnqueueSVMMemcpy) F(clSetKernelArgSVMPointer) F(clGetEventProfilingInfo) \
+  F(clWaitForEvents) F(clReleaseEvent)
 // clang-format on
 
 namespace clkiln {

@@ -38,10 +38,8 @@ Strings keys_in(const std::string& source, std::string_view label, size_t size) 
   Strings keys;
   for (size_t i = 0; i + 1 < words.size(); ++i) {
     if (words[i] != label) continue;
-    const std::string& digits = words[i + 1];
-    if (digits.size() != 2 * size || sodium_hex2bin(raw(keys.emplace_back(size, '\0')), size, digits.data(),
-                                                    digits.size(), nullptr, nullptr, nullptr) != 0)
-      fail("{}: a key in it is damaged", path);
+    keys.push_back(from_hex(words[i + 1]).value_or(""));
+    if (keys.back().size() != size) fail("{}: a key in it is damaged", path);
   }
   if (keys.empty())
     fail("{}: it holds no {}", path, label == secret_label ? "secret key (NAME.key)" : "public key (NAME.pub)");

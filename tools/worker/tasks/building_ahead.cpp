@@ -3,6 +3,7 @@
 #include <set>
 
 #include "runtime/cache/store/kept_headers.h"
+#include "tools/lib/offline/harmless_recipe.h"
 #include "tools/worker/tasks/tasks.h"
 
 namespace clkiln {

@@ -29,9 +29,6 @@ JobReport carry_out(const RebuildTask& task, const Assignment& assignment);
 JobReport carry_out(const AheadTask& task, const Assignment& assignment);
 JobReport carry_out(const StartTask& task, const Assignment& assignment);
 
-/// A recipe may come from anywhere. What is left of it after this can only be compiled. Throws Bypass.
-void make_harmless(Recipe& recipe);
-
 /// Builds the recorded recipe of `fields`, after its inputs, with the headers that are there now. `each` gets the
 /// result of every step. Throws Error unless all succeed and are cached.
 Recipe build_recorded(

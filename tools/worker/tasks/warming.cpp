@@ -8,6 +8,7 @@
 #include "runtime/support/hash.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/offline/harmless_recipe.h"
 #include "tools/lib/transfer/outgoing.h"
 #include "tools/worker/tasks/tasks.h"
 
@@ -76,6 +77,7 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
       report.keys.push_back(event.key);
       report.labels.push_back(fmt::format("{} {}", name_of(event.step), event.label));
     }
+    if (step.loaded) report.found_keys.push_back(event.key);
     const bool may_lack_upload =
         task.fills_remote && step.loaded && !event.is_from_remote && task.stored.sharing == Sharing::allowed;
     if (may_lack_upload && permission_for(settings, *step.records.at(0)).may_leave)

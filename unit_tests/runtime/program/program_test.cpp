@@ -134,6 +134,8 @@ using Launches = LayerOnFakeDriver;
 
 TEST_F(Launches, GoStraightToTheDriverUnlessAProfileIsAskedFor) {
   EXPECT_EQ(cl_->clEnqueueNDRangeKernel, driver_.table.clEnqueueNDRangeKernel);
+  EXPECT_EQ(cl_->clSetKernelArg, driver_.table.clSetKernelArg);
+  EXPECT_EQ(cl_->clCreateBuffer, driver_.table.clCreateBuffer);
   clDeinitLayer();
   set_variable(run_profile_variable, path("times"));
   cl_uint entries = 0;

@@ -1,0 +1,107 @@
+"""Launches of real applications are captured and replayed, and `replay` is asked about changes of known size."""
+import json
+import pathlib
+import shutil
+import subprocess
+from typing import Any
+
+import applications
+from harness import BUILD, CLKILN, STEADY_STATE, Bench, Words, print_table
+
+NAMES = ["ffmpeg", "clFFT", "CLBlast", "OpenCV", "PyOpenCL"]
+LOAD = "import numpy, sys; [numpy.load(name) for name in sys.argv[1:]]"
+WORK = """#ifndef ROUNDS
+#define ROUNDS 100
+#endif
+kernel void scale(global float* out, global const float* in, float factor) {
+  const size_t i = get_global_id(0);
+  float x = in[i];
+  for (int j = 0; j < ROUNDS * 20; ++j) x = x * factor + 1;
+  out[i] = x < 0 ? x : in[i] * factor;
+}
+"""
+# Each tile and each unrolling gives other code, and the same result.
+TILED = """kernel void scale(global float* out, global const float* in, float factor) {
+  const size_t i = get_global_id(0);
+  float tile[TILE], sum = 0;
+  #pragma unroll
+  for (int j = 0; j < TILE; ++j) tile[j] = sin(in[(i + j) % 1024]);
+  #pragma unroll
+  for (int j = 0; j < UNROLL; ++j) sum += cos(tile[j % TILE] * j);
+  out[i] = sum > 1e6f ? sum : in[i] * factor;
+}
+"""
+
+
+def replay(bench: Bench, folder: pathlib.Path, cache: pathlib.Path, *options: Any) -> Any:
+    words: Words = ["sh", "-c", '"$@" || [ $? = 1 ]', "-", CLKILN, "replay", "--json", folder, *options]
+    return json.loads(bench.run(words, cache=cache).output)["devices"][0]["variants"]
+
+
+def capture_applications(folder: pathlib.Path) -> None:
+    """On PoCL, and no more than three launches of each kernel."""
+    bench = Bench("pocl")
+    for name in NAMES:
+        variables = applications.APPLICATIONS[name].variables
+        words = applications.words_of(name, bench)
+        bench.run([CLKILN, "run", "--capture", "*", "--capture-dir", folder / name, "--", *words],
+                  cache=bench.folder(), more=variables)
+    for launch in list(folder.glob("*/*")):
+        if int(launch.name.rpartition("-")[2]) > 3:
+            shutil.rmtree(launch)
+    subprocess.run(["/usr/bin/python3", "-c", LOAD, *folder.rglob("*.npy")], check=True)
+
+
+def words_for(originals: list[Any]) -> str:
+    wrong = [output for one in originals for output in one["outputs"] if output["differing"]]
+    results = sorted(one["result"].replace("right", "equal") for one in originals)
+    words = ", ".join(f"{results.count(result)} {result}" for result in dict.fromkeys(results))
+    largest = max((output["largest_ulp"] or 0 for output in wrong), default=0)
+    return words + (f" (up to {largest:.0f} ULP)" if largest else "")
+
+
+def report(drivers: list[str], folder: pathlib.Path) -> None:
+    """It fills `folder` if that is missing, so that another machine can take the captures."""
+    if not folder.exists():
+        capture_applications(folder)
+    rows = [["launches", *drivers]] + [[name] for name in NAMES]
+    for driver in drivers:
+        bench = Bench(driver)
+        cache = bench.folder()
+        for row in rows[1:]:
+            launches = sorted((folder / row[0]).iterdir())
+            row.append(words_for([replay(bench, launch, cache, "--rounds", "1")[0] for launch in launches]))
+    print_table(rows)
+
+
+def plain_capture(bench: Bench, source: str) -> pathlib.Path:
+    """That of a small kernel, with this source in the place of its own."""
+    folder = bench.folder()
+    bench.run([CLKILN, "run", "--capture", "scale", "--capture-dir", folder, "--",
+               BUILD / "bin/launching_application", "plain"], cache=bench.folder())
+    next((folder / "scale-1").glob("*.cl")).write_text(source)
+    return folder / "scale-1"
+
+
+def report_verdicts(driver: str) -> None:
+    bench = Bench(driver)
+    folder, cache = plain_capture(bench, WORK), bench.folder()
+    rows = [[f"verdicts on {driver}", "no clear difference", "slower", "faster"]]
+    for name, rounds, tries in (("the same kernel", 100, 20), ("20 % more work", 120, 10)):
+        verdicts = [replay(bench, folder, cache, f"--options=-DROUNDS={rounds}")[1]["verdict"] for _ in range(tries)]
+        rows.append([name, *(str(verdicts.count(verdict)) for verdict in rows[0][1:])])
+    print_table(rows)
+
+
+def report_sweep(driver: str) -> None:
+    """Against one process that builds and launches the same variants on the bare driver, once each."""
+    bench = Bench(driver)
+    folder = plain_capture(bench, "#ifndef TILE\n#define TILE 1\n#define UNROLL 1\n#endif\n" + TILED)
+    options = [f"-DTILE={tile} -DUNROLL={unroll}" for tile in range(1, 11) for unroll in range(1, 11)]
+    one_by_one = bench.run([STEADY_STATE, "variants", next(folder.glob("*.cl")), *options])
+    swept = bench.run([CLKILN, "replay", "--json", folder, "--sweep", "TILE=1..10", "--sweep", "UNROLL=1..10"],
+                      cache=bench.folder())
+    ranked = sum("median_ns" in one for one in json.loads(swept.output)["devices"][0]["variants"][1:])
+    print_table([["100 variants, seconds", "one after another", "`--sweep`", "ratio", "ranked"],
+                 [driver, f"{one_by_one.wall:.1f}", f"{swept.wall:.1f}", f"{one_by_one.wall / swept.wall:.1f}",
+                  str(ranked)]])

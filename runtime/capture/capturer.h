@@ -1,0 +1,68 @@
+// Saves the launches that `clkiln run --capture` asks for. It only adds commands to the launch's queue, since waiting
+// for anything could deadlock an application that has a user event to set.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/capture/snapshot.h"
+#include "runtime/program/kernel.h"
+
+namespace clkiln {
+
+class Capturer {
+ public:
+  struct Call {
+    cl_command_queue queue = nullptr;
+    cl_kernel handle = nullptr;
+    LaunchShape shape;
+    Events awaited;
+  };
+  /// Makes the application's launch, after these events.
+  using Enqueue = std::function<cl_int(const Events& awaited, cl_event* event)>;
+  struct Launched {
+    cl_int code = CL_SUCCESS;
+    OwnedEvent event;
+    /// It ends after the launch and our copies. What waits for the launch must wait for this, or it could change what
+    /// we are still copying.
+    OwnedEvent end_of_copies;
+  };
+
+  Capturer(Runtime& runtime, std::string folder);
+
+  /// Nothing if this launch is not captured, and has not been made.
+  std::optional<Launched> launch(const Kernel* kernel, const Call& call, const Enqueue& enqueue);
+  /// For the end of the process: gives the driver a moment to call back for the launches that have ended.
+  void wait_for_saving() const;
+
+  ArgumentBook book;
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  struct Pending;
+
+  /// The launch's own folder, if it is wanted and no process has taken its like.
+  std::string claim(const std::string& name, const Kernel* kernel, const Call& call);
+  std::unique_ptr<Pending> prepare(const std::string& name, const Kernel* kernel, const Call& call,
+                                   const std::string& folder);
+  /// Returns false, and stops all capturing, if there is none.
+  bool take_room(const std::vector<LiveArgument>& arguments);
+  /// Has `pending` saved once `events` have ended, and returns an event that ends with them.
+  OwnedEvent save_after(cl_command_queue queue, const Events& events, std::unique_ptr<Pending> pending);
+  void save(const Pending& pending, bool has_succeeded) noexcept;
+  void write_files(const Pending& pending);
+  void tell_once(const std::string& message);
+
+  Runtime& runtime_;
+  const std::string folder_;
+  const CaptureOrder order_;
+  const ProcessId process_ = this_process();
+  std::atomic<bool> has_stopped_ = false;
+  std::atomic<int> waiting_ = 0;
+  std::atomic<int> saving_ = 0;
+
+  std::mutex mutex_;
+  std::map<std::string, uint64_t> launches_by_kernel_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace clkiln

@@ -1,0 +1,40 @@
+// The names under which a capture has OpenCL's constants.
+#pragma once
+
+#include <map>
+
+#include "runtime/support/opencl.h"
+
+namespace clkiln {
+
+#define CLKILN_NAMED(constant) \
+  { constant, #constant }
+inline const std::map<uint64_t, std::string> image_type_names{
+    CLKILN_NAMED(CL_MEM_OBJECT_IMAGE1D),       CLKILN_NAMED(CL_MEM_OBJECT_IMAGE1D_BUFFER),
+    CLKILN_NAMED(CL_MEM_OBJECT_IMAGE1D_ARRAY), CLKILN_NAMED(CL_MEM_OBJECT_IMAGE2D),
+    CLKILN_NAMED(CL_MEM_OBJECT_IMAGE2D_ARRAY), CLKILN_NAMED(CL_MEM_OBJECT_IMAGE3D)};
+inline const std::map<uint64_t, std::string> channel_order_names{
+    CLKILN_NAMED(CL_R),     CLKILN_NAMED(CL_A),         CLKILN_NAMED(CL_RG),        CLKILN_NAMED(CL_RA),
+    CLKILN_NAMED(CL_RGB),   CLKILN_NAMED(CL_RGBA),      CLKILN_NAMED(CL_BGRA),      CLKILN_NAMED(CL_ARGB),
+    CLKILN_NAMED(CL_ABGR),  CLKILN_NAMED(CL_INTENSITY), CLKILN_NAMED(CL_LUMINANCE), CLKILN_NAMED(CL_Rx),
+    CLKILN_NAMED(CL_RGx),   CLKILN_NAMED(CL_RGBx),      CLKILN_NAMED(CL_DEPTH),     CLKILN_NAMED(CL_sRGB),
+    CLKILN_NAMED(CL_sRGBx), CLKILN_NAMED(CL_sRGBA),     CLKILN_NAMED(CL_sBGRA)};
+inline const std::map<uint64_t, std::string> channel_type_names{
+    CLKILN_NAMED(CL_SNORM_INT8),       CLKILN_NAMED(CL_SNORM_INT16),
+    CLKILN_NAMED(CL_UNORM_INT8),       CLKILN_NAMED(CL_UNORM_INT16),
+    CLKILN_NAMED(CL_UNORM_SHORT_565),  CLKILN_NAMED(CL_UNORM_SHORT_555),
+    CLKILN_NAMED(CL_UNORM_INT_101010), CLKILN_NAMED(CL_UNORM_INT_101010_2),
+    CLKILN_NAMED(CL_SIGNED_INT8),      CLKILN_NAMED(CL_SIGNED_INT16),
+    CLKILN_NAMED(CL_SIGNED_INT32),     CLKILN_NAMED(CL_UNSIGNED_INT8),
+    CLKILN_NAMED(CL_UNSIGNED_INT16),   CLKILN_NAMED(CL_UNSIGNED_INT32),
+    CLKILN_NAMED(CL_HALF_FLOAT),       CLKILN_NAMED(CL_FLOAT)};
+inline const std::map<uint64_t, std::string> access_names{
+    CLKILN_NAMED(CL_MEM_READ_WRITE), CLKILN_NAMED(CL_MEM_READ_ONLY), CLKILN_NAMED(CL_MEM_WRITE_ONLY)};
+inline const std::map<uint64_t, std::string> addressing_names{
+    CLKILN_NAMED(CL_ADDRESS_NONE), CLKILN_NAMED(CL_ADDRESS_CLAMP_TO_EDGE), CLKILN_NAMED(CL_ADDRESS_CLAMP),
+    CLKILN_NAMED(CL_ADDRESS_REPEAT), CLKILN_NAMED(CL_ADDRESS_MIRRORED_REPEAT)};
+inline const std::map<uint64_t, std::string> filter_names{CLKILN_NAMED(CL_FILTER_NEAREST),
+                                                          CLKILN_NAMED(CL_FILTER_LINEAR)};
+#undef CLKILN_NAMED
+
+}  // namespace clkiln

@@ -1,0 +1,46 @@
+// The command's side of a replay: the devices, and the workers that run kernels on them.
+#pragma once
+
+#include "runtime/support/os/helper.h"
+#include "tools/lib/replay/rig.h"
+
+namespace clkiln {
+
+struct ReplayDevice {
+  std::string name;
+  /// For a worker that sees its driver alone.
+  Strings variables;
+  const DriverRow* row = nullptr;
+  uint64_t memory = 0;
+};
+
+/// Each of `wanted` is as choose_device takes it, or `all`. Without any it is the captured device, or else the first.
+/// `variables` are those of its workers, from before any driver was loaded.
+std::vector<ReplayDevice> replay_devices(const Settings& settings, const Strings& wanted, const Capture& capture,
+                                         const Strings& variables);
+/// This process's variables, with those that keep a worker's builds in the local cache.
+Strings variables_for_replay(const Settings& settings);
+
+/// One worker, which is replaced when it crashes or hangs.
+class Replayer {
+ public:
+  Replayer(Strings variables, Duration timeout) : variables_(std::move(variables)), timeout_(timeout) {}
+
+  ReplayReport ask(const ReplayOrder& order);
+
+  // For one who waits for several.
+  void start(const ReplayOrder& order);
+  /// It can be read once the report is there.
+  int descriptor() const { return worker_->descriptor(); }
+  Duration time_left() const { return timeout_ - since_start_.elapsed(); }
+  /// Without waiting any longer.
+  ReplayReport take_report();
+
+ private:
+  const Strings variables_;
+  const Duration timeout_;
+  std::unique_ptr<Helper> worker_;
+  Stopwatch since_start_;
+};
+
+}  // namespace clkiln
