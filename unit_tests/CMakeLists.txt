@@ -45,5 +45,5 @@ gtest_discover_tests(threading_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 
 
 if(CLKILN_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/main.cpp fuzz/targets.cpp)
-  target_link_libraries(fuzzer PRIVATE clkiln_transfer clkiln_scheduling clkiln_offline -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE clkiln_transfer clkiln_replay -fsanitize=fuzzer)
 endif()

@@ -49,6 +49,15 @@ std::string last_included_file(std::string_view source) {
   return file != words.end() ? *file : words.size() > 1 ? words[1] : "";
 }
 
+std::vector<size_t> places_of_line_directives(std::string_view text) {
+  std::vector<size_t> places;
+  for (size_t at = text.find("#line "); at != npos; at = text.find("#line ", at + 1)) {
+    const size_t start = text.rfind('\n', at) + 1;
+    if (trim(text.substr(start, at - start)).empty()) places.push_back(at);
+  }
+  return places;
+}
+
 }  // namespace
 
 Strings entry_points_in(std::string_view spirv) {
@@ -131,6 +140,20 @@ std::string Recipe::readable_text() const {
 std::string named_source(std::string_view text, std::string_view file) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   return fmt::format("#line 1 {}\n{}", c_quoted(file), text);
+}
+
+Strings files_named_by_lines(const std::string& text) {
+  Strings files;
+  for (const size_t at : places_of_line_directives(text)) {
+    const Strings pieces = split(text.substr(at, text.find('\n', at) - at), "\"");
+    if (pieces.size() > 1) files.push_back(pieces[1]);
+  }
+  return files;
+}
+
+std::string without_line_directives(std::string text) {
+  for (const size_t at : places_of_line_directives(text)) text.replace(at, 2, "//");
+  return text;
 }
 
 std::string stable_name(std::string_view text) {

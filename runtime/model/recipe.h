@@ -104,6 +104,10 @@ Strings entry_points_in(std::string_view spirv);
 std::string_view without_cache_defeater(std::string_view source);
 /// `text`, such that the compiler takes it to come from `file`.
 std::string named_source(std::string_view text, std::string_view file);
+/// Those that its #line directives name.
+Strings files_named_by_lines(const std::string& text);
+/// They become comments.
+std::string without_line_directives(std::string text);
 /// A file name without an ending, made of the first kernel's name and a hash of `text`.
 std::string stable_name(std::string_view text);
 

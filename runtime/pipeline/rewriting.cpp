@@ -33,19 +33,6 @@ void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
     request.rewrites.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
 }
 
-/// A source's own #line directives would hide our file. They become comments, unless they name a file that is here.
-std::string without_line_directives(const std::string& text) {
-  std::string plain = text;
-  for (size_t at = 0; (at = text.find("#line ", at)) != std::string::npos; ++at) {
-    const size_t start = text.rfind('\n', at) + 1;
-    if (!trim(text.substr(start, at - start)).empty()) continue;
-    const Strings pieces = split(text.substr(at, text.find('\n', at) - at), "\"");
-    if (pieces.size() > 1 && exists(pieces[1])) return text;
-    plain.replace(at, 2, "//");
-  }
-  return plain;
-}
-
 /// Saves `text` once. If its file has been edited since, takes the new text and returns the file's path.
 std::string take_edits(const std::string& folder, std::string& text) {
   std::string path = fmt::format("{}/{}.cl", folder, stable_name(text));
@@ -82,7 +69,9 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
       debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.rewrites.notes) : "";
   const std::string& file = edited.empty() ? debuggers_file : edited;
   const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.rewrites.asked_options, "-s");
-  const std::string plain = without_line_directives(text);
+  // A source's own #line directives would hide our file. They stay only if they name a file that is here.
+  const std::string plain =
+      std::ranges::any_of(files_named_by_lines(text), exists) ? text : without_line_directives(text);
   if (debugging && !text.empty())
     recipe.hidden_macro = digest(named_source(plain, file));  // PoCL's own cache ignores comments and #line
   if (file.empty() && (!named_by_option || plain == text)) return;

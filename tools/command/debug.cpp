@@ -1,6 +1,8 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/model/c_text.h"
 #include "runtime/support/os/foreground.h"
+#include "runtime/support/os/system.h"
+#include "runtime/support/own_variables.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/machine/layer_environment.h"
@@ -32,6 +34,8 @@ int debug_capture(const Settings& settings, const std::string& folder, const std
   const Strings variables = variables_for_replay(settings);
   const ReplayDevice device =
       replay_devices(settings, wanted.empty() ? Strings() : Strings{wanted}, capture, variables).at(0);
+  // Looking for the device has set it, and gdb inherits our variables.
+  remove_variable(own_process_variable);
   return run_gdb(
       {fmt::format("tbreak -qualified {}{}", notes_on(*device.row).prefix_of_kernel_body, capture.kernel), "run"},
       for_gdb, {worker_path(), "replay", capture.folder, device.name}, device.variables);

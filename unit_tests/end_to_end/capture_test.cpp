@@ -69,6 +69,7 @@ TEST_F(CapturesOnPocl, ImagesAndSvmReplayAndPointersInsideSvmAreNamed) {
   const Ran ran = capture(launching({"image", "svm"}));
   EXPECT_THAT(ran.errors, HasSubstr("linked is not captured: argument 0 holds pointers to SVM"));
   ASSERT_THAT(list_folder("my captures"), ElementsAre("sample-1", "shared-1"));
+  execute({"cp", "-r", SOURCE_FOLDER "/unit_tests/fixtures/capture-v1", "my captures"});
   for (const std::string& name : list_folder("my captures")) expect_equal(name);
   NEEDS(execute({"/usr/bin/python3", "-c", "import numpy"}).status == 0, "NumPy");
   EXPECT_EQ(execute({"/usr/bin/python3", "-c",
@@ -83,12 +84,14 @@ TEST_F(CapturesOnPocl, GdbStopsInTheKernelAndOclgrindFindsTheLine) {
   NEEDS(!lacks("gdb") && !lacks("oclgrind"), "gdb and Oclgrind");
 #ifndef CLKILN_SANITIZED
   const Ran stopped = clkiln({"debug", "-batch", "-ex", "print factor", "my captures/scale-1"});
-  EXPECT_THAT(stopped.output, AllOf(HasSubstr("const size_t i"), HasSubstr("$1 = 0.1"))) << stopped.errors;
+  EXPECT_THAT(stopped.output, AllOf(HasSubstr("const size_t i"), testing::ContainsRegex("1 = [{]*0\\.1")))
+      << stopped.errors;
 #endif
   EXPECT_EQ(replay("scale-1", {"--check"}).status, 0);
-  const Ran beyond = replay("scale-1", {"--check", "--source", edited("out[i]", "out[i + 1]")});
+  const Ran beyond =
+      replay("scale-1", {"--check", "--source", edited("  out[i]", "#line 70 \"maker.cl\"\n  out[i + 1]")});
   EXPECT_EQ(beyond.status, 1);
-  EXPECT_THAT(beyond.output, HasSubstr("my edit.cl:4: Invalid write of size 4")) << beyond.errors;
+  EXPECT_THAT(beyond.output, HasSubstr("my edit.cl:5: Invalid write of size 4")) << beyond.errors;
   EXPECT_THAT(replay("scale-1", {"--check", "--source", edited("out[i]", "out[i / 2]")}).output,
               testing::ContainsRegex("my edit.cl:4: Write-write data race, with [^\n]*my edit.cl:4"));
 }

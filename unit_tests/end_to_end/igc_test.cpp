@@ -30,6 +30,14 @@ TEST_F(Igc, TheDriverCompilesUntilTheProbeHasAnsweredAndForOptionsThatAreNotMatc
   EXPECT_EQ(counters().hits, 1) << "equal back ends share their entries";
 }
 
+TEST_F(Igc, WhatItCompilesForAShardCountsAsBuilt) {
+  layered(Script{{"result", writes_7, ""}});
+  clkiln({"export", "--recipes-only", "recipes"});
+  remove_tree("cache/entries");
+  EXPECT_THAT(clkiln({"warm", "--shard", "0/1", "recipes"}, {"CLKILN_COMPILER=igc"}).output,
+              HasSubstr("1 built, 0 there already"));
+}
+
 TEST_F(Igc, ASettingThatChangesTheDriversCallOfIgcChangesOursToo) {
   const std::string source = "kernel void k(global int* out) { out[get_global_id(0)] = 1; }";
   const auto code = [&] { return comparable_parts(read_file("p.bin")); };

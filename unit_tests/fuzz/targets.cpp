@@ -12,6 +12,7 @@
 #include "runtime/support/config_file.h"
 #include "runtime/support/envelope.h"
 #include "tools/lib/offline/platform_container.h"
+#include "tools/lib/replay/capture.h"
 #include "tools/lib/scheduling/recipe_change.h"
 #include "tools/lib/transfer/bundle.h"
 #include "tools/lib/transfer/keys.h"
@@ -20,10 +21,10 @@ namespace clkiln {
 namespace {
 
 /// For the readers that take a path.
-std::string in_a_file(const std::string& bytes) {
+std::string in_a_file(const std::string& bytes, std::string_view name = "input") {
   static const TemporaryFolder folder;
-  replace_file(folder.path() + "/input", bytes);
-  return folder.path() + "/input";
+  replace_file(path_from(folder.path(), name), bytes);
+  return path_from(folder.path(), name);
 }
 
 }  // namespace
@@ -68,6 +69,8 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
        }},
       {"container", [](Bytes b) { read_platform_container(b); }},
       {"bundle", [](Bytes b) { read_bundle(in_a_file(b), [](const BundleMember&) {}); }},
+      {"launch", [](Bytes b) { read_capture(folder_of(in_a_file(b, launch_file))); }},
+      {"array", [](Bytes b) { read_npy(in_a_file(b)); }},
       {"keys", [](Bytes b) { KeyRing("", {in_a_file(b)}).verify("key", b); }},
   };
   return targets;

@@ -10,11 +10,19 @@
 namespace clkiln {
 namespace {
 
+/// So that a log, Oclgrind and gdb name this file and its lines, unless the code could tell.
+std::string with_lines_of_file(const std::string& text, const std::string& path) {
+  const std::string named = named_source(text, path);
+  const size_t second_line = named.find('\n') + 1;
+  if (contains(text, "__LINE__")) return named;
+  return named.substr(0, second_line) + without_line_directives(named.substr(second_line));
+}
+
 void take_source(const std::string& path, Recipe& recipe) {
   const std::string bytes = read_input(path);
   if (is_utf16(bytes)) fail("{}: it is UTF-16; save it as UTF-8", path);
   recipe.language = is_spirv(bytes) ? Language::il : Language::opencl_c;
-  recipe.sources = {is_spirv(bytes) ? bytes : named_source(bytes, path)};
+  recipe.sources = {is_spirv(bytes) ? bytes : with_lines_of_file(bytes, path)};
   if (!is_spirv(bytes)) recipe.constants.clear();
 }
 

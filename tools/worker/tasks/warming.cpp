@@ -73,13 +73,14 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
   JobReport report;
   const auto note_step = [&](const BuildResult& step) {
     const Event& event = step.event;
-    if (step.succeeded && !step.loaded) {
+    const bool was_compiled = event.time_in_compiler > 0s;
+    if (step.succeeded && was_compiled) {
       report.keys.push_back(event.key);
       report.labels.push_back(fmt::format("{} {}", name_of(event.step), event.label));
     }
-    if (step.loaded) report.found_keys.push_back(event.key);
+    if (!was_compiled) report.found_keys.push_back(event.key);
     const bool may_lack_upload =
-        task.fills_remote && step.loaded && !event.is_from_remote && task.stored.sharing == Sharing::allowed;
+        task.fills_remote && !was_compiled && !event.is_from_remote && task.stored.sharing == Sharing::allowed;
     if (may_lack_upload && permission_for(settings, *step.records.at(0)).may_leave)
       runtime.spool.add_upload(event.key, {.unless_there = true});
   };
