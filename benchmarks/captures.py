@@ -56,8 +56,9 @@ def words_for(originals: list[Any]) -> str:
     wrong = [output for one in originals for output in one["outputs"] if output["differing"]]
     results = sorted(one["result"].replace("right", "equal") for one in originals)
     words = ", ".join(f"{results.count(result)} {result}" for result in dict.fromkeys(results))
-    largest = max((output["largest_ulp"] or 0 for output in wrong), default=0)
-    return words + (f" (up to {largest:.0f} ULP)" if largest else "")
+    ulp = max((output["largest_ulp"] or 0 for output in wrong), default=0)
+    steps = max((output["largest_absolute"] for output in wrong if output["largest_ulp"] == 0), default=0)
+    return words + (f", by up to {ulp:.0f} ULP" if ulp else "") + (f", integers by up to {steps:.0f}" if steps else "")
 
 
 def report(drivers: list[str], folder: pathlib.Path) -> None:

@@ -43,7 +43,7 @@ def main() -> None:
         "shapes": lambda: growth.report_shapes(options.rounds),
         "igc": lambda: igc.report(options.rounds),
         "remotes": lambda: fleet.remotes(options.rounds),
-        "captures": lambda: captures.report(options.driver or ["pocl", "rusticl", "intel-cpu"], options.captures),
+        "captures": lambda: captures.report([one for one in drivers if one != "intel-gpu"], options.captures.resolve()),
         "verdicts": lambda: captures.report_verdicts(drivers[0]),
         "sweep": lambda: captures.report_sweep(drivers[0]),
         "shards": shards.report,

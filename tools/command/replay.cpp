@@ -61,7 +61,11 @@ bool has_passed(const DeviceTrials& one, bool is_sweep) {
 int replay_capture(const ReplayOptions& given, const Settings& settings) {
   if (given.jobs < 1) throw UsageError("-j must be at least 1");
   const Capture capture = read_capture(given.folder);
-  read_contents(capture);
+  if (const Contents contents = read_contents(capture);
+      std::ranges::equal(contents.before, contents.after, {}, &TypedArray::bytes, &TypedArray::bytes))
+    warn(
+        "the captured launch has changed nothing, so a kernel that does nothing would pass too; --capture-launch picks "
+        "another");
   recipe_of(capture, {});
   const std::vector<Trial> trials = trials_for(given, capture);
   if (given.check) return check_accesses(given, capture, trials.back().variant);
@@ -116,7 +120,8 @@ Work replay_command(CLI::App& app) {
   app.add_option("--ulp", given->tolerance.ulp, "Take floating-point numbers within so many ULP for equal")
       ->check(not_negative);
   app.add_option("--relative", given->tolerance.relative, "The same for this relative error")->check(not_negative);
-  app.add_option("--absolute", given->tolerance.absolute, "The same for this absolute error")->check(not_negative);
+  app.add_option("--absolute", given->tolerance.absolute, "The same for this absolute error, also for integers")
+      ->check(not_negative);
   app.add_option("--rounds", given->rounds, "How often to time each (what fits into a few seconds)")
       ->check(not_negative)
       ->type_name("N");

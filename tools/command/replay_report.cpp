@@ -16,8 +16,9 @@ std::string short_words_for(const Output& output) {
   const ArrayDifference& difference = output.difference;
   std::string words = difference.differing > 0
                           ? fmt::format("{} of {} differ", difference.differing, difference.elements)
-                      : difference.largest_ulp > 0 ? fmt::format("within {:g} ULP", difference.largest_ulp)
-                                                   : "equal";
+                      : difference.largest_ulp > 0      ? fmt::format("within {:g} ULP", difference.largest_ulp)
+                      : difference.largest_absolute > 0 ? fmt::format("within {:g}", difference.largest_absolute)
+                                                        : "equal";
   if (output.is_overrun) words += ", written past its end";
   return output.varies ? words + ", varies from run to run" : words;
 }
@@ -28,6 +29,8 @@ std::string words_for_first(const ArrayDifference& difference) {
   if (difference.largest_ulp > 0)
     words += fmt::format("; the largest error is {:g} ULP, or {:.3g} relative", difference.largest_ulp,
                          difference.largest_relative);
+  else
+    words += fmt::format("; the largest error is {:g}", difference.largest_absolute);
   return words;
 }
 
@@ -82,6 +85,7 @@ Json output_as_json(const Capture& capture, const Output& output) {
               {"differing", difference.differing},
               {"largest_ulp", difference.largest_ulp},
               {"largest_relative", difference.largest_relative},
+              {"largest_absolute", difference.largest_absolute},
               {"varies", output.varies},
               {"written_past_end", output.is_overrun}};
   if (difference.differing > 0)

@@ -191,7 +191,8 @@ std::optional<int> wait_for(pid_t child, Duration patience) {
 std::string process_identity(pid_t process) {
   std::string status;
   try {
-    status = read_file_if_present(fmt::format("/proc/{}/stat", process)).value_or("");
+    // qemu-user makes up its own /proc/PID/stat, with another start for each thread.
+    status = read_file_if_present(fmt::format("/proc/{0}/task/{0}/stat", process)).value_or("");
   } catch (const Error&) {
     return {};  // it ended while we read
   }

@@ -58,8 +58,16 @@ bool add_error_of(double expected, double found, double ulp, const Tolerance& to
   const double absolute = are_finite ? std::abs(expected - found) : INFINITY;
   const double relative = are_finite ? absolute / std::abs(expected) : INFINITY;
   difference.largest_ulp = std::max<double>(difference.largest_ulp, are_finite ? ulp : INFINITY);
+  difference.largest_absolute = std::max(difference.largest_absolute, absolute);
   difference.largest_relative = std::max(difference.largest_relative, relative);
   return are_finite && (ulp <= tolerance.ulp || relative <= tolerance.relative || absolute <= tolerance.absolute);
+}
+
+/// The same for two that differ, though they may be too large for their doubles to show it.
+bool add_error_of_integer(double expected, double found, const Tolerance& tolerance, ArrayDifference& difference) {
+  const double absolute = std::max(1.0, std::abs(expected - found));
+  difference.largest_absolute = std::max(difference.largest_absolute, absolute);
+  return absolute <= tolerance.absolute;
 }
 
 /// What stands between `opening` and `closing` after the key.
@@ -143,9 +151,12 @@ ArrayDifference difference_of(const TypedArray& expected, std::string_view found
     const uint64_t ours = bits_at(expected.bytes, size, i);
     const uint64_t theirs = bits_at(found, size, i);
     if (ours == theirs || (skips_padding && i % 4 == 3)) continue;
-    if (type.is_float() && add_error_of(number_at(expected.bytes, type, i), number_at(found, type, i),
-                                        ulp_between(ours, theirs, size), tolerance, difference))
-      continue;
+    const double captured = number_at(expected.bytes, type, i);
+    const double now = number_at(found, type, i);
+    const bool is_tolerable = type.is_float()
+                                  ? add_error_of(captured, now, ulp_between(ours, theirs, size), tolerance, difference)
+                                  : add_error_of_integer(captured, now, tolerance, difference);
+    if (is_tolerable) continue;
     if (difference.differing++ > 0) continue;
     difference.first = i;
     difference.first_place = place_of(i, expected.shape);

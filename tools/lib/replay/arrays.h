@@ -56,7 +56,7 @@ std::string npy_header(const ScalarType& type, const Sizes& shape, size_t size);
 /// Throws Error, naming the file.
 TypedArray read_npy(const std::string& path);
 
-/// Numbers that meet any of these count as equal. They are for floating point alone.
+/// Numbers that meet any of these count as equal. Only the last is also for integers.
 struct Tolerance {
   double ulp = 0;
   double relative = 0;
@@ -76,7 +76,9 @@ struct ArrayDifference {
   /// Of all numbers, also within the tolerance. They are infinite where only one of two is finite.
   double largest_ulp = 0;
   double largest_relative = 0;
-  CLKILN_FIELDS(elements, differing, first, first_place, expected, found, largest_ulp, largest_relative)
+  double largest_absolute = 0;
+  CLKILN_FIELDS(elements, differing, first, first_place, expected, found, largest_ulp, largest_relative,
+                largest_absolute)
 };
 
 /// `found` has the size of `expected`. With `skips_padding`, each fourth element is the unused one of a vector of

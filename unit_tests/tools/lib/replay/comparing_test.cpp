@@ -20,6 +20,8 @@ TEST(ArrayDifferences, ErrorsCountAcrossZeroAndNansAreEqual) {
   const std::string far = bytes_of(std::array{0.0F, NAN, tiny, INFINITY});
   EXPECT_EQ(difference_of(expected, far, {1e9, 1e9, 1e9}).first_place, "[1, 1]");
   EXPECT_EQ(difference_of(expected, far, {}, true).differing, 0U);
+  const TypedArray pixels{.shape = {2}, .bytes = "ab"};
+  EXPECT_EQ(difference_of(pixels, "bd", {.absolute = 1}).first, 1U);
   const TypedArray halves{ElementType::named("half").value().scalar, {1}, bytes_of(uint16_t{0x3c00})};
   EXPECT_EQ(difference_of(halves, bytes_of(uint16_t{0xc100}), {}).found, "-2.5");
 }
