@@ -57,7 +57,7 @@ runs:
         path: .clkiln-tool
         key: ${{ steps.prepare.outputs.tool-key }}
     - shell: bash
-      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" done "$RUNNER_TEMP/clkiln-tool"'
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" away "$RUNNER_TEMP/clkiln-tool"'
     - uses: actions/cache/restore@v4
       with:
         path: .clkiln-cache
@@ -90,4 +90,4 @@ runs:
         key: ${{ steps.prepare.outputs.new-key }}
     - if: always()
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" done "$RUNNER_TEMP/clkiln-cache"'
+      run: '"$GITHUB_ACTION_PATH/packaging/action/carry" away "$RUNNER_TEMP/clkiln-cache"'

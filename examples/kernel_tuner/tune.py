@@ -11,7 +11,7 @@ import sys
 from typing import Any
 
 import kernel_tuner  # type: ignore
-import numpy  # type: ignore
+import numpy
 
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "long": "i8",
          "ulong": "u8", "float": "f4", "double": "f8"}

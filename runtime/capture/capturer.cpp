@@ -78,9 +78,14 @@ Capturer::Capturer(Runtime& runtime, std::string folder)
       folder_(std::move(folder)),
       order_(read_record<CaptureOrder>(path_from(folder_, CaptureOrder::file)).value_or(CaptureOrder())) {}
 
-void Capturer::tell_once(const std::string& message) {
-  const std::lock_guard lock(mutex_);
-  if (seen_.insert(message).second) warn(message);
+void Capturer::tell_once(std::string_view subject, std::string_view words, std::string_view reason) noexcept {
+  try {
+    const std::string message = fmt::format("{} {} {}", subject, words, reason);
+    const std::lock_guard lock(mutex_);
+    if (seen_.insert(message).second) warn(message);
+  } catch (const std::exception&) {
+    warn(reason);
+  }
 }
 
 std::string Capturer::claim(const std::string& name, const Kernel* kernel, const Call& call) {
@@ -110,9 +115,10 @@ bool Capturer::take_room(const std::vector<LiveArgument>& arguments) {
     return true;
   }
   has_stopped_ = true;
-  tell_once(is_too_much ? fmt::format("capturing stops, since it would pass --capture-limit {}",
-                                      readable_size(order_.most_bytes))
-                        : "capturing stops, since its disk " + disk.shortage_in_words());
+  if (is_too_much)
+    tell_once("capturing", "stops, since it would pass --capture-limit", readable_size(order_.most_bytes));
+  else
+    tell_once("capturing", "stops, since its disk", disk.shortage_in_words());
   return false;
 }
 
@@ -161,7 +167,7 @@ std::optional<Capturer::Launched> Capturer::launch(const Kernel* kernel, const C
       pending->is_whole = code == CL_SUCCESS;
     }
   } catch (const std::exception& trouble) {
-    tell_once(fmt::format("{} is not captured: {}", name, trouble.what()));
+    tell_once(name, "is not captured:", trouble.what());
   }
   if (!pending || !pending->is_whole) remove_tree(folder);
   if (launched && launched->code != CL_SUCCESS) {
@@ -210,7 +216,7 @@ void Capturer::save(const Pending& pending, bool has_succeeded) noexcept {
     const auto* refusal = dynamic_cast<const SystemError*>(&trouble);
     if (refusal != nullptr && refusal->is_for_lack_of_room()) has_stopped_ = true;
     remove_tree(pending.folder);
-    warn(fmt::format("{} is not captured: {}", pending.staged.kernel, trouble.what()));
+    tell_once(pending.staged.kernel, "is not captured:", trouble.what());
   }
   --saving_;
 }

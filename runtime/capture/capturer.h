@@ -50,7 +50,8 @@ class Capturer {
   OwnedEvent save_after(cl_command_queue queue, const Events& events, std::unique_ptr<Pending> pending);
   void save(const Pending& pending, bool has_succeeded) noexcept;
   void write_files(const Pending& pending);
-  void tell_once(const std::string& message);
+  /// A launch may have been made by now, which an exception would have the layer make again.
+  void tell_once(std::string_view subject, std::string_view words, std::string_view reason) noexcept;
 
   Runtime& runtime_;
   const std::string folder_;

@@ -12,7 +12,7 @@ namespace {
 
 /// So that a log, Oclgrind and gdb name this file and its lines, unless the code could tell.
 std::string with_lines_of_file(const std::string& text, const std::string& path) {
-  const std::string named = named_source(text, path);
+  std::string named = named_source(text, path);
   const size_t second_line = named.find('\n') + 1;
   if (contains(text, "__LINE__")) return named;
   return named.substr(0, second_line) + without_line_directives(named.substr(second_line));

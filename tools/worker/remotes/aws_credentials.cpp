@@ -94,14 +94,14 @@ void refuse_other_kinds(const AwsProfile& profile) {
 
 AwsKeys keys_of_first_source(const AwsProfile& profile, Duration patience) {
   // A key, its secret and its token come from one place.
-  const AwsKeys of_variables{profile.setting({"AWS_ACCESS_KEY_ID"}), profile.setting({"AWS_SECRET_ACCESS_KEY"}),
-                             profile.setting({"AWS_SESSION_TOKEN"})};
+  AwsKeys of_variables{profile.setting({"AWS_ACCESS_KEY_ID"}), profile.setting({"AWS_SECRET_ACCESS_KEY"}),
+                       profile.setting({"AWS_SESSION_TOKEN"})};
   if (!of_variables.id.empty()) return of_variables;
   const std::string role = profile.setting({"AWS_ROLE_ARN"}, "role_arn");
   const std::string token_file = profile.setting({"AWS_WEB_IDENTITY_TOKEN_FILE"}, "web_identity_token_file");
-  const AwsKeys of_profile{profile.setting({}, "aws_access_key_id"),
-                           profile.setting({"AWS_SECRET_ACCESS_KEY"}, "aws_secret_access_key"),
-                           profile.setting({}, "aws_session_token")};
+  AwsKeys of_profile{profile.setting({}, "aws_access_key_id"),
+                     profile.setting({"AWS_SECRET_ACCESS_KEY"}, "aws_secret_access_key"),
+                     profile.setting({}, "aws_session_token")};
   if (!token_file.empty() && !role.empty()) return keys_for_token(read_file(token_file), role, profile, patience);
   if (!of_profile.id.empty()) return of_profile;
   if (const std::string command = profile.setting({}, "credential_process"); !command.empty())

@@ -66,7 +66,7 @@ std::string AwsProfile::setting(Names variables, const std::string& key) const {
 }
 
 std::string AwsProfile::region() const {
-  const std::string region = setting({"AWS_REGION", "AWS_DEFAULT_REGION"}, "region");
+  std::string region = setting({"AWS_REGION", "AWS_DEFAULT_REGION"}, "region");
   if (region.empty()) return "us-east-1";
   if (region != safe_file_name(region)) fail("AWS's region must consist of letters, digits and dashes");
   return region;
