@@ -30,6 +30,14 @@ class WithPlans : public Base {
   }
 };
 
+/// A worker stores its entry first, and is stopped when its application ends.
+Strings until_guesses_are_counted(int count) {
+  return {
+      "shell",
+      fmt::format("for i in $(seq 900); do {} stats | grep -q '^built ahead *{}:' && exit; sleep 0.05; done; exit 1",
+                  shell_quoted(clkiln_path), count)};
+}
+
 using Ahead = WithPlans<OnEachDriver>;
 ON_EACH_DRIVER(Ahead);
 using AheadOnPocl = WithPlans<Machine>;
@@ -40,7 +48,7 @@ class Plans : public WithPlans<Machine> {
 TEST_P(Ahead, AfterAnEditToASharedHeaderTheApplicationCompilesOneProgramAndGetsTheNewCode) {
   make_plan();
   write("v.h", "#define V 2");
-  const Ran ran = layered(Script{program(1), until_entries(6), program(2), program(3)});
+  const Ran ran = layered(Script{program(1), until_guesses_are_counted(2), program(2), program(3)});
   EXPECT_EQ(ran.output, bare(application({program(1), {"shell", "true"}, program(2), program(3)})).output);
   EXPECT_LE(ran.compiles, 1U);
   EXPECT_THAT(clkiln({"stats", "--json"}).output,
@@ -108,7 +116,7 @@ TEST_F(Plans, APlanCanOnlyMakeUsCompile) {
     plan.steps.erase(plan.steps.end() - 1);
   });
   write("v.h", "#define V 2");
-  EXPECT_EQ(layered(Script{program(1), until_entries(5)}).output, "result 2\nshell 0\n");
+  EXPECT_EQ(layered(Script{program(1), until_guesses_are_counted(1)}).output, "result 2\nshell 0\n");
   EXPECT_EQ(counters().built_ahead, 1);
   EXPECT_FALSE(exists("written"));
 }

@@ -35,7 +35,9 @@ class Forgetting {
         return !records.empty() && is_theirs(unpack<TrailRecord>(records[0]).name);
       }
       const Job job = open_job(bytes);
-      return is_theirs(job.event().application) || is_theirs(application_of_entry(job.key));
+      // The entry of a store job is not there yet.
+      const auto* store = std::get_if<StoreTask>(&job.task);
+      return is_theirs(store != nullptr ? store->draft.application : application_of_entry(job.key));
     } catch (const Error&) {
       return false;
     }
