@@ -217,8 +217,7 @@ void apply(Settings& settings, const Setting& setting, const std::string& value,
     settings.written[std::string(setting.key)] = {shown, origin};
     limit_rules_by(settings, setting.key);
   } catch (const Error& error) {
-    const bool may_veto = matches_any({"remote", "share_sources", "mode"}, setting.key) ||
-                          (setting.key == "label" && !settings.rules.empty());
+    const bool may_veto = matches_any({"remote", "share_sources", "mode", "label"}, setting.key);
     if (may_veto) settings.may_have_missed_a_veto = true;
     settings.problems.push_back(fmt::format("{}: {} = \"{}\" is ignored: {}{}", origin, setting.key, shown,
                                             error.what(), may_veto ? "; nothing is uploaded" : ""));

@@ -53,7 +53,7 @@ TEST_F(Rules, OneThatCannotBeReadStopsUploadsAndSaysSo) {
     EXPECT_TRUE(settings.keeps_builds_here());
     EXPECT_THAT(settings.problems, ElementsAre(HasSubstr("config.toml: a rule is ignored, and nothing is uploaded")));
   }
-  EXPECT_THAT(with("label = ' '").problems, ElementsAre(HasSubstr("must not be empty")));
+  EXPECT_THAT(with("label = ' '").problems, ElementsAre(HasSubstr("must not be empty; nothing is uploaded")));
 }
 
 }  // namespace
