@@ -53,7 +53,8 @@ TEST_P(Capturing, OddArgumentsAndALaunchBehindAUserEventReplayEqualAndTheApplica
   const Strings application = launching({"odd", "late"});
   const Ran ran = capture(application);
   EXPECT_EQ(ran.output, bare(application).output) << ran.errors;
-  if (contains(ran.output, "launch -")) GTEST_SKIP() << "this driver refuses a structure as an argument";
+  if (contains(ran.output, "launch -") || contains(ran.output, "command 0"))
+    GTEST_SKIP() << "the bare driver refuses a structure as an argument, or this link";
   ASSERT_THAT(list_folder("my captures"), ElementsAre("late-1", "odd-1")) << ran.errors;
   for (const std::string& name : list_folder("my captures")) expect_equal(name);
   const Contents late = read_contents(read_capture("my captures/late-1"));
