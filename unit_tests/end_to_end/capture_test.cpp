@@ -119,8 +119,10 @@ TEST_F(Replaying, TheFirstLaunchOfEachShapeIsTypedAndReplaysOnOtherDrivers) {
   EXPECT_EQ(launch["arguments"][2]["value"].get<float>(), 0.1F);
   EXPECT_EQ(read_npy("my captures/scale-1/0-out.after.npy").type.name, "float");
   remove_tree("cache");
+  for (const std::string name : {"pocl.icd", "rusticl.icd"})
+    write("vendors/" + name, read_file("/etc/OpenCL/vendors/" + name));
   const Ran ran = clkiln({"replay", "my captures/scale-1", "--rounds=1", "--device", "pocl", "--device", "llvmpipe"},
-                         {"OCL_ICD_VENDORS="});
+                         {"OCL_ICD_VENDORS=" + path("vendors")});
   EXPECT_THAT(ran.output, testing::ContainsRegex("\nout +equal +equal\n")) << ran.errors;
 }
 
