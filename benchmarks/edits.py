@@ -1,4 +1,5 @@
 """Runs after an edit that changes no code, and hits on Mesa."""
+import itertools
 import json
 import pathlib
 import shutil
@@ -83,7 +84,12 @@ def report_mesa(driver: str, rounds: int) -> None:
         bench.run([CLKILN, "import", plan], cache=empty)
         return figures_of(bench, words, empty)[0]
 
+    numbers = itertools.count()
+
+    def with_other_options() -> float:
+        return figures_of(bench, words, cache, CLKILN_ADD_OPTIONS=f"-DROUND={next(numbers)}")[0]
+
     times = alternate(rounds, lambda: bench.run(words).wall, lambda: bench.run(words, warm).wall,
-                      lambda: figures_of(bench, words, cache)[0], planned, pick=min)
-    print_table([["ffmpeg, best seconds", "cold", "own cache warm", "hit", "with a plan"],
+                      lambda: figures_of(bench, words, cache)[0], planned, with_other_options, pick=min)
+    print_table([["ffmpeg, best seconds", "cold", "own cache warm", "hit", "only a plan", "a plan, other options"],
                  [driver, *(f"{time:.2f}" for time in times)]])

@@ -22,8 +22,9 @@ struct LooseLookup {
 
 struct Shared {
   std::mutex mutex;
+  bool is_watching = false;
   std::string mark_of_folder;
-  std::string second_folder;
+  std::string borrowed_folder;
   std::multimap<std::string_view, const DriverFile*> offered;
   std::set<const ProgramFiles::Call*> calls;
   /// There are some only while launches are under way.
@@ -53,7 +54,7 @@ std::string name_in_cache(std::string_view path) {
 std::optional<std::string> offered_file(const std::string& name) {
   const auto found = shared().offered.find(name);
   if (found != shared().offered.end()) return found->second->bytes;
-  return shared().second_folder.empty() ? std::nullopt : read_file_if_present(shared().second_folder + "/" + name);
+  return shared().borrowed_folder.empty() ? std::nullopt : read_file_if_present(shared().borrowed_folder + "/" + name);
 }
 
 }  // namespace
@@ -82,13 +83,30 @@ Strings libraries_with_own_files(const OwnFiles& rules) {
   return libraries;
 }
 
-void watch_own_files(const OwnFiles& rules, const std::string& second_folder) {
+void watch_own_files(const OwnFiles& rules) {
   std::unique_lock lock(shared().mutex);
-  if (!shared().mark_of_folder.empty()) return;
+  if (shared().is_watching) return;
+  shared().is_watching = true;
   shared().mark_of_folder = fmt::format("/{}/", rules.folder);
-  shared().second_folder = second_folder;
   lock.unlock();  // the dynamic linker has a lock of its own
   for (const std::string& library : libraries_with_own_files(rules)) watch_opens(library, ProgramFiles::see_open);
+}
+
+BorrowedFiles::BorrowedFiles(const OwnFiles& rules, const std::string& library, const std::string& folder) {
+  const SharedLibrary stays_loaded(library, SharedLibrary::Binding::lazy);
+  try {
+    watch_own_files(rules);
+  } catch (const Error&) {
+    return;  // the driver then makes its files itself
+  }
+  const std::lock_guard lock(shared().mutex);
+  shared().borrowed_folder = folder;
+}
+
+BorrowedFiles::~BorrowedFiles() {
+  const std::lock_guard lock(shared().mutex);
+  shared().borrowed_folder.clear();
+  shared().is_watching = false;  // the driver's start may have loaded further libraries
 }
 
 std::optional<std::string> ProgramFiles::see_open(std::string_view path, bool only_reads) {

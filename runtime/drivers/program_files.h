@@ -18,8 +18,18 @@ std::string folder_of_own_files(const OwnFiles& rules, const Strings& variables)
 Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables);
 /// Of the libraries that are loaded, those that open such files.
 Strings libraries_with_own_files(const OwnFiles& rules);
-/// From now on, the driver's lookups are seen. A file that nobody offers is also sought in `second_folder`.
-void watch_own_files(const OwnFiles& rules, const std::string& second_folder = "");
+/// From now on, the driver's lookups are seen.
+void watch_own_files(const OwnFiles& rules);
+
+/// For a worker, whose driver has an empty folder of its own. While this lives, the driver in `library`, which has not
+/// started yet, also finds the files of `folder`.
+class BorrowedFiles {
+ public:
+  BorrowedFiles(const OwnFiles& rules, const std::string& library, const std::string& folder);
+  BorrowedFiles(const BorrowedFiles&) = delete;
+  BorrowedFiles& operator=(const BorrowedFiles&) = delete;
+  ~BorrowedFiles();
+};
 
 class ProgramFiles {
  public:
@@ -93,7 +103,7 @@ class ProgramFiles {
     bool is_for_launch = false;
     bool is_taken = false;
   };
-  friend void watch_own_files(const OwnFiles&, const std::string&);
+  friend void watch_own_files(const OwnFiles&);
   static std::optional<std::string> see_open(std::string_view path, bool only_reads);
 
   std::vector<std::shared_ptr<const DriverFiles>> offers_;

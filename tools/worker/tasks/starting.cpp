@@ -3,7 +3,6 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/drivers/program_files.h"
 #include "runtime/support/envelope.h"
-#include "runtime/support/os/libraries.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
@@ -27,8 +26,7 @@ void keep_start_files(const Settings& settings, const std::string& library, cons
   const DriverRow* row = find_driver_row(name_of(library));
   if (row == nullptr) fail("{} is not a known driver", library);
   give_driver_own_folder({.driver_library = library});
-  const SharedLibrary loaded(library, SharedLibrary::Binding::lazy);
-  watch_own_files(row->own_files, driver_cache);
+  const BorrowedFiles borrowed(row->own_files, library, driver_cache);
   ProgramFiles files;
   {
     const ProgramFiles::Call call(&files);
