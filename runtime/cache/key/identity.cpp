@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 
 #include "runtime/cache/folder.h"
 #include "runtime/cache/key/bypass.h"
@@ -10,6 +11,7 @@
 #include "runtime/support/hash.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/os/this_process.h"
 #include "runtime/support/source_digest.h"
 
 namespace clkiln {
@@ -29,6 +31,15 @@ std::string conda_prefix_of(const std::string& path) {
   return {};
 }
 
+/// A large file gets a thread of its own, if one can be had.
+std::future<std::string> start_hashing(const std::string& path) {
+  constexpr uint64_t large = 64 << 20;
+  const bool is_large = status_of(path).value_or(FileStatus()).size >= large;
+  const BlockedSignals blocked;
+  return std::async(is_large ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                    [path] { return exists(path) ? fast_file_hash(path, conda_prefix_of(path)) : "none"; });
+}
+
 /// Hashes of whole files, remembered for as long as none of them is touched.
 std::string content_hash(const Strings& paths, const std::string& cache_dir, Time process_start) {
   std::string versions = "without prefixes ";
@@ -42,9 +53,10 @@ std::string content_hash(const Strings& paths, const std::string& cache_dir, Tim
   const bool usable = cache.prepare().empty();
   const std::string memory = cache.path(Part::drivers, digest(versions));
   if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
+  std::vector<std::future<std::string>> hashes;
+  std::ranges::transform(paths, std::back_inserter(hashes), start_hashing);
   RememberedHash result;
-  for (const std::string& path : paths)
-    result.hash += exists(path) ? fast_file_hash(path, conda_prefix_of(path)) : "none";
+  for (std::future<std::string>& hash : hashes) result.hash += hash.get();
   if (usable) cache.try_write(Part::drivers, digest(versions), seal(result));
   return result.hash;
 }
