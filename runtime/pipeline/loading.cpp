@@ -100,7 +100,9 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     if (!recipe.layers_below.empty() && !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
       return std::nullopt;
   }
+  Strings normal_keys;
   for (const TwinPart& part : parts) {
+    normal_keys.push_back(part.record->normal_key);
     result.records.push_back(with_all_answers(runtime.cl, request, result.made.get(), part));
     const Entry& entry = *result.records.back();
     result.logs.push_back(relocated_log(entry.answers.log(), joined_options(entry.options, entry.input_options),
@@ -109,7 +111,7 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
     if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());
-  result.recipe.normal_key = normal_key_for_links(result.records);
+  result.recipe.normal_key = normal_key_for_links(normal_keys);
   event.key = parts[0].record->key;
   explain_hit(*parts[0].record, event);
   return result;

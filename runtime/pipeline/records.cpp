@@ -153,13 +153,9 @@ void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult
   }
 }
 
-std::string normal_key_for_links(const std::vector<Record>& entries) {
-  std::string keys;
-  for (const Record& entry : entries) {
-    if (entry->normal_key.empty()) return {};
-    keys += entry->normal_key;
-  }
-  return keys.empty() ? "" : digest(keys);
+std::string normal_key_for_links(const Strings& normal_keys) {
+  if (normal_keys.empty() || std::ranges::count(normal_keys, "") > 0) return {};
+  return digest(join(normal_keys, ""));
 }
 
 }  // namespace clkiln

@@ -13,7 +13,7 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
 /// Gives a successful `result` a record for each device, with its binary.
 void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result);
 
-/// What stands for a step with these entries in the normal form of a link. Empty unless each of them has one.
-std::string normal_key_for_links(const std::vector<Record>& entries);
+/// What stands for a step in the normal form of a link, given the normal key of each device's entry. Empty if any is.
+std::string normal_key_for_links(const Strings& normal_keys);
 
 }  // namespace clkiln

@@ -51,10 +51,12 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
     spool_drafts(runtime, request, entries);
     return;
   }
-  std::vector<Record> records;
-  for (const Entry& entry : entries) records.push_back(std::make_shared<const Entry>(entry));
-  result.recipe.normal_key = normal_key_for_links(records);
-  if (awaits_launches) result.new_entries = std::move(records);
+  Strings normal_keys;
+  for (const Entry& entry : entries) {
+    normal_keys.push_back(entry.normal_key);
+    if (awaits_launches) result.new_entries.push_back(std::make_shared<const Entry>(entry));
+  }
+  result.recipe.normal_key = normal_key_for_links(normal_keys);
   add_driver_files(keyed, event, entries);
   const bool is_refresh = keyed.policy.mode == Mode::refresh;
   bool is_any_new = false;

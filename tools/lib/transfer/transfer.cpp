@@ -99,13 +99,23 @@ void export_headers(const CacheFolder& cache, const std::set<std::string>& diges
   }
 }
 
-void import_member(const CacheFolder& cache, const BundleMember& member) {
+PastBuild import_entry(const CacheFolder& cache, const BundleMember& member) {
+  const auto entry = unseal<Entry>(member.bytes);
+  const auto present = read_record<Entry>(cache.path(Part::entries, member.key));
+  if (!present || !present->makes_needless(entry)) cache.write(Part::entries, member.key, member.bytes);
+  write_aliases(cache, entry);
+  return PastBuild::of(entry);
+}
+
+/// An entry joins `builds`, so that `explain` can tell how a later miss differs from it.
+void import_member(const CacheFolder& cache, const BundleMember& member, std::vector<PastBuild>& builds) {
   const std::string path = cache.path(member.part, member.key);
   const auto before = status_of(path);
-  const auto present = member.part == Part::entries ? read_record<Entry>(path) : std::nullopt;
-  if (member.part == Part::plans)
+  if (member.part == Part::entries)
+    builds.push_back(import_entry(cache, member));
+  else if (member.part == Part::plans)
     write_plan(cache, member.key, unseal<Plan>(member.bytes));
-  else if (!present || !present->makes_needless(unseal<Entry>(member.bytes)))
+  else
     cache.write(member.part, member.key, member.bytes);
   if (member.used_at == Time()) return;
   set_modified_at(path, std::max(member.used_at, before ? before->modified_at : Time()));
@@ -205,11 +215,7 @@ Tally import_bundle(const CacheFolder& cache, const std::string& path, const Imp
   std::vector<PastBuild> builds;
   const auto take = [&](const BundleMember& member) {
     if (!checked.contains(mark_of(member))) fail("the bundle has changed since it was checked");
-    import_member(cache, member);
-    if (member.part != Part::entries) return;
-    const auto entry = unseal<Entry>(member.bytes);
-    write_aliases(cache, entry);
-    builds.push_back(PastBuild::of(entry));  // so that `explain` can tell how a later miss differs from it
+    import_member(cache, member, builds);
   };
   read_bundle(file, name, take, trusted);
   std::ranges::reverse(builds);  // a bundle starts with the latest
