@@ -4,6 +4,7 @@
 #include "tools/command/replay_report.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/replay/sweep.h"
+#include "tools/lib/replay/tuned_macros.h"
 
 namespace clkiln {
 namespace {
@@ -37,6 +38,9 @@ std::vector<Trial> trials_for(const ReplayOptions& given, const Capture& capture
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
+  for (const std::string& doubt : doubts_about_macros(capture, base.source, trials.back().variant.options)) warn(doubt);
+  if (given.rounds > 0 && given.rounds < fewest_rounds_for_a_verdict)
+    warn(fmt::format("with fewer than {} rounds, no difference in time can be clear", fewest_rounds_for_a_verdict));
   return trials;
 }
 

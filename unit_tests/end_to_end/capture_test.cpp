@@ -101,7 +101,8 @@ TEST_F(CapturesOnPocl, ASweepSurvivesItsVariantsAndRanksOnlyTheRightOnes) {
   capture(launching({"plain"}));
   const std::string source =
       edited("  out[i]",
-             "#if WAY == 1\n#error no\n#elif WAY == 2\n  *(global volatile int*)8 = 1;\n#elif WAY == 3\n  while "
+             "#define WAY 0\n#if WAY == 1\n#error no\n#elif WAY == 2\n  *(global volatile int*)8 = 1;\n#elif WAY == "
+             "3\n  while "
              "(((global volatile real*)in)[0] < 1) {}\n#elif WAY == 4\n  factor = 1;\n#endif\n  out[i]");
   const Ran ran = replay("scale-1", {"--source", source, "--sweep", "WAY=0..4", "--timeout", "6s", "--json"});
   Strings results;

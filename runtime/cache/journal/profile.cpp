@@ -42,8 +42,8 @@ void KernelTimes::add(const KernelTimes& more) {
 }
 
 uint64_t KernelTimes::median() const {
-  const uint64_t middle = counts.quantile(0.5);
-  return middle > 0 ? middle : nanoseconds / std::max<uint64_t>(timed, 1);
+  const uint64_t middle = timed > 1 ? counts.quantile(0.5) : 0;
+  return middle > 0 ? std::min(middle, longest) : nanoseconds / std::max<uint64_t>(timed, 1);
 }
 
 }  // namespace clkiln

@@ -1,5 +1,7 @@
 #include "tools/lib/replay/sweep.h"
 
+#include <set>
+
 namespace clkiln {
 namespace {
 
@@ -36,6 +38,7 @@ Axis axis_of(const std::string& text) {
     end = std::min(text.find(',', start), text.size());
     add_values(std::string(trim(text.substr(start, end - start))), axis.values);
   }
+  if (std::ranges::any_of(axis.values, has_unbalanced_quote)) fail("--sweep {}: a quote is not closed", text);
   if (axis.values.empty()) fail("--sweep {}: it has no value", text);
   return axis;
 }
@@ -72,8 +75,10 @@ Trial trial_at(const Point& point, Variant variant, std::string local, size_t di
 std::vector<Trial> trials_of_grid(const Variant& base, const std::string& local, const Strings& axes,
                                   size_t dimensions) {
   std::vector<Point> points(1);
+  std::set<std::string> names;
   for (const std::string& text : axes) {
     const Axis axis = axis_of(text);
+    if (axis.name != "options" && !names.insert(axis.name).second) fail("--sweep: {} is given twice", axis.name);
     if (points.size() * axis.values.size() > most_variants)
       fail("--sweep: the grid has more than {} variants", most_variants);
     for (const Point& point : std::exchange(points, {})) {

@@ -21,10 +21,10 @@ TimeChange change_between(const RoundTimes& original, const RoundTimes& variant)
   if (ratios.empty()) return {};
   std::ranges::sort(ratios);
   const double median = ratios[ratios.size() / 2];
+  if (ratios.size() < fewest_rounds_for_a_verdict) return {median};
   // The sign test, by the normal distribution: so many rounds may disagree.
   const auto count = static_cast<double>(ratios.size());
   const double allowed = count / 2 - 1.4 * std::sqrt(count);
-  if (allowed < 0) return {median};
   const double low = ratios[static_cast<size_t>(allowed)];
   const double high = ratios[ratios.size() - 1 - static_cast<size_t>(allowed)];
   return {median, (low > 1.01 && median >= 1.03) || (high < 1 / 1.01 && median <= 1 / 1.03)};

@@ -21,6 +21,7 @@ struct TimeChange {
   double ratio = 1;
   bool is_clear = false;
 };
+inline constexpr int fewest_rounds_for_a_verdict = 8;
 /// Both were taken in the same rounds. A change is clear if it is at least 3 %, and so many rounds show at least 1 %
 /// that chance would give them less than once in a hundred tries.
 TimeChange change_between(const RoundTimes& original, const RoundTimes& variant);

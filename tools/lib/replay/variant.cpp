@@ -6,6 +6,7 @@
 #include "runtime/model/intermediate.h"
 #include "tools/lib/offline/harmless_recipe.h"
 #include "tools/lib/offline/inputs.h"
+#include "tools/lib/replay/tuned_macros.h"
 
 namespace clkiln {
 namespace {
@@ -54,10 +55,15 @@ Recipe& step_with_kernel(Recipe& whole, const std::string& kernel) {
   return found != sources.end() ? **found : *sources.at(0);
 }
 
+void remove_macro(const std::string& name, Recipe& recipe) {
+  recipe.options = without_options(recipe.options, "-D" + name);
+  if (recipe.step != Step::link && recipe.language == Language::opencl_c)
+    recipe.sources = {without_definitions_of(name, recipe.text())};
+}
+
 void add_options(Recipe& recipe, const std::vector<Option>& options) {
   for (const Option& option : options) {
-    if (option.flag == "-D")
-      recipe.options = without_options(recipe.options, "-D" + option.value.substr(0, option.value.find('=')));
+    if (option.flag == "-D") remove_macro(option.value.substr(0, option.value.find('=')), recipe);
     if (step_accepts(recipe, option)) recipe.options = joined_options(recipe.options, option.text);
   }
   for (Recipe& input : recipe.inputs) add_options(input, options);

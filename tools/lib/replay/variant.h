@@ -9,7 +9,7 @@ namespace clkiln {
 struct Variant {
   /// The absolute path of a file that takes the place of the kernel's source.
   std::string source;
-  /// They follow the captured ones, and replace a -D of the same macro.
+  /// They follow the captured ones, and a -D replaces any -D of its macro, and any #define in a source.
   std::string options;
   Sizes local;
   /// The kernel's source gets this at its end.

@@ -5,6 +5,7 @@
 #include "tools/lib/replay/arrays.h"
 #include "tools/lib/replay/profiles.h"
 #include "tools/lib/replay/sweep.h"
+#include "tools/lib/replay/tuned_macros.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
@@ -48,7 +49,7 @@ TEST(ProfileChanges, OnlyWhatIsBeyondTheNoiseOfEarlierRunsIsMarked) {
   const auto is_marked = [](const std::vector<uint64_t>& earlier, const std::string& key, uint64_t time) {
     Profile before;
     const auto run = [&](const std::string& build, uint64_t microseconds) {
-      Profile profile{.kernels = {{.kernel = "k", .key = build, .timed = 50}}};
+      Profile profile{.kernels = {{.kernel = "k", .key = build, .timed = 50, .longest = 1000 * microseconds}}};
       profile.kernels[0].counts.add(1000 * microseconds);
       compare_profiles(profile, before);
       before = profile;
@@ -70,8 +71,33 @@ TEST(Sweeps, AGridHasEachCombinationAndAWorkGroupMayFollowAMacro) {
   ASSERT_EQ(trials.size(), 6U);
   EXPECT_EQ(trials[3].variant.options, "-w -DW=16 -cl-mad-enable");
   EXPECT_EQ(trials[3].variant.local, (Sizes{16, 2, 1}));
-  for (const char* wrong : {"W", "=1", "local=0", "local=1x1x1x1", "W=1..99999"})
+  for (const char* wrong : {"W", "=1", "local=0", "local=1x1x1x1", "W=1..99999", "W=\""})
     EXPECT_NE(error_of([&] { trials_of_grid({}, "", {wrong}, 3); }), "") << wrong;
+  EXPECT_EQ(error_of([] { trials_of_grid({}, "", {"W=1", "W=2"}, 3); }), "--sweep: W is given twice");
+}
+
+TEST(Sweeps, AMacroLosesItsDefinitionsInTheSourceAndNothingElse) {
+  EXPECT_EQ(without_definitions_of("W", "#define W 4\r\n # undef\tW\n#define WW W\n#define W(x) x\nint define W;"),
+            "#define clkiln_replaced_W 4\r\n # undef\tclkiln_replaced_W\n#define WW W\n#define W(x) x\nint define W;");
+}
+
+using TunedMacros = InFolder;
+
+TEST_F(TunedMacros, OneThatNoFileNamesOrThatAHeaderInsistsOnIsDoubted) {
+  write("k.cl", "#define OWN 1\nint a = OWN + ASKED + FIXED + TYPOS;");
+  write("files/h.h", "#ifndef ASKED\n#define ASKED 1\n#endif\n#define FIXED 2\n");
+  const Capture capture{.folder = real_path(path("")), .program = {.source = "k.cl"}};
+  EXPECT_THAT(doubts_about_macros(capture, "", "-DOWN=2 -DASKED=2 -DFIXED=3 -w -D TYPO"),
+              ElementsAre(HasSubstr("files/h.h defines FIXED itself"), HasSubstr("names the macro TYPO")));
+}
+
+TEST(KernelProfiles, TheMedianIsNeverAboveTheLongest) {
+  for (uint64_t time = 1000; time < 1100; ++time) {
+    KernelTimes times{.timed = 2, .nanoseconds = 2 * time, .longest = time};
+    times.counts.add(time);
+    times.counts.add(time);
+    EXPECT_LE(times.median(), time);
+  }
 }
 
 }  // namespace
