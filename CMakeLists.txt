@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(clkiln VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "A build cache and compiler front for every OpenCL application")
+project(clkiln VERSION 0.3.0 LANGUAGES C CXX DESCRIPTION "A build cache and compiler front for every OpenCL application")
 
 option(CLKILN_WERROR "Treat warnings as errors" OFF)
 option(CLKILN_TESTS "Build the tests and benchmarks" OFF)

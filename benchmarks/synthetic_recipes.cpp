@@ -10,7 +10,7 @@ int main(int count, char** arguments) {
   prepare_hashing();
   write_bundle(1, [&](const MemberSink& sink) {
     for (int number = 0; number < recipes; ++number) {
-      StoredRecipe stored{.application = "synthetic", .build_time = 100ms * (1 + number * 7 % 101)};
+      StoredRecipe stored{.owner = {"synthetic"}, .build_time = 100ms * (1 + number * 7 % 101)};
       std::string source = "kernel void k(global ulong* v) {\n";
       for (int line = 0; line < 60; ++line)
         source += fmt::format("  v[{}] ^= {:#x};\n", line, checksum(source) + number);

@@ -27,9 +27,8 @@ bool attached = false;
 template <void (std::mutex::*Act)()>
 void on_all_locks() {
   for (std::mutex* mutex : {&layer->programs.mutex(), &layer->kernels.mutex(), &layer->runtime.identities.mutex(),
-                            &layer->runtime.watches.mutex(), &layer->runtime.trail.mutex(), &layer->background.mutex(),
-                            &CallbackState::mutex(), &layer->timed_queues.mutex(), &layer->runtime.file_watches.mutex(),
-                            &ProgramFiles::mutex()})
+                            &layer->runtime.trail.mutex(), &layer->background.mutex(), &CallbackState::mutex(),
+                            &layer->timed_queues.mutex(), &mutex_of_pieces()})
     (mutex->*Act)();
   if (layer->launch_times) (layer->launch_times->mutex().*Act)();
   if (!layer->capturer) return;
@@ -41,8 +40,6 @@ void on_all_locks() {
 /// The library is never unloaded, so this runs when the process exits, after the application's own exit handlers.
 [[gnu::destructor]] void at_the_end() {
   if (layer == nullptr) return;
-  layer->runtime.watches.look_at_all();
-  layer->runtime.file_watches.look_at_all();
   layer->runtime.trail.end();
   layer->runtime.spool.finish_before_exit();
 }
@@ -65,7 +62,8 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
   std::memcpy(&next, &below, std::min<size_t>(entries, all_entries) * sizeof(void*));
   LayersBelow layers_below(next, in_loader);
   const bool first = layer == nullptr;
-  layer = new Layer(next, std::move(settings));
+  const bool may_see_files = settings.mode != Mode::off && has_driver_with_own_files();
+  layer = new Layer(may_see_files ? with_doubt_about_other_calls(next) : next, std::move(settings));
   layer->runtime.layers_below = std::move(layers_below);
   if (const auto loader = library_holding(in_loader)) layer->runtime.identities.set_loader(absolute_path(loader->path));
   attached = true;
@@ -84,7 +82,7 @@ void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
     layer->launch_times = std::make_unique<LaunchTimes>(layer->runtime, path, !variable(run_trace_variable).empty());
     route_queues(table);
   }
-  layer->runtime.sees_all_launches = layer->runtime.settings.mode != Mode::off && has_driver_with_own_files();
+  layer->runtime.sees_all_launches = may_see_files;
   if (layer->launch_times || layer->runtime.sees_all_launches) route_launches(table);
   if (const std::string folder = variable(run_capture_variable); !folder.empty()) {
     layer->capturer = std::make_unique<Capturer>(layer->runtime, folder);

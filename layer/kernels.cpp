@@ -23,7 +23,7 @@ Program::State second_try(Program& program, const Program::State& state) noexcep
 class MakingKernels {
  public:
   explicit MakingKernels(const ProgramState& state) noexcept : files_(files_of(state)) {
-    if (files_) guarded([this] { call_.emplace(files_.get()); });
+    if (files_) guarded([this] { call_.emplace(*files_); });
   }
 
  private:

@@ -91,11 +91,12 @@ void CL_CALLBACK hear_of_start(cl_event /*event*/, cl_int /*status*/, void* data
   guarded([&] { launch->has_started(); });
 }
 
-/// Null unless the kernel's driver has files of its own.
+/// Null if the kernel's driver is known to have no files of its own.
 std::unique_ptr<ProgramFiles::Launch> begin_launch(const Kernel* kernel) noexcept {
-  if (kernel == nullptr || !layer->runtime.sees_all_launches || kernel->state().row().own_files.folder.empty())
-    return nullptr;
-  return guarded([&] { return std::make_unique<ProgramFiles::Launch>(files_of(kernel->state())); },
+  const bool has_no_files = kernel != nullptr && kernel->state().row().own_files.folder.empty();
+  if (!layer->runtime.sees_all_launches || has_no_files) return nullptr;
+  const std::shared_ptr<ProgramFiles> files = kernel != nullptr ? files_of(kernel->state()) : nullptr;
+  return guarded([&] { return std::make_unique<ProgramFiles::Launch>(files); },
                  [] { return std::unique_ptr<ProgramFiles::Launch>(); });
 }
 

@@ -4,8 +4,9 @@ find_path(FMT_HEADERS fmt/format.h REQUIRED)
 find_path(TOML_HEADERS toml++/toml.h REQUIRED)
 find_path(MSGPACK_HEADERS msgpack.hpp REQUIRED)
 find_path(SODIUM_HEADERS sodium.h REQUIRED)
+find_path(ZLIB_HEADERS zlib.h REQUIRED)
 # The layer is a guest in other programs, so it brings no shared library with it. Only conda lacks some of the archives.
-foreach(name sodium xxhash zstd)
+foreach(name sodium xxhash z zstd)
   find_library(LIBRARY_${name} NAMES lib${name}.a ${name} REQUIRED)
 endforeach()
 
@@ -24,8 +25,8 @@ set_target_properties(clkiln_source_digest PROPERTIES UNITY_BUILD OFF EXPORT_COM
 add_folder(support clkiln_source_digest ${LIBRARY_sodium} ${LIBRARY_xxhash} ${LIBRARY_zstd} ${CMAKE_DL_LIBS} -pthread)
 target_include_directories(clkiln_support SYSTEM PUBLIC ${OPENCL_HEADERS} ${FMT_HEADERS} ${SODIUM_HEADERS} PRIVATE ${TOML_HEADERS})
 add_folder(model clkiln_support)
-add_folder(drivers clkiln_model)
-target_include_directories(clkiln_drivers SYSTEM PRIVATE ${MSGPACK_HEADERS})
+add_folder(drivers clkiln_model ${LIBRARY_z})
+target_include_directories(clkiln_drivers SYSTEM PRIVATE ${MSGPACK_HEADERS} ${ZLIB_HEADERS})
 set_source_files_properties(drivers/driver_list.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it declares all rows again
 add_folder(cache clkiln_drivers)
 add_folder(jobs clkiln_cache)

@@ -5,8 +5,8 @@
 #include "runtime/cache/journal/history.h"
 #include "runtime/cache/key/explanation.h"
 #include "runtime/cache/store/aliases.h"
-#include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"
@@ -83,14 +83,12 @@ std::optional<Entry> BuildCache::fetch_by_alias(const CacheKey& name, Event& eve
   return entry && entry->has_alias(name) ? std::move(entry) : std::nullopt;
 }
 
-bool BuildCache::store(const Entry& entry, const Recipe& recipe, Event& event) {
+bool BuildCache::store(const Entry& entry, Event& event) {
   try {
     if (entry.binary.empty()) fail("the driver gives no binary");
+    check_binary(entry.binary);
+    if (File::open(folder_.path(Part::entries, entry.key))) return false;
     write_entry(folder_, entry);
-    // A guess comes from a plan, which anybody may have written, and can name any file as a header.
-    if (entry.sharing == Sharing::undecided) return true;
-    if (!recipe.digest.empty()) write_recipe(folder_, entry, recipe);
-    keep_headers(folder_, recipe);
     return true;
   } catch (const Error& error) {
     event.add_error(fmt::format("storing failed: {}", error.what()));

@@ -29,8 +29,8 @@ class BuildCache {
   std::optional<Entry> find_by_alias(const CacheKey& name);
   std::optional<Entry> fetch_by_alias(const CacheKey& name, Event& event);
   void discard(const CacheKey& key);
-  /// Returns whether that succeeded.
-  bool store(const Entry& entry, const Recipe& recipe, Event& event);
+  /// Leaves an entry alone that another process has stored meanwhile. Returns whether this one is stored.
+  bool store(const Entry& entry, Event& event);
 
   /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `is_stored`.
   /// `pending` is for a key whose job is still in the spool.

@@ -150,7 +150,10 @@ File CacheFolder::create(Part part, std::string_view name, Access access) const 
 }
 
 uint64_t CacheFolder::append(Part part, std::string_view name, std::string_view bytes) const {
-  const File file = create(part, name, Access::append);
+  return append(create(part, name, Access::append), bytes);
+}
+
+uint64_t CacheFolder::append(const File& file, std::string_view bytes) const {
   // The journal goes on for longer than the entries, since it tells why those are missing.
   if (const uint64_t before = file.status().size; room_for(before + bytes.size()) > room_for(before)) {
     const Disk disk = Disk::holding(root_);

@@ -38,6 +38,8 @@ class CacheFolder {
   bool remove(Part part, std::string_view name) const;
   /// Appends in one write, and returns the file's new size.
   uint64_t append(Part part, std::string_view name, std::string_view bytes) const;
+  /// The same for a file of this cache that is open already.
+  uint64_t append(const File& file, std::string_view bytes) const;
   /// Makes the file if it is missing.
   File create(Part part, std::string_view name, Access access) const;
   /// A closed File if there is one already.

@@ -10,6 +10,8 @@ namespace clkiln {
 
 enum class Part {
   entries,
+  pieces,
+  uses,
   recipes,
   aliases,
   starts,
@@ -67,6 +69,8 @@ inline constexpr auto layout = [] {
   using std::chrono::days;
   return std::array{
       PartRow{Part::entries, "entries", "KEY", rest, true, true},
+      PartRow{Part::pieces, "pieces", "KEY", rest, true, true},
+      PartRow{Part::uses, "uses", "KEY", rest, true, true},
       PartRow{Part::recipes, "recipes", "KEY", rest, true, true},
       PartRow{Part::aliases, "aliases", "KEY", share, true, true},
       PartRow{Part::starts, "starts", "KEY", share, true},

@@ -133,7 +133,7 @@ std::unique_ptr<Capturer::Pending> Capturer::prepare(const std::string& name, co
   if (!take_room(pending->arguments)) return nullptr;
   copy_headers(runtime_, staged.recipe, *device.driver, CacheFolder(folder));
   staged.time = now();
-  staged.application = runtime_.application;
+  staged.application = runtime_.owner.application;
   staged.device = device.name;
   staged.driver = device.driver->row->name;
   staged.environment = environment_of(*device.driver);

@@ -65,6 +65,9 @@ class BuildRequest {
     return as<SomePurpose>() != nullptr;
   }
   bool is_in_background() const { return !is<ApplicationStep>() && !is<OfflineStep>(); }
+  bool needs_full_binary() const {
+    return is<OfflineStep>() || (is<RecordedStep>() && as<RecordedStep>()->needs_full_binary);
+  }
   /// For any other purpose, a call with nothing special about it.
   ApplicationStep call() const { return is<ApplicationStep>() ? *as<ApplicationStep>() : ApplicationStep(); }
   /// Empty unless it is built ahead for a run.

@@ -4,7 +4,7 @@
 #include <functional>
 #include <variant>
 
-#include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/uses.h"
 
 namespace clkiln {
 
@@ -30,9 +30,11 @@ struct OfflineStep {};
 /// A recipe that is built again without its application.
 struct RecordedStep {
   /// Empty for this process's.
-  std::string application;
-  /// The most that its entries may be shared.
+  Owner owner;
+  /// The most that it may be shared.
   Sharing sharing = Sharing::allowed;
+  /// Otherwise the binary after a hit may be lean.
+  bool needs_full_binary = false;
 };
 
 /// What an application is expected to ask for.
@@ -47,6 +49,8 @@ struct GuessedStep {
   bool needs_generic_code = true;
   /// As the plan has it. Zero if that is not known.
   Duration earlier_build_time{};
+  /// The run of the thread that waits.
+  std::string waiting_run;
 };
 
 using Purpose = std::variant<ApplicationStep, OfflineStep, RecordedStep, GuessedStep>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/drivers/reported_options.h"
 
 namespace clkiln {
 namespace {
@@ -29,16 +30,6 @@ Strings words_that_arrived(cl_program program, const Device& device) {
 
 }  // namespace
 
-Strings words_as_reported(const DriverRow& row, const std::string& options) {
-  Strings words = split(options, " ");
-  for (const Spelling& spelling : row.options.reported_options) {
-    const auto is_respelled = [&](const std::string& word) { return matches_any(spelling.words, word); };
-    std::ranges::replace_if(words, is_respelled, std::string(spelling.meaning));
-  }
-  std::erase(words, "");
-  return words;
-}
-
 bool driver_has_texts_as_given(const BuildRequest& request) {
   for (size_t i = 0; i < request->headers.size(); ++i) {
     if (!holds_source(request->headers[i], request->recipe.headers[i].text)) return false;
@@ -54,9 +45,9 @@ bool driver_has_built_as_given(const BuildRequest& request, cl_program program, 
          });
 }
 
-bool driver_has_loaded_as_given(const BuildRequest& request, cl_program twin, const Entry& entry) {
-  const Strings known = words_as_reported(
-      request.row(), fmt::format("{} {} {}", request->recipe.options, entry.options, entry.input_options));
+bool driver_has_loaded_as_given(const BuildRequest& request, cl_program twin) {
+  const Recipe& recipe = request->recipe;
+  const Strings known = words_as_reported(request.row(), joined_options(recipe.options, recipe.input_options()));
   return std::ranges::all_of(words_that_arrived(twin, request->devices[0]), [&](const std::string& word) {
     return word.starts_with(hidden_macro_option) || std::ranges::count(known, word) > 0;
   });

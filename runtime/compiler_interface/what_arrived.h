@@ -10,10 +10,7 @@ namespace clkiln {
 bool driver_has_texts_as_given(const BuildRequest& request);
 /// Whether `program` has been built from the recipe's source with just these `options`.
 bool driver_has_built_as_given(const BuildRequest& request, cl_program program, const std::string& options);
-/// Whether `twin` has got no option beyond those of the request, and those that the binary of `entry` may remember.
-bool driver_has_loaded_as_given(const BuildRequest& request, cl_program twin, const Entry& entry);
-
-/// The words of `options`, as a driver that tidies them reports them.
-Strings words_as_reported(const DriverRow& row, const std::string& options);
+/// Whether `twin` has got no option beyond those of the request and of its inputs.
+bool driver_has_loaded_as_given(const BuildRequest& request, cl_program twin);
 
 }  // namespace clkiln

@@ -27,8 +27,14 @@ std::map<std::string, std::string> comparable_parts(std::string_view binary);
 
 /// The name and binary of each device in a driver's archive for several; none for anything else.
 BinaryParts members_of(std::string_view bytes);
-/// See BinaryFormat.
-Strings launch_shapes_in(std::string_view binary);
+
+// See BinaryFormat.
+std::optional<std::string> options_in(std::string_view binary);
+void check_binary(std::string_view binary);
+void check_driver_file(std::string_view name, std::string_view bytes);
+bool is_whole_file(std::string_view name, std::string_view bytes);
 bool is_lean(std::string_view binary);
+std::string with_pieces(std::string_view binary, const DriverFiles& pieces);
+std::string launch_of_piece(std::string_view name);
 
 }  // namespace clkiln

@@ -98,6 +98,9 @@ struct OwnFiles {
   Names layout_variables = {};
   /// Without them, starting the driver takes seconds.
   bool starts_slowly = false;
+  /// Patterns for where we have run it. To see its files we must patch it, and anywhere else that waits for `doctor`.
+  Names tried_devices = {};
+  Names tried_versions = {};
 };
 
 }  // namespace clkiln

@@ -1,6 +1,8 @@
 // What one driver's binaries need before they serve as entries. As it stands, this class suits those that need nothing.
 #pragma once
 
+#include "runtime/drivers/piece_shelf.h"
+#include "runtime/model/driver_file.h"
 #include "runtime/model/recipe.h"
 #include "runtime/support/opencl.h"
 
@@ -10,13 +12,6 @@ namespace clkiln {
 class NotNow : public Error {
  public:
   using Error::Error;
-};
-
-/// A binary that has grown.
-struct LaunchCode {
-  std::string binary;
-  /// About how long the driver took for what was added.
-  Duration time{};
 };
 
 class EntryFinisher {
@@ -41,30 +36,25 @@ class EntryFinisher {
                                   const Strings& /*shapes*/, bool /*with_generic*/) const {
     return {};
   }
-  /// A lean binary as the driver would have given it. Throws Error if that fails.
-  virtual std::string full_binary(const Dispatch& /*cl*/, cl_context /*context*/, cl_device_id /*device*/,
-                                  std::string_view lean, const char* /*options*/) const {
-    return std::string(lean);
-  }
-  /// Whether launches have left code in the driver's own cache that `binary` lacks.
-  virtual bool has_launch_code(std::string_view /*binary*/, const std::string& /*own_cache*/) const { return false; }
-  /// `newest` with the code that the launches of `launched` have left. The result grows from `launched` itself where
-  /// the two do not fit together, and is empty if there is no such code.
-  virtual LaunchCode with_launch_code(std::string_view /*launched*/, std::string_view /*newest*/,
-                                      const std::string& /*own_cache*/) const {
+  /// Leaves `binary` without the code for launches, and returns that. It does nothing where `watch_launches` could not
+  /// bring that back.
+  virtual DriverFiles take_pieces_out(const Dispatch& /*cl*/, cl_device_id /*device*/, std::string& /*binary*/) const {
     return {};
   }
-
+  /// From now on, the driver takes the code for launches of `binary` from `shelf`, and puts new code there.
+  virtual void watch_launches(const Dispatch& /*cl*/, cl_device_id /*device*/, std::string_view /*binary*/,
+                              const std::shared_ptr<PieceShelf>& /*shelf*/) const {}
+  /// A lean binary as the driver would have given it. It compiles only what neither `shelf` nor the driver's
+  /// `own_cache` has. Throws Error if that fails.
+  virtual std::string full_binary(const Dispatch& /*cl*/, cl_context /*context*/, cl_device_id /*device*/,
+                                  std::string_view lean, const char* /*options*/, PieceShelf& /*shelf*/,
+                                  const std::string& /*own_cache*/) const {
+    return std::string(lean);
+  }
   /// All that the driver at `library` compiles launches from, such that it is equal for builds that will give equal
   /// code. Empty, or it throws Error, if that cannot be had.
   virtual std::string intermediate_code(std::string_view /*binary*/, const std::string& /*library*/) const {
     return {};
-  }
-  /// Puts the code that `earlier` holds where the driver will look for that of `binary`, whose intermediate code is the
-  /// same. Returns whether there was any.
-  virtual bool lend_launch_code(std::string_view /*earlier*/, std::string_view /*binary*/,
-                                const std::string& /*own_cache*/) const {
-    return false;
   }
 
   // For Lack::machine_code.

@@ -1,13 +1,11 @@
 #include "runtime/drivers/program_files.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <thread>
 
-#include "runtime/support/os/files.h"
-#include "runtime/support/os/libraries.h"
-#include "runtime/support/os/system.h"
-#include "runtime/support/os/watched_opens.h"
+#include "runtime/support/os/watched_files.h"
 
 namespace clkiln {
 namespace {
@@ -16,230 +14,185 @@ namespace {
 struct LooseLookup {
   uint64_t number = 0;
   std::thread::id thread;
-  std::string path;
-  Time time{};
+  Lookup lookup;
 };
 
-struct Shared {
-  std::mutex mutex;
-  bool is_watching = false;
+/// What the driver is doing.
+struct Activity {
+  std::set<std::string> watched_libraries;
   std::string mark_of_folder;
-  std::string borrowed_folder;
-  std::multimap<std::string_view, const DriverFile*> offered;
-  std::set<const ProgramFiles::Call*> calls;
+  std::multiset<ProgramFiles*> calls;
+  /// For how many launches that have not started each program's files may be needed.
+  std::map<ProgramFiles*, size_t> launches_under_way;
   /// There are some only while launches are under way.
   std::vector<LooseLookup> loose;
   uint64_t lookups = 0;
   uint64_t launches = 0;
   size_t launches_joining = 0;
-  size_t launches_under_way = 0;
 };
 
-Shared& shared() {
-  static Shared& state = *new Shared;  // never destroyed: the driver's threads outlive exit handlers
+Activity& activity() {
+  static Activity& state = *new Activity;  // never destroyed: the driver's threads outlive exit handlers
   return state;
 }
 
-thread_local const ProgramFiles::Call* call_of_this_thread = nullptr;
+/// Those that may compile, and are in no Call.
+std::atomic<size_t> doubtful_calls = 0;
+thread_local bool is_in_doubtful_call = false;
+thread_local ProgramFiles* files_of_this_thread = nullptr;
 /// Mesa's writer looks whether a file is there already, long after the work that it was for.
 thread_local bool is_the_writer = false;
 
 /// Such as "0a/1b2c…". Empty for any other path.
 std::string name_in_cache(std::string_view path) {
-  const size_t at = path.rfind(shared().mark_of_folder);
-  const std::string_view name = at == std::string_view::npos ? "" : path.substr(at + shared().mark_of_folder.size());
+  const size_t at = path.rfind(activity().mark_of_folder);
+  const std::string_view name = at == std::string_view::npos ? "" : path.substr(at + activity().mark_of_folder.size());
   return name.size() > 32 && name[2] == '/' ? std::string(name) : "";
 }
 
-std::optional<std::string> offered_file(const std::string& name) {
-  const auto found = shared().offered.find(name);
-  if (found != shared().offered.end()) return found->second->bytes;
-  return shared().borrowed_folder.empty() ? std::nullopt : read_file_if_present(shared().borrowed_folder + "/" + name);
+/// Null if there is any doubt.
+ProgramFiles* owner_of_lookup() {
+  if (files_of_this_thread != nullptr) return files_of_this_thread;
+  const Activity& state = activity();
+  const bool has_one_cause = state.calls.size() == 1 && state.launches_under_way.empty() && doubtful_calls == 0;
+  return has_one_cause ? *state.calls.begin() : nullptr;
+}
+
+/// The driver below the doubt.
+Dispatch doubted_driver{};
+
+template <typename Argument>
+bool is_callback(Argument argument) {
+  if constexpr (std::is_function_v<std::remove_pointer_t<Argument>>) return argument != nullptr;
+  return false;
+}
+
+/// It has no destructor to run, since the application's callback may end its thread.
+template <auto Function, typename Result, typename... Arguments>
+Result CL_API_CALL call_in_doubt(Arguments... arguments) {
+  if (files_of_this_thread != nullptr) return (doubted_driver.*Function)(arguments...);
+  ++doubtful_calls;
+  const bool was_in_doubtful_call = std::exchange(is_in_doubtful_call, true);
+  const Result result = (doubted_driver.*Function)(arguments...);
+  is_in_doubtful_call = was_in_doubtful_call;
+  const bool may_go_on = (is_callback(arguments) || ...);
+  if (!may_go_on) --doubtful_calls;
+  return result;
+}
+
+template <auto... Functions>
+void cast_doubt_on(Dispatch& table) {
+  ((table.*Functions = call_in_doubt<Functions>), ...);
 }
 
 }  // namespace
 
-std::string folder_of_own_files(const OwnFiles& rules, const Strings& variables) {
-  for (const std::string& place : strings_of(rules.places)) {
-    const size_t end = std::min(place.find('/'), place.size());
-    const std::string value = value_in(variables, place.substr(1, end - 1));
-    if (!value.empty()) return fmt::format("{}{}/{}", value, place.substr(end), rules.folder);
-  }
-  return {};
-}
-
-Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables) {
-  const Strings names = strings_of(rules.layout_variables);
-  const auto is_set = [&](const std::string& name) { return !value_in(variables, name).empty(); };
-  if (names.empty() || std::ranges::any_of(names, is_set)) return {};
-  const std::string folder = folder_of_own_files(rules, variables);
-  if (folder.empty() || exists(fmt::format("{}/{}", folder_of(folder), rules.database_folder))) return {};
-  return {names[0] + "=1"};
-}
-
-Strings libraries_with_own_files(const OwnFiles& rules) {
-  Strings libraries = loaded_libraries();
-  std::erase_if(libraries, [&](const std::string& path) { return !matches_any(rules.libraries, name_of(path)); });
-  return libraries;
-}
-
 void watch_own_files(const OwnFiles& rules) {
-  std::unique_lock lock(shared().mutex);
-  if (shared().is_watching) return;
-  shared().is_watching = true;
-  shared().mark_of_folder = fmt::format("/{}/", rules.folder);
-  lock.unlock();  // the dynamic linker has a lock of its own
-  for (const std::string& library : libraries_with_own_files(rules)) watch_opens(library, ProgramFiles::see_open);
-}
-
-BorrowedFiles::BorrowedFiles(const OwnFiles& rules, const std::string& library, const std::string& folder) {
-  const SharedLibrary stays_loaded(library, SharedLibrary::Binding::lazy);
-  try {
-    watch_own_files(rules);
-  } catch (const Error&) {
-    return;  // the driver then makes its files itself
+  for (const std::string& library : libraries_with_own_files(rules)) {
+    std::unique_lock lock(mutex_of_pieces());
+    if (!activity().watched_libraries.insert(library).second) continue;
+    activity().mark_of_folder = fmt::format("/{}/", rules.folder);
+    lock.unlock();  // the dynamic linker has a lock of its own
+    watch_new_files(library);
+    watch_opens(library, ProgramFiles::see_open);
   }
-  const std::lock_guard lock(shared().mutex);
-  shared().borrowed_folder = folder;
 }
 
-BorrowedFiles::~BorrowedFiles() {
-  const std::lock_guard lock(shared().mutex);
-  shared().borrowed_folder.clear();
-  shared().is_watching = false;  // the driver's start may have loaded further libraries
+Dispatch with_doubt_about_other_calls(const Dispatch& driver) {
+  doubted_driver = driver;
+  Dispatch table = driver;
+  cast_doubt_on<&Dispatch::clCreateProgramWithBinary, &Dispatch::clCreateProgramWithIL, &Dispatch::clBuildProgram,
+                &Dispatch::clCompileProgram, &Dispatch::clLinkProgram, &Dispatch::clCreateKernel,
+                &Dispatch::clCreateKernelsInProgram, &Dispatch::clCloneKernel>(table);
+  return table;
 }
 
 std::optional<std::string> ProgramFiles::see_open(std::string_view path, bool only_reads) {
-  Shared& state = shared();
-  const std::lock_guard lock(state.mutex);
+  Activity& state = activity();
+  std::unique_lock lock(mutex_of_pieces());
   const std::string name = name_in_cache(path);
-  if (name.empty()) return std::nullopt;
-  if (!only_reads) is_the_writer = true;
-  if (is_the_writer) return std::nullopt;
-  const bool has_one_cause = state.calls.size() == 1 && state.launches_under_way == 0;
-  const Call* call = call_of_this_thread == nullptr && has_one_cause ? *state.calls.begin() : call_of_this_thread;
-  if (call != nullptr && call->files_ != nullptr) {
-    call->files_->lookups_.try_emplace(name, Lookup{std::string(path), now()});
-    call->files_->has_had_lookups_ = true;
+  if (!name.empty() && !only_reads) is_the_writer = true;
+  const bool is_nobodys = is_in_doubtful_call && files_of_this_thread == nullptr;
+  if (name.empty() || is_the_writer || is_nobodys) return std::nullopt;
+
+  // A name is a hash of all that went into its file, so whoever has such a file may lend it.
+  std::set<std::shared_ptr<PieceShelf>> lenders;
+  ProgramFiles* const owner = owner_of_lookup();
+  if (owner != nullptr) {
+    owner->has_had_lookups_ = true;
+    lenders.insert(owner->shelf_);
+  } else {
+    for (const ProgramFiles* files : state.calls) lenders.insert(files->shelf_);
+    for (const auto& [files, count] : state.launches_under_way) {
+      if (files != nullptr) lenders.insert(files->shelf_);
+    }
+    if (!state.launches_under_way.empty())
+      state.loose.push_back({state.lookups++, std::this_thread::get_id(), {name, std::string(path), now()}});
   }
-  if (call == nullptr && state.launches_under_way > 0)
-    state.loose.push_back({state.lookups++, std::this_thread::get_id(), std::string(path), now()});
-  return offered_file(name);
+  lock.unlock();
+
+  std::optional<std::string> bytes;
+  for (const std::shared_ptr<PieceShelf>& shelf : lenders) {
+    if (!bytes) bytes = shelf->find(name);
+  }
+  if (owner != nullptr) take_file(*lenders.begin(), {name, std::string(path)});
+  return bytes;
 }
 
-ProgramFiles::Call::Call(ProgramFiles* files) : files_(files), outer_(call_of_this_thread) {
-  const std::lock_guard lock(shared().mutex);
-  shared().calls.insert(this);
-  call_of_this_thread = this;
+ProgramFiles::Call::Call(ProgramFiles& files) : files_(files), outer_(files_of_this_thread) {
+  const std::lock_guard lock(mutex_of_pieces());
+  activity().calls.insert(&files_);
+  files_of_this_thread = &files_;
 }
 
 ProgramFiles::Call::~Call() {
-  const std::lock_guard lock(shared().mutex);
-  shared().calls.erase(this);
-  call_of_this_thread = outer_;
+  const std::lock_guard lock(mutex_of_pieces());
+  activity().calls.erase(activity().calls.find(&files_));
+  files_of_this_thread = outer_;
 }
 
 ProgramFiles::Launch::Launch(std::shared_ptr<ProgramFiles> files) : files_(std::move(files)) {
-  Shared& state = shared();
-  const std::lock_guard lock(state.mutex);
+  Activity& state = activity();
+  const std::lock_guard lock(mutex_of_pieces());
+  ++state.launches_under_way[files_.get()];
   first_lookup_ = state.lookups;
   number_ = ++state.launches;
   is_crowded_ = state.launches_joining > 0;
   ++state.launches_joining;
-  ++state.launches_under_way;
 }
 
 void ProgramFiles::Launch::has_joined_queue() {
-  const std::lock_guard lock(shared().mutex);
-  if (shared().launches != number_) is_crowded_ = true;
+  const std::lock_guard lock(mutex_of_pieces());
+  if (activity().launches != number_) is_crowded_ = true;
 }
 
 void ProgramFiles::Launch::end_joining() {
-  const std::lock_guard lock(shared().mutex);
-  --shared().launches_joining;
+  const std::lock_guard lock(mutex_of_pieces());
+  --activity().launches_joining;
 }
 
 void ProgramFiles::Launch::has_started() {
-  Shared& state = shared();
-  const std::lock_guard lock(state.mutex);
+  std::vector<Lookup> ours;
+  std::unique_lock lock(mutex_of_pieces());
   const auto is_of_this_thread = [](const LooseLookup& one) { return one.thread == std::this_thread::get_id(); };
-  if (files_) files_->has_been_launched_ = true;
-  for (const LooseLookup& one : state.loose) {
-    if (!files_ || is_crowded_ || !is_of_this_thread(one) || one.number < first_lookup_) continue;
-    files_->lookups_.try_emplace(name_in_cache(one.path), Lookup{one.path, one.time, true});
-    files_->has_had_lookups_ = true;
+  for (const LooseLookup& one : activity().loose) {
+    if (!is_crowded_ && is_of_this_thread(one) && one.number >= first_lookup_) ours.push_back(one.lookup);
   }
-  std::erase_if(state.loose, is_of_this_thread);
+  std::erase_if(activity().loose, is_of_this_thread);
+  lock.unlock();
+  if (!files_) return;
+
+  if (!ours.empty()) files_->has_had_lookups_ = true;
+  for (const Lookup& lookup : ours) take_file(files_->shelf_, lookup);
+  const bool is_first = !files_->has_been_launched_.exchange(true);
+  if (is_first && !files_->has_had_lookups_ && files_->tell_of_no_lookups_) files_->tell_of_no_lookups_();
 }
 
 ProgramFiles::Launch::~Launch() {
-  const std::lock_guard lock(shared().mutex);
-  if (--shared().launches_under_way == 0) shared().loose.clear();
+  Activity& state = activity();
+  const std::lock_guard lock(mutex_of_pieces());
+  if (--state.launches_under_way[files_.get()] == 0) state.launches_under_way.erase(files_.get());
+  if (state.launches_under_way.empty()) state.loose.clear();
 }
-
-ProgramFiles::~ProgramFiles() {
-  const std::lock_guard lock(shared().mutex);
-  for (const auto& files : offers_) {
-    for (const DriverFile& file : *files) {
-      const auto [first, end] = shared().offered.equal_range(file.name);
-      const auto ours = std::find_if(first, end, [&](const auto& offer) { return offer.second == &file; });
-      if (ours != end) shared().offered.erase(ours);
-    }
-  }
-}
-
-void ProgramFiles::offer(const std::shared_ptr<const DriverFiles>& files) {
-  const std::lock_guard lock(shared().mutex);
-  offers_.push_back(files);
-  for (const DriverFile& file : *files) shared().offered.emplace(file.name, &file);
-}
-
-void ProgramFiles::count_as_taken(const DriverFiles& files) {
-  const std::lock_guard lock(shared().mutex);
-  for (const DriverFile& file : files) lookups_[file.name].is_taken = true;
-}
-
-ProgramFiles::News ProgramFiles::take_news() {
-  News news;
-  const std::lock_guard lock(shared().mutex);
-  for (auto& [name, lookup] : lookups_) {
-    if (lookup.is_taken) continue;
-    std::optional<std::string> bytes = offered_file(name);
-    const std::optional<FileStatus> written = bytes ? std::nullopt : status_of(lookup.path);
-    if (written) bytes = read_file_if_present(lookup.path);
-    if (!bytes) continue;
-    if (written && lookup.is_for_launch) news.launch_time += std::max<Duration>(0s, written->modified_at - lookup.time);
-    news.files.push_back({name, std::move(*bytes)});
-    lookup.is_taken = true;
-  }
-  return news;
-}
-
-DriverFiles ProgramFiles::take_until_complete(Duration patience) {
-  const Stopwatch waiting;
-  DriverFiles files = take_news().files;
-  while (awaits_any() && waiting.elapsed() < patience) {
-    std::this_thread::sleep_for(2ms);
-    std::ranges::move(take_news().files, std::back_inserter(files));
-  }
-  return files;
-}
-
-bool ProgramFiles::awaits_any() const {
-  const std::lock_guard lock(shared().mutex);
-  return std::ranges::any_of(lookups_, [](const auto& lookup) { return !lookup.second.is_taken; });
-}
-
-bool ProgramFiles::has_been_launched() const {
-  const std::lock_guard lock(shared().mutex);
-  return has_been_launched_;
-}
-
-bool ProgramFiles::has_had_lookups() const {
-  const std::lock_guard lock(shared().mutex);
-  return has_had_lookups_;
-}
-
-std::mutex& ProgramFiles::mutex() { return shared().mutex; }
 
 }  // namespace clkiln

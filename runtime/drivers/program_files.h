@@ -1,56 +1,41 @@
-// Mesa keeps compiled code in files whose names do not tell whose they are, in a folder that all of a user's programs
-// share. So we watch which of them it looks for while it works for one program, and answer from that program's entry.
+// The names of Mesa's files do not tell whose they are, and all of a user's programs share their folder. So a file
+// counts as a program's only if Mesa has looked for it while it was certainly working for that program.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <mutex>
+#include <atomic>
+#include <functional>
 
-#include "runtime/drivers/driver_inputs.h"
-#include "runtime/model/driver_file.h"
+#include "runtime/drivers/own_files.h"
+#include "runtime/drivers/piece_shelf.h"
+#include "runtime/support/opencl.h"
 
 namespace clkiln {
 
-/// The folder in which a driver with these variables keeps its files.
-std::string folder_of_own_files(const OwnFiles& rules, const Strings& variables);
-/// What to add to `variables` so that a driver keeps one file for each item. Nothing where the user has chosen a
-/// layout, or where a database is in use, since that may be warm.
-Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables);
-/// Of the libraries that are loaded, those that open such files.
-Strings libraries_with_own_files(const OwnFiles& rules);
-/// From now on, the driver's lookups are seen.
+/// From now on, the lookups of the driver's libraries that are loaded are seen.
 void watch_own_files(const OwnFiles& rules);
-
-/// For a worker, whose driver has an empty folder of its own. While this lives, the driver in `library`, which has not
-/// started yet, also finds the files of `folder`.
-class BorrowedFiles {
- public:
-  BorrowedFiles(const OwnFiles& rules, const std::string& library, const std::string& folder);
-  BorrowedFiles(const BorrowedFiles&) = delete;
-  BorrowedFiles& operator=(const BorrowedFiles&) = delete;
-  ~BorrowedFiles();
-};
+/// `driver`, such that each call which may compile casts doubt on the lookups meanwhile, unless it is in a Call.
+Dispatch with_doubt_about_other_calls(const Dispatch& driver);
 
 class ProgramFiles {
  public:
-  /// While it lives, this thread is in a call for `files`, which may be null. It gets the lookups of this thread, and
-  /// those of the driver's threads for as long as these have no other work.
+  /// While it lives, this thread is in a call for `files`. That gets the lookups of this thread, and those of the
+  /// driver's threads for as long as these have no other work.
   class Call {
    public:
-    explicit Call(ProgramFiles* files);
+    explicit Call(ProgramFiles& files);
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     ~Call();
 
    private:
-    ProgramFiles* const files_;
-    const Call* const outer_;
-    friend ProgramFiles;
+    ProgramFiles& files_;
+    ProgramFiles* const outer_;
   };
 
   /// It begins before a kernel is put into its queue, and lives until the queue's thread has started that kernel.
   class Launch {
    public:
+    /// `files` is null for a kernel whose files are nobody's.
     explicit Launch(std::shared_ptr<ProgramFiles> files);
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
@@ -62,55 +47,27 @@ class ProgramFiles {
     void has_started();
 
    private:
-    std::shared_ptr<ProgramFiles> files_;
+    const std::shared_ptr<ProgramFiles> files_;
     uint64_t first_lookup_ = 0;
     uint64_t number_ = 0;
     /// Another launch has joined a queue at the same time, so that the order of the two is not known.
     bool is_crowded_ = false;
   };
 
-  struct News {
-    DriverFiles files;
-    /// About how long the driver has compiled for those of them that launches needed.
-    Duration launch_time{};
-  };
+  explicit ProgramFiles(std::shared_ptr<PieceShelf> shelf) : shelf_(std::move(shelf)) {}
 
-  ProgramFiles() = default;
-  ProgramFiles(const ProgramFiles&) = delete;
-  ProgramFiles& operator=(const ProgramFiles&) = delete;
-  ~ProgramFiles();
-
-  /// While this object lives, the driver finds these. It takes only those that fit, as their names are hashes.
-  void offer(const std::shared_ptr<const DriverFiles>& files);
-  /// `take_news` is to leave these out.
-  void count_as_taken(const DriverFiles& files);
-  /// The files that the driver has looked for and that are there now, unless an earlier call has given them.
-  News take_news();
-  /// The same, but it waits for a while for those that the driver's own thread has yet to write.
-  DriverFiles take_until_complete(Duration patience);
-  /// Whether the driver has looked for one that has not been taken.
-  bool awaits_any() const;
-  bool has_been_launched() const;
-  bool has_had_lookups() const;
-
-  /// For a fork.
-  static std::mutex& mutex();
+  bool has_had_lookups() const { return has_had_lookups_; }
+  /// `tell` is called at the first launch if the driver has looked for no file by then.
+  void expect_lookups(std::function<void()> tell) { tell_of_no_lookups_ = std::move(tell); }
 
  private:
-  struct Lookup {
-    std::string path;
-    Time time{};
-    bool is_for_launch = false;
-    bool is_taken = false;
-  };
   friend void watch_own_files(const OwnFiles&);
   static std::optional<std::string> see_open(std::string_view path, bool only_reads);
 
-  std::vector<std::shared_ptr<const DriverFiles>> offers_;
-  /// By name.
-  std::map<std::string, Lookup> lookups_;
-  bool has_been_launched_ = false;
-  bool has_had_lookups_ = false;
+  const std::shared_ptr<PieceShelf> shelf_;
+  std::atomic<bool> has_had_lookups_ = false;
+  std::atomic<bool> has_been_launched_ = false;
+  std::function<void()> tell_of_no_lookups_;
 };
 
 }  // namespace clkiln

@@ -1,6 +1,7 @@
 // Mesa's OpenCL driver.
 
 #include "runtime/drivers/driver_row.h"
+#include "runtime/drivers/rusticl_file.h"
 #include "runtime/support/byte_reader.h"
 
 namespace clkiln {
@@ -22,6 +23,9 @@ class RusticlBinaries : public BinaryFormat {
   bool recognises(std::string_view bytes) const override {
     return bytes.starts_with("rusticl") ||
            (bytes.starts_with(std::string_view("\1\0\0\0", 4)) && contains(bytes.substr(0, 32), "\x03\x02\x23\x07"));
+  }
+  void check_file(std::string_view name, std::string_view bytes) const override {
+    if (is_name_of_mesa_file(name)) check_mesa_file(bytes);
   }
   bool holds_spirv() const override { return true; }
   /// Mesa 22 has a version, the SPIR-V's size and the binary's type before it. Later ones have a word in front of
@@ -75,6 +79,8 @@ extern constexpr DriverRow rusticl_row{
             .layout_variables = {"MESA_DISK_CACHE_MULTI_FILE", "MESA_DISK_CACHE_SINGLE_FILE",
                                  "MESA_DISK_CACHE_DATABASE"},
             .starts_slowly = true,
+            .tried_devices = {"llvmpipe*"},
+            .tried_versions = {"22.3.*", "25.0.*", "26.*"},
         },
     .options = {.debug_option_trouble = "refuses it"},
     .costs =

@@ -1,6 +1,6 @@
 #include "runtime/jobs/job.h"
 
-#include "runtime/cache/store/store.h"
+#include "runtime/jobs/earlier_jobs.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
@@ -11,41 +11,11 @@ namespace clkiln {
 namespace {
 
 constexpr std::string_view job_kind = "JOB ";
-constexpr uint16_t job_version = 2;
-
-/// Version 1 had one record for all tasks, and no destination.
-struct JobOfVersion1 {
-  enum class Kind : uint8_t { store, probe, add_launch_code, add_machine_code };
-
-  Entry entry;
-  Recipe recipe;
-  Environment environment;
-  Origin origin;
-  Strings objects;
-  Kind kind = Kind::store;
-  std::string driver_cache;
-  CLKILN_FIELDS(entry, recipe, environment.driver_library, environment.variables_at_start, environment.variables,
-                origin.host, origin.process, origin.process_identity, objects, kind, driver_cache)
-
-  Task task() const {
-    if (kind == Kind::probe) return ProbeTask();
-    if (kind == Kind::add_launch_code) return LaunchCodeTask{entry, driver_cache};
-    if (kind == Kind::add_machine_code) return MachineCodeTask{entry, recipe};
-    return StoreTask{entry, recipe};
-  }
-};
-
-const Entry* entry_of(const Task& task) {
-  if (const auto* store = std::get_if<StoreTask>(&task)) return &store->draft;
-  if (const auto* launches = std::get_if<LaunchCodeTask>(&task)) return &launches->entry;
-  const auto* machine_code = std::get_if<MachineCodeTask>(&task);
-  return machine_code != nullptr ? &machine_code->entry : nullptr;
-}
+constexpr uint16_t job_version = 3;
 
 Priority priority_of(const Task& task) {
   if (std::holds_alternative<UploadTask>(task) || std::holds_alternative<ProbeTask>(task)) return Priority::brief;
-  const bool improves = std::holds_alternative<LaunchCodeTask>(task) || std::holds_alternative<MachineCodeTask>(task);
-  return improves ? Priority::improvement : Priority::entry;
+  return std::holds_alternative<MachineCodeTask>(task) ? Priority::improvement : Priority::entry;
 }
 
 }  // namespace
@@ -58,24 +28,28 @@ bool Origin::has_ended() const { return host == host_name() && clkiln::process_i
 
 Event Job::event() const {
   Event event{.time = now(), .application = "clkiln", .outcome = Outcome::background, .key = key, .run = origin.run};
-  if (const Entry* entry = entry_of(task)) {
-    event.application = entry->application;
-    event.label = entry->label;
-    event.device = entry->device;
-    event.step = entry->step;
-  }
+  const auto describe = [&](const std::string& application, const Recipe& recipe, const std::string& device) {
+    event.application = application;
+    event.label = recipe.label();
+    event.device = device;
+    event.step = recipe.step;
+  };
+  if (const auto* store = std::get_if<StoreTask>(&task))
+    describe(store->stored.owner.application, store->stored.recipe, store->device_name);
+  if (const auto* machine_code = std::get_if<MachineCodeTask>(&task))
+    describe(machine_code->application, machine_code->recipe, machine_code->entry.device);
   return event;
 }
 
 size_t Job::weight() const {
   if (const auto* warm = std::get_if<WarmTask>(&task)) return expected_time(warm->stored) / 1us;
-  const Entry* entry = entry_of(task);
-  return entry != nullptr ? entry->answers.kernels.size() : 0;
+  if (const auto* store = std::get_if<StoreTask>(&task)) return expected_time(store->stored) / 1us;
+  const auto* machine_code = std::get_if<MachineCodeTask>(&task);
+  return machine_code != nullptr ? machine_code->entry.binary.size() : 0;
 }
 
 bool Job::is_light() const {
-  return std::holds_alternative<UploadTask>(task) || std::holds_alternative<LaunchCodeTask>(task) ||
-         std::holds_alternative<StartTask>(task);
+  return std::holds_alternative<UploadTask>(task) || std::holds_alternative<StartTask>(task);
 }
 
 Job make_job(CacheKey key, Task task, Environment environment, Destination destination) {
@@ -125,11 +99,8 @@ std::string seal_job(Job job) {
 Job open_job(std::string_view sealed) {
   std::string room;
   const std::string_view payload = unseal(job_kind, sealed, room, job_version);
-  if (sealed_version(sealed) == job_version) return unpack<Job>(payload);
-  const auto old = unpack<JobOfVersion1>(payload);
-  Job job = make_job(old.entry.key, old.task(), old.environment, {});
-  job.origin = old.origin;
-  return job;
+  const uint16_t version = sealed_version(sealed);
+  return version == job_version ? unpack<Job>(payload) : earlier_job(payload, version);
 }
 
 }  // namespace clkiln

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/cache/journal/journal.h"
+#include "runtime/cache/store/entry.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/support/settings.h"
@@ -11,26 +12,17 @@ namespace clkiln {
 
 /// Builds again where the binary would have cost the application more than the build, and stores the entry.
 struct StoreTask {
-  /// All but the binary.
-  Entry draft;
-  Recipe recipe;
-  CLKILN_FIELDS(draft, recipe)
+  StoredRecipe stored;
+  std::string device_name;
+  CLKILN_FIELDS(stored, device_name)
 };
 
-/// Adds to an entry the code that its launches have left in the driver's own cache.
-struct LaunchCodeTask {
-  /// The one whose kernels were launched. Without a binary, it stands for the stored one, and the launches are still to
-  /// come.
-  Entry entry;
-  std::string driver_cache;
-  CLKILN_FIELDS(entry, driver_cache)
-};
-
-/// Adds machine code to an entry whose binary is not that yet.
+/// Makes machine code for an entry whose binary is not that yet.
 struct MachineCodeTask {
   Entry entry;
   Recipe recipe;
-  CLKILN_FIELDS(entry, recipe)
+  std::string application;
+  CLKILN_FIELDS(entry, recipe, application)
 };
 
 /// Finds out whether IGC can compile for a device in place of its driver.
@@ -40,12 +32,14 @@ struct ProbeTask {
   CLKILN_FIELDS(device_identity)
 };
 
-/// Signs an entry or a plan, and sends it to the job's destination.
+/// Signs the code of a use, or a plan, and sends it to the job's destination.
 struct UploadTask {
   bool is_plan = false;
   /// It asks first whether the remote has as good an entry, and is skipped if so.
   bool unless_there = false;
-  CLKILN_FIELDS(is_plan, unless_there)
+  /// Its application may add further pieces, so it waits until that has ended or gone quiet.
+  bool awaits_more = false;
+  CLKILN_FIELDS(is_plan, unless_there, awaits_more)
 };
 
 /// Builds a recorded recipe on each installed device, or for each of some absent ones.
@@ -73,7 +67,9 @@ struct AheadTask {
   std::string run;
   /// A rule keeps its application from the remote that the settings name.
   bool avoids_remote = false;
-  CLKILN_FIELDS(step, devices, application, run, avoids_remote)
+  /// The run of the thread that waits.
+  std::string waiting_run;
+  CLKILN_FIELDS(step, devices, application, run, avoids_remote, waiting_run)
 };
 
 /// Keeps the files that the driver needs when it starts.
@@ -83,8 +79,8 @@ struct StartTask {
   CLKILN_FIELDS(driver_cache)
 };
 
-using Task = std::variant<StoreTask, LaunchCodeTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask,
-                          AheadTask, StartTask>;
+using Task =
+    std::variant<StoreTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask, AheadTask, StartTask>;
 
 /// How the worker's process is to be set up.
 struct Environment {
@@ -136,7 +132,7 @@ struct Origin {
 };
 
 struct Job {
-  /// Of the entry that it is about, or of a probe's result.
+  /// Of the entry that it is about, of a probe's result, or of the use or plan that it uploads.
   CacheKey key;
   Task task;
   Environment environment;

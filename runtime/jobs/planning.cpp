@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 
@@ -13,21 +12,26 @@ using What = TrailRecord::What;
 
 bool is_step(const TrailRecord& record) { return record.what == What::hit || record.what == What::miss; }
 
-/// Nothing for a step that failed, or whose recipe is gone.
-std::optional<PlanStep> plan_step_for(const Settings& settings, const TrailRecord& record) {
-  for (const std::string& root : is_key(record.key) ? settings.cache_roots() : Strings()) {
-    const CacheFolder cache(root);
-    auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, record.key));
-    if (!stored) continue;
-    const Entry entry = read_record<Entry>(cache.path(Part::entries, record.key)).value_or(Entry{.lean = true});
-    return PlanStep{record.key,
-                    record.identity,
-                    std::move(stored->recipe),
-                    launch_shapes_in(entry.binary),
-                    !entry.lean,
-                    entry.build_time + entry.launch_code_time};
+/// From the application's own recipe. Nothing for a step that failed, or whose recipe is gone.
+std::optional<PlanStep> plan_step_for(const CacheFolder& cache, const Owner& owner, const TrailRecord& record) {
+  const CacheKey name = name_of_use(record.key, owner);
+  auto stored = is_key(name) ? read_record<StoredRecipe>(cache.path(Part::recipes, name)) : std::nullopt;
+  if (!stored) return std::nullopt;
+  const Use use = read_use(cache, name).value_or(Use());
+  PlanStep step{.key = stored->key_inputs.digest(),
+                .identity = program_identity(stored->key_inputs),
+                .recipe = std::move(stored->recipe),
+                .wants_binary = !row_of(stored->key_inputs).costs.costly_binary,  // where it is cheap, nothing tells
+                .build_time = stored->build_time + use.time_of_pieces()};
+  for (const UsedPiece& piece : use.pieces) {
+    std::string launch = launch_of_piece(piece.name);
+    if (launch == any_launch)
+      step.wants_binary = true;
+    else if (!launch.empty())
+      step.launch_shapes.push_back(std::move(launch));
   }
-  return std::nullopt;
+  std::ranges::sort(step.launch_shapes);
+  return step;
 }
 
 void account_for_guesses(const CacheFolder& cache, const std::string& name, const std::vector<TrailRecord>& records,
@@ -55,14 +59,14 @@ size_t size_without_sources(const Recipe& recipe) {
 }
 
 /// Past a certain size, further steps keep only their keys, which still serve to fetch entries in batches.
-Plan plan_of(const Settings& settings, const std::vector<TrailRecord>& records) {
+Plan plan_of(const CacheFolder& cache, const std::vector<TrailRecord>& records) {
   constexpr size_t most_bytes = 16 << 20;
-  Plan plan{.application = records[0].name, .may_be_uploaded = records[0].may_be_uploaded};
+  Plan plan{.owner = records[0].owner(), .may_be_uploaded = records[0].may_be_uploaded};
   SourceTable sources;
   size_t bytes = 0;
   for (const TrailRecord& record : records) {
     if (!is_step(record)) continue;
-    std::optional<PlanStep> step = bytes < most_bytes ? plan_step_for(settings, record) : PlanStep{record.key};
+    std::optional<PlanStep> step = bytes < most_bytes ? plan_step_for(cache, plan.owner, record) : PlanStep{record.key};
     if (!step) continue;
     bytes += sources.share(step->recipe) + size_without_sources(step->recipe);
     plan.steps.push_back(std::move(*step));
@@ -80,9 +84,10 @@ void record_run(const Settings& settings, const Spool& spool, const std::string&
     if (is_step(record)) keys.push_back(record.key);
   }
   account_for_guesses(cache, name, records, keys);
-  const CacheKey plan_key = plan_name(keys);
+  const CacheKey plan_key = plan_name(records[0].owner(), keys);
   if (keys.size() < 2) return;
-  const Plan plan = plan_of(settings, records);
+  const Plan plan = plan_of(cache, records);
+  if (plan.steps.empty()) return;  // they have failed, or were cleared
   if (const std::string path = cache.path(Part::plans, plan_key);
       read_file_if_present(path) == seal(plan) && touch(path))
     return;

@@ -23,7 +23,9 @@ void Spool::add_upload(const CacheKey& key, UploadTask task) const {
   if (destination_.remote.empty()) return;
   Environment environment;
   assign(environment.variables, "SSL_CERT_FILE", destination_.authorities);
-  cache_.write(Part::uploads, file_name(key), seal_job(make_job(key, task, environment, destination_)));
+  // One that waits must not take the place of one that is due.
+  const std::string name = file_name(task.awaits_more ? key + " later" : key);
+  cache_.write(Part::uploads, name, seal_job(make_job(key, task, environment, destination_)));
   wake_finisher();
 }
 
@@ -37,8 +39,6 @@ bool Spool::resume(const CacheKey& key, const Driver& driver) const {
   wake_finisher(unstored_values_of(environment_of(driver)));
   return true;
 }
-
-void Spool::remove(const CacheKey& key) const { remove_file(cache_.path(Part::spool, file_name(key))); }
 
 File Spool::lock_of_finisher(const std::string& unstored_values) const {
   const std::string whose =

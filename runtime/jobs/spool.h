@@ -7,7 +7,7 @@
 
 namespace clkiln {
 
-/// How long a job waits for launches.
+/// How long a job waits for further launches, or for the finisher of its own host.
 inline constexpr Duration quiet_period = 30s;
 
 class Spool {
@@ -24,8 +24,6 @@ class Spool {
   bool holds(const CacheKey& key) const;
   /// The same, and if so it wakes the finisher: that of the job's own application may have been killed.
   bool resume(const CacheKey& key, const Driver& driver) const;
-  /// This process has done the job itself.
-  void remove(const CacheKey& key) const;
   /// Starts the finisher, unless it is running. It inherits the secrets that no job may hold, so each host, user,
   /// destination and result of unstored_values_of has its own.
   void wake_finisher(const std::string& unstored_values = "") const;

@@ -53,10 +53,12 @@ bool Trail::add(TrailRecord record) {
 }
 
 TrailRecord Trail::start_record() const {
-  return {.name = name_of_application(settings_),
+  const Owner owner = owner_of_this_process(settings_);
+  return {.name = owner.application,
           .origin = Origin::of_this_process(),
           .destination = spool_.destination(),
-          .may_be_uploaded = !settings_.keeps_builds_here()};
+          .may_be_uploaded = !settings_.keeps_builds_here(),
+          .program = owner.program};
 }
 
 void Trail::write() {
@@ -121,8 +123,8 @@ void Trail::end() noexcept {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock || !fork_.is_in_same_process() || (!has_file_ && keys_.size() < 2)) return;
     const CacheFolder cache(settings_.cache_dir);
-    // A plan's time is that of its last use.
-    if (!has_file_ && touch(cache.path(Part::plans, plan_name({keys_.begin(), keys_.end()})))) return;
+    const CacheKey plan = plan_name(owner_of_this_process(settings_), {keys_.begin(), keys_.end()});
+    if (!has_file_ && touch(cache.path(Part::plans, plan))) return;  // its time is that of its last use
     if (!cache.distrust().empty()) return;
     const std::vector<TrailRecord> records = take_all_records();
     // Otherwise `clear` has removed its start.

@@ -33,10 +33,15 @@ struct TrailRecord {
   Origin origin;
   Destination destination;
   bool may_be_uploaded = false;
+  /// See Owner.
+  std::string program;
   /// For a hit.
   bool was_built_ahead = false;
   CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination, may_be_uploaded,
-                was_built_ahead)
+                was_built_ahead, program)
+
+  /// Of the start.
+  Owner owner() const { return {name, program}; }
 };
 
 /// The application's side. A run that only hits writes nothing, unless it has no plan yet.

@@ -178,8 +178,8 @@ bool step_accepts(const Recipe& recipe, const Option& option) {
                      option.flag);
 }
 
-RuleSubject rule_subject(const std::string& application, Strings devices, const Recipe& recipe) {
-  return {application, std::move(devices), [&recipe](const std::string& part) { return recipe.has_in_source(part); }};
+RuleSubject rule_subject(const Owner& owner, Strings devices, const Recipe& recipe) {
+  return {owner, std::move(devices), [&recipe](const std::string& part) { return recipe.has_in_source(part); }};
 }
 
 }  // namespace clkiln

@@ -117,6 +117,6 @@ Recipe loaded_input(Strings binaries);
 bool step_accepts(const Recipe& recipe, const Option& option);
 
 /// It refers to `recipe`.
-RuleSubject rule_subject(const std::string& application, Strings devices, const Recipe& recipe);
+RuleSubject rule_subject(const Owner& owner, Strings devices, const Recipe& recipe);
 
 }  // namespace clkiln

@@ -33,18 +33,11 @@ uint64_t own_cache_of(const EnvironmentRules& rules) {
   return checksum(place);
 }
 
-std::string application_of(const Runtime& runtime, const BuildRequest& request) {
-  std::string name;
-  if (const auto* recorded = request.as<RecordedStep>()) name = recorded->application;
-  if (const auto* guess = request.as<GuessedStep>()) name = guess->application;
-  return name.empty() ? runtime.application : name;
-}
-
 }  // namespace
 
 Event event_for(Runtime& runtime, const BuildRequest& request) {
   return {.time = now(),
-          .application = application_of(runtime, request),
+          .application = owner_of(runtime, request).application,
           .label = request->recipe.label(),
           .device = request->devices.at(0).name,
           .step = request->recipe.step,

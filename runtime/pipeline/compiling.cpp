@@ -54,7 +54,6 @@ Duration processor_time_so_far(const BuildCosts& costs) {
 
 BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
   const BuildRequest request = with_back_end_inputs(keyed, fit_for_storing(keyed));
-  offer_earlier_files(runtime, keyed, event);
   const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
                                request.row().hazards.may_forget_constants &&
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);

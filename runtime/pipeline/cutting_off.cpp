@@ -1,17 +1,15 @@
 #include "runtime/pipeline/cutting_off.h"
 
+#include <algorithm>
 #include "runtime/cache/key/normal/normal_form.h"
-#include "runtime/drivers/binaries.h"
+#include "runtime/cache/store/aliases.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {
-namespace {
 
 std::string digest_of_back_end_inputs(const KeyedRequest& keyed, size_t index) {
   return back_end_inputs(keyed.inputs.value().on(keyed.request->devices[index])).digest();
 }
-
-}  // namespace
 
 BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest& request) {
   if (!keyed.inputs || request.row().back_end.empty() || keyed.policy.mode == Mode::refresh) return request;
@@ -31,23 +29,11 @@ CacheKey back_end_key_of(const KeyedRequest& keyed, size_t index, const Entry& e
   }
 }
 
-void take_earlier_launch_code(Runtime& runtime, const Driver& driver, Entry& entry, Event& event) {
-  if (!entry.lean) return;
-  const EntryFinisher& finisher = *driver.row->finisher;
-  try {
-    const std::optional<Entry> earlier = runtime.cache.find_by_alias(entry.back_end_key);
-    const std::string& own_cache = driver.search.source_folder;
-    if (!earlier || !finisher.lend_launch_code(earlier->binary, entry.binary, own_cache)) return;
-    event.add_reason(cut_off_reason);
-    LaunchCode grown = finisher.with_launch_code(entry.binary, entry.binary, own_cache);
-    if (grown.binary.empty()) return;
-    entry.binary = std::move(grown.binary);
-    entry.lean = is_lean(entry.binary);
-    entry.build_time = std::max(entry.build_time, earlier->build_time);
-    entry.launch_code_time = earlier->launch_code_time;
-  } catch (const Error&) {
-    return;  // the driver compiles for each launch, as it would have
-  }
+bool has_earlier_pieces(const Settings& settings, const Entry& entry) {
+  return std::ranges::any_of(settings.cache_roots(), [&](const std::string& root) {
+    const std::optional<Alias> earlier = read_alias(CacheFolder(root), entry.back_end_key);
+    return earlier && earlier->key != entry.key && !any_use_of({root}, earlier->key).value_or(Use()).pieces.empty();
+  });
 }
 
 }  // namespace clkiln

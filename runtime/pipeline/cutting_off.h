@@ -8,6 +8,8 @@ namespace clkiln {
 
 inline constexpr std::string_view cut_off_reason = "the front end's output is what it was, so the back end did not run";
 
+/// Of all that the back end of the device at `index` gets besides the front end's output.
+std::string digest_of_back_end_inputs(const KeyedRequest& keyed, size_t index);
 /// With what a back end of ours needs in order to look for such an entry.
 BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest& request);
 
@@ -15,7 +17,7 @@ BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest&
 
 /// The name under which later builds with the same intermediate code find `entry`. Empty if there is none.
 CacheKey back_end_key_of(const KeyedRequest& keyed, size_t index, const Entry& entry);
-/// The driver finds the code for the launches of such an entry in its own cache, and `entry` gets that too.
-void take_earlier_launch_code(Runtime& runtime, const Driver& driver, Entry& entry, Event& event);
+/// Whether an earlier entry of its family has had pieces.
+bool has_earlier_pieces(const Settings& settings, const Entry& entry);
 
 }  // namespace clkiln

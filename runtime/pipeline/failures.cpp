@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "runtime/cache/store/kept_headers.h"
+#include "runtime/cache/store/traces.h"
+#include "runtime/pipeline/using.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
@@ -14,7 +16,7 @@ bool write_failure(Runtime& runtime, const KeyedRequest& keyed, const Event& eve
   if (!keyed.inputs || request.is_in_background() || !keyed.stores) return false;
   const size_t index = std::ranges::find(keyed.keys, event.key) - keyed.keys.begin();
   FailedBuild failed;
-  failed.stored = {request->recipe, keyed.inputs->on(request->devices.at(index)), event.application, event.time};
+  failed.stored = recipe_to_store(keyed, index, 0s);
   failed.has_ended = result != nullptr;
   if (result != nullptr && index < result->logs.size()) failed.log = result->logs[index];
   try {

@@ -1,4 +1,4 @@
-// An application that asks for the binary of a lean entry gets all that the driver would have put into it.
+// Whoever asks for the binary of a lean entry gets all that the driver would have put into it.
 #pragma once
 
 #include "runtime/pipeline/runtime.h"
@@ -7,25 +7,24 @@ namespace clkiln {
 
 class FullBinary {
  public:
-  FullBinary(Runtime& runtime, cl_context context, Device device, Record lean, std::shared_ptr<const Recipe> recipe)
-      : runtime_(runtime),
-        context_(context),
-        device_(std::move(device)),
-        lean_(std::move(lean)),
-        recipe_(std::move(recipe)) {}
+  struct Origin {
+    cl_context context = nullptr;
+    Device device;
+    Record lean;
+    std::shared_ptr<const Recipe> recipe;
+    std::shared_ptr<PieceShelf> shelf;
+  };
+  FullBinary(Runtime& runtime, Origin origin) : runtime_(runtime), origin_(std::move(origin)) {}
 
-  /// The first call compiles, and stores the entry anew. If that fails, it is the lean binary, which also works.
+  /// The first call compiles the pieces that are missing. If that fails, it is the lean binary, which also works.
   const std::string& bytes();
-  const Entry& lean() const { return *lean_; }
+  const Entry& lean() const { return *origin_.lean; }
 
  private:
   Runtime& runtime_;
-  cl_context context_;
-  const Device device_;
-  const Record lean_;
-  const std::shared_ptr<const Recipe> recipe_;
+  const Origin origin_;
   std::once_flag made_;
-  Entry full_;
+  std::string bytes_;
 };
 
 }  // namespace clkiln

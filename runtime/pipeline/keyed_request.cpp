@@ -79,19 +79,25 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const KeyedRequest& key
   return std::nullopt;
 }
 
-void watch_files_of_driver(const BuildRequest& request, Event& event) {
-  try {
-    watch_own_files(request.row().own_files);
-  } catch (const Error& error) {
-    event.add_reason(fmt::format("the driver's own files cannot be watched: {}", error.what()));
-  }
+Sharing sharing_of(const Settings& settings, const Policy& policy, const BuildRequest& request) {
+  const Sharing asked = request.is<RecordedStep>() ? request.as<RecordedStep>()->sharing : Sharing::allowed;
+  return settings.keeps_builds_here() || !policy.uses_remote ? Sharing::refused : asked;
 }
 
-Sharing sharing_of(const Settings& settings, const Policy& policy, const BuildRequest& request) {
-  if (request.is<GuessedStep>()) return Sharing::undecided;
-  const Sharing asked = request.is<RecordedStep>() ? request.as<RecordedStep>()->sharing : Sharing::allowed;
-  const bool stays_here = settings.keeps_builds_here() || !policy.uses_remote;
-  return asked == Sharing::allowed && stays_here ? Sharing::refused : asked;
+void add_keys_and_shelves(Runtime& runtime, KeyedRequest& keyed, const Event& event) {
+  const BuildRequest& request = keyed.request;
+  Shelf::Terms terms{.roots = runtime.settings.readonly_dirs,
+                     .lends = keyed.policy.mode != Mode::refresh,
+                     .stores = keyed.stores,
+                     .runtime = request.is<ApplicationStep>() ? &runtime : nullptr};
+  terms.roots.insert(terms.roots.begin(), runtime.settings.cache_dir);
+  for (const Device& device : request->devices) {
+    const CacheKey key = keyed.inputs->on(device).digest();
+    const size_t first = std::ranges::find(keyed.keys, key) - keyed.keys.begin();
+    terms.event = {{}, event.application, event.label, device.name, event.step, Outcome::background};
+    keyed.shelves.push_back(first < keyed.keys.size() ? keyed.shelves[first] : std::make_shared<Shelf>(terms));
+    keyed.keys.push_back(key);
+  }
 }
 
 }  // namespace
@@ -111,10 +117,16 @@ CacheKey KeyedRequest::normal_key(size_t index) const {
   return normal_inputs->facts.empty() ? "" : normal_inputs->on(request->devices[index]).digest();
 }
 
+Owner owner_of(const Runtime& runtime, const BuildRequest& request) {
+  Owner owner;
+  if (const auto* recorded = request.as<RecordedStep>()) owner = recorded->owner;
+  if (const auto* guess = request.as<GuessedStep>()) owner.application = guess->application;
+  return owner.application.empty() ? runtime.owner : owner;
+}
+
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event) {
-  KeyedRequest keyed{.request = request};
-  keyed.policy =
-      policy_for(runtime.settings, rule_subject(event.application, names_of(request->devices), request->recipe));
+  KeyedRequest keyed{.request = request, .owner = owner_of(runtime, request)};
+  keyed.policy = policy_for(runtime.settings, rule_subject(keyed.owner, names_of(request->devices), request->recipe));
   keyed.stores = keyed.policy.stores() && runtime.cache.stores();
   keyed.sharing = sharing_of(runtime.settings, keyed.policy, request);
   if (runtime.unknown_function != nullptr && request.is<ApplicationStep>())
@@ -133,12 +145,8 @@ KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& eve
     if (request.row().headers.stale_own_cache && keyed.inputs->has(Fact::About::header))
       recipe.hidden_macro = keyed.inputs->digest(Fact::About::header) + recipe.hidden_macro.substr(0, 64);
   });
-  if (runtime.sees_all_launches && !request.row().own_files.folder.empty()) {
-    keyed.files = std::make_shared<ProgramFiles>();
-    if (keyed.inputs) watch_files_of_driver(request, event);
-  }
   if (!keyed.inputs) return keyed;
-  for (const Device& device : request->devices) keyed.keys.push_back(keyed.inputs->on(device).digest());
+  add_keys_and_shelves(runtime, keyed, event);
   event.key = keyed.keys[0];
   return keyed;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/pipeline/runtime.h"
+#include "runtime/pipeline/shelf.h"
 
 namespace clkiln {
 
@@ -20,9 +21,12 @@ struct KeyedRequest {
   Policy policy;
   /// They let it add to the cache, and that can be done.
   bool stores = false;
-  /// The most that its entries may be shared.
+  Owner owner;
+  /// The most that it may be shared.
   Sharing sharing = Sharing::allowed;
 
+  /// For each key. Equal keys have the same.
+  std::vector<std::shared_ptr<Shelf>> shelves;
   /// On a driver that keeps code in files of its own.
   std::shared_ptr<ProgramFiles> files;
 
@@ -35,6 +39,7 @@ struct KeyedRequest {
   CacheKey normal_key(size_t index) const;
 };
 
+Owner owner_of(const Runtime& runtime, const BuildRequest& request);
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event);
 
 /// Makes `event` that of a bypass.

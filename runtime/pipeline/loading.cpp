@@ -2,15 +2,29 @@
 
 #include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
+#include "runtime/pipeline/full_binary.h"
 #include "runtime/pipeline/looking_up.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
 #include "runtime/pipeline/twin.h"
+#include "runtime/pipeline/using.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/resources.h"
 
 namespace clkiln {
 namespace {
+
+/// Null on a miss.
+Record record_for(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim,
+                  Event& event) {
+  std::optional<Entry> entry = look_up(runtime, keyed, index, claim, event);
+  if (!entry) return nullptr;
+  const auto record = std::make_shared<Entry>(std::move(*entry));
+  keyed.shelves[index]->open(record);
+  record->machine_code = stored_machine_code(keyed, index);
+  return record;
+}
 
 /// Empty unless all devices hit. The event then has the key of the first that missed.
 std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
@@ -19,9 +33,8 @@ std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, s
   std::vector<TwinPart> parts;
   for (size_t i = 0; i < keyed.keys.size(); ++i) {
     const bool same = i > 0 && keyed.keys[i] == keyed.keys[i - 1];
-    const Record record = same ? parts.back().record : look_up(runtime, keyed, i, claim, event);
+    const Record record = same ? parts.back().record : record_for(runtime, keyed, i, claim, event);
     if (!record) {
-      if (event.cause == built_ahead_cause) event.cause.clear();
       event.key = keyed.keys[i];
       return {};
     }
@@ -55,15 +68,48 @@ bool driver_has_room_for(const BuildRequest& request, const std::vector<TwinPart
   return false;
 }
 
-void explain_hit(const Entry& entry, Event& event) {
+Record with_full_binary(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Record& lean) {
+  const BuildRequest& request = keyed.request;
+  auto entry = std::make_shared<Entry>(*lean);
+  const auto recipe = std::make_shared<const Recipe>(request->recipe);
+  entry->binary =
+      FullBinary(runtime, {request->context, request->devices[index], lean, recipe, keyed.shelves[index]}).bytes();
+  return entry;
+}
+
+/// A hit is one even where its use cannot be written.
+RecordedUse record_use_of_hit(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry,
+                              Event& event) {
+  try {
+    RecordedUse recorded = record_use(runtime, keyed, index, entry);
+    if (entry.is_guess && recorded.is_first) upload(runtime, recorded.use, event);
+    return recorded;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// What its pieces have cost. Before the application has used any, those of another stand for them.
+Duration time_of_pieces(const Settings& settings, const Entry& entry, const RecordedUse& recorded) {
+  Duration time{};
+  for (const Piece& piece : entry.pieces) time += piece.time;
+  if (recorded.use) time = std::max(time, recorded.use->time_of_pieces());
+  if (recorded.use && !recorded.is_first) return time;
+  const CacheKey own_name = recorded.use ? recorded.use->name : "";
+  return std::max(time, any_use_of(settings.cache_roots(), entry.key, own_name).value_or(Use()).time_of_pieces());
+}
+
+void explain_hit(const Settings& settings, const Entry& entry, const RecordedUse& recorded, Event& event) {
   const bool was_compiled_meanwhile = !entry.made_in.empty() && event.waited > 0s;
   const bool is_reused = was_compiled_meanwhile || are_of_one_run(entry.made_in, event.run);
+  const Duration time = entry.build_time + time_of_pieces(settings, entry, recorded);
   event.outcome = is_reused ? Outcome::reused : Outcome::hit;
-  event.recorded_duration = std::chrono::floor<Duration>((entry.build_time + entry.launch_code_time) * slowdown());
-  if (event.cause == built_ahead_cause)
-    event.add_reason("it was built ahead");
-  else
-    event.cause.clear();
+  event.key = entry.key;
+  event.recorded_duration = std::chrono::floor<Duration>(time * slowdown());
+  event.cause.clear();
+  if (!recorded.is_first || !are_of_one_run(entry.ahead_of, event.run)) return;
+  event.cause = built_ahead_cause;
+  event.add_reason("it was built ahead");
 }
 
 }  // namespace
@@ -89,7 +135,6 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
                      .callback = CallbackState(request.call().has_callback)};
   if (request->context != nullptr && request.guessed_run().empty()) {
     if (!driver_has_room_for(request, parts, event)) return std::nullopt;
-    for (const TwinPart& part : parts) offer_own_files(keyed, part.record);
     result.made = load_twin(runtime.cl, request.row(), request->context, parts);
     if (!result.made) {
       event.cause = "a damaged entry";
@@ -97,23 +142,23 @@ std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std
       for (const TwinPart& part : parts) runtime.cache.discard(part.record->key);
       return std::nullopt;
     }
-    if (!recipe.layers_below.empty() && !driver_has_loaded_as_given(request, result.made.get(), *parts[0].record))
-      return std::nullopt;
+    if (!recipe.layers_below.empty() && !driver_has_loaded_as_given(request, result.made.get())) return std::nullopt;
   }
   Strings normal_keys;
-  for (const TwinPart& part : parts) {
-    normal_keys.push_back(part.record->normal_key);
-    result.records.push_back(with_all_answers(runtime.cl, request, result.made.get(), part));
-    const Entry& entry = *result.records.back();
-    result.logs.push_back(relocated_log(entry.answers.log(), joined_options(entry.options, entry.input_options),
-                                        joined_options(recipe.options, recipe.input_options())));
-    if (keyed.stores) seek_machine_code(runtime, request, entry, event);
-    if (const std::string note = request.row().binaries->remark(entry.binary); !note.empty()) event.add_reason(note);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Record record = with_all_answers(runtime.cl, request, result.made.get(), parts[i]);
+    const RecordedUse recorded = record_use_of_hit(runtime, keyed, i, *record, event);
+    follow_launches(runtime, keyed, i, *record);
+    seek_machine_code(runtime, keyed, i, *record, event);
+    const bool must_fill = request.needs_full_binary() && recipe.makes_executable() && is_lean(record->binary);
+    result.records.push_back(must_fill ? with_full_binary(runtime, keyed, i, record) : record);
+    result.logs.push_back(record->answers.log());
+    normal_keys.push_back(record->normal_key);
+    if (const std::string note = request.row().binaries->remark(record->binary); !note.empty()) event.add_reason(note);
+    if (i == 0) explain_hit(runtime.settings, *record, recorded, event);
   }
   runtime.back_ends.driver().note_hit(request, result.made.get());
   result.recipe.normal_key = normal_key_for_links(normal_keys);
-  event.key = parts[0].record->key;
-  explain_hit(*parts[0].record, event);
   return result;
 }
 

@@ -1,8 +1,7 @@
 #include "runtime/pipeline/looking_up.h"
 
 #include "runtime/cache/key/bypass.h"
-#include "runtime/cache/store/aliases.h"
-#include "runtime/cache/store/withholding.h"
+#include "runtime/cache/store/taking.h"
 
 namespace clkiln {
 namespace {
@@ -25,20 +24,6 @@ std::optional<Entry> claim_or_wait(Runtime& runtime, const BuildRequest& request
   return runtime.cache.find(key, event);
 }
 
-/// An entry that came from elsewhere, or was only a guess, becomes that of the first request that uses it.
-void make_own(Runtime& runtime, const KeyedRequest& keyed, Entry& entry, Event& event) {
-  const bool was_guess = entry.sharing == Sharing::undecided;
-  if (was_guess) entry.application = event.application;
-  if (was_guess && are_of_one_run(entry.ahead_of, event.run)) event.cause = built_ahead_cause;
-  if (was_guess && entry.ahead_of.empty()) entry.made_in = event.run;  // a worker has compiled it for this thread
-  if (entry.sharing != Sharing::refused) entry.sharing = keyed.sharing;
-  if (!keyed.stores) return;
-  if (was_guess)
-    runtime.store(entry, keyed.request->recipe, event);
-  else
-    runtime.cache.store(entry, keyed.request->recipe, event);
-}
-
 std::string words_for_edit(const KeyInputs& ours, const Entry& entry) {
   const auto differs = [&](Fact::About about) { return ours.digest(about) != entry.key_inputs.digest(about); };
   Strings edits;
@@ -49,43 +34,10 @@ std::string words_for_edit(const KeyInputs& ours, const Entry& entry) {
   return std::string(harmless_edit_words) + (edits.empty() ? "comments or layout" : join(edits, ", and "));
 }
 
-/// For `verify --rebuild`, which alone lacks it if this fails.
-void note_variant(Runtime& runtime, const KeyedRequest& keyed, const KeyInputs& ours, const Entry& entry,
-                  const Event& event) {
-  try {
-    keep_variant(runtime.cache.folder(), entry,
-                 {keyed.request->recipe, ours, event.application, event.time, keyed.sharing});
-  } catch (const Error&) {
-    return;
-  }
-}
-
-void move_to_our_key(Runtime& runtime, const KeyedRequest& keyed, size_t index, const KeyInputs& ours, Entry& entry,
-                     Event& event) {
-  const CacheKey old_key = std::exchange(entry.key, keyed.keys[index]);
-  entry.key_inputs = ours;
-  entry.withheld.clear();
-  entry.blinded_inputs = {};
-  const uint64_t errors = event.errors;
-  make_own(runtime, keyed, entry, event);
-  if (keyed.stores && event.errors == errors) runtime.cache.discard(old_key);
-}
-
-/// For an entry that another build with the same normal form has made. One that has no owner here yet takes our key.
-void take_after_harmless_edit(Runtime& runtime, const KeyedRequest& keyed, size_t index, bool is_fetched, Entry& entry,
-                              Event& event) {
-  const KeyInputs ours = keyed.inputs->on(keyed.request->devices[index]);
-  event.add_reason(words_for_edit(ours, entry));
-  if (keyed.sharing == Sharing::undecided && !is_fetched) return;
-  if (is_fetched || !entry.withheld.empty() || entry.sharing == Sharing::undecided)
-    move_to_our_key(runtime, keyed, index, ours, entry, event);
-  else if (keyed.stores)
-    note_variant(runtime, keyed, ours, entry, event);
-}
-
 }  // namespace
 
-Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim, Event& event) {
+std::optional<Entry> look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim,
+                             Event& event) {
   const BuildRequest& request = keyed.request;
   const CacheKey& key = keyed.keys[index];
   BuildCache& cache = runtime.cache;
@@ -94,24 +46,17 @@ Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::o
   const CacheKey normal_key = entry || event.errors > 0 ? "" : keyed.normal_key(index);
   if (!normal_key.empty()) entry = cache.find_by_alias(normal_key);
   if (!entry && !claim && keyed.stores) entry = claim_or_wait(runtime, request, key, claim, event);
-  if (!entry && !keyed.policy.uses_remote) return nullptr;
-  const bool is_fetched = !entry;
+  const bool is_fetched = !entry && keyed.policy.uses_remote;
   if (is_fetched) entry = cache.fetch(key, first_key, event);
-  if (!entry && !normal_key.empty() && event.errors == 0) entry = cache.fetch_by_alias(normal_key, event);
-  if (!entry) return nullptr;
-  if (entry->key != key) {
-    take_after_harmless_edit(runtime, keyed, index, is_fetched, *entry, event);
-    return std::make_shared<Entry>(std::move(*entry));
-  }
-  const bool is_withheld = !entry->withheld.empty();
-  if (is_withheld) restore_withheld(*entry, keyed.inputs->on(request->devices[index]));
-  const bool lacks_owner = is_withheld || entry->sharing == Sharing::undecided;
-  // It is older than the rule. Code that launches add to it would be uploaded.
-  const bool must_stay_now =
-      !keyed.policy.uses_remote && runtime.settings.uploads() && entry->sharing == Sharing::allowed;
-  if (is_fetched || must_stay_now || (lacks_owner && keyed.sharing != Sharing::undecided))
-    make_own(runtime, keyed, *entry, event);
-  return std::make_shared<Entry>(std::move(*entry));
+  if (is_fetched && !entry && !normal_key.empty() && event.errors == 0) entry = cache.fetch_by_alias(normal_key, event);
+  if (!entry) return std::nullopt;
+
+  const auto own_inputs = [&] { return keyed.inputs->on(request->devices[index]); };
+  if (entry->key != key) event.add_reason(words_for_edit(own_inputs(), *entry));
+  if (is_fetched || (entry->key == key && !entry->withheld.empty())) give_own_inputs(*entry, own_inputs());
+  give_own_options(*entry, request->recipe, request.row());
+  if (is_fetched && keyed.stores) cache.store(*entry, event);
+  return entry;
 }
 
 }  // namespace clkiln

@@ -6,8 +6,9 @@
 
 namespace clkiln {
 
-/// Null on a miss, after which this process has the `claim`, if it stores. The entry may have another key than the
-/// step.
-Record look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim, Event& event);
+/// Nothing on a miss, after which this process has the `claim`, if it stores. The entry has the step's own options, but
+/// may have another key.
+std::optional<Entry> look_up(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim,
+                             Event& event);
 
 }  // namespace clkiln

@@ -1,5 +1,6 @@
 #include "runtime/pipeline/own_binaries.h"
 
+#include "runtime/cache/store/traces.h"
 #include "runtime/pipeline/run.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -10,8 +11,8 @@ namespace {
 
 Recipe recipe_that_made(const CacheFolder& cache, const std::string& binary) {
   const auto origin = read_record<BinaryOrigin>(cache.path(Part::origins, digest(binary)));
-  auto stored =
-      origin && is_key(origin->key) ? read_record<StoredRecipe>(cache.path(Part::recipes, origin->key)) : std::nullopt;
+  auto stored = origin && is_key(origin->recipe) ? read_record<StoredRecipe>(cache.path(Part::recipes, origin->recipe))
+                                                 : std::nullopt;
   if (!stored) fail("clkiln has not seen its source");
   return std::move(stored->recipe);
 }
@@ -21,10 +22,12 @@ Recipe recipe_that_made(const CacheFolder& cache, const std::string& binary) {
 void remember_origin(Runtime& runtime, std::string_view binary, const CacheKey& key) {
   if (binary.empty() || key.empty() || !runtime.cache.stores()) return;
   const CacheFolder& cache = runtime.cache.folder();
+  const CacheKey recipe = name_of_use(key, runtime.owner);
+  if (!exists(cache.path(Part::recipes, recipe))) return;
   const std::string name = digest(binary);
   // Several sources can give one binary, and the application has most likely kept that of the latest.
   const auto known = read_record<BinaryOrigin>(cache.path(Part::origins, name));
-  if (!known || known->key != key) cache.try_write(Part::origins, name, seal(BinaryOrigin{key}));
+  if (!known || known->recipe != recipe) cache.try_write(Part::origins, name, seal(BinaryOrigin{recipe}));
 }
 
 Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded) {
@@ -57,7 +60,7 @@ BuildResult UnchangedBinary::build(const Recipe& changed) const {
   }
   fields.context = context_;
   fields.devices = {device_};
-  fields.purpose = RecordedStep();
+  fields.purpose = RecordedStep{.needs_full_binary = true};
   fields.rewrites.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
   BuildResult result = run(runtime_, BuildRequest(std::move(fields)));
   if (!result.succeeded) fail("{}", describe_code(result.code));

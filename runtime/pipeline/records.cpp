@@ -6,7 +6,6 @@
 #include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/drivers/binaries.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/machine_code.h"
@@ -47,7 +46,6 @@ bool add_lean_binaries(const Dispatch& cl, const BuildRequest& request, cl_progr
   for (size_t i = 0; i < records.size(); ++i) {
     records[i].binary = request.row().finisher->lean_binary(cl, program, request->devices[i].id, shapes, with_generic);
     if (records[i].binary.empty()) return false;
-    records[i].lean = is_lean(records[i].binary);
   }
   return true;
 }
@@ -95,6 +93,12 @@ ProgramAnswers answers_to_store(const Dispatch& cl, const BuildRequest& request,
   return answers;
 }
 
+/// The names of a driver's own files stand for the code that they were made from, so there only the rest counts.
+CacheKey family_of(const KeyedRequest& keyed, size_t index, const Entry& entry) {
+  if (!keyed.request.row().own_files.folder.empty()) return digest_of_back_end_inputs(keyed, index);
+  return entry.back_end_key.empty() ? entry.key : entry.back_end_key;
+}
+
 /// A worker's first build also starts its compiler, which an application pays for only once.
 Duration build_time_of(const BuildRequest& request, const BuildResult& result) {
   static std::atomic<bool> has_built;
@@ -111,35 +115,32 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
   const Dispatch& cl = runtime.cl;
   const BuildRequest& request = keyed.request;
   const Recipe& recipe = request->recipe;
+  const auto* guess = request.as<GuessedStep>();
 
   std::vector<Entry> records = records_of(cl, request, result);
   std::vector<Entry> entries;
   for (size_t i = 0; i < records.size(); ++i) {
     Entry entry{.key = keyed.keys[i],
                 .key_inputs = keyed.inputs->on(request->devices[i]),
-                .application = event.application,
                 .label = event.label,
                 .device = request->devices[i].name,
                 .step = recipe.step,
                 .options = recipe.options,
                 .created_at = event.time,
+                .is_guess = guess != nullptr,
                 .build_time = build_time_of(request, result),
                 .input_options = recipe.input_options(),
-                .lean = records[i].lean,
-                .ahead_of = request.guessed_run(),
-                .sharing = keyed.sharing,
-                .made_in = event.run,
                 .back_end_key = records[i].back_end_key,
-                .back_end_log = records[i].back_end_log};
+                .back_end_log = records[i].back_end_log,
+                .made_in = guess != nullptr && guess->run.empty() ? guess->waiting_run : event.run,
+                .ahead_of = request.guessed_run()};
     entry.answers =
         answers_to_store(cl, request, holder_of(request, result), std::move(records[i].answers), result.logs[i]);
     set_binary(entry, std::move(records[i].binary), recipe);
-    if (entry.holds_source && entry.sharing == Sharing::allowed && !keyed.policy.share_sources &&
-        runtime.settings.remote.share_sources)
-      entry.sharing = Sharing::refused;  // its upload would follow the settings of the whole process
     if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
       entry.normal_key = keyed.normal_key(i);
     if (entry.back_end_key.empty() && recipe.makes_executable()) entry.back_end_key = back_end_key_of(keyed, i, entry);
+    entry.family = family_of(keyed, i, entry);
     entries.push_back(std::move(entry));
   }
   return entries;
@@ -148,7 +149,7 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
 void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result) {
   if (!result.succeeded || !result.records.empty()) return;
   for (Entry& record : records_of(runtime.cl, request, result)) {
-    take_own_machine_code(request, record);
+    record.machine_code = own_machine_code(request, record.binary);
     result.records.push_back(std::make_shared<Entry>(std::move(record)));
   }
 }

@@ -64,8 +64,6 @@ BuildResult replay(Runtime& runtime, const BuildRequest& request, bool may_chang
     if (why_inexact.empty()) why_inexact = part.why_inexact;
     parts.push_back(std::move(part.made));
   }
-  std::optional<ProgramFiles::Call> call;  // so that its lookups are not taken for those of another thread's build
-  if (!request.row().own_files.folder.empty()) call.emplace(nullptr);
   const RecipeAsBuilt as_built(runtime.cache.folder(), request->recipe, request.driver(), may_change_folder);
   BuildResult result = runtime.back_ends.driver().compile(request.with([&](BuildRequest::Fields& fields) {
     fields.recipe = as_built.recipe();

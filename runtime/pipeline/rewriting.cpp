@@ -20,7 +20,7 @@ void apply_rule(const Rule& rule, Recipe& recipe) {
 void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
   Recipe& recipe = request.recipe;
   apply_rule(runtime.settings.for_all, recipe);
-  const RuleSubject subject = rule_subject(runtime.application, names_of(request.devices), recipe);
+  const RuleSubject subject = rule_subject(runtime.owner, names_of(request.devices), recipe);
   for (const Rule& rule : runtime.settings.rules) {
     if (subject.fits(rule)) apply_rule(rule, recipe);
   }

@@ -2,6 +2,7 @@
 
 #include "runtime/pipeline/announcing.h"
 #include "runtime/pipeline/compiling.h"
+#include "runtime/pipeline/driver_files.h"
 #include "runtime/pipeline/loading.h"
 #include "runtime/pipeline/sharing_out.h"
 #include "runtime/pipeline/storing.h"
@@ -26,15 +27,17 @@ BuildResult load_or_compile(Runtime& runtime, const KeyedRequest& keyed, Event& 
   return compiled;
 }
 
-BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
-  if (!keyed.files) return load_or_compile(runtime, keyed, event);
-  const ProgramFiles::Call call(keyed.files.get());
+BuildResult load_or_build(Runtime& runtime, KeyedRequest keyed, Event& event) {
+  keyed.files = watch_driver_files(runtime, keyed, event);
+  std::optional<ProgramFiles::Call> call;
+  if (keyed.files) call.emplace(*keyed.files);
   BuildResult result = load_or_compile(runtime, keyed, event);
+  result.shelves.assign(keyed.shelves.begin(), keyed.shelves.end());
   result.files = keyed.files;
   try {
-    runtime.file_watches.follow(keyed, result, event);
+    if (keyed.files && result.succeeded) follow_driver_files(runtime, keyed, event);
   } catch (const std::exception& trouble) {
-    event.add_error(fmt::format("the driver's own files are not stored: {}", trouble.what()));
+    event.add_error(fmt::format("the files for the driver's start are not stored: {}", trouble.what()));
   }
   return result;
 }
@@ -65,9 +68,9 @@ std::optional<BuildResult> run_on_new_program(Runtime& runtime, const BuildReque
   try {
     const BuildRequest anew = request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
     Event event = event_for(runtime, anew);
-    const KeyedRequest keyed = with_keys(runtime, anew, event);
+    KeyedRequest keyed = with_keys(runtime, anew, event);
     if (!keyed.can_stand_in()) return std::nullopt;
-    BuildResult result = load_or_build(runtime, keyed, event);
+    BuildResult result = load_or_build(runtime, std::move(keyed), event);
     if (!result.succeeded || !result.why_inexact.empty()) return std::nullopt;
     announce(runtime, anew, result, std::move(event));
     return result;

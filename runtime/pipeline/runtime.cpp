@@ -15,15 +15,6 @@ Runtime::Runtime(const Dispatch& driver, Settings chosen, const std::optional<De
       debugger(settings, cache),
       side_builds(cache.folder(), spool.destination()) {}
 
-void Runtime::store(const Entry& entry, const Recipe& recipe, Event& event) {
-  try {
-    const bool is_stored = cache.store(entry, recipe, event);
-    if (is_stored && entry.sharing == Sharing::allowed) spool.add_upload(entry.key);
-  } catch (const Error& error) {
-    event.add_error(fmt::format("it will not be uploaded now: {}", error.what()));
-  }
-}
-
 void Runtime::note(const Event& event) noexcept {
   try {
     if (cache.note(event)) spool.wake_finisher();
@@ -34,7 +25,7 @@ void Runtime::note(const Event& event) noexcept {
 
 void Runtime::note_trouble(const std::exception& trouble, std::optional<Step> step) noexcept {
   try {
-    Event event{.time = now(), .application = application, .step = step.value_or(Step::build)};
+    Event event{.time = now(), .application = owner.application, .step = step.value_or(Step::build)};
     explain_trouble(trouble, event);
     if (!step) event.outcome = Outcome::background;
     note(event);

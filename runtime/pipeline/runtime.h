@@ -6,8 +6,6 @@
 #include "runtime/debugger/source_level_debugger.h"
 #include "runtime/jobs/side_builds.h"
 #include "runtime/jobs/trail.h"
-#include "runtime/pipeline/driver_files.h"
-#include "runtime/pipeline/launch_watch.h"
 #include "runtime/support/rules.h"
 
 namespace clkiln {
@@ -16,8 +14,6 @@ struct Runtime {
   /// A worker gives the destination of its job, which then counts instead of that of the settings.
   Runtime(const Dispatch& driver, Settings chosen, const std::optional<Destination>& of_job = std::nullopt);
 
-  /// Stores `entry`, and has it uploaded if it may leave. Any trouble with a file is added to `event`.
-  void store(const Entry& entry, const Recipe& recipe, Event& event);
   /// Adds `event` to the journal and the log, and wakes the finisher if the cache needs upkeep.
   void note(const Event& event) noexcept;
   /// Counts and explains trouble of ours, after which the driver gets the plain call. `step` is that of a build.
@@ -25,16 +21,16 @@ struct Runtime {
 
   const Dispatch& cl;
   const Settings settings;
-  /// The name under which this process's builds are recorded.
-  const std::string application = name_of_application(settings);
+  const Owner owner = owner_of_this_process(settings);
   Identities identities;
   BuildCache cache;
   const Spool spool;
   Trail trail;
   BackEnds back_ends;
   SourceLevelDebugger debugger;
-  LaunchWatches watches{*this};
-  FileWatches file_watches{*this};
+  /// The latest for each entry. They outlive their programs, as launches can. mutex_of_pieces guards them.
+  std::map<CacheKey, std::shared_ptr<PieceShelf>> shelves;
+  std::atomic<bool> has_asked_for_start_files = false;
   /// Otherwise a launch's files could be taken for those of a build.
   bool sees_all_launches = true;
   SideBuilds side_builds;

@@ -51,7 +51,7 @@ std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequ
       keyed.back_end || request->recipe.step == Step::link || !keyed.stores ||
       turn.others >= workers_for(runtime, request))
     return std::nullopt;
-  AheadTask task{.application = event.application};
+  AheadTask task{.application = event.application, .waiting_run = event.run};
   task.step.recipe = request->recipe;
   for (const Device& device : request->devices) task.devices.push_back(device.identity);
   Event explained = event;

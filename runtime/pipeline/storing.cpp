@@ -4,14 +4,11 @@
 
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/normal/normal_form.h"
-#include "runtime/cache/store/kept_headers.h"
-#include "runtime/cache/store/store.h"
 #include "runtime/pipeline/cutting_off.h"
-#include "runtime/pipeline/driver_files.h"
 #include "runtime/pipeline/failures.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
-#include "runtime/support/envelope.h"
+#include "runtime/pipeline/using.h"
 
 namespace clkiln {
 namespace {
@@ -25,20 +22,35 @@ bool inputs_are_unchanged(const KeyedRequest& keyed) {
   }
 }
 
-void spool_drafts(Runtime& runtime, const BuildRequest& request, const std::vector<Entry>& drafts) {
-  keep_headers(runtime.cache.folder(), request->recipe);
-  for (const Entry& draft : drafts) {
-    write_recipe(runtime.cache.folder(), draft, request->recipe);
-    runtime.spool.add(draft.key, StoreTask{draft, request->recipe}, request.driver());
+void leave_entries_to_jobs(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result) {
+  const BuildRequest& request = keyed.request;
+  for (size_t i = 0; i < keyed.keys.size(); ++i) {
+    const StoreTask task{recipe_to_store(keyed, i, result.processor_time), request->devices[i].name};
+    write_recipe(runtime.cache.folder(), name_of_use(keyed.keys[i], keyed.owner), task.stored);
+    runtime.spool.add(keyed.keys[i], task, request.driver());
   }
 }
 
-/// Whoever has taken the work over from a slow worker, or raced it, may have stored a better one meanwhile.
-bool is_needless(Runtime& runtime, const Entry& entry) {
-  const auto stored = read_record<Entry>(runtime.cache.folder().path(Part::entries, entry.key));
-  if (!stored) return false;
-  return entry.sharing == Sharing::undecided ||
-         (stored->sharing == entry.sharing && stored->richness() > entry.richness());
+/// What an application's binary has of those comes from the driver's own cache, and so may be of others' launches.
+void move_pieces_to_shelf(const Runtime& runtime, const KeyedRequest& keyed, size_t index, Entry& entry) {
+  const BuildRequest& request = keyed.request;
+  Shelf& shelf = *keyed.shelves[index];
+  shelf.open(entry.family);
+  DriverFiles pieces = request.row().finisher->take_pieces_out(runtime.cl, request->devices[index].id, entry.binary);
+  if (request.is<ApplicationStep>()) return;
+  for (DriverFile& piece : pieces) shelf.add(piece.name, std::move(piece.bytes), 0s);
+  // No later chance comes to take the files that the driver is still writing.
+  if (keyed.files) wait_for_files(shelf, 200ms);
+}
+
+/// Returns whether it is new.
+bool store_entry(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry, Event& event) {
+  const uint64_t errors = event.errors;
+  const bool is_new = runtime.cache.store(entry, event);
+  if (event.errors > errors) return false;
+  seek_machine_code(runtime, keyed, index, entry, event);
+  upload(runtime, record_use(runtime, keyed, index, entry).use, event);
+  return is_new;
 }
 
 void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
@@ -47,27 +59,23 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
                                request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
   result.has_given_lean_binary = awaits_launches;
   std::vector<Entry> entries = entries_of(runtime, keyed, result, event);
-  if (awaits_launches && std::ranges::count(entries, "", &Entry::binary) > 0) {
-    spool_drafts(runtime, request, entries);
+  if (awaits_launches && std::ranges::any_of(entries, &std::string::empty, &Entry::binary)) {
+    leave_entries_to_jobs(runtime, keyed, result);
     return;
   }
   Strings normal_keys;
-  for (const Entry& entry : entries) {
-    normal_keys.push_back(entry.normal_key);
-    if (awaits_launches) result.new_entries.push_back(std::make_shared<const Entry>(entry));
+  for (size_t i = 0; i < entries.size(); ++i) {
+    normal_keys.push_back(entries[i].normal_key);
+    move_pieces_to_shelf(runtime, keyed, i, entries[i]);
+    if (awaits_launches) result.new_entries.push_back(std::make_shared<const Entry>(entries[i]));
   }
   result.recipe.normal_key = normal_key_for_links(normal_keys);
-  add_driver_files(keyed, event, entries);
-  const bool is_refresh = keyed.policy.mode == Mode::refresh;
+  if (awaits_launches && keyed.policy.mode != Mode::refresh && has_earlier_pieces(runtime.settings, entries[0]))
+    event.add_reason(cut_off_reason);
   bool is_any_new = false;
-  for (Entry& entry : entries) {
-    if (!is_refresh && is_needless(runtime, entry)) continue;
-    is_any_new = true;
-    take_own_machine_code(request, entry);
-    if (awaits_launches && !is_refresh) take_earlier_launch_code(runtime, request.driver(), entry, event);
-    runtime.store(entry, request->recipe, event);
-    spool_machine_code(runtime, request, entry, event);
-    if (awaits_launches && event.errors == 0) runtime.watches.expect_launches(entry, request->devices[0].driver);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (store_entry(runtime, keyed, i, entries[i], event)) is_any_new = true;
+    follow_launches(runtime, keyed, i, entries[i]);
   }
   if (request.guessed_run().empty() || event.errors > 0 || !is_any_new) return;
   event.cause = built_ahead_cause;

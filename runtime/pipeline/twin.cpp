@@ -17,9 +17,7 @@ bool are_built_alike(const TwinPart& a, const TwinPart& b) {
 /// Empty if `binary` is loaded as it is.
 std::string with_log(const EntryFinisher& finisher, const std::string& binary, const TwinPart& part) {
   const std::string log = part.record->answers.log();
-  if (log.empty()) return {};
-  return finisher.with_log(binary,
-                           relocated_log(log, part.record->options, part.options != nullptr ? part.options : ""));
+  return log.empty() ? "" : finisher.with_log(binary, log);
 }
 
 /// Devices that were built together are built together again: on some drivers each call undoes the one before.

@@ -28,8 +28,6 @@ struct DeviceCode {
   /// That of an earlier step, which the driver would still give, but which the holder does not have.
   std::shared_ptr<const std::string> earlier_binary;
 
-  /// It waits for the code to go, and with it the chance of further launches.
-  std::shared_ptr<LaunchWatch> watch;
   /// On a driver that keeps code in files of its own.
   std::shared_ptr<ProgramFiles> files;
 };

@@ -106,7 +106,7 @@ void LaunchTimes::end() {
 }
 
 void LaunchTimes::write() {
-  Profile profile{.application = runtime_.application, .spans = std::exchange(spans_, {})};
+  Profile profile{.application = runtime_.owner.application, .spans = std::exchange(spans_, {})};
   for (auto& [name, sums] : sums_by_shape_) {
     for (auto& [shape, sum] : sums) {
       if (sum.launches + sum.timed == 0) continue;

@@ -245,7 +245,7 @@ Program::State Program::replace_twin(const State& failed) {
     if (!code.record || code.record->key.empty()) continue;
     const Entry& entry = *code.record;
     runtime_.cache.discard(entry.key);
-    Event event{now(), runtime_.application, entry.label, entry.device, entry.step, Outcome::background};
+    Event event{now(), runtime_.owner.application, entry.label, entry.device, entry.step, Outcome::background};
     event.add_error("the stored binary did not make a kernel, so its entry was dropped and the source was built");
     runtime_.note(event);
   }

@@ -1,39 +1,14 @@
 // How a step leads from one state of a program to the next.
 #include <algorithm>
 
-#include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/model/options.h"
 #include "runtime/pipeline/twin.h"
 #include "runtime/program/program_state.h"
 
 namespace clkiln {
 namespace {
-
-/// What the driver would report for `asked`, given that it reported `reported` for `recorded`, an equivalent string.
-Answer options_answer(const DriverRow& row, const Answer& reported, const std::string& recorded,
-                      const std::string& asked) {
-  std::string text = reported.text();
-  if (reported.code != CL_SUCCESS || recorded == asked) return reported;
-  if (text == recorded) return Answer::of_text(asked);
-  if (const std::string tidied = join(words_as_reported(row, recorded), " ");
-      !tidied.empty() && text.starts_with(tidied))
-    return Answer::of_text(join(words_as_reported(row, asked), " ") + text.substr(tidied.size()));
-  // Options with quotes are tidied in other ways, but then only include folders can differ between the two.
-  const Strings theirs = include_folders(recorded);
-  const Strings ours = include_folders(asked);
-  size_t at = 0;
-  for (size_t i = 0; i < std::min(theirs.size(), ours.size()); ++i) {
-    const size_t option =
-        std::min({text.find("-I" + theirs[i], at), text.find("-I " + theirs[i], at), text.find("=" + theirs[i], at)});
-    if (option == std::string::npos) return Answer::of_text(asked);
-    const size_t length_of_flag = text[option] == '=' ? 1 : 2;
-    at = text.find(theirs[i], option + length_of_flag);
-    text.replace(at, theirs[i].size(), ours[i]);
-    at += ours[i].size();
-  }
-  return Answer::of_text(text);
-}
 
 /// The real program's log begins with how it caught up, perhaps on other headers, so only its last part is taken.
 std::string log_after_compile(std::string earlier, const std::string& real, const RebuildRules& rules) {
@@ -50,14 +25,7 @@ AnswerSet answers_after(const BuildResult& result, size_t index, const std::stri
   const Recipe& recipe = result.recipe;
   const DriverRow& row = *result.devices[index].driver->row;
   AnswerSet answers;
-  if (!result.records.empty()) {
-    const Entry& record = *result.records[index];
-    answers = record.answers.build;
-    set_answer(answers, CL_PROGRAM_BUILD_OPTIONS,
-               options_answer(row, answer_to(answers, CL_PROGRAM_BUILD_OPTIONS), record.options, recipe.options));
-    if (!record.key.empty() && result.logs[index] != record.answers.log())
-      set_answer(answers, CL_PROGRAM_BUILD_LOG, Answer::of_text(result.logs[index]));
-  }
+  if (!result.records.empty()) answers = result.records[index]->answers.build;
   // What a layer below has added to the options must show, so there each query takes ours out.
   const bool hides_own_option =
       !recipe.hidden_macro.empty() && (recipe.layers_below.empty() || !result.records.empty());
@@ -167,13 +135,14 @@ DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const
   code.key = result.event.key;
   code.files = result.files;
   const Record entry = result.new_entries.empty() ? code.record : result.new_entries[index];
-  if (entry && entry->lean) code.full = std::make_shared<FullBinary>(runtime, step.context, device, entry, step.recipe);
+  if (entry && step.recipe->makes_executable() && is_lean(entry->binary)) {
+    const FullBinary::Origin origin{step.context, device, entry, step.recipe, result.shelves.at(index)};
+    code.full = std::make_shared<FullBinary>(runtime, origin);
+  }
   if (step.recipe->unchanged) {
     const size_t place = code_of(old.device) - codes_.data();
     code.unchanged = std::make_shared<UnchangedBinary>(runtime, step.context, device, place, step.recipe);
   }
-  if (entry && step.recipe->makes_executable() && row_->finisher->lack() == EntryFinisher::Lack::launch_code)
-    code.watch = std::make_shared<LaunchWatch>(runtime.watches, entry, device.driver);
   return code;
 }
 

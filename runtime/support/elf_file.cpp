@@ -33,6 +33,19 @@ ElfFile read_class(std::string_view bytes) {
   return file;
 }
 
+/// What follows the section moves by a multiple of 8 bytes, as it would have if the file had been made that way.
+void replace_content(std::string& bytes, std::vector<Elf64_Shdr>& table, Elf64_Shdr& row, std::string content) {
+  const uint64_t start = row.sh_offset;
+  uint64_t end = start + slice(bytes, start, row.sh_size).size();
+  while (end % 8 != 0 && end < bytes.size() && std::ranges::count(table, end, &Elf64_Shdr::sh_offset) == 0) ++end;
+  row.sh_size = content.size();
+  content.append((end - start - content.size()) % 8, '\0');
+  bytes.replace(start, end - start, content);
+  for (Elf64_Shdr& other : table) {
+    if (other.sh_offset >= end) other.sh_offset += content.size() - (end - start);
+  }
+}
+
 }  // namespace
 
 const ElfSection* ElfFile::find(uint32_t section_type) const {
@@ -51,6 +64,19 @@ ElfFile read_elf(std::string_view bytes) {
   if (!is_elf(bytes) || value_at<char>(bytes, EI_DATA) != ELFDATA2LSB) fail("it is not a little-endian ELF file");
   return bytes[EI_CLASS] == ELFCLASS32 ? read_class<Elf32_Ehdr, Elf32_Shdr>(bytes)
                                        : read_class<Elf64_Ehdr, Elf64_Shdr>(bytes);
+}
+
+void check_host_code(std::string_view bytes) {
+  const std::string sector(512, '\0');
+  const ElfFile file = read_elf(bytes);
+  if (file.find(".text") == nullptr) fail("it holds no code");
+  for (const ElfSection& section : file.sections) {
+    const bool is_code = section.name.starts_with(".text");
+    const bool is_table = matches_any({".dynamic", ".dynsym", ".dynstr", ".symtab", ".strtab", ".rela*"}, section.name);
+    if ((!is_code && !is_table) || section.bytes.empty()) continue;
+    const bool is_blank = section.bytes.find_first_not_of('\0') == std::string::npos;
+    if (is_blank || find_in(section.bytes, sector) != std::string::npos) fail("it has zeros in {}", section.name);
+  }
 }
 
 std::string write_elf(const ElfFile& file) {
@@ -98,11 +124,15 @@ std::string with_section(std::string bytes, const ElfSection& section) {
   const std::string names(slice(bytes, table[header.e_shstrndx].sh_offset, table[header.e_shstrndx].sh_size));
   auto row = std::ranges::find_if(
       table, [&](const Elf64_Shdr& one) { return one.sh_name < names.size() && section.name == &names[one.sh_name]; });
+  if (header.e_shoff + table.size() * sizeof(Elf64_Shdr) == bytes.size()) bytes.resize(header.e_shoff);
   if (row == table.end()) {
     append(table[header.e_shstrndx], names + section.name + '\0');
     row = table.insert(row, {.sh_name = static_cast<Elf64_Word>(names.size()), .sh_type = section.type});
   }
-  append(*row, section.bytes);
+  if (row->sh_size == 0)
+    append(*row, section.bytes);
+  else
+    replace_content(bytes, table, *row, section.bytes);
   bytes.resize((bytes.size() + 7) / 8 * 8);
   header.e_shoff = bytes.size();
   header.e_shnum = table.size();

@@ -26,7 +26,10 @@ bool is_elf(std::string_view bytes);
 /// Throws Error unless `bytes` are a whole little-endian ELF file.
 ElfFile read_elf(std::string_view bytes);
 std::string write_elf(const ElfFile& file);
-/// A 64-bit file with `section` added, or in place of the one of its name. Nothing else moves.
+/// Throws Error unless `bytes` are a whole library or object for a processor. Such a file has no checksum, so this
+/// finds what a crash leaves: a file that is cut short, or that has blocks of zeros in place of its tables or code.
+void check_host_code(std::string_view bytes);
+/// A 64-bit file without segments, with `section` added or in place of the one of its name, of which nothing stays.
 std::string with_section(std::string bytes, const ElfSection& section);
 
 struct ElfNote {

@@ -85,11 +85,12 @@ std::string_view unseal(std::string_view kind, std::string_view sealed, std::str
   return room;
 }
 
-std::string start_of_payload(std::string_view kind, const File& file) {
+std::string start_of_payload(std::string_view kind, uint16_t version, const File& file) {
   constexpr size_t wanted = 16 << 10;
   const std::string start = file.read_at(0, wanted);
-  if (start.size() < wanted) return unseal(kind, start);
   const Header header = header_of(start);
+  if (header.version != version) fail("it has the format version {}", header.version);
+  if (start.size() < wanted) return unseal(kind, start, version);
   if (!start.starts_with(envelope_magic) || start.substr(4, 4) != kind) fail("it is not a file of this kind");
   if (file.status().size != sealed_size(start)) fail("it is cut short");
   if (header.compressed == 0) return start.substr(sizeof header);

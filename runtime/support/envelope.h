@@ -25,7 +25,8 @@ uint64_t sealed_size(std::string_view start);
 Strings unseal_all(std::string_view kind, std::string_view bytes);
 
 /// The start of the payload in `file`, or all of it. Unlike `unseal`, it does not notice damage in what it leaves out.
-std::string start_of_payload(std::string_view kind, const File& file);
+/// Throws Error unless it has just this `version`.
+std::string start_of_payload(std::string_view kind, uint16_t version, const File& file);
 
 /// A record whose format has changed says so in its member `version`.
 template <typename Record>

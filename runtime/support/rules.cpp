@@ -18,6 +18,11 @@ void apply_to(Policy& policy, const Rule& rule) {
 
 bool asks_about_builds(const Rule& rule) { return !rule.device.empty() || !rule.source.empty(); }
 
+/// The label of a whole job must not make one of its programs public.
+bool keeps_program_behind_label(const Rule& rule, const Owner& owner) {
+  return rule.keeps_from_remote && !owner.program.empty() && is_chosen(rule.application, owner.program);
+}
+
 void widen_by(Settings& settings, const Rule& rule) {
   if (rule.mode && freedom_of(*rule.mode) > freedom_of(settings.mode))
     settings.mode = rule.mode == Mode::readonly ? Mode::readonly : Mode::on;
@@ -33,9 +38,12 @@ void turn_remote_off(Settings& settings) {
 }  // namespace
 
 bool RuleSubject::fits(const Rule& rule) const {
+  return is_chosen(rule.application, owner.application) && build_fits(rule);
+}
+
+bool RuleSubject::build_fits(const Rule& rule) const {
   const auto is_device = [&](const std::string& name) { return contains(lower_case(name), lower_case(rule.device)); };
-  return is_chosen(rule.application, application) && std::ranges::any_of(devices, is_device) &&
-         (rule.source.empty() || has_in_source(rule.source));
+  return std::ranges::any_of(devices, is_device) && (rule.source.empty() || has_in_source(rule.source));
 }
 
 Policy widest_policy(const Settings& settings) {
@@ -47,24 +55,26 @@ Policy policy_for(const Settings& settings, const RuleSubject& subject) {
   apply_to(policy, settings.for_all);
   for (const Rule& rule : settings.rules) {
     if (subject.fits(rule)) apply_to(policy, rule);
+    if (keeps_program_behind_label(rule, subject.owner) && subject.build_fits(rule)) policy.uses_remote = false;
   }
   return policy;
 }
 
-std::string name_of_application(const Settings& settings) {
-  return settings.label.empty() ? application_name() : settings.label;
+Owner owner_of_this_process(const Settings& settings) {
+  const std::string program = application_name();
+  if (settings.label.empty() || settings.label == program) return {program};
+  return {settings.label, program};
 }
 
 Settings for_this_application(Settings settings) {
   if (settings.rules.empty()) return settings;
-  const std::string name = name_of_application(settings);
-  const std::string program = application_name();
+  const Owner owner = owner_of_this_process(settings);
   std::vector<Rule> ours;
   for (Rule& rule : settings.rules) {
-    // The label of a whole job must not make one of its programs public.
-    if (rule.keeps_from_remote && !is_chosen(rule.application, name) && is_chosen(rule.application, program))
-      rule = {.device = rule.device, .source = rule.source, .keeps_from_remote = true};
-    if (is_chosen(rule.application, name)) ours.push_back(std::move(rule));
+    if (is_chosen(rule.application, owner.application))
+      ours.push_back(std::move(rule));
+    else if (keeps_program_behind_label(rule, owner))
+      ours.push_back({.device = rule.device, .source = rule.source, .keeps_from_remote = true});
   }
   settings.rules = std::move(ours);
 

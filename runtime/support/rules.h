@@ -7,13 +7,23 @@
 
 namespace clkiln {
 
+/// Who has built something.
+struct Owner {
+  /// The label, or else the name of the program.
+  std::string application;
+  /// Under a label, the name of the program.
+  std::string program;
+};
+
 /// What the conditions of a rule ask about.
 struct RuleSubject {
-  std::string application;
+  Owner owner;
   Strings devices;
   std::function<bool(const std::string&)> has_in_source;
 
   bool fits(const Rule& rule) const;
+  /// Whatever application the rule names.
+  bool build_fits(const Rule& rule) const;
 };
 
 /// The settings that a rule can change, as they hold for one build.
@@ -31,8 +41,7 @@ struct Policy {
 Policy widest_policy(const Settings& settings);
 Policy policy_for(const Settings& settings, const RuleSubject& subject);
 
-/// The label, or else the name of this program.
-std::string name_of_application(const Settings& settings);
+Owner owner_of_this_process(const Settings& settings);
 /// For the process of an application. Where all its builds have one policy, the settings themselves then say so.
 Settings for_this_application(Settings settings);
 

@@ -16,7 +16,7 @@ std::vector<AuditCase> recorded_cases(const CacheFolder& cache) {
   for (const StoredFile& file : stored_files(cache, Part::recipes)) {
     const auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, file.key));
     if (stored && seen.insert(stored->recipe.digest).second)
-      cases.push_back({fmt::format("{} of {}", stored->recipe.label(), stored->application), stored->recipe});
+      cases.push_back({fmt::format("{} of {}", stored->recipe.label(), stored->owner.application), stored->recipe});
   }
   if (cases.empty()) fail("{} holds no recipes", cache.root());
   return cases;

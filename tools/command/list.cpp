@@ -3,6 +3,7 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/inspection/recorded_build.h"
+#include "tools/lib/upkeep/all_uses.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
@@ -27,7 +28,10 @@ std::map<CacheKey, std::string> latest_outcomes(const CacheFolder& cache) {
 
 /// What a line says.
 struct Listed {
-  const StoredFile& file;
+  /// With the time of the application's last use, and the size of its pieces too.
+  StoredFile file;
+  /// Empty for a guess.
+  std::string application;
   /// Nothing if it is damaged.
   std::optional<EntryHeading> heading;
 
@@ -35,9 +39,9 @@ struct Listed {
     Strings cells{short_key(file.key), readable_date(file.used_at), readable_size(file.bytes)};
     if (!heading) cells.emplace_back("damaged");
     if (heading)
-      cells.insert(cells.end(),
-                   {readable_time(heading->build_time), heading->application, std::string(name_of(heading->step)),
-                    heading->label.empty() ? "-" : heading->label, heading->device});
+      cells.insert(cells.end(), {readable_time(heading->build_time), application.empty() ? "-" : application,
+                                 std::string(name_of(heading->step)), heading->label.empty() ? "-" : heading->label,
+                                 heading->device});
     return cells;
   }
 
@@ -49,7 +53,7 @@ struct Listed {
     fields["damaged"] = !heading;
     if (!heading) return fields;
     fields["build_ms"] = heading->build_time / 1ms;
-    fields["application"] = heading->application;
+    fields["application"] = application;
     fields["step"] = name_of(heading->step);
     fields["program"] = heading->label;
     fields["device"] = heading->device;
@@ -58,18 +62,40 @@ struct Listed {
   }
 };
 
+/// One for each entry and each application that has used it, the latest first. They have no headings yet.
+std::vector<Listed> lines_for(const CacheFolder& cache) {
+  std::map<CacheKey, std::map<std::string, DatedUse>> uses;
+  for (DatedUse& dated : all_uses(cache)) {
+    auto& of_entry = uses[dated.use.entry];
+    const std::string application = dated.use.owner.application;
+    of_entry.try_emplace(application, std::move(dated));
+  }
+  std::vector<Listed> lines;
+  for (const StoredFile& file : stored_files(cache, Part::entries)) {
+    if (!uses.contains(file.key)) lines.push_back({file});
+    for (const auto& [application, dated] : uses[file.key]) {
+      Listed& line = lines.emplace_back(Listed{file, application});
+      line.file.used_at = dated.used_at;
+      for (const UsedPiece& piece : dated.use.pieces)
+        line.file.bytes += status_of(cache.path(Part::pieces, piece.key)).value_or(FileStatus()).size;
+    }
+  }
+  std::ranges::stable_sort(lines, std::greater(), [](const Listed& line) { return line.file.used_at; });
+  return lines;
+}
+
 int list(const ListOptions& given, const CacheFolder& cache) {
   std::vector<Strings> rows{{"KEY", "LAST USED", "SIZE", "BUILT IN", "APPLICATION", "STEP", "PROGRAM", "DEVICE"}};
   Json items = Json::array();
   auto outcomes = given.outcome.empty() ? std::map<CacheKey, std::string>() : latest_outcomes(cache);
-  for (const StoredFile& file : stored_files(cache, Part::entries)) {
-    if (!given.outcome.empty() && outcomes[file.key] != given.outcome) continue;
-    Listed listed{file};
+  for (Listed& listed : lines_for(cache)) {
+    if (!given.outcome.empty() && outcomes[listed.file.key] != given.outcome) continue;
+    if (!is_chosen(given.application, listed.application)) continue;
     try {
-      listed.heading = read_heading(cache, file.key);
-      if (!listed.heading || !is_chosen(given.application, listed.heading->application)) continue;
+      listed.heading = read_heading(cache, listed.file.key);
+      if (!listed.heading) continue;
     } catch (const Error&) {
-      if (!given.application.empty()) continue;
+      listed.heading.reset();
     }
     if (given.json)
       items.push_back(listed.item());

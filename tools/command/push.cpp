@@ -1,4 +1,5 @@
-#include "runtime/cache/store/store.h"
+#include <set>
+
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
 #include "tools/command/output.h"
@@ -6,6 +7,8 @@
 #include "tools/command/subcommand.h"
 #include "tools/lib/scheduling/scheduler.h"
 #include "tools/lib/transfer/outgoing.h"
+#include "tools/lib/transfer/own_code.h"
+#include "tools/lib/upkeep/all_uses.h"
 
 namespace clkiln {
 namespace {
@@ -22,6 +25,8 @@ struct Upload {
 
 struct PushSelection {
   std::vector<Upload> entries;
+  /// Those under which the remote gets them.
+  std::set<CacheKey> keys;
   std::vector<Upload> plans;
   /// What is to go, as a table.
   std::vector<Strings> rows;
@@ -29,29 +34,44 @@ struct PushSelection {
   std::map<std::string, size_t> left_out;
 };
 
+void select_use(const Settings& settings, const Use& use, PushSelection& selection) {
+  std::optional<Entry> entry;
+  try {
+    entry = code_of({settings.cache_dir}, use);
+  } catch (const Error& error) {
+    ++selection.left_out[error.what()];
+  }
+  if (!entry) return;
+  const Permission permission = permission_for(settings, use, entry->device);
+  const std::string reason =
+      permission.may_leave ? reason_to_stay(use, *entry, permission.with_sources) : "a rule keeps it here";
+  if (!reason.empty()) {
+    ++selection.left_out[reason];
+  } else if (selection.keys.insert(use.key).second) {
+    selection.entries.push_back({use.name, permission.with_sources});
+    selection.rows.push_back({use.entry.substr(0, 16), use.owner.application, entry->label, entry->options});
+  }
+}
+
 PushSelection select_for_push(const Settings& settings, const PushOptions& given) {
   const CacheFolder cache = open_cache(settings);
   PushSelection selection;
-  for (const StoredFile& file : stored_files(cache, Part::entries)) {
-    const auto entry = read_record<Entry>(cache.path(Part::entries, file.key));
-    if (!entry || !is_chosen(given.application, entry->application)) continue;
-    const Permission permission = permission_for(settings, *entry);
-    const std::string reason =
-        permission.may_leave ? reason_to_stay(*entry, permission.with_sources) : "a rule keeps it here";
-    if (!reason.empty()) {
-      ++selection.left_out[reason];
-      continue;
-    }
-    selection.entries.push_back({file.key, permission.with_sources});
-    selection.rows.push_back({file.key.substr(0, 16), entry->application, entry->label, entry->options});
+  std::set<CacheKey> used;
+  for (const DatedUse& dated : all_uses(cache)) {
+    used.insert(dated.use.entry);
+    if (is_chosen(given.application, dated.use.owner.application)) select_use(settings, dated.use, selection);
+  }
+  for (const StoredFile& file :
+       given.application.empty() ? stored_files(cache, Part::entries) : std::vector<StoredFile>()) {
+    if (!used.contains(file.key)) ++selection.left_out["it is a guess that no application has used"];
   }
   for (const StoredFile& file : stored_files(cache, Part::plans)) {
     const auto plan = read_record<Plan>(cache.path(Part::plans, file.key));
-    if (!plan || !plan->may_be_uploaded || !is_chosen(given.application, plan->application)) continue;
+    if (!plan || !plan->may_be_uploaded || !is_chosen(given.application, plan->owner.application)) continue;
     const Permission permission = permission_for(settings, *plan);
     if (!permission.may_leave) continue;
     selection.plans.push_back({file.key, permission.with_sources});
-    selection.rows.push_back({file.key.substr(0, 16), plan->application,
+    selection.rows.push_back({file.key.substr(0, 16), plan->owner.application,
                               permission.with_sources ? "a plan, with its sources" : "the keys of a plan"});
   }
   return selection;

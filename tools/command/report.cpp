@@ -9,6 +9,8 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/command/timeline.h"
+#include "tools/lib/transfer/own_code.h"
+#include "tools/lib/upkeep/all_uses.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
@@ -121,12 +123,15 @@ std::string journal_charts(const CacheFolder& cache, std::string& misses) {
 std::string entry_charts(const CacheFolder& cache, const std::string& between) {
   std::vector<ChartRow> slowest;
   std::vector<ChartRow> spilling;
+  std::map<CacheKey, std::string> applications;
+  for (const DatedUse& dated : all_uses(cache)) applications.try_emplace(dated.use.entry, dated.use.owner.application);
   for (const StoredFile& file : stored_files(cache, Part::entries)) {
     try {
-      const auto entry = read_entry(cache, file.key);
+      std::optional<Entry> entry = read_entry(cache, file.key);
       if (!entry) continue;
+      entry = with_all_pieces({cache.root()}, std::move(*entry));
       const std::string detail =
-          fmt::format("key {:.8}; {} on {} {}", file.key, entry->application, entry->device, entry->options);
+          fmt::format("key {:.8}; {} on {} {}", file.key, applications[file.key], entry->device, entry->options);
       slowest.push_back({fmt::format("{} {}", name_of(entry->step), entry->label),
                          detail,
                          {{"", entry->build_time.count(), readable_time(entry->build_time)}}});

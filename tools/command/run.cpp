@@ -4,7 +4,7 @@
 
 #include "runtime/cache/store/start_files.h"
 #include "runtime/drivers/driver_list.h"
-#include "runtime/drivers/program_files.h"
+#include "runtime/drivers/own_files.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"

@@ -11,6 +11,14 @@
 namespace clkiln {
 namespace {
 
+/// Any of its pieces may be what is wrong.
+void remove_code(const CacheFolder& cache, const CacheKey& key) {
+  remove_entry(cache, key);
+  for (const std::string& name : names_of_uses(cache, key)) {
+    for (const UsedPiece& piece : read_use(cache, name).value_or(Use()).pieces) cache.remove(Part::pieces, piece.key);
+  }
+}
+
 /// Returns how many differ.
 size_t rebuild_all(const Settings& settings, const CacheFolder& cache, bool remove) {
   using Result = JobReport::Result;
@@ -25,7 +33,7 @@ size_t rebuild_all(const Settings& settings, const CacheFolder& cache, bool remo
                                   : report.result == Result::differs ? "wrong"
                                                                      : "skipped";
       const bool removed = remove && report.result == Result::differs;
-      if (removed) remove_entry(cache, key);
+      if (removed) remove_code(cache, key);
       if (report.result != Result::done)
         notes += fmt::format("{} {}: {}{}\n", outcome, key.substr(0, 16), printable(report.note),
                              removed ? "; removed" : "");

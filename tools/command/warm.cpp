@@ -54,10 +54,10 @@ std::vector<ProbeResult> absent_devices(const WarmOptions& given, const Settings
 Sharding::Share share_of_bundle(const std::string& bundle, const Shard& shard) {
   Sharding sharding;
   read_bundle(bundle, [&](const BundleMember& member) {
-    if (member.part == Part::recipes) sharding.add(member.key, unseal<StoredRecipe>(member.bytes));
-    if (member.part == Part::entries) sharding.add_time(member.key, unseal<Entry>(member.bytes).build_time);
+    if (member.part == Part::recipes) sharding.add(stem_of(member.key), unseal<StoredRecipe>(member.bytes));
+    if (member.part == Part::entries) sharding.add_time(stem_of(member.key), open_entry(member.bytes).build_time);
     for (const PlanStep& step : member.part == Part::plans ? unseal<Plan>(member.bytes).steps : std::vector<PlanStep>())
-      sharding.add_time(step.key, step.build_time);
+      sharding.add_time(stem_of(step.key), step.build_time);
   });
   return sharding.share_of(shard);
 }
@@ -71,7 +71,7 @@ void print_now(const std::string& line) {
 void add_recipes(WarmingJobs& warming, const std::string& bundle, const std::optional<Shard>& shard) {
   const Sharding::Share share = shard ? share_of_bundle(bundle, *shard) : Sharding::Share();
   read_bundle(bundle, [&](const BundleMember& member) {
-    if (member.part == Part::recipes && (!shard || share.holds(member.key)))
+    if (member.part == Part::recipes && (!shard || share.holds(stem_of(member.key))))
       warming.add(unseal<StoredRecipe>(member.bytes));
   });
   if (!shard) return;
@@ -88,13 +88,13 @@ class WarmingTally {
     built_.insert(report.keys.begin(), report.keys.end());
     if (report.result == Result::done && report.keys.empty()) found_.push_back(report.found_keys);
     for (size_t i = 0; shard_ && i < report.keys.size(); ++i)
-      print_now(fmt::format("built {:.16} {} of {}", report.keys[i], report.labels.at(i), stored.application));
+      print_now(fmt::format("built {:.16} {} of {}", report.keys[i], report.labels.at(i), stored.owner.application));
     if (report.note.empty()) return;
     const char* outcome = report.result == Result::done      ? "built on some devices only:"
                           : report.result == Result::skipped ? "skipped"
                                                              : "failed";
     notes_ += printable(fmt::format("{} {} {} of {}: {}", outcome, name_of(stored.recipe.step), stored.recipe.label(),
-                                    stored.application, report.note)) +
+                                    stored.owner.application, report.note)) +
               "\n";
   }
 

@@ -10,7 +10,7 @@ target_include_directories(clkiln_transfer SYSTEM PRIVATE ${ARCHIVE_HEADERS})
 add_folder(scheduling clkiln_upkeep clkiln_jobs)
 add_folder(machine clkiln_pipeline)
 add_folder(offline clkiln_machine)
-add_folder(inspection clkiln_offline)
+add_folder(inspection clkiln_offline clkiln_transfer)
 target_compile_options(clkiln_inspection PRIVATE -Og)  # it mostly waits for other programs
 add_folder(checks clkiln_offline clkiln_scheduling)
 target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, and its tables are slow to optimise

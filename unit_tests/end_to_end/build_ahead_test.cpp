@@ -135,10 +135,11 @@ TEST_F(Plans, NothingIsBuiltAheadWhenItIsOffOrOnOneCore) {
 TEST_F(AheadOnPocl, AGuessHoldsTheCodeOfTheLaunchesToCome) {
   make_plan();
   remove_tree(cache().path(Part::entries));
+  remove_tree(cache().path(Part::pieces));
   layered(Script{program(1), until_entries(3)});
-  for (const StoredFile& file : stored_files(cache(), Part::entries))
-    EXPECT_THAT(launch_shapes_in(read_entry(cache(), file.key).value_or(Entry()).binary),
-                ElementsAre(StartsWith("k/")));
+  EXPECT_THAT(stored_files(cache(), Part::pieces), testing::SizeIs(3));
+  for (const StoredFile& file : stored_files(cache(), Part::pieces))
+    EXPECT_THAT(launch_of_piece(read_piece(cache(), file.key).value_or(Piece()).name), StartsWith("k/"));
   EXPECT_EQ(counters().built_ahead, 2);
 }
 
@@ -154,15 +155,12 @@ TEST_F(AheadOnPocl, AnEntryLacksGenericCodeUntilAnApplicationAsksForItsBinary) {
       {"source", "p", writes_7 + "kernel void other(global int* out) { out[get_global_id(0)] = get_local_id(0); }"},
       {"build", "p", ""},
       {"run", "p"}};
-  const auto stored = [&] {
-    return read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry()).binary;
-  };
   layered(build);
-  EXPECT_TRUE(is_lean(stored()));
-  EXPECT_THAT(launch_shapes_in(stored()), ElementsAre(StartsWith("k/")));
+  EXPECT_TRUE(is_lean(latest_entry().binary));
+  EXPECT_THAT(launches_on_record(), ElementsAre(StartsWith("k/")));
   layered(Script{build[0], build[1], {"save", "p", "p.bin"}});
   EXPECT_FALSE(is_lean(read_file("p.bin")));
-  EXPECT_FALSE(is_lean(stored()));
+  EXPECT_FALSE(is_lean(latest_entry().binary));
   EXPECT_THAT(bare(application({{"load", "p", "p.bin"}, build[1], build[2]})).output, HasSubstr("result 7"));
   EXPECT_EQ(counters().errors, 0);
 }

@@ -20,7 +20,7 @@ void swap_in_binary(const CacheFolder& cache, const std::string& victim, const s
     by_options[entry.options] = entry;
   }
   by_options.at(victim).binary = by_options.at(donor).binary;
-  by_options.at(victim).machine_code = by_options.at(donor).machine_code;
+  by_options.at(victim).family = by_options.at(donor).family;
   write_entry(cache, by_options.at(victim));
 }
 

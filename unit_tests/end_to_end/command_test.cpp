@@ -29,12 +29,10 @@ TEST_F(Cli, RunStoresBeforeItReturnsAndKeepsOtherLayers) {
   EXPECT_EQ(counters().hits, 0);
 }
 
-TEST_F(Cli, TheFinisherAddsTheLaunchCodeOfAnApplicationThatEndsAbruptly) {
+TEST_F(Cli, AnApplicationThatEndsAbruptlyHasStoredItsLaunchCode) {
   execute(application({{"source", "p", writes_7}, {"build", "p", ""}, {"run", "p"}, {"end-abruptly"}}),
           {"OPENCL_LAYERS=" + layer_file});
-  while (!list_folder(cache().path(Part::spool)).empty()) usleep(20'000);
-  const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
-  EXPECT_THAT(launch_shapes_in(entry.binary), ElementsAre(StartsWith("k/")));
+  EXPECT_THAT(launches_on_record(), ElementsAre(StartsWith("k/")));
 }
 
 TEST_F(Cli, AHitNeedsNoCompileEvenForTheLaunch) {

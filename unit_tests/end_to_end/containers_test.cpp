@@ -23,9 +23,7 @@ class Containers : public Remotes {
   void expect_one_entry_with_launch_code() {
     const std::vector<StoredFile> files = stored_files(cache(), Part::entries);
     ASSERT_THAT(files, testing::SizeIs(1)) << clkiln({"explain"}).output;
-    const Entry entry = read_entry(cache(), files[0].key).value_or(Entry());
-    EXPECT_THAT(launch_shapes_in(entry.binary), ElementsAre(StartsWith("k/")));
-    EXPECT_TRUE(entry.lean);
+    EXPECT_THAT(launches_on_record(), ElementsAre(StartsWith("k/")));
     EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
   }
 };

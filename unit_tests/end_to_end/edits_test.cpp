@@ -1,5 +1,4 @@
 // Hits after harmless edits, and the early cut-off after others.
-#include "runtime/cache/store/aliases.h"
 #include "runtime/drivers/binaries.h"
 #include "unit_tests/support/remotes.h"
 
@@ -44,7 +43,7 @@ TEST_F(QuickEdits, AGeneratorsTimeStampHitsFromARemoteABundleAndACacheThatIsOnly
   for (int time = 4; time < 8; ++time) expect_result(layered(stamped(time)), 7);
   EXPECT_EQ(counters().misses + counters().errors, 0);
   EXPECT_EQ(measure_usage(cache()).entries, 1U);
-  EXPECT_THAT(stored_files(cache(), Part::recipes), testing::SizeIs(2));
+  EXPECT_THAT(stored_files(cache(), Part::recipes), testing::SizeIs(1));
 }
 
 TEST_F(QuickEdits, ALinkOfEditedObjectsHitsToo) {
@@ -60,13 +59,10 @@ TEST_F(OnIntelGpu, VerifyRebuildsTheLatestBuildThatAnEntryHasServed) {
   layered(building(writes_7, ""));
   layered(building("// new\n" + writes_7, ""));
   EXPECT_THAT(clkiln({"verify", "--rebuild"}).output, HasSubstr("1 entries rebuilt and equal"));
-  const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
-  const std::string place =
-      cache().path(Part::recipes, read_alias(cache(), entry.normal_key).value_or(Alias()).variant);
+  const std::string place = cache().path(Part::recipes, stored_files(cache(), Part::recipes).at(0).key);
   auto variant = unseal<StoredRecipe>(read_file(place));
   variant.recipe.sources = {"#define V 8\n" + writes_v};
   variant.recipe.digest.clear();
-  variant.key_inputs.facts.clear();
   write(place, seal(variant));
   EXPECT_EQ(clkiln({"verify", "--rebuild"}).status, 1);
 }
@@ -95,17 +91,18 @@ TEST_F(PoclEdits, ALineNumberOrAWarningIsThatOfTheEditedSource) {
 }
 
 TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {
-  const auto code_of_latest = [&] {
-    return comparable_parts(
-        read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry()).binary);
-  };
   Script asking = building(writes_7, "");
   asking.push_back({"save", "p", "p.bin"});
   layered(asking);
-  const auto first = code_of_latest();
-  expect_result(layered(building("#define UNUSED\n" + writes_7, "-DOTHER")), 7);
+  const auto first = comparable_parts(latest_entry().binary);
+  Script edited = building("#define UNUSED\n" + writes_7, "-DOTHER");
+  edited.push_back(asking.back());
+  const Ran ran = layered(edited, {"POCL_DEBUG=llvm"});
+  expect_result(ran, 7);
+  EXPECT_THAT(ran.errors, Not(HasSubstr("llvm_codegen")));
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("the back end did not run"));
-  EXPECT_EQ(code_of_latest(), first);
+  EXPECT_EQ(comparable_parts(latest_entry().binary), first);
+  EXPECT_THAT(stored_files(cache(), Part::pieces), testing::SizeIs(2));
   expect_result(layered(building(writes_v, "-DV=8")), 8);
 }
 

@@ -83,7 +83,8 @@ TEST_F(ExtractionOnIntel, NothingIsWrittenOutsideTheFolderOrOverAFileAndTextStay
   write("v.h", "#define V 7");
   layered(Script{{"source", "p", includes_v}, {"build", "p", "-I ."}});
   const std::string key = stored_files(cache(), Part::entries).at(0).key;
-  auto stored = unseal<StoredRecipe>(read_file(cache().path(Part::recipes, key)));
+  const std::string name = stored_files(cache(), Part::recipes).at(0).key;
+  auto stored = unseal<StoredRecipe>(read_file(cache().path(Part::recipes, name)));
   Recipe& recipe = stored.recipe;
   for (const std::string& name :
        {"../../../../../../../../../.." + path("escaped"), path("escaped"), std::string("../escaped")}) {
@@ -91,7 +92,7 @@ TEST_F(ExtractionOnIntel, NothingIsWrittenOutsideTheFolderOrOverAFileAndTextStay
     recipe.headers.push_back({name, ""});
   }
   recipe.options += fmt::format(" -DX=\"';touch {0};'$(touch {0})\"", path("escaped"));
-  cache().write(Part::recipes, key, seal(stored));
+  cache().write(Part::recipes, name, seal(stored));
   ASSERT_EQ(clkiln({"extract", key, "deep/out"}).status, 0);
   execute({"deep/out/repeat.sh"}, {"CLKILN=true"});
   EXPECT_FALSE(exists("escaped"));

@@ -132,7 +132,8 @@ TEST_F(Faults, APartOfTheCacheThatCannotBeWrittenFailsNoBuild) {
     ASSERT_EQ(symlink("/dev/null/nothing", cache().path(row.part).c_str()), 0);
     const Ran ran = execute(application({{"result", includes_v, "-I ."}}), {"OPENCL_LAYERS=" + layer_file});
     EXPECT_EQ(ran.output, "result 7\n") << row.name;
-    const bool needed = matches_any({"entries", "recipes", "aliases", "headers", "tmp", "clkiln-gauge"}, row.name);
+    const bool needed =
+        matches_any({"entries", "pieces", "uses", "recipes", "aliases", "headers", "tmp", "clkiln-gauge"}, row.name);
     EXPECT_EQ(counters().errors, needed ? 1 : 0) << row.name;
   }
 }

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "tools/lib/upkeep/all_uses.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {
@@ -39,20 +40,16 @@ TEST_F(Figures, OnPoclAProgramThatIsBuiltFourTimesIsCompiledOnceAndItsLaunchCode
   const Ran ran = layered(Script(4, seven_[0]), pocl().variables);
   EXPECT_EQ(ran.compiles, 1U);
   EXPECT_EQ(counters().reused, 3);
-  const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
-  write("folder/first", "");
-  std::this_thread::sleep_for(20ms);
-  write("folder/second", "");
-  NEEDS(time_to_fill("folder") > 0s, "a file system that has times of birth");
-  EXPECT_GT(entry.launch_code_time, 0s);
-  EXPECT_GE(read_journal(cache()).recent.back().recorded_duration, entry.build_time + entry.launch_code_time);
+  const Duration for_launches = all_uses(cache()).at(0).use.time_of_pieces();
+  EXPECT_GT(for_launches, 0s);
+  EXPECT_GE(read_journal(cache()).recent.back().recorded_duration, latest_entry().build_time + for_launches);
 }
 
 TEST_F(Figures, TheTimeForWhichACompileIsHeldUpIsNoPartOfItsBuildTime) {
   const std::string holding_up = R"sh("$0" "$@" & until [ -n "$(ls cache/failures 2>/dev/null)" ]; do :; done
                                       kill -STOP $!; sleep 1; kill -CONT $!; wait)sh";
   layered(joined({"sh", "-c", holding_up}, application(seven_)), pocl().variables);
-  const Entry entry = read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry());
+  const Entry entry = latest_entry();
   EXPECT_GT(entry.build_time, 0s);
   EXPECT_LT(entry.build_time, read_journal(cache()).recent.at(0).duration - 900ms);
 }

@@ -31,8 +31,7 @@ TEST_P(Assembly, AKernelFromTheCacheIsShownAloneWithItsSourceLines) {
   EXPECT_EQ(contains(shown.output, "; v.h:2  return x * 4321;\n"), has_lines) << shown.output;
   EXPECT_EQ(contains(shown.output, ":4  *out = times(*out);\n"), has_lines);
 
-  const std::string binary =
-      read_entry(cache(), stored_files(cache(), Part::entries).at(0).key).value_or(Entry()).binary;
+  const std::string binary = latest_entry().binary;
   write("half.bin", binary.substr(0, binary.size() / 2));
   const Ran cut = clkiln({"inspect", "--assembly", "half.bin"});
   EXPECT_EQ(cut.status, 1);

@@ -3,6 +3,7 @@
 
 #include "runtime/cache/store/start_files.h"
 #include "runtime/drivers/driver_list.h"
+#include "tools/lib/upkeep/all_uses.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {
@@ -31,10 +32,9 @@ class MesaFiles : public Remotes {
 
   FileNames files_of_entry(const std::string& options) const {
     FileNames names;
-    for (const StoredFile& file : stored_files(cache(), Part::entries)) {
-      const Entry entry = read_entry(cache(), file.key).value_or(Entry());
-      for (const DriverFile& one : entry.options == options ? entry.driver_files : DriverFiles())
-        names.insert(one.name);
+    for (const DatedUse& dated : all_uses(cache())) {
+      for (const UsedPiece& piece : dated.use.options == options ? dated.use.pieces : std::vector<UsedPiece>())
+        names.insert(piece.name);
     }
     return names;
   }
@@ -87,17 +87,28 @@ TEST_F(MesaFiles, WithMesasCacheOffAHitWorksAndIsExplained) {
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("compiled after the hit, since its own cache is off"));
 }
 
+TEST_F(MesaFiles, AVersionThatWeHaveNotRunIsNotPatchedUnlessTheUserSaysSo) {
+  variables_.emplace_back("TEST_DRIVER_VERSION=99.0.0");
+  layered(and_then_until_written(writing(1), files_for_each));
+  EXPECT_THAT(stored_files(cache(), Part::pieces), IsEmpty());
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("`clkiln doctor` has not passed on this device and version"));
+  layered(and_then_until_written(writing(1), files_for_each - 1), {"CLKILN_UNKNOWN_DRIVERS=on"});
+  EXPECT_EQ(counters().hits, 1);
+  EXPECT_THAT(stored_files(cache(), Part::pieces), Not(IsEmpty()));
+}
+
 TEST_F(MesaFiles, ABundleBringsTheFilesForTheStartAndRunPutsThemInPlace) {
   layered(writing(1));
   const std::string name = "0a/" + std::string(38, 'b');
-  const StartFiles start{"libRusticlOpenCL.so.1", {{name, "code"}, {"0a/../../" + std::string(38, 'c'), "outside"}}};
+  const std::string code = read_file(SOURCE_FOLDER "/unit_tests/fuzz/seeds/mesa-file/spirv");
+  const StartFiles start{"libRusticlOpenCL.so.1", {{name, code}, {"0a/../../" + std::string(38, 'c'), code}}};
   cache().write(Part::starts, std::string(64, 'a'), seal(start));
   clkiln({"export", "bundle"});
   remove_tree("cache");
   clkiln({"import", "bundle"}, {"MESA_SHADER_CACHE_DIR=" + path("imported")});
   clkiln({"run", "--", "true"}, {"MESA_SHADER_CACHE_DIR=" + path("run")});
   for (const std::string folder : {"imported", "run"}) {
-    EXPECT_EQ(read_file(folder + "/mesa_shader_cache/" + name), "code");
+    EXPECT_EQ(read_file(folder + "/mesa_shader_cache/" + name), code);
     EXPECT_THAT(list_folder(folder), ElementsAre("mesa_shader_cache"));
   }
 }

@@ -46,7 +46,7 @@ class Spooling : public Machine {
 TEST_F(Spooling, AJobThatCrashesIsCountedOneThatIsDamagedGoesAndOneForAnotherDeviceStays) {
   write(spool(1), "KILNJOB and no more");
   const std::string foreign = spool(2);
-  edit(foreign, [](Job& job) { std::get<StoreTask>(job.task).draft.key_inputs.facts.back().value = "another"; });
+  edit(foreign, [](Job& job) { std::get<StoreTask>(job.task).stored.key_inputs.facts.back().value = "another"; });
   write("broken/libOpenCL.so.1", read_file(BUILD_FOLDER "/lib/libaborting.so"));
   edit(spool(3), [&](Job& job) { job.environment.loader = path("broken/libOpenCL.so.1"); });
   spool(4);
@@ -166,7 +166,7 @@ TEST_F(Spooling, TheWholeFolderStaysWithinItsLimitWhileAJobIsStillWaiting) {
   variables_.emplace_back("CLKILN_MAX_SIZE=200K");
   // This process lives on, so a job that waits for its launches is not due and the finisher has to stay.
   edit(spool(1), [](Job& job) {
-    job.task = LaunchCodeTask();
+    job.task = UploadTask{.awaits_more = true};
     job.origin = make_job("", UploadTask(), {}, {}).origin;
   });
   lock_ = {};
@@ -193,18 +193,15 @@ TEST_F(Spooling, AJobOfVersion1GivesAnEntryUnderTodaysKey) {
   const Job today = open_job(read_file(path));
   Job old = open_job(read_file(SOURCE_FOLDER "/unit_tests/fixtures/1-spool/job"));
   auto& task = std::get<StoreTask>(old.task);
-  EXPECT_EQ(task.recipe.options, "-DV=7");
+  EXPECT_EQ(task.stored.recipe.options, "-DV=7");
   EXPECT_THAT(old.environment.driver_library, HasSubstr("libpocl"));
   EXPECT_EQ(old.origin.host, "host");
   EXPECT_EQ(old.destination.remote, "");
 
-  // The same bytes, but for the name of this machine's device, and its driver.
-  task.draft.device = std::get<StoreTask>(today.task).draft.device;
-  Packer version_1;
-  version_1(task.draft, task.recipe, today.environment.driver_library, today.environment.variables_at_start,
-            today.environment.variables, today.origin.host, today.origin.process, today.origin.process_identity);
+  // The same job, but for the name of this machine's device, and its driver.
+  task.device_name = std::get<StoreTask>(today.task).device_name;
   remove_tree(path);
-  write(cache().path(Part::spool, old.key), seal("JOB ", version_1.bytes));
+  write(cache().path(Part::spool, old.key), seal_job({old.key, old.task, today.environment, {}, {}, today.origin}));
   EXPECT_EQ(clkiln({"flush"}).status, 0);
   EXPECT_THAT(list_folder(cache().path(Part::spool)), IsEmpty());
   EXPECT_EQ(layered(writing(7)).compiles, 0U);

@@ -2,11 +2,16 @@
 
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/key/headers/discovery.h"
+#include "runtime/cache/store/store.h"
+#include "runtime/cache/store/taking.h"
 #include "runtime/drivers/amd/code_object.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/intel_gpu/row.h"
 #include "runtime/drivers/pocl/binary.h"
+#include "runtime/drivers/pocl/launch_code.h"
+#include "runtime/drivers/rusticl_file.h"
 #include "runtime/jobs/job.h"
 #include "runtime/model/kernel_info.h"
 #include "runtime/support/config_file.h"
@@ -44,12 +49,26 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
       {"envelope",
        [](Bytes b) {
          unseal_all(Event::kind, b);
-         unseal<Entry>(b);
+         open_entry(b);
        }},
+      {"entry",
+       [](Bytes b) {
+         Entry entry = open_entry(seal(Entry::kind, b, 1));
+         give_own_options(entry, {.options = b.substr(0, b.size() % 40)}, intel_gpu_row);
+         open_entry(seal(entry));
+       }},
+      {"use",
+       [](Bytes b) {
+         const Use use = unseal<Use>(b.substr(0, sealed_size(b)));
+         open_use(b, name_of_use(use.entry, use.owner));
+       }},
+      {"mesa-file", [](Bytes b) { check_mesa_file(b); }},
+      {"host-code", [](Bytes b) { check_host_code(b); }},
       {"records",
        [](Bytes b) {
-         open_job(seal("JOB ", b));
+         open_job(seal("JOB ", b, 1 + b.size() % 2));
          unpack<Job>(b);
+         unpack<Piece>(b);
          unpack<StoredRecipe>(b);
          unpack<Plan>(b);
        }},
@@ -66,6 +85,9 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
       {"pocl",
        [](Bytes b) {
          if (PoclBinary(b).write() != b) throw std::logic_error("it is not written back as it was read");
+         std::string lean = b;
+         const DriverFiles code = pocl::take_code_out(lean);
+         check_pocl_binary(pocl::with_code(lean, code));
        }},
       {"container", [](Bytes b) { read_platform_container(b); }},
       {"bundle", [](Bytes b) { read_bundle(in_a_file(b), [](const BundleMember&) {}); }},

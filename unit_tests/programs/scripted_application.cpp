@@ -10,6 +10,8 @@
 #include <csignal>
 #include <thread>
 
+#include "runtime/compiler_interface/driver_compiler.h"
+#include "runtime/drivers/asking.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/player.h"
@@ -31,6 +33,23 @@ void in_threads(const Strings& a) {
       threads.emplace_back([&, i] { results[i] = player->result_of(a[0], a[i + 1]); });
   }
   print(join(results, ""));
+}
+
+/// Builds and launches a source, while a thread loads the binary of a second one again and again.
+void result_while_loading(const Strings& a) {
+  const Dispatch& cl = open_loader_with_layers();
+  const OwnedProgram other(cl, player->from_source({a[2]}));
+  cl.clBuildProgram(other.get(), 0, nullptr, "", nullptr, nullptr);
+  auto* context = ask(cl.clGetProgramInfo, CL_PROGRAM_CONTEXT, other.get()).as<cl_context>();
+  const DeviceIds device{ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, other.get()).array<cl_device_id>().at(0)};
+  const std::string binary = binaries_of(cl, other.get(), device).at(0);
+  const std::jthread loader([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      load_binaries(cl, context, device, {binary});
+      std::this_thread::sleep_for(3ms);
+    }
+  });
+  print(player->result_of(a[0], a[1]));
 }
 
 /// Forks again and again while a thread builds. Each child asks about a program, and exits.
@@ -103,6 +122,7 @@ void count_signals(const Strings& /*a*/) {
 
 const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"threads", in_threads},
+    {"result-while-loading", result_while_loading},
     {"fork", fork_while_building},
     {"at-exit", build_at_exit},
     {"unknown-function", call_unknown_function},

@@ -6,11 +6,14 @@
 #include <filesystem>
 
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/transfer/own_code.h"
+#include "tools/lib/upkeep/all_uses.h"
 
 namespace clkiln {
 namespace {
@@ -243,6 +246,21 @@ void Machine::expect_result(const Ran& ran, int value) {
 void Machine::expect_result_of_other_shape(const Ran& ran, int value) {
   if (driver().runs_kernels || !driver().name.starts_with("Environment")) return expect_result(ran, value);
   EXPECT_THAT(ran.output, testing::ContainsRegex("result [^\n]*\ncode ")) << ran.errors;
+}
+
+Entry Machine::latest_entry() const {
+  const CacheKey key = stored_files(cache(), Part::entries).at(0).key;
+  return with_all_pieces({cache().root()}, read_entry(cache(), key).value_or(Entry()));
+}
+
+Strings Machine::launches_on_record() const {
+  Strings launches;
+  for (const DatedUse& dated : all_uses(cache())) {
+    for (const UsedPiece& piece : dated.use.pieces) {
+      if (read_piece(cache(), piece.key)) launches.push_back(launch_of_piece(piece.name));
+    }
+  }
+  return launches;
 }
 
 Strings Machine::joined(Strings before, const Strings& arguments) {

@@ -2,6 +2,7 @@
 // driver's own cache holds no kernel, while the working folder and clkiln's cache live on.
 #pragma once
 
+#include "runtime/cache/store/entry.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/script.h"
 #include "tools/lib/upkeep/journal_sums.h"
@@ -131,6 +132,10 @@ class Machine : public InFolder {
 
   static Strings application(const Script& script);
   CacheFolder cache() const { return CacheFolder(path("cache")); }
+  /// The entry that was used last, with its pieces in its binary.
+  Entry latest_entry() const;
+  /// Those for which the pieces of all uses are, as plans name them.
+  Strings launches_on_record() const;
   Counters counters() const { return read_counters(cache()); }
   /// The words of a command that runs `arguments`, after those of `before`.
   static Strings joined(Strings before, const Strings& arguments);

@@ -42,8 +42,8 @@ PastBuild PastBuild::of(const Event& event, const KeyInputs& key_inputs) {
           pack(key_inputs), event.application, event.run};
 }
 
-PastBuild PastBuild::of(const Entry& entry) {
-  const Event event{.application = entry.application, .label = entry.label, .step = entry.step, .run = entry.made_in};
+PastBuild PastBuild::of(const Entry& entry, const std::string& application) {
+  const Event event{.application = application, .label = entry.label, .step = entry.step, .run = entry.made_in};
   PastBuild build = of(event, entry.withheld.empty() ? entry.key_inputs : entry.blinded_inputs);
   build.key = entry.key;
   return build;

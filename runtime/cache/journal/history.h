@@ -20,7 +20,7 @@ struct PastBuild {
   CLKILN_FIELDS(name, packed_key_inputs, application, run, key)
 
   static PastBuild of(const Event& event, const KeyInputs& key_inputs);
-  static PastBuild of(const Entry& entry);
+  static PastBuild of(const Entry& entry, const std::string& application);
 };
 
 /// Those that have the name of `build`, oldest first.

@@ -207,6 +207,14 @@ std::optional<Device> device_of(const KeyInputs& key_inputs, const Devices& devi
   return found == devices.end() ? std::nullopt : std::optional(*found);
 }
 
+const DriverRow& row_of(const KeyInputs& key_inputs) {
+  const auto driver = std::ranges::find(key_inputs.facts, About::driver, &Fact::about);
+  for (const DriverRow* row : driver_rows()) {
+    if (driver != key_inputs.facts.end() && row->name == driver->name && row->below_version == 0) return *row;
+  }
+  return unknown_driver_row();
+}
+
 bool follows_todays_rules(const KeyInputs& key_inputs) { return key_inputs.value_of(About::rules) == rules_version; }
 
 }  // namespace clkiln

@@ -63,6 +63,9 @@ KeyInputs describe(const Recipe& recipe, const Driver& driver);
 /// The first of `devices` for which an entry with these `key_inputs` was built, by the same build of its driver.
 std::optional<Device> device_of(const KeyInputs& key_inputs, const Devices& devices);
 
+/// That of the newest version of the driver that they name.
+const DriverRow& row_of(const KeyInputs& key_inputs);
+
 /// Whether `key_inputs` were made by today's rules. No lookup reaches an entry that was not.
 bool follows_todays_rules(const KeyInputs& key_inputs);
 

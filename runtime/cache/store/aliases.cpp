@@ -1,6 +1,5 @@
 #include "runtime/cache/store/aliases.h"
 
-#include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 
@@ -8,7 +7,7 @@ namespace clkiln {
 
 std::optional<Alias> read_alias(const CacheFolder& cache, const CacheKey& name) {
   auto alias = is_key(name) ? read_record<Alias>(cache.path(Part::aliases, name)) : std::nullopt;
-  return alias && is_key(alias->key) && (alias->variant.empty() || is_key(alias->variant)) ? alias : std::nullopt;
+  return alias && is_key(alias->key) ? alias : std::nullopt;
 }
 
 void write_aliases(const CacheFolder& cache, const Entry& entry) {
@@ -37,17 +36,6 @@ std::optional<Entry> first_entry_by_alias(const Strings& roots, const CacheKey& 
     if (std::optional<Entry> entry = read_entry_by_alias(cache, name)) return entry;
   }
   return std::nullopt;
-}
-
-void keep_variant(const CacheFolder& cache, const Entry& entry, const StoredRecipe& variant) {
-  const std::optional<Alias> alias = read_alias(cache, entry.normal_key);
-  const CacheKey key = variant.key_inputs.digest();
-  if (!alias || alias->key != entry.key || alias->variant == key) return;
-  cache.write(Part::recipes, key, seal(variant));
-  keep_headers(cache, variant.recipe);
-  cache.write(Part::aliases, entry.normal_key, seal(Alias{entry.key, key}));
-  if (!alias->variant.empty() && !exists(cache.path(Part::entries, alias->variant)))
-    cache.remove(Part::recipes, alias->variant);
 }
 
 }  // namespace clkiln

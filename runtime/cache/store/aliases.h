@@ -8,9 +8,7 @@ namespace clkiln {
 struct Alias {
   static constexpr std::string_view kind = "SAME";
   CacheKey key;
-  /// The latest other build that the entry has served. Its recipe is kept under this key, for `verify --rebuild`.
-  CacheKey variant;
-  CLKILN_FIELDS(key, variant)
+  CLKILN_FIELDS(key)
 };
 
 std::optional<Alias> read_alias(const CacheFolder& cache, const CacheKey& name);
@@ -20,7 +18,5 @@ void write_aliases(const CacheFolder& cache, const Entry& entry);
 std::optional<Entry> read_entry_by_alias(const CacheFolder& cache, const CacheKey& name, bool mark_used = false);
 /// From the first of these caches that is trusted and has it.
 std::optional<Entry> first_entry_by_alias(const Strings& roots, const CacheKey& name);
-/// `entry` has served `variant`, which takes the place of any earlier one.
-void keep_variant(const CacheFolder& cache, const Entry& entry, const StoredRecipe& variant);
 
 }  // namespace clkiln

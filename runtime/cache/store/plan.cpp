@@ -65,13 +65,13 @@ void Plan::fields(Packer& packer) const {
   for (PlanStep& step : bare_steps)
     for_each_part(step.recipe,
                   [&](Recipe& part) { indices.push_back(table.index_of(std::exchange(part.sources, {}))); });
-  packer(application, bare_steps, may_be_uploaded, table.all(), indices);
+  packer(owner.application, bare_steps, may_be_uploaded, table.all(), indices, owner.program);
 }
 
 void Plan::fields(Unpacker& unpacker) {
   std::vector<SharedStrings> sources;
   std::vector<uint64_t> indices;
-  unpacker(application, steps, may_be_uploaded, sources, indices);
+  unpacker(owner.application, steps, may_be_uploaded, sources, indices, owner.program);
   if (indices.empty()) return;
   size_t next = 0;
   for (PlanStep& step : steps) {
@@ -91,9 +91,9 @@ std::string program_identity(const KeyInputs& key_inputs) {
   return key_inputs.has(Fact::About::source) ? digest(text) : "";
 }
 
-CacheKey plan_name(Strings keys) {
+CacheKey plan_name(const Owner& owner, Strings keys) {
   std::ranges::sort(keys);
-  return digest(join(keys, ""));
+  return digest(join(keys, "") + owner.application + '\0' + owner.program);
 }
 
 void write_plan(const CacheFolder& cache, const CacheKey& name, const Plan& plan) {

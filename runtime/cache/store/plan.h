@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/uses.h"
 
 namespace clkiln {
 
@@ -12,7 +12,6 @@ namespace clkiln {
 std::string program_identity(const KeyInputs& key_inputs);
 
 struct PlanStep {
-  /// That of the entry which the run used.
   CacheKey key;
   std::string identity;
   Recipe recipe;
@@ -29,7 +28,7 @@ struct Plan {
   static constexpr std::string_view kind = "PLAN";
   /// Version 1 has a copy of the sources in each recipe. From version 2 on they follow the steps, each once.
   static constexpr uint16_t version = 2;
-  std::string application;
+  Owner owner;
   /// Recipes with equal sources share them.
   std::vector<PlanStep> steps;
   /// Not if its application had remote=off.
@@ -59,7 +58,7 @@ class SourceTable {
 inline constexpr size_t most_plan_steps = 2000;
 
 /// The name of the plan of a run that used these entries. Threads may build in another order each time.
-CacheKey plan_name(Strings keys);
+CacheKey plan_name(const Owner& owner, Strings keys);
 /// Also leaves a lead to it for each of its programs.
 void write_plan(const CacheFolder& cache, const CacheKey& name, const Plan& plan);
 /// The latest few that hold this program, the newest first. It leaves out those that are damaged or gone.

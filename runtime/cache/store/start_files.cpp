@@ -1,19 +1,16 @@
 #include "runtime/cache/store/start_files.h"
 
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/drivers/driver_list.h"
-#include "runtime/drivers/program_files.h"
+#include "runtime/drivers/own_files.h"
+#include "runtime/drivers/rusticl_file.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {
-
-bool is_name_of_hash(std::string_view name) {
-  return name.size() > 32 && name[2] == '/' && name.find_first_not_of("0123456789abcdef") == 2 &&
-         name.find_first_not_of("0123456789abcdef", 3) == std::string_view::npos;
-}
 
 void place(const StartFiles& start) {
   const DriverRow* row = find_driver_row(start.driver);
@@ -22,7 +19,7 @@ void place(const StartFiles& start) {
   if (folder.empty() || !status_of(nearest_existing(folder)).value_or(FileStatus()).is_ours()) return;
   for (const DriverFile& file : start.files) {
     const std::string path = folder + "/" + file.name;
-    if (!is_name_of_hash(file.name) || exists(path)) continue;
+    if (!is_name_of_mesa_file(file.name) || exists(path) || !is_whole_file(file.name, file.bytes)) continue;
     if (!Disk::holding(nearest_existing(folder)).has_room_for(file.bytes.size())) return;
     make_folders(folder, 0700);
     replace_file(path, file.bytes);

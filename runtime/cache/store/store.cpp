@@ -4,16 +4,18 @@
 
 #include "runtime/cache/ownership.h"
 #include "runtime/cache/store/aliases.h"
+#include "runtime/cache/store/entry_of_version_1.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 
 namespace clkiln {
 
 namespace {
 
-/// Nothing if the heading is long, or damaged.
+/// Nothing if the heading is long, damaged or of another version.
 std::optional<EntryHeading> heading_at_start_of(const File& file) {
   try {
-    auto heading = unpack<EntryHeading>(start_of_payload(Entry::kind, file));
+    auto heading = unpack<EntryHeading>(start_of_payload(Entry::kind, Entry::version, file));
     return heading.build_time >= 0s ? std::optional(std::move(heading)) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
@@ -22,10 +24,16 @@ std::optional<EntryHeading> heading_at_start_of(const File& file) {
 
 }  // namespace
 
-Entry open_entry(std::string_view sealed, const CacheKey& key) {
-  auto entry = unseal<Entry>(sealed);
-  if (entry.key != key) fail("it belongs to another key");
+Entry open_entry(std::string_view sealed) {
+  Entry entry = sealed_version(sealed) == 1 ? unseal<EntryOfVersion1>(sealed).entry() : unseal<Entry>(sealed);
   if (entry.binary.empty()) fail("it holds no binary");
+  check_binary(entry.binary);
+  return entry;
+}
+
+Entry open_entry(std::string_view sealed, const CacheKey& key) {
+  Entry entry = open_entry(sealed);
+  if (entry.key != key) fail("it belongs to another key");
   return entry;
 }
 
@@ -56,18 +64,7 @@ void write_entry(const CacheFolder& cache, const Entry& entry) {
   write_aliases(cache, entry);
 }
 
-void write_recipe(const CacheFolder& cache, const Entry& entry, const Recipe& recipe) {
-  cache.write(Part::recipes, entry.key,
-              seal(StoredRecipe{recipe, entry.key_inputs, entry.application, entry.created_at, entry.sharing,
-                                entry.build_time}));
-}
-
 void remove_entry(const CacheFolder& cache, const CacheKey& key) { remove_file(cache.path(Part::entries, key)); }
-
-Duration expected_time(const StoredRecipe& stored) {
-  if (stored.build_time > 0s) return std::min<Duration>(stored.build_time, 24h);
-  return 200ms + pack(stored.recipe).size() * Duration(100us);
-}
 
 std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part) {
   std::vector<StoredFile> files;
@@ -81,11 +78,15 @@ std::vector<StoredFile> stored_files(const CacheFolder& cache, Part part) {
   return files;
 }
 
+void Usage::add(const StoredFile& file) {
+  if (file.part == Part::entries) ++entries;
+  if (file.part == Part::entries || file.part == Part::pieces) bytes += file.bytes;
+}
+
 Usage measure_usage(const CacheFolder& cache) {
   Usage usage;
-  for (const StoredFile& file : stored_files(cache, Part::entries)) {
-    ++usage.entries;
-    usage.bytes += file.bytes;
+  for (const Part part : {Part::entries, Part::pieces}) {
+    for (const StoredFile& file : stored_files(cache, part)) usage.add(file);
   }
   return usage;
 }

@@ -63,13 +63,10 @@ Entry with_source_withheld(Entry entry) {
   return entry;
 }
 
-void restore_withheld(Entry& entry, KeyInputs key_inputs) {
+void restore_withheld(Entry& entry, const KeyInputs& key_inputs) {
   const auto quotations = unpack<Quotations>(decrypt(entry.withheld, secret_of(key_inputs)));
   std::ranges::copy(quotations.info, std::back_inserter(entry.answers.info));
   std::ranges::copy(quotations.build, std::back_inserter(entry.answers.build));
-  entry.key_inputs = std::move(key_inputs);
-  entry.withheld.clear();
-  entry.blinded_inputs = {};
 }
 
 void set_binary(Entry& entry, std::string binary, const Recipe& recipe) {

@@ -8,8 +8,8 @@
 namespace clkiln {
 
 Entry with_source_withheld(Entry entry);
-/// Undoes that. Throws Error unless `key_inputs` are those of the entry.
-void restore_withheld(Entry& entry, KeyInputs key_inputs);
+/// Gives it its answers back. Throws Error unless `key_inputs` are those of the entry.
+void restore_withheld(Entry& entry, const KeyInputs& key_inputs);
 
 /// Gives `entry` the binary that was made from `recipe`, and notes whether that holds the text of a source or header.
 void set_binary(Entry& entry, std::string binary, const Recipe& recipe);

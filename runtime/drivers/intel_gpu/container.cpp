@@ -12,19 +12,10 @@ namespace {
 constexpr const char* zebin_options = ".misc.buildOptions";
 constexpr uint32_t zebin_misc_section = 0xff000014;
 
-std::string options_in(const ElfFile& file) {
+std::string options_in_file(const ElfFile& file) {
   const ElfSection* options = file.find(options_section);
   if (options == nullptr) options = file.find(zebin_options);
   return options != nullptr ? std::string(before_nul(options->bytes)) : "";
-}
-
-std::string with_options(std::string binary, const std::string& options) {
-  ElfFile file = read_elf(binary);
-  if (file.type != executable_file)
-    return with_section(std::move(binary), {zebin_options, zebin_misc_section, options});
-  std::erase_if(file.sections, [](const ElfSection& section) { return section.type == options_section; });
-  if (!options.empty()) file.sections.push_back({"BuildOptions", options_section, options});
-  return write_elf(file);
 }
 
 /// IGC names a block after the kernel that enqueues it, and its arguments after what it captures.
@@ -63,7 +54,23 @@ std::string device_binary_in(std::string_view binary) {
   return std::string(file.find(".ze_info") != nullptr ? binary : "");
 }
 
-std::string options_of(std::string_view binary) { return is_elf(binary) ? options_in(read_elf(binary)) : ""; }
+bool is_container_or_zebin(std::string_view binary) {
+  const ElfFile file = is_elf(binary) ? read_elf(binary) : ElfFile();
+  return (file.type >= objects_file && file.type <= executable_file) || file.find(".ze_info") != nullptr;
+}
+
+std::string options_of(std::string_view binary) { return is_elf(binary) ? options_in_file(read_elf(binary)) : ""; }
+
+std::string with_options(std::string binary, const std::string& options) {
+  ElfFile file = read_elf(binary);
+  if (options_in_file(file) == options) return binary;
+  if (file.find(".ze_info") != nullptr)
+    return with_section(std::move(binary), {zebin_options, zebin_misc_section, options});
+  auto place = std::ranges::find(file.sections, options_section, &ElfSection::type);
+  if (place != file.sections.end()) place = file.sections.erase(place);
+  if (!options.empty()) file.sections.insert(place, {"BuildOptions", options_section, options});
+  return write_elf(file);
+}
 
 std::string target_of(std::string_view device_binary) {
   if (is_patch_tokens(device_binary))

@@ -55,8 +55,11 @@ ElfSection intermediate_section(std::string code);
 std::string intermediate_in(std::string_view binary);
 /// The patch tokens or zebin that `binary` is or holds; empty if there are none.
 std::string device_binary_in(std::string_view binary);
+bool is_container_or_zebin(std::string_view binary);
 /// The options that a container or a zebin records.
 std::string options_of(std::string_view binary);
+/// The same with others in their place.
+std::string with_options(std::string binary, const std::string& options);
 /// What a device binary is for. Patch tokens tell only the core, and so may name several targets.
 std::string target_of(std::string_view device_binary);
 

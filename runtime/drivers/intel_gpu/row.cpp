@@ -75,6 +75,12 @@ class IntelGpuBinaries : public BinaryFormat {
     const std::string code = intel::device_binary_in(bytes);
     return code.empty() ? Codes() : Codes{{Code::Form::intel_gpu, std::string(bytes), "", intel::target_of(code)}};
   }
+  std::optional<std::string> options(std::string_view bytes) const override {
+    return intel::is_container_or_zebin(bytes) ? std::optional(intel::options_of(bytes)) : std::nullopt;
+  }
+  std::string with_options(std::string binary, const std::string& options) const override {
+    return intel::with_options(std::move(binary), options);
+  }
   bool holds_spirv() const override { return true; }
   std::string spirv(std::string_view bytes) const override { return intel::intermediate_in(bytes); }
   bool holds_debug_data() const override { return true; }

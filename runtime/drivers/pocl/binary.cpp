@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/model/intermediate.h"
 #include "runtime/support/byte_reader.h"
 #include "runtime/support/elf_file.h"
 
@@ -16,9 +17,46 @@ struct KernelSizes {
 };
 
 std::string_view take_counted(ByteReader& reader) { return reader.take(reader.take<uint32_t>()); }
-std::string counted(const std::string& bytes) { return bytes_of<uint32_t>(bytes.size()) + bytes; }
+std::string counted(std::string_view bytes) { return bytes_of<uint32_t>(bytes.size()).append(bytes); }
+
+/// After its first word, bitcode is a row of blocks, each of which states its length. The last ones hold its names.
+void check_bitcode(std::string_view bitcode) {
+  constexpr uint32_t block_of_names = 23;
+  if (!is_bitcode(bitcode)) fail("it is no bitcode");
+  ByteReader reader(bitcode.substr(sizeof(uint32_t)));
+  bool has_names = false;
+  while (!has_names) {
+    has_names = (reader.take<uint32_t>() >> 2 & 0xff) == block_of_names;
+    reader.take(uint64_t{reader.take<uint32_t>()} * sizeof(uint32_t));
+  }
+}
 
 }  // namespace
+
+bool is_name_of_code(std::string_view path) {
+  const Strings names = split(path, "/");
+  if (names.size() != 3 || !path.starts_with('/') || !matches_any({"*.so", "*.so.o"}, names[2])) return false;
+  // A file that PoCL is still writing has another name than its kernel.
+  const std::string_view kernel = std::string_view(names[2]).substr(0, names[2].find('.'));
+  return !kernel.empty() && names[0].starts_with(kernel) && !contains(path, "..");
+}
+
+std::string shape_of_code(std::string_view path) { return name_of(folder_of(path)); }
+
+void check_pocl_binary(std::string_view bytes) {
+  if (!unknown_pocl_version(bytes).empty()) return;
+  const PoclBinary binary(bytes);
+  std::string_view path = "program.bc";
+  try {
+    if (binary.bitcode.data() != nullptr) check_bitcode(binary.bitcode);
+    for (const PoclBinary::File& file : binary.files()) {
+      path = file.path;
+      if (is_name_of_code(path)) check_host_code(file.bytes);
+    }
+  } catch (const Error& error) {
+    fail("PoCL's file {} is damaged: {}", printable(path), error.what());
+  }
+}
 
 std::string unknown_pocl_version(std::string_view bytes) {
   constexpr size_t offset = 16;
@@ -44,28 +82,37 @@ PoclBinary::PoclBinary(std::string_view bytes) {
     last_root_entry_ = bytes.size() - reader.rest().size();
     for (ByteReader list(reader.take(reader.take<uint64_t>())); !list.done();) {
       const std::string_view path = take_counted(list);
-      if (const std::string_view content = take_counted(list); path == "/program.bc") bitcode = content;
+      const std::string_view content = take_counted(list);
+      if (path == "/program.bc") bitcode = content;
     }
   }
   head_ = bytes.substr(0, bytes.size() - reader.rest().size());
   while (kernels.size() < count) {
     const auto sizes = value_at<KernelSizes>(reader.rest(), 0);
-    Kernel& kernel = kernels.emplace_back(Kernel{reader.take(sizes.whole)});
-    const std::string_view body = slice(kernel.record, sizeof sizes, sizes.whole - sizeof sizes);
+    const std::string_view body = slice(reader.take(sizes.whole), sizeof sizes, sizes.whole - sizeof sizes);
+    Kernel& kernel = kernels.emplace_back(Kernel{slice(body, 0, body.size() - sizes.files)});
     kernel.name = slice(body, 2 * sizeof(uint32_t), value_at<uint32_t>(body, sizeof(uint32_t)));
-    for (ByteReader list(slice(body, body.size() - sizes.files, sizes.files)); !list.done();) {
-      kernel.paths.push_back(take_counted(list));
-      files.emplace_back(kernel.paths.back(), take_counted(list));
-    }
+    for (ByteReader list(body.substr(kernel.description.size())); !list.done();)
+      kernel.files.push_back({take_counted(list), take_counted(list)});
   }
   tail_ = reader.rest();
+}
+
+bool PoclBinary::Kernel::has_code_for(std::string_view shape) const {
+  return std::ranges::any_of(files, [&](const File& file) { return shape_of_code(file.path) == shape; });
+}
+
+std::vector<PoclBinary::File> PoclBinary::files() const {
+  std::vector<File> all;
+  for (const Kernel& kernel : kernels) std::ranges::copy(kernel.files, std::back_inserter(all));
+  return all;
 }
 
 BinaryParts pocl_binary_parts(std::string_view bytes) {
   if (!unknown_pocl_version(bytes).empty()) return {{"whole", std::string(bytes)}};
   BinaryParts parts;
   const PoclBinary binary(bytes);
-  for (const auto& [path, content] : binary.files) parts.emplace_back(path, content);
+  for (const auto& [path, content] : binary.files()) parts.emplace_back(path, content);
   return parts;
 }
 
@@ -74,10 +121,10 @@ Codes pocl_binary_code(std::string_view bytes) {
   Codes codes;
   const PoclBinary binary(bytes);
   for (const PoclBinary::Kernel& kernel : binary.kernels) {
-    for (const auto& [path, content] : binary.files) {
-      const Strings names = std::ranges::count(kernel.paths, path) > 0 ? split(path, "/") : Strings();
-      if (names.size() != 3 || !path.ends_with(".so") || !is_elf(content)) continue;
-      const std::string shape = names[1].starts_with("0-0-0") ? "any launch" : "launches of the shape " + names[1];
+    for (const auto& [path, content] : kernel.files) {
+      if (!is_name_of_code(path) || !path.ends_with(".so") || !is_elf(content)) continue;
+      const std::string sizes = shape_of_code(path);
+      const std::string shape = sizes.starts_with(generic_shape) ? "any launch" : "launches of the shape " + sizes;
       codes.push_back({Code::Form::host, std::string(content), std::string(kernel.name), shape});
     }
   }
@@ -94,21 +141,19 @@ std::string pocl_binary_with_log(std::string_view bytes, const std::string& log)
   }
 }
 
-std::string PoclBinary::write(const std::vector<CodeFile>& root_files) const {
+std::string PoclBinary::write(const std::vector<File>& more_root_files) const {
   std::string bytes(head_);
   // PoCL 3 insists on its own number of entries, so these join the last.
-  for (const CodeFile& file : last_root_entry_ == 0 ? std::vector<CodeFile>() : root_files) {
+  for (const File& file : last_root_entry_ == 0 ? std::vector<File>() : more_root_files) {
     bytes += counted(file.path) + counted(file.bytes);
     bytes.replace(last_root_entry_, sizeof(uint64_t),
                   bytes_of<uint64_t>(bytes.size() - last_root_entry_ - sizeof(uint64_t)));
   }
   for (const Kernel& kernel : kernels) {
-    std::string more;
-    for (const CodeFile& file : kernel.added) more += counted(file.path) + counted(file.bytes);
-    const auto sizes = value_at<KernelSizes>(kernel.record, 0);
-    bytes.append(bytes_of(KernelSizes{sizes.whole + more.size(), sizes.files + more.size()}))
-        .append(kernel.record.substr(sizeof sizes))
-        .append(more);
+    std::string list;
+    for (const File& file : kernel.files) list.append(counted(file.path)).append(counted(file.bytes));
+    const KernelSizes sizes{sizeof(KernelSizes) + kernel.description.size() + list.size(), list.size()};
+    bytes.append(bytes_of(sizes)).append(kernel.description).append(list);
   }
   return bytes.append(tail_);
 }

@@ -8,6 +8,15 @@
 namespace clkiln {
 
 inline bool is_pocl_binary(std::string_view bytes) { return bytes.starts_with("poclbin"); }
+/// Whether `path` is one such as /k/16-1-1-goffs0/k.so. Where PoCL 7.2 loads code without a linker, it ends in .so.o.
+bool is_name_of_code(std::string_view path);
+/// The middle of such a path.
+std::string shape_of_code(std::string_view path);
+/// The shape of the code for any launch.
+inline constexpr std::string_view generic_shape = "0-0-0";
+/// Throws Error unless the bitcode and all the code in `bytes` are whole.
+void check_pocl_binary(std::string_view bytes);
+
 /// The files of its kernels. A version that we cannot read is one part.
 BinaryParts pocl_binary_parts(std::string_view bytes);
 /// The library that it holds for each kernel and shape of launch.
@@ -26,29 +35,30 @@ class PoclBinary {
   /// Throws Error unless `bytes` are in a layout that we know.
   explicit PoclBinary(std::string_view bytes);
 
-  struct CodeFile {
-    /// From the program's folder, such as /k/16-1-1-goffs0/k.so.
-    std::string path;
-    std::string bytes;
+  struct File {
+    /// From the program's folder.
+    std::string_view path;
+    std::string_view bytes;
   };
   struct Kernel {
-    std::string_view record;
+    /// All of its record between the sizes and the files.
+    std::string_view description;
     std::string_view name;
-    /// The paths of the code that it holds.
-    std::vector<std::string_view> paths;
-    std::vector<CodeFile> added;
+    std::vector<File> files;
+
+    bool has_code_for(std::string_view shape) const;
   };
 
-  /// With what was added to its kernels.
-  std::string write(const std::vector<CodeFile>& root_files = {}) const;
+  /// With the files that its kernels have now.
+  std::string write(const std::vector<File>& more_root_files = {}) const;
+  /// Those of all kernels.
+  std::vector<File> files() const;
 
   /// The program's folder in PoCL's cache.
   std::string folder;
   /// The linked bitcode, from which PoCL compiles for each launch.
   std::string_view bitcode;
   std::vector<Kernel> kernels;
-  /// The path and content of each file of a kernel.
-  std::vector<std::pair<std::string_view, std::string_view>> files;
 
  private:
   std::string_view head_;

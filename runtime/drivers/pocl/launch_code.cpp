@@ -1,73 +1,102 @@
 #include "runtime/drivers/pocl/launch_code.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "runtime/drivers/binaries.h"
 #include "runtime/drivers/pocl/binary.h"
-#include "runtime/support/os/disk.h"
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/watched_files.h"
 
-namespace clkiln {
+namespace clkiln::pocl {
 namespace {
 
-/// Adds to `binary` the paths of the code under `driver_cache` that it lacks, and with `read`, the code. Returns
-/// whether there is any.
-bool find_launch_code(PoclBinary& binary, const std::string& driver_cache, bool read) {
-  const std::string root = driver_cache + "/" + binary.folder;
-  bool found = false;
-  for (PoclBinary::Kernel& kernel : binary.kernels) {
-    // The code is /KERNEL/SHAPE/KERNEL.so. Where PoCL 7.2 loads code without a linker, it is KERNEL.so.o. A long name
-    // is cut short, and then only code that the kernel has already shows how.
-    const auto model = std::ranges::find_if(kernel.paths, [](std::string_view path) {
-      return matches_any({"*.so", "*.so.o"}, path);
-    });
-    const std::string example =
-        model != kernel.paths.end() ? std::string(*model) : fmt::format("/{0}/shape/{0}.so", kernel.name);
-    if (contains(example, "..")) continue;
-    const std::string shapes = folder_of(folder_of(example));
-    const std::string file = name_of(example.substr(0, example.rfind(".so") + 3));
-    for (const std::string& shape : list_folder(root + shapes)) {
-      std::string path = fmt::format("{}/{}/{}", shapes, shape, file);
-      if (std::ranges::count(kernel.paths, path) + std::ranges::count(kernel.paths, path + ".o") > 0) continue;
-      if (!exists(root + path)) path += ".o";
-      if (!exists(root + path)) continue;
-      kernel.added.push_back({path, read ? read_file(root + path) : ""});
-      found = true;
-    }
+/// By the name of the program's folder, which is a hash of its source and options.
+using Shelves = std::map<std::string, std::weak_ptr<PieceShelf>>;
+
+Shelves& shelves() {
+  static Shelves& all = *new Shelves;  // never destroyed: the driver's threads outlive exit handlers
+  return all;
+}
+
+std::shared_ptr<PieceShelf> shelf_for(const std::string& folder) {
+  const std::lock_guard lock(mutex_of_pieces());
+  const auto found = shelves().find(name_of(folder));
+  return found != shelves().end() ? found->second.lock() : nullptr;
+}
+
+void see_lookup(std::string_view path) {
+  if (!matches_any({"*.so", "*.so.o"}, path)) return;
+  const std::string folder = folder_of(folder_of(folder_of(path)));
+  const Lookup lookup{std::string(path.substr(folder.size())), std::string(path), now()};
+  const std::shared_ptr<PieceShelf> shelf = is_name_of_code(lookup.name) ? shelf_for(folder) : nullptr;
+  if (!shelf) return;
+  // PoCL would end the process over a damaged file, so that is replaced too.
+  if (const auto bytes = whole_file(lookup.name, lookup.path) ? std::nullopt : shelf->find(lookup.name)) {
+    make_folders(folder_of(path));
+    replace_file(lookup.path, *bytes, folder_of(folder));  // PoCL packs whatever it finds in the program's folder
   }
-  return found;
+  take_file(shelf, lookup);
+}
+
+/// PoCL cuts a long name short, and adds a dot and a hash. So several kernels may fit one file.
+bool may_be_of(const PoclBinary::Kernel& kernel, std::string_view path) {
+  const std::string folder = split(path, "/").at(0);
+  const size_t dot = folder.find('.');
+  return dot == std::string::npos ? kernel.name == folder : kernel.name.starts_with(folder.substr(0, dot));
 }
 
 }  // namespace
 
-bool has_launch_code(std::string_view binary, const std::string& own_cache) {
+void exchange_code(const std::string& library, std::string_view binary, const std::shared_ptr<PieceShelf>& shelf) {
+  const std::string folder = name_of(PoclBinary(binary).folder);
+  watch_new_files(library);
+  watch_lookups(library, see_lookup);
+  const std::lock_guard lock(mutex_of_pieces());
+  shelves()[folder] = shelf;
+}
+
+DriverFiles take_code_out(std::string& binary) {
   PoclBinary parsed(binary);
-  return find_launch_code(parsed, own_cache, false);
-}
-
-LaunchCode add_launch_code(std::string_view launched, std::string_view newest, const std::string& own_cache) {
-  PoclBinary binary(PoclBinary(newest).folder == PoclBinary(launched).folder ? newest : launched);
-  if (!find_launch_code(binary, own_cache, true)) return {};
-  // PoCL makes the folder for a shape when it is about halfway through compiling for that.
-  Duration second_halves{};
-  for (const PoclBinary::Kernel& kernel : binary.kernels) {
-    for (const PoclBinary::CodeFile& file : kernel.added)
-      second_halves += time_to_fill(folder_of(own_cache + "/" + binary.folder + file.path));
+  DriverFiles files;
+  for (PoclBinary::Kernel& kernel : parsed.kernels) {
+    for (const PoclBinary::File& file : std::exchange(kernel.files, {})) {
+      if (is_name_of_code(file.path) && is_whole_file(file.path, file.bytes))
+        files.push_back({std::string(file.path), std::string(file.bytes)});
+    }
   }
-  return {binary.write(), 2 * second_halves};
+  binary = parsed.write();
+  return files;
 }
 
-bool lend_launch_code(std::string_view earlier, std::string_view binary, const std::string& own_cache) {
+std::string with_code(std::string_view binary, const DriverFiles& files) {
+  PoclBinary parsed(binary);
+  std::set<std::string_view> held;
+  for (const PoclBinary::File& file : parsed.files()) held.insert(file.path);
+  for (const DriverFile& file : files) {
+    if (!is_name_of_code(file.name) || !held.insert(file.name).second) continue;
+    const auto kernel = std::ranges::find_if(parsed.kernels, [&](const PoclBinary::Kernel& one) {
+      return may_be_of(one, file.name) && !one.has_code_for(shape_of_code(file.name));
+    });
+    if (kernel != parsed.kernels.end()) kernel->files.push_back({file.name, file.bytes});
+  }
+  return parsed.write();
+}
+
+DriverFiles code_in_own_cache(std::string_view binary, const std::string& own_cache) {
   const std::string root = own_cache + "/" + PoclBinary(binary).folder;
-  if (!exists(root) || !Disk::holding(root).has_room_for(2 * earlier.size())) return false;
-  bool has_lent = false;
-  for (const auto& [path, content] : PoclBinary(earlier).files) {
-    const std::string place = root + std::string(path);
-    if (!matches_any({"/*.so", "/*.so.o"}, path) || contains(path, "..") || exists(place)) continue;
-    make_folders(folder_of(place));
-    replace_file(place, content, own_cache);  // PoCL packs whatever it finds in the program's folder
-    has_lent = true;
+  DriverFiles files;
+  for (const std::string& kernel : list_folder(root)) {
+    for (const std::string& shape : list_folder(root + "/" + kernel)) {
+      for (const std::string& file : list_folder(fmt::format("{}/{}/{}", root, kernel, shape))) {
+        std::string name = fmt::format("/{}/{}/{}", kernel, shape, file);
+        auto bytes = is_name_of_code(name) ? whole_file(name, root + name) : std::nullopt;
+        if (bytes) files.push_back({std::move(name), std::move(*bytes)});
+      }
+    }
   }
-  return has_lent;
+  return files;
 }
 
-}  // namespace clkiln
+}  // namespace clkiln::pocl

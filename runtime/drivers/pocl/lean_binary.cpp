@@ -4,7 +4,6 @@
 #include <array>
 #include <cstring>
 #include <deque>
-#include <set>
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/pocl/binary.h"
@@ -17,7 +16,6 @@
 namespace clkiln::pocl {
 namespace {
 
-constexpr std::string_view generic_shape = "0-0-0";
 /// While it makes a binary, PoCL compiles each kernel for the generic shape, and then for each one in this list.
 constexpr const char* shapes_variable = "POCL_BINARY_SPECIALIZE_WG";
 constexpr const char* compiling_function = "pocl_check_kernel_dlhandle_cache";
@@ -32,9 +30,13 @@ thread_local bool wants_no_code = false;
 
 /// A process can hold two versions of PoCL, such as the system's and a Python wheel's. Each handle starts with the
 /// dispatch table of its own.
+std::string library_of(const void* handle) {
+  return library_holding(*static_cast<const void* const*>(handle)).value_or(Library()).path;
+}
+
 void* function_of_pocl(const void* handle, const char* name) {
-  const std::optional<Library> library = library_holding(*static_cast<const void* const*>(handle));
-  return library ? exported_by(library->path, name) : nullptr;
+  const std::string library = library_of(handle);
+  return library.empty() ? nullptr : exported_by(library, name);
 }
 
 /// For a worker, which has one driver.
@@ -65,15 +67,17 @@ std::string folder_with_bitcode(cl_program program) {
   return exists(path.data()) ? folder_of(path.data()) : "";
 }
 
-/// Only where we can read the binary, and so complete it later.
-bool may_leave_code_out(const Dispatch& cl, cl_program program) {
-  const auto is_known = [&](cl_device_id device) {
-    const int version = std::atoi(ask(cl.clGetDeviceInfo, CL_DRIVER_VERSION, device).text().c_str());
-    const auto type = ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>();
-    return version >= 3 && version <= 7 && (type & CL_DEVICE_TYPE_CPU) != 0;
-  };
-  return variable(shapes_variable).empty() &&
-         std::ranges::all_of(ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>(), is_known);
+/// Whether we know this PoCL well enough to change what its library calls.
+bool may_be_patched(const Dispatch& cl, cl_device_id device) {
+  const int version = std::atoi(ask(cl.clGetDeviceInfo, CL_DRIVER_VERSION, device).text().c_str());
+  const auto type = ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>();
+  return version >= 3 && version <= 7 && (type & CL_DEVICE_TYPE_CPU) != 0;
+}
+
+/// A user who sets the variable wants those shapes in the binary.
+bool may_leave_code_out(const Dispatch& cl, const DeviceIds& devices) {
+  const auto is_known = [&](cl_device_id device) { return may_be_patched(cl, device); };
+  return variable(shapes_variable).empty() && std::ranges::all_of(devices, is_known);
 }
 
 /// PoCL copies the program's folder into a block of this size, and checks neither that it got one nor that all fits.
@@ -123,6 +127,26 @@ class ShapeList {
   char* value_;
 };
 
+/// Has PoCL compile the code for any launch of each kernel.
+std::string with_generic_code(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
+                              const char* options) {
+  // PoCL leaves this step out for a program that came as a binary, though that holds the bitcode which it takes.
+  // Making a program of the bare bitcode instead would link the built-in functions twice, which crashes PoCL 3.
+  const PoclBinary binary(lean);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(lean.data());
+  const size_t size = lean.size();
+  const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
+  if (!program || cl.clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) != CL_SUCCESS)
+    fail("PoCL does not take its own binary");
+  const CompileAll compile_all = compile_all_of(program.get());
+  if (compile_all == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
+  const std::string folder = folder_with_bitcode(program.get());
+  // PoCL ends the process if it cannot write its code.
+  if (!folder.ends_with(binary.folder) || !may_write(folder)) fail("PoCL's own cache cannot be written");
+  if (compile_all(program.get(), 0) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
+  return with_code(lean, code_in_own_cache(lean, folder.substr(0, folder.size() - binary.folder.size())));
+}
+
 }  // namespace
 
 /// See tools/worker/pocl_interposed.c.
@@ -139,7 +163,7 @@ extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int speciali
 
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
                         bool with_generic) {
-  if (!may_leave_code_out(cl, program)) return {};
+  if (!may_leave_code_out(cl, ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>())) return {};
   if (shapes.empty() && !with_generic) return binary_without_compiling(cl, program, device);
   void* const first = first_symbol_named(compiling_function);
   if (first == nullptr || first == function_of_pocl(program, compiling_function)) return {};
@@ -161,43 +185,45 @@ std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id dev
 
 bool is_lean(std::string_view binary) {
   if (!unknown_pocl_version(binary).empty()) return false;
-  return std::ranges::any_of(PoclBinary(binary).kernels, [](const PoclBinary::Kernel& kernel) {
-    return std::ranges::none_of(kernel.paths,
-                                [](std::string_view path) { return name_of(folder_of(path)) == generic_shape; });
-  });
+  return std::ranges::any_of(PoclBinary(binary).kernels,
+                             [](const PoclBinary::Kernel& kernel) { return !kernel.has_code_for(generic_shape); });
+}
+
+DriverFiles take_pieces_out(const Dispatch& cl, cl_device_id device, std::string& binary) {
+  const bool is_readable = is_pocl_binary(binary) && unknown_pocl_version(binary).empty();
+  return is_readable && may_leave_code_out(cl, {device}) ? take_code_out(binary) : DriverFiles();
+}
+
+void watch_launches(const Dispatch& cl, cl_device_id device, std::string_view binary,
+                    const std::shared_ptr<PieceShelf>& shelf) {
+  const bool is_readable = is_pocl_binary(binary) && unknown_pocl_version(binary).empty();
+  if (is_readable && may_be_patched(cl, device)) exchange_code(library_of(device), binary, shelf);
 }
 
 std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
-                        const char* options) {
-  // PoCL leaves this step out for a program that came as a binary, though that holds the bitcode which it takes.
-  // Making a program of the bare bitcode instead would link the built-in functions twice, which crashes PoCL 3.
+                        const char* options, PieceShelf& shelf, const std::string& own_cache) {
+  DriverFiles files;
   const PoclBinary binary(lean);
-  const auto* bytes = reinterpret_cast<const unsigned char*>(lean.data());
-  const size_t size = lean.size();
-  const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
-  if (!program || cl.clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) != CL_SUCCESS)
-    fail("PoCL does not take its own binary");
-  const CompileAll compile_all = compile_all_of(program.get());
-  if (compile_all == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
-  const std::string folder = folder_with_bitcode(program.get());
-  // PoCL ends the process if it cannot write its code.
-  if (!folder.ends_with(binary.folder) || !may_write(folder)) fail("PoCL's own cache cannot be written");
-  if (compile_all(program.get(), 0) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
-  std::string full = add_launch_code(lean, lean, folder.substr(0, folder.size() - binary.folder.size())).binary;
-  if (full.empty() || is_lean(full)) fail("PoCL has not left the code in its own cache");
+  for (const PoclBinary::Kernel& kernel : binary.kernels) {
+    std::string name = fmt::format("/{0}/{1}/{0}.so", kernel.name, generic_shape);
+    if (auto bytes = shelf.find(name)) files.push_back({std::move(name), std::move(*bytes)});
+  }
+  std::ranges::move(code_in_own_cache(lean, own_cache), std::back_inserter(files));
+  std::string full = with_code(lean, files);
+  if (is_lean(full)) full = with_generic_code(cl, context, device, full, options);
+  if (is_lean(full)) fail("PoCL has not left the code in its own cache");
+  for (const auto& [path, bytes] : PoclBinary(full).files()) {
+    const std::string name(path);
+    if (shape_of_code(name) == generic_shape && !shelf.note_use(name)) shelf.add(name, std::string(bytes), 0s);
+  }
   return full;
 }
 
-Strings launch_shapes(std::string_view binary) {
-  std::set<std::string> shapes;
-  for (const auto& kernel :
-       unknown_pocl_version(binary).empty() ? PoclBinary(binary).kernels : std::vector<PoclBinary::Kernel>()) {
-    for (const std::string_view path : kernel.paths) {
-      if (const std::string shape = name_of(folder_of(path)); is_shape(shape))
-        shapes.insert(fmt::format("{}/{}", kernel.name, shape));
-    }
-  }
-  return {shapes.begin(), shapes.end()};
+std::string launch_of_piece(std::string_view name) {
+  if (!is_name_of_code(name)) return {};
+  const std::string shape = shape_of_code(name);
+  if (shape == generic_shape) return std::string(any_launch);
+  return is_shape(shape) ? folder_of(name).substr(1) : "";
 }
 
 }  // namespace clkiln::pocl

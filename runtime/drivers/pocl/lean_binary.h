@@ -9,9 +9,12 @@ namespace clkiln::pocl {
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
                         bool with_generic);
 bool is_lean(std::string_view binary);
+DriverFiles take_pieces_out(const Dispatch& cl, cl_device_id device, std::string& binary);
+void watch_launches(const Dispatch& cl, cl_device_id device, std::string_view binary,
+                    const std::shared_ptr<PieceShelf>& shelf);
 std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
-                        const char* options);
-/// Each is KERNEL/SHAPE, such as k/16-1-1-goffs0-smallgrid.
-Strings launch_shapes(std::string_view binary);
+                        const char* options, PieceShelf& shelf, const std::string& own_cache);
+/// It is KERNEL/SHAPE, such as k/16-1-1-goffs0-smallgrid.
+std::string launch_of_piece(std::string_view name);
 
 }  // namespace clkiln::pocl

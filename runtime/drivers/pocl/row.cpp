@@ -6,6 +6,7 @@
 #include "runtime/drivers/pocl/bitcode.h"
 #include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/drivers/pocl/lean_binary.h"
+#include "runtime/support/elf_file.h"
 
 namespace clkiln {
 namespace {
@@ -33,7 +34,14 @@ class PoclBinaries : public BinaryFormat {
   std::optional<BinaryParts> parts(std::string_view bytes) const override { return pocl_binary_parts(bytes); }
   Codes code(std::string_view bytes) const override { return pocl_binary_code(bytes); }
   bool is_lean(std::string_view bytes) const override { return pocl::is_lean(bytes); }
-  Strings launch_shapes(std::string_view bytes) const override { return pocl::launch_shapes(bytes); }
+  void check(std::string_view bytes) const override { check_pocl_binary(bytes); }
+  void check_file(std::string_view name, std::string_view bytes) const override {
+    if (is_name_of_code(name)) check_host_code(bytes);
+  }
+  std::string with_pieces(std::string_view binary, const DriverFiles& pieces) const override {
+    return pieces.empty() ? std::string(binary) : pocl::with_code(binary, pieces);
+  }
+  std::string launch_of_piece(std::string_view name) const override { return pocl::launch_of_piece(name); }
   std::string remark(std::string_view bytes) const override { return unknown_pocl_version(bytes); }
 };
 constexpr PoclBinaries pocl_binaries;
@@ -48,24 +56,20 @@ class PoclFinisher : public EntryFinisher {
                           bool with_generic) const override {
     return pocl::lean_binary(cl, program, device, shapes, with_generic);
   }
+  DriverFiles take_pieces_out(const Dispatch& cl, cl_device_id device, std::string& binary) const override {
+    return pocl::take_pieces_out(cl, device, binary);
+  }
+  void watch_launches(const Dispatch& cl, cl_device_id device, std::string_view binary,
+                      const std::shared_ptr<PieceShelf>& shelf) const override {
+    pocl::watch_launches(cl, device, binary, shelf);
+  }
   std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
-                          const char* options) const override {
-    return pocl::full_binary(cl, context, device, lean, options);
-  }
-  bool has_launch_code(std::string_view binary, const std::string& own_cache) const override {
-    return clkiln::has_launch_code(binary, own_cache);
-  }
-  LaunchCode with_launch_code(std::string_view launched, std::string_view newest,
-                              const std::string& own_cache) const override {
-    return add_launch_code(launched, newest, own_cache);
+                          const char* options, PieceShelf& shelf, const std::string& own_cache) const override {
+    return pocl::full_binary(cl, context, device, lean, options, shelf, own_cache);
   }
   std::string intermediate_code(std::string_view binary, const std::string& library) const override {
     const std::string_view bitcode = PoclBinary(binary).bitcode;
     return bitcode.empty() ? "" : pocl::without_source_name(bitcode, library);
-  }
-  bool lend_launch_code(std::string_view earlier, std::string_view binary,
-                        const std::string& own_cache) const override {
-    return clkiln::lend_launch_code(earlier, binary, own_cache);
   }
 };
 constexpr PoclFinisher pocl_finisher;

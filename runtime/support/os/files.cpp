@@ -170,14 +170,6 @@ uint64_t size_of_tree(const std::string& path) {
   return size;
 }
 
-Duration time_to_fill(const std::string& folder) {
-  struct statx status {};
-  if (statx(AT_FDCWD, folder.c_str(), 0, STATX_BTIME | STATX_MTIME, &status) != 0) return {};
-  if ((status.stx_mask & STATX_BTIME) == 0) return {};
-  const auto since_epoch = [](const statx_timestamp& time) { return duration_of({time.tv_sec, time.tv_nsec}); };
-  return std::max<Duration>(0s, since_epoch(status.stx_mtime) - since_epoch(status.stx_btime));
-}
-
 void refresh_folder(const std::string& path) {
   if (DIR* opened = opendir(path.c_str())) closedir(opened);
 }

@@ -54,8 +54,6 @@ void make_folders(const std::string& path, Rights rights = 0777);
 Strings list_folder(const std::string& path);
 /// The length of all files in and below a folder.
 uint64_t size_of_tree(const std::string& path);
-/// From the making of a folder to the last change of its names. Zero where the file system does not tell.
-Duration time_to_fill(const std::string& folder);
 /// A client of NFS believes in a file's absence until it sees that the folder has changed. This makes it ask.
 void refresh_folder(const std::string& path);
 void remove_tree(const std::string& path) noexcept;

@@ -197,6 +197,7 @@ class Doctor {
       if (!result.remarks.empty())
         say("note", "driver", name + " also looks for these, which hold nothing here: " + join(result.remarks, " "));
       if (result.faults.empty()) say("ok", "driver", name + ": " + result.summary);
+      record_proof_for_own_files(subject.device, result.faults.empty());
       if (!driver.row->untried) continue;
       std::optional<Proof>& proof = proofs.try_emplace(driver.proof_name, Proof()).first->second;
       if (!result.faults.empty()) proof.reset();
@@ -207,6 +208,19 @@ class Doctor {
       if (proof) say("ok", "driver", "caching is now on for this build of the driver");
       if (!proof) remove_file(cache.path(Part::proofs, name));
     }
+  }
+
+  /// The examination has run with the driver patched.
+  void record_proof_for_own_files(const Device& device, bool has_passed) const {
+    const CacheFolder cache(settings_.cache_dir);
+    const std::string name = proof_for_own_files(device);
+    if (name.empty()) return;
+    if (!has_passed) {
+      remove_file(cache.path(Part::proofs, name));
+      return;
+    }
+    cache.write(Part::proofs, name, seal(Proof()));
+    say("ok", "driver", device.name + ": the driver's own files are kept from now on, so that a hit compiles nothing");
   }
 
   /// In a cache of its own, so that the user's counters stay as they are.

@@ -41,7 +41,7 @@ Examination examine(const Subject& subject, const Strings& layer_variables) {
   const DriverRow& row = *subject.device.driver->row;
   // A row that nobody has run gets a longer look.
   const size_t builds = row.untried ? 200 : 20;
-  const size_t cases = row.untried ? 40 : 3;
+  const size_t cases = row.untried || !proof_for_own_files(subject.device).empty() ? 40 : 3;
   std::vector<AuditCase> audit_cases;
   while (audit_cases.size() < builds) audit_cases.push_back(random_audit_case(audit_cases.size() + 1));
   const Audit audited = audit(subject, audit_cases);

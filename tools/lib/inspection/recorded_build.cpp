@@ -3,52 +3,97 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/cache/store/store.h"
+#include "runtime/cache/store/taking.h"
+#include "runtime/cache/store/traces.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/c_text.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/transfer/own_code.h"
+#include "tools/lib/upkeep/all_uses.h"
 
 namespace clkiln {
 namespace {
 
 using State = RecordedBuild::State;
 
-/// Nothing if all that the cache has of it is damaged.
-std::optional<RecordedBuild> read_build(const CacheFolder& cache, const CacheKey& key) {
-  RecordedBuild build{cache, key};
-  build.entry = read_record<Entry>(cache.path(Part::entries, key));
-  auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, key));
-  if (!build.entry) build.state = State::evicted;
-  if (auto failed = build.entry ? std::nullopt : read_record<FailedBuild>(cache.path(Part::failures, key))) {
-    build.state = failed->has_ended ? State::failed : State::unfinished;
-    stored = failed->stored;
-    build.log = failed->log;
-  }
-  if (stored) {
-    build.recipe = stored->recipe;
-    build.key_inputs = stored->key_inputs;
-    build.application = stored->application;
-    build.created_at = stored->created_at;
-  }
-  if (const std::optional<Entry>& entry = build.entry) {
-    build.key_inputs = entry->key_inputs;
-    build.application = entry->application;
-    build.created_at = entry->created_at;
-    build.log = entry->answers.log();
-  }
-  return stored || build.entry ? std::optional(std::move(build)) : std::nullopt;
-}
+/// The files that the caches have of one build. The recipe is that of the application which has used it last.
+struct BuildFiles {
+  struct Place {
+    std::string root;
+    CacheKey name;
+  };
+  std::map<Part, Place> places;
 
-/// Of entries, then of failures, then of recipes that have outlived their entries; in each the latest first.
-Strings keys_in(const CacheFolder& cache) {
-  Strings keys;
-  std::set<CacheKey> seen;
+  template <typename Record>
+  std::optional<Record> read(Part part) const {
+    const auto place = places.find(part);
+    if (place == places.end()) return std::nullopt;
+    return read_record<Record>(CacheFolder(place->second.root).path(part, place->second.name));
+  }
+};
+
+/// With entries, then with failures, then with recipes that have outlived their entries; in each the latest first.
+std::vector<BuildFiles> builds_in(const Strings& roots, const std::string& key_start = "") {
+  std::vector<BuildFiles> builds;
+  std::map<std::string, size_t> indices;
   for (const Part part : {Part::entries, Part::failures, Part::recipes}) {
-    for (StoredFile& file : stored_files(cache, part)) {
-      if (seen.insert(file.key).second) keys.push_back(std::move(file.key));
+    for (const std::string& root : roots) {
+      for (const StoredFile& file : stored_files(CacheFolder(root), part)) {
+        if (!file.key.starts_with(stem_of(key_start))) continue;
+        const auto [index, is_new] = indices.try_emplace(stem_of(file.key), builds.size());
+        if (is_new) builds.emplace_back();
+        builds[index->second].places.try_emplace(part, BuildFiles::Place{root, file.key});
+      }
     }
   }
-  return keys;
+  return builds;
+}
+
+void add_entry(RecordedBuild& build, const BuildFiles::Place& place) {
+  build.cache = CacheFolder(place.root);
+  try {
+    build.entry = read_entry(build.cache, place.name);
+  } catch (const Error&) {
+    return;  // its state says so
+  }
+  if (!build.entry) return;
+  build.key = place.name;
+  build.key_inputs = build.entry->key_inputs;
+  build.created_at = build.entry->created_at;
+  const std::optional<Use> use = any_use_of({place.root}, build.key);
+  build.application = (use ? use : find_use(build.cache, build.key)).value_or(Use()).owner.application;
+}
+
+void add_recipe(RecordedBuild& build, const StoredRecipe& stored) {
+  build.recipe = stored.recipe;
+  build.key_inputs = stored.key_inputs;
+  build.application = stored.owner.application;
+  if (!build.entry) {
+    build.key = stored.key_inputs.digest();
+    build.created_at = stored.created_at;
+    return;
+  }
+  give_own_inputs(*build.entry, stored.key_inputs);
+  give_own_options(*build.entry, stored.recipe, row_of(stored.key_inputs));
+  build.entry->key = build.key;  // which is the one that users are shown
+}
+
+/// Nothing if all that the caches have of it is damaged.
+std::optional<RecordedBuild> read_build(const BuildFiles& files) {
+  RecordedBuild build;
+  if (files.places.contains(Part::entries)) add_entry(build, files.places.at(Part::entries));
+  if (const auto failed = build.entry ? std::nullopt : files.read<FailedBuild>(Part::failures)) {
+    build.cache = CacheFolder(files.places.at(Part::failures).root);
+    build.state = failed->has_ended ? State::failed : State::unfinished;
+    build.log = failed->log;
+    add_recipe(build, failed->stored);
+  } else if (const auto stored = files.read<StoredRecipe>(Part::recipes)) {
+    build.cache = CacheFolder(files.places.at(Part::recipes).root);
+    build.state = build.entry ? State::built : State::evicted;
+    add_recipe(build, *stored);
+  }
+  if (build.entry) build.log = build.entry->answers.log();
+  return build.recipe || build.entry ? std::optional(std::move(build)) : std::nullopt;
 }
 
 void add_kernel_names(const Recipe& recipe, Strings& names) {
@@ -69,15 +114,10 @@ std::string line_for(const RecordedBuild& build) {
 std::vector<RecordedBuild> builds_that_fit(const Settings& settings, const std::string& key_start,
                                            const std::string& kernel) {
   std::vector<RecordedBuild> builds;
-  std::set<CacheKey> seen;
-  for (const std::string& root : settings.cache_roots()) {
-    const CacheFolder cache(root);
-    for (const CacheKey& key : keys_in(cache)) {
-      if (!key.starts_with(key_start) || !seen.insert(key).second) continue;
-      std::optional<RecordedBuild> build = read_build(cache, key);
-      if (build && (kernel.empty() || std::ranges::count(build->names(), kernel) > 0))
-        builds.push_back(std::move(*build));
-    }
+  for (const BuildFiles& files : builds_in(settings.cache_roots(), key_start)) {
+    std::optional<RecordedBuild> build = read_build(files);
+    if (build && (kernel.empty() || std::ranges::count(build->names(), kernel) > 0))
+      builds.push_back(std::move(*build));
   }
   // An object has the name of the program that it is linked into, and holds no code yet.
   const auto is_object = [](const RecordedBuild& build) { return build.entry && build.entry->step == Step::compile; };
@@ -126,6 +166,8 @@ std::optional<RecordedBuild> find_build(const Settings& settings, const std::str
   std::vector<RecordedBuild> found = is_likely_key ? builds_that_fit(settings, name, "") : std::vector<RecordedBuild>();
   if (found.empty()) found = builds_that_fit(settings, "", name);
   if (found.empty() && !is_likely_key) found = builds_that_fit(settings, name, "");
+  if (found.size() == 1 && found[0].entry)
+    found[0].entry = with_all_pieces(settings.cache_roots(), std::move(*found[0].entry));
   if (found.size() < 2) return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
   std::ranges::stable_sort(found, std::greater(), &RecordedBuild::created_at);
   Strings lines;
@@ -135,19 +177,20 @@ std::optional<RecordedBuild> find_build(const Settings& settings, const std::str
 
 std::vector<RecordedBuild> failed_builds(const CacheFolder& cache) {
   std::vector<RecordedBuild> builds;
-  for (const StoredFile& file : stored_files(cache, Part::failures)) {
-    if (auto build = read_build(cache, file.key); build && !build->entry) builds.push_back(std::move(*build));
+  for (const BuildFiles& files : builds_in({cache.root()})) {
+    std::optional<RecordedBuild> build = files.places.contains(Part::failures) ? read_build(files) : std::nullopt;
+    if (build && !build->entry) builds.push_back(std::move(*build));
   }
   return builds;
 }
 
 Strings names_of_latest_builds(const CacheFolder& cache) {
-  Strings keys = keys_in(cache);
-  keys.resize(std::min<size_t>(keys.size(), 300));
+  std::vector<BuildFiles> builds = builds_in({cache.root()});
+  builds.resize(std::min<size_t>(builds.size(), 300));
   std::set<std::string> names;
-  for (const CacheKey& key : keys) {
-    names.insert(short_key(key));
-    for (const std::string& name : read_build(cache, key).value_or(RecordedBuild()).names()) {
+  for (const BuildFiles& files : builds) {
+    names.insert(short_key(files.places.begin()->second.name));
+    for (const std::string& name : read_build(files).value_or(RecordedBuild()).names()) {
       if (name == safe_file_name(name)) names.insert(name);  // a shell is to take it as it is
     }
   }

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/support/elf_file.h"
-#include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/offline/offline_build.h"
 #include "tools/lib/offline/platform_container.h"
+#include "tools/lib/transfer/own_code.h"
 
 namespace clkiln {
 namespace {
@@ -83,10 +84,9 @@ Specimen specimen_of_bytes(const Settings& settings, const HowToBuild& how, cons
 std::vector<Specimen> specimens_in_file(const Settings& settings, const HowToBuild& how, const std::string& path) {
   std::string bytes = read_input(path);
   if (bytes.starts_with("KILN")) {
-    RecordedBuild build{.entry = unseal<Entry>(bytes)};
+    RecordedBuild build{.entry = with_all_pieces(settings.cache_roots(), open_entry(bytes))};
     build.key = build.entry->key;
     build.key_inputs = build.entry->key_inputs;
-    build.application = build.entry->application;
     return {specimen_of(std::move(build))};
   }
   std::vector<Specimen> specimens;

@@ -53,7 +53,7 @@ std::vector<Plan> Runs::plans_for(const std::string& name, const std::string& id
   if (std::optional<Plan> plan = remote_.fetch_plan(first)) {
     Strings keys;
     std::ranges::transform(plan->steps, std::back_inserter(keys), &PlanStep::key);
-    write_plan(cache_, plan_name(keys), *plan);
+    write_plan(cache_, plan_name(plan->owner, keys), *plan);
     plans.push_back(std::move(*plan));
   }
   return plans;

@@ -69,9 +69,9 @@ void Scheduler::add_spool() {
 bool Scheduler::add_due_jobs(const std::string& remote) {
   serves_spool_ = true;
   only_remote_ = remote;
-  const size_t waiting = add_files(Part::spool);
-  add_files(Part::uploads);
-  return waiting > 0;
+  const size_t waiting_jobs = add_files(Part::spool);
+  const size_t waiting_uploads = add_files(Part::uploads);
+  return waiting_jobs + waiting_uploads > 0;
 }
 
 std::optional<Job> Scheduler::job_to_take(const std::string& path, const FileStatus& status) const {

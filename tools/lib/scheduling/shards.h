@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/uses.h"
 
 namespace clkiln {
 

@@ -11,8 +11,8 @@ bool has_had_its_chance(const Job& job, Time modified) {
 }
 
 bool is_due(const Job& job, Time modified) {
-  const auto* launches = std::get_if<LaunchCodeTask>(&job.task);
-  return launches == nullptr || !launches->entry.binary.empty() || has_had_its_chance(job, modified);
+  const auto* upload = std::get_if<UploadTask>(&job.task);
+  return upload == nullptr || !upload->awaits_more || has_had_its_chance(job, modified);
 }
 
 void retire_job(const std::string& path, const FileStatus& status) {

@@ -11,13 +11,14 @@
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/store.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {
 namespace {
 
-constexpr int bundle_version = 3;
+constexpr int bundle_version = 4;
 const std::string first_member = "clkiln-bundle";
 const std::string last_member = "checksum";
 /// It follows the last one, where earlier releases do not look.
@@ -68,14 +69,21 @@ void check_member(const BundleMember& member) {
   } else if (member.part == Part::plans) {
     unseal<Plan>(member.bytes);
   } else if (member.part == Part::starts) {
-    unseal<StartFiles>(member.bytes);
+    for (const DriverFile& file : unseal<StartFiles>(member.bytes).files) check_driver_file(file.name, file.bytes);
   } else if (member.part == Part::headers) {
     fits_its_key = digest(unseal<KeptHeader>(member.bytes).text) == member.key;
   } else if (member.part == Part::entries) {
     const Entry entry = open_entry(member.bytes, member.key);
+    for (const Piece& piece : entry.pieces) check_driver_file(piece.name, piece.bytes);
     fits_its_key = !entry.withheld.empty() || entry.key_inputs.digest() == member.key;
+  } else if (member.part == Part::pieces) {
+    open_piece(member.bytes, member.key);
+  } else if (member.part == Part::uses) {
+    open_use(member.bytes, member.key);
   } else {
-    fits_its_key = unseal<StoredRecipe>(member.bytes).key_inputs.digest() == member.key;
+    // Beside an entry of version 1, a recipe has the name of its key.
+    const auto stored = unseal<StoredRecipe>(member.bytes);
+    fits_its_key = member.key == name_of_use(member.key, stored.owner) || member.key == stored.key_inputs.digest();
   }
   if (!fits_its_key) fail("it belongs to another key");
 }

@@ -1,4 +1,5 @@
-// A bundle: entries, recipes, plans, headers and descriptions of devices in one archive (docs/formats.md).
+// A bundle: entries, pieces, uses, recipes, plans, headers and descriptions of devices in one archive
+// (docs/formats.md).
 #pragma once
 
 #include <functional>
@@ -8,8 +9,8 @@
 
 namespace clkiln {
 
-inline constexpr std::array bundled_parts{Part::entries, Part::recipes, Part::probes,
-                                          Part::plans,   Part::headers, Part::starts};
+inline constexpr std::array bundled_parts{Part::entries, Part::pieces, Part::uses,    Part::recipes,
+                                          Part::probes,  Part::plans,  Part::headers, Part::starts};
 
 struct BundleMember {
   Part part;

@@ -64,7 +64,9 @@ class Eviction {
 
   Usage entries() const {
     Usage usage;
-    for (const StoredFile& file : files_.at(Part::entries)) usage = {usage.entries + 1, usage.bytes + file.bytes};
+    for (const Part part : {Part::entries, Part::pieces}) {
+      for (const StoredFile& file : files_.at(part)) usage.add(file);
+    }
     return usage;
   }
 
@@ -73,14 +75,17 @@ class Eviction {
     max_size_ = max_size;
     // A large cache is slow to list, so it is given room to grow.
     const uint64_t target = files_[Part::entries].size() > 1000 ? max_size_ - max_size_ / 10 : max_size_;
-    for (const StoredFile& recipe : files_[Part::recipes]) recipes_[recipe.key] = &recipe;
+    for (const Part part : {Part::uses, Part::recipes}) {
+      for (StoredFile& file : std::exchange(files_[part], {})) companions_.emplace(stem_of(file.key), std::move(file));
+    }
     keep_newest(target);
     for (const PartRow& row : layout) {
       if (row.room == PartRow::Room::share)
         budget_.keep_from(files_[row.part], std::min(target, budget_.used + max_size_ / 10));
     }
     keep_entries_and_jobs(target);
-    std::erase_if(files_[Part::recipes], [&](const StoredFile& recipe) { return !recipes_.contains(recipe.key); });
+    for (auto& [stem, file] : companions_) files_[file.part].push_back(std::move(file));
+    std::ranges::stable_sort(files_[Part::recipes], std::greater(), &StoredFile::used_at);
     StoredFiles doomed;
     for (auto& [part, files] : files_) {
       if (part == Part::recipes || row_of(part).room == PartRow::Room::share) budget_.keep_from(files, target);
@@ -91,13 +96,15 @@ class Eviction {
   uint64_t room_taken() const { return budget_.used; }
 
  private:
+  /// By the stem of their entry's key.
+  using Companions = std::multimap<std::string, StoredFile>;
+
   void keep_newest(uint64_t target) {
     for (const Part part : {Part::entries, Part::spool}) {
       StoredFiles& files = files_[part];
       if (files.empty() || files[0].bytes > max_size_) continue;
       budget_.keep(files[0]);
-      if (const StoredFile* recipe = recipe_of(files[0]); recipe != nullptr && budget_.keep(*recipe, target))
-        recipes_.erase(recipe->key);
+      keep_companions_of(files[0], target);
       files.erase(files.begin());
     }
     budget_.keep_from(files_[Part::uploads], std::max(target, budget_.used + block_size));
@@ -106,31 +113,50 @@ class Eviction {
   void keep_entries_and_jobs(uint64_t target) {
     // Recipes outlive their entries, within a tenth of the limit.
     uint64_t for_recipes = 0;
-    for (const auto& [key, recipe] : recipes_) for_recipes += room_for(recipe->bytes);
+    for (const auto& [stem, file] : companions_) for_recipes += file.part == Part::recipes ? room_for(file.bytes) : 0;
     const uint64_t limit = target - std::min({target, for_recipes, max_size_ / 10});
     StoredFiles& files = files_[Part::entries];
-    std::ranges::move(std::exchange(files_[Part::spool], {}), std::back_inserter(files));
+    for (const Part part : {Part::pieces, Part::spool})
+      std::ranges::move(std::exchange(files_[part], {}), std::back_inserter(files));
     std::ranges::stable_sort(files, std::greater(), &StoredFile::used_at);
     auto first_to_go = files.begin();
     for (; first_to_go != files.end(); ++first_to_go) {
-      const StoredFile* recipe = recipe_of(*first_to_go);
-      const uint64_t beside = recipe != nullptr ? room_for(recipe->bytes) + block_size : 0;
+      const uint64_t beside = room_for_companions_of(*first_to_go);
       if (!budget_.keep(*first_to_go, limit - std::min(limit, beside))) break;
-      if (recipe != nullptr && budget_.keep(*recipe)) recipes_.erase(recipe->key);
+      keep_companions_of(*first_to_go, UINT64_MAX);
     }
     files.erase(files.begin(), first_to_go);
   }
 
-  const StoredFile* recipe_of(const StoredFile& file) const {
-    const auto found = recipes_.find(file.key);
-    return file.part == Part::entries && found != recipes_.end() ? found->second : nullptr;
+  /// A program that very many applications have used keeps only the uses of the latest.
+  std::vector<Companions::iterator> companions_of(const StoredFile& file) {
+    constexpr size_t most = 64;
+    std::vector<Companions::iterator> found;
+    const auto [first, end] = companions_.equal_range(stem_of(file.key));
+    for (auto one = first; file.part == Part::entries && one != end; ++one) found.push_back(one);
+    std::ranges::stable_sort(found, std::greater(), [](const auto& one) { return one->second.used_at; });
+    found.resize(std::min(found.size(), most));
+    return found;
+  }
+
+  uint64_t room_for_companions_of(const StoredFile& file) {
+    uint64_t room = 0;
+    for (const auto& one : companions_of(file)) room += room_for(one->second.bytes) + block_size;
+    return room;
+  }
+
+  void keep_companions_of(const StoredFile& file, uint64_t limit) {
+    for (const auto& one : companions_of(file)) {
+      if (budget_.keep(one->second, limit)) companions_.erase(one);
+    }
   }
 
   uint64_t max_size_ = 0;
   Budget budget_;
   /// Those that have no room yet.
   std::map<Part, StoredFiles> files_;
-  std::map<CacheKey, const StoredFile*> recipes_;
+  /// The same for uses and recipes.
+  Companions companions_;
 };
 
 }  // namespace
@@ -140,7 +166,7 @@ Usage remove_files(const CacheFolder& cache, const StoredFiles& files) {
   std::set<std::string> shards;
   for (const StoredFile& file : files) {
     if (!cache.remove(file.part, file.key)) continue;
-    if (file.part == Part::entries) entries = {entries.entries + 1, entries.bytes + file.bytes};
+    entries.add(file);
     if (row_of(file.part).sharded) shards.insert(folder_of(cache.path(file.part, file.key)));
   }
   // A writer that loses its folder makes it again, but without the rights that a group needs.
@@ -188,10 +214,10 @@ CacheSize measure(const CacheFolder& cache) {
 
 Usage expire(const CacheFolder& cache, Time since) {
   StoredFiles doomed;
-  // A hit marks only its entry as used, so the rest stays for as long as something names it.
+  // A hit does not mark all that its recipe needs as used, so that stays for as long as something names it.
   std::set<std::string> needed;
-  for (const Part part : {Part::entries, Part::recipes, Part::headers, Part::plans, Part::leads, Part::sources,
-                          Part::failures, Part::origins, Part::profiles, Part::history}) {
+  for (const Part part : {Part::entries, Part::pieces, Part::uses, Part::recipes, Part::headers, Part::plans,
+                          Part::leads, Part::sources, Part::failures, Part::origins, Part::profiles, Part::history}) {
     for (StoredFile& file : stored_files(cache, part)) {
       if (file.used_at < since && !needed.contains(file.key)) {
         doomed.push_back(std::move(file));

@@ -253,7 +253,9 @@ void reduce_journal_to_counters(const CacheFolder& cache, const std::string& app
     const size_t merged_before = merged.events.size();
     std::string others;
     for (Event& event : events_in(cache.path(Part::journal, name))) {
-      if (is_chosen(applications, event.application))
+      // A guess may have come from one of their plans.
+      const bool may_be_guess = event.outcome == Outcome::background && !event.run.empty();
+      if (may_be_guess || is_chosen(applications, event.application))
         merged.events.push_back(std::move(event));
       else
         others += seal(event);

@@ -114,7 +114,8 @@ class Translation {
       reply_.was_cut_off = true;
       reply_.back_end_log = earlier->back_end_log;
       add_to_log(reply_.back_end_log);
-      return intel::device_binary_in(earlier->binary);
+      std::string binary = intel::device_binary_in(earlier->binary);
+      return is_elf(binary) ? intel::with_options(std::move(binary), options_) : binary;
     }
     std::string binary = back_end(code, IGC::CodeType::oclGenBin);
     reply_.back_end_log = latest_log_;

@@ -33,7 +33,8 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
                           .gives_way = !task.run.empty(),
                           .launch_shapes = task.step.launch_shapes,
                           .needs_generic_code = task.step.wants_binary,
-                          .earlier_build_time = task.step.build_time};
+                          .earlier_build_time = task.step.build_time,
+                          .waiting_run = task.waiting_run};
   try {
     Recipe recipe = task.step.recipe;
     make_harmless(recipe);

@@ -1,34 +1,37 @@
 // The jobs that complete or improve an application's entry.
 
-#include "runtime/cache/store/store.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/drivers/binaries.h"
-#include "runtime/jobs/job_environment.h"
 #include "runtime/pipeline/replay.h"
 #include "runtime/pipeline/run.h"
 #include "runtime/pipeline/twin.h"
+#include "runtime/pipeline/using.h"
 #include "runtime/support/envelope.h"
-#include "tools/lib/machine/loader.h"
 #include "tools/worker/tasks/tasks.h"
 
 namespace clkiln {
 namespace {
 
-/// Nothing if it is missing or damaged.
-std::optional<Entry> stored_entry(const CacheFolder& cache, const CacheKey& key) {
-  try {
-    return read_entry(cache, key);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+/// An earlier release identified devices in another way.
+std::optional<Device> device_of_task(const StoreTask& task, Workbench& bench) {
+  const KeyInputs& key_inputs = task.stored.key_inputs;
+  if (follows_todays_rules(key_inputs)) return bench.device_with(key_inputs.value_of(Fact::About::device));
+  const auto named = std::ranges::find(bench.devices(), task.device_name, &Device::name);
+  if (named == bench.devices().end()) fail("there is no device {} here", task.device_name);
+  return *named;
 }
 
-/// An earlier release identified devices in another way.
-std::optional<Device> device_of_draft(const Entry& draft, Workbench& bench) {
-  if (follows_todays_rules(draft.key_inputs)) return bench.device_with(draft.key_inputs.value_of(Fact::About::device));
-  const auto named = std::ranges::find(bench.devices(), draft.device, &Device::name);
-  if (named == bench.devices().end()) fail("there is no device {} here", draft.device);
-  return *named;
+/// All who use an entry load its machine code.
+void add_to_all_uses(Runtime& runtime, const Entry& entry, const std::string& code, Event& event) {
+  const CacheFolder& cache = runtime.cache.folder();
+  const Piece piece{entry.family, machine_code_piece, code};
+  write_piece(cache, piece);
+  for (const std::string& name : names_of_uses(cache, entry.key)) {
+    const std::optional<Use> use = read_use(cache, name);
+    const File file = File::open(cache.path(Part::uses, name), Access::append);
+    if (!use || !file) continue;
+    cache.append(file, seal(UsedPiece::of(piece)));
+    if (use->owner.application == event.application) upload(runtime, use, event);
+  }
 }
 
 /// A hit answers work-group queries from the record, so the code must be able to do what that promises.
@@ -54,26 +57,19 @@ void check_against_record(const Dispatch& cl, const Device& device, cl_context c
 
 JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
   Workbench& bench = assignment.bench;
-  const std::optional<Device> device = device_of_draft(task.draft, bench);
+  const std::optional<Device> device = device_of_task(task, bench);
   if (!device) return {JobReport::Result::left};
   Runtime& runtime = bench.plain_runtime();
-  const RecipeAsBuilt as_built(runtime.cache.folder(), task.recipe, *device->driver, true);
+  const RecipeAsBuilt as_built(runtime.cache.folder(), task.stored.recipe, *device->driver, true);
   build_recorded(runtime, {.recipe = as_built.recipe(),
                            .context = bench.context_on(*device),
                            .devices = {*device},
-                           .purpose = RecordedStep{task.draft.application, task.draft.sharing}});
+                           .purpose = RecordedStep{task.stored.owner, task.stored.sharing}});
   assignment.event.stopwatch = {};  // the build has an event of its own
   return {};
 }
 
-JobReport carry_out(const LaunchCodeTask& task, const Assignment& assignment) {
-  Runtime runtime(no_loader(), assignment.bench.plain_settings(), assignment.job.destination);
-  take_launch_code(runtime, driver_row_of(assignment.job.environment), assignment.job.key, task, assignment.event);
-  return {};
-}
-
 JobReport carry_out(const MachineCodeTask& task, const Assignment& assignment) {
-  if (!follows_todays_rules(task.entry.key_inputs)) return {JobReport::Result::skipped};  // it is never served
   Workbench& bench = assignment.bench;
   const std::optional<Device> device = bench.device_with(task.entry.key_inputs.value_of(Fact::About::device));
   if (!device) return {JobReport::Result::left};
@@ -86,24 +82,18 @@ JobReport carry_out(const MachineCodeTask& task, const Assignment& assignment) {
 void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Device& device,
                       const std::function<cl_context()>& context, Event& event) {
   if (!device_of(task.entry.key_inputs, {device})) return;  // the driver has been updated since the build
-  Entry entry = task.entry;
+  std::string code;
   try {
-    std::string code = device.driver->row->finisher->machine_code(runtime.cl, device.id, entry.binary, task.recipe);
+    code = device.driver->row->finisher->machine_code(runtime.cl, device.id, task.entry.binary, task.recipe);
     check_against_record(runtime.cl, device, context(), code, task);
-    entry.machine_code = std::move(code);
   } catch (const NotNow& reason) {
     event.add_reason(fmt::format("it gets no machine code for now: {}", reason.what()));
     return;
   } catch (const Error& reason) {
     event.add_reason(fmt::format("it gets no machine code: {}", reason.what()));
+    code.clear();
   }
-  entry.machine_code_is_settled = true;
-  // An application may have used a guess since the job was made.
-  if (const std::optional<Entry> stored = stored_entry(runtime.cache.folder(), entry.key)) {
-    entry.application = stored->application;
-    entry.sharing = stored->sharing;
-  }
-  runtime.store(entry, {}, event);
+  add_to_all_uses(runtime, task.entry, code, event);
 }
 
 }  // namespace clkiln

@@ -1,6 +1,6 @@
 #include "tools/worker/tasks/own_folders.h"
 
-#include "runtime/drivers/program_files.h"
+#include "runtime/drivers/own_files.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/system.h"
 

@@ -3,15 +3,14 @@
 
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/normal/normal_form.h"
-#include "runtime/cache/store/aliases.h"
-#include "runtime/cache/store/store.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/pipeline/replay.h"
-#include "runtime/support/envelope.h"
+#include "runtime/pipeline/shelf.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/upkeep/all_uses.h"
 #include "tools/worker/tasks/tasks.h"
 
 namespace clkiln {
@@ -36,19 +35,25 @@ Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Device& device, 
   return parts;
 }
 
+/// With the pieces that an application would get in it.
+std::string full_binary_of(Runtime& runtime, const Record& entry, const Recipe& recipe, const Device& device,
+                           cl_context context) {
+  if (!recipe.makes_executable() || !is_lean(entry->binary)) return entry->binary;
+  Shelf shelf({{runtime.settings.cache_dir}});
+  shelf.open(entry);
+  return device.driver->row->finisher->full_binary(runtime.cl, context, device.id, entry->binary,
+                                                   recipe.options_pointer(), shelf, "");
+}
+
 /// Empty if `recipe` makes the code of `entry`. Throws Bypass if that cannot be told.
-std::string difference_from(Runtime& runtime, const Entry& entry, const Recipe& recipe, const Device& device,
+std::string difference_from(Runtime& runtime, const Record& entry, const Recipe& recipe, const Device& device,
                             cl_context context) {
   // Compilers put temporary names into some parts, so only those count on which two new builds agree.
   const Parts first = parts_of_new_build(runtime, recipe, device, context);
   const Parts second = parts_of_new_build(runtime, recipe, device, context);
   if (first.contains("the build's success")) return "it does not build";
-  if (first.contains("a diagnostic") && !entry.normal_key.empty()) return "its log differs";
-  const EntryFinisher& finisher = *device.driver->row->finisher;
-  const Parts ours =
-      comparable_parts(is_lean(entry.binary) ? finisher.full_binary(runtime.cl, context, device.id, entry.binary,
-                                                                    recipe.options_pointer())
-                                             : entry.binary);
+  if (first.contains("a diagnostic") && !entry->normal_key.empty()) return "its log differs";
+  const Parts ours = comparable_parts(full_binary_of(runtime, entry, recipe, device, context));
   size_t compared = 0;
   for (const auto& [name, bytes] : first) {
     if (!second.contains(name) || second.at(name) != bytes || !ours.contains(name)) continue;
@@ -61,20 +66,26 @@ std::string difference_from(Runtime& runtime, const Entry& entry, const Recipe& 
   return {};
 }
 
-std::optional<StoredRecipe> variant_served_by(const CacheFolder& cache, const Entry& entry) {
-  const Alias alias = read_alias(cache, entry.normal_key).value_or(Alias());
-  if (alias.key != entry.key || alias.variant.empty()) return std::nullopt;
-  return read_record<StoredRecipe>(cache.path(Part::recipes, alias.variant));
+/// Of the builds that the entry serves, each once.
+std::map<CacheKey, Recipe> recipes_of_uses(const CacheFolder& cache, const CacheKey& entry) {
+  Strings names = names_of_uses(cache, entry);
+  names.push_back(entry);
+  std::map<CacheKey, Recipe> recipes;
+  for (const std::string& name : names) {
+    const std::optional<Use> use = find_use(cache, name);
+    if (const auto stored = use ? recipe_of(cache, *use) : std::nullopt) recipes.try_emplace(use->key, stored->recipe);
+  }
+  return recipes;
 }
 
 /// Empty if the entry is right. Throws Bypass if that cannot be told.
 std::string difference_of(const Settings& settings, const CacheKey& key) {
   const CacheFolder cache(settings.cache_dir);
-  const std::optional<Entry> entry = read_entry(cache, key);
-  const auto stored = read_record<StoredRecipe>(cache.path(Part::recipes, key));
-  if (!entry || !stored) throw Bypass("it has no recipe");
+  const Record entry = std::make_shared<Entry>(read_entry(cache, key).value_or(Entry()));
+  const std::map<CacheKey, Recipe> recipes = recipes_of_uses(cache, key);
+  if (entry->key.empty() || recipes.empty()) throw Bypass("it has no recipe");
   if (!follows_todays_rules(entry->key_inputs)) throw Bypass("an earlier release made it, and it is never served");
-  if (stored->recipe.igc_only) throw Bypass("the driver cannot make it, but only IGC");
+  if (recipes.begin()->second.igc_only) throw Bypass("the driver cannot make it, but only IGC");
   Runtime runtime(open_loader(), settings);
   DeviceIds devices;
   for (cl_platform_id platform : all_platforms(runtime.cl))
@@ -83,13 +94,11 @@ std::string difference_of(const Settings& settings, const CacheKey& key) {
   if (!device) throw Bypass(fmt::format("this build of the driver for {} is not here", entry->device));
   const OwnedContext context = make_context(runtime.cl, {device->id});
 
-  if (std::string difference = difference_from(runtime, *entry, stored->recipe, *device, context.get());
-      !difference.empty())
-    return difference;
-  const std::optional<StoredRecipe> variant = variant_served_by(cache, *entry);
-  const std::string difference =
-      variant ? difference_from(runtime, *entry, variant->recipe, *device, context.get()) : "";
-  return difference.empty() ? "" : "for a build after a harmless edit, " + difference;
+  for (const auto& [own_key, recipe] : recipes) {
+    const std::string difference = difference_from(runtime, entry, recipe, *device, context.get());
+    if (!difference.empty()) return own_key == key ? difference : "for a build after a harmless edit, " + difference;
+  }
+  return {};
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include "runtime/cache/store/store.h"
 #include "tools/lib/transfer/keys.h"
 #include "tools/lib/transfer/outgoing.h"
+#include "tools/lib/transfer/own_code.h"
+#include "tools/lib/upkeep/all_uses.h"
 #include "tools/worker/remotes/remote_store.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
@@ -83,26 +85,42 @@ class Fetcher {
   std::map<CacheKey, std::optional<std::string>> fetched_;
 };
 
-/// Says in the assignment's event why there are none, if there are none. Whatever we sign is trusted elsewhere, so it
-/// is checked first.
-RemoteObjects objects_for(const UploadTask& task, const Assignment& assignment) {
+struct Parcel {
+  /// Empty for a plan.
+  CacheKey entry;
+  RemoteObjects objects;
+};
+
+/// Says in the assignment's event why there are no objects, if there are none. Whatever we sign is trusted elsewhere,
+/// so it is checked first.
+Parcel parcel_for(const UploadTask& task, const Assignment& assignment) {
   const CacheFolder cache(assignment.settings.cache_dir);
-  const CacheKey& key = assignment.job.key;
+  const CacheKey& name = assignment.job.key;
   const bool share_sources = assignment.job.destination.takes_sources;
   if (task.is_plan)
-    return remote_objects(read_record<Plan>(cache.path(Part::plans, key)).value_or(Plan()), share_sources);
-  cache.look_again(Part::entries, key);
-  const std::optional<Entry> entry = read_entry(cache, key);
-  const std::string reason = entry ? reason_to_stay(*entry, share_sources) : "its entry was evicted first";
-  if (reason.empty()) return remote_objects(*entry, share_sources);
+    return {"", remote_objects(read_record<Plan>(cache.path(Part::plans, name)).value_or(Plan()), share_sources)};
+  cache.look_again(Part::uses, name);
+  cache.look_again(Part::entries, name);
+  Strings roots = assignment.settings.cache_roots();
+  std::erase_if(roots, [](const std::string& root) { return !CacheFolder(root).distrust().empty(); });
+  const std::optional<Use> use = find_use(cache, name);
+  const std::optional<Entry> entry = use ? code_of(roots, *use) : std::nullopt;
+  const std::string reason = entry ? reason_to_stay(*use, *entry, share_sources) : "its entry was evicted first";
+  if (reason.empty()) return {entry->key, remote_objects(*use, *entry, share_sources)};
   assignment.event.add_reason("not uploaded: " + reason);
   return {};
+}
+
+size_t size_of_code(const Entry& entry) {
+  size_t size = entry.binary.size();
+  for (const Piece& piece : entry.pieces) size += piece.bytes.size();
+  return size;
 }
 
 bool has_as_good(RemoteStore& store, const KeyRing& keys, const CacheKey& key, const std::string& ours) {
   const std::optional<std::string> theirs = store.get(key, [] {});
   try {
-    return theirs && open_entry(keys.verify(key, *theirs), key).richness() >= open_entry(ours, key).richness();
+    return theirs && size_of_code(open_entry(keys.verify(key, *theirs), key)) >= size_of_code(open_entry(ours, key));
   } catch (const Error&) {
     return false;
   }
@@ -141,7 +159,6 @@ void serve_remote(const Settings& settings) {
 }
 
 JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
-  const CacheKey& key = assignment.job.key;
   const Destination& destination = assignment.job.destination;
   // Our own settings lend their secrets only to the very remote that they are for.
   const bool is_ours = name_of_remote(assignment.settings) == destination.remote;
@@ -155,7 +172,9 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment) {
   remote.timeout = std::max<Duration>(assignment.settings.remote.timeout, 5s);
   if (remote.signing_key.empty() || exists(destination.signing_key)) remote.signing_key = destination.signing_key;
   try {
-    const RemoteObjects objects = objects_for(task, assignment);
+    const Parcel parcel = parcel_for(task, assignment);
+    const CacheKey& key = parcel.entry;
+    const RemoteObjects& objects = parcel.objects;
     if (objects.empty()) return {};
     const std::unique_ptr<RemoteStore> store = open_remote_store(remote);
     const KeyRing keys(remote.signing_key, task.unless_there ? remote.trusted_keys : Strings());

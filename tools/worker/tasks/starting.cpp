@@ -1,11 +1,11 @@
 // Finds out which files a driver needs when it starts.
 #include "runtime/cache/store/start_files.h"
 #include "runtime/cache/worker_process.h"
-#include "runtime/drivers/program_files.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/worker/tasks/driver_start.h"
 #include "tools/worker/tasks/own_folders.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
@@ -26,14 +26,11 @@ void keep_start_files(const Settings& settings, const std::string& library, cons
   const DriverRow* row = find_driver_row(name_of(library));
   if (row == nullptr) fail("{} is not a known driver", library);
   give_driver_own_folder({.driver_library = library});
-  const BorrowedFiles borrowed(row->own_files, library, driver_cache);
-  ProgramFiles files;
-  {
-    const ProgramFiles::Call call(&files);
+  const auto make_contexts = [] {
     const Dispatch& cl = open_loader();
     for (cl_device_id device : all_devices(cl)) make_context(cl, {device});
-  }
-  StartFiles start{name_of(library), files.take_until_complete(1s)};
+  };
+  const StartFiles start{name_of(library), start_driver(row->own_files, library, driver_cache, 1s, make_contexts)};
   CacheFolder(settings.cache_dir).write(Part::starts, name, seal(start));
 }
 

@@ -20,7 +20,6 @@ struct Assignment {
 
 // Each throws Error if it fails.
 JobReport carry_out(const StoreTask& task, const Assignment& assignment);
-JobReport carry_out(const LaunchCodeTask& task, const Assignment& assignment);
 JobReport carry_out(const MachineCodeTask& task, const Assignment& assignment);
 JobReport carry_out(const ProbeTask& task, const Assignment& assignment);
 JobReport carry_out(const UploadTask& task, const Assignment& assignment);
@@ -35,8 +34,8 @@ Recipe build_recorded(
     Runtime& runtime, BuildRequest::Fields fields,
     const std::function<void(const BuildResult&)>& each = [](const BuildResult&) {});
 
-/// Stores `task.entry` with machine code for `device`, or notes why it has none. It asks for a context only once it has
-/// code.
+/// Stores the machine code of `task.entry` for `device`, or notes why it has none. It asks for a context only once it
+/// has code.
 void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Device& device,
                       const std::function<cl_context()>& context, Event& event);
 

@@ -81,15 +81,17 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
     if (!was_compiled) report.found_keys.push_back(event.key);
     const bool may_lack_upload =
         task.fills_remote && !was_compiled && !event.is_from_remote && task.stored.sharing == Sharing::allowed;
-    if (may_lack_upload && permission_for(settings, *step.records.at(0)).may_leave)
-      runtime.spool.add_upload(event.key, {.unless_there = true});
+    const CacheKey name = name_of_use(event.key, task.stored.owner);
+    const std::optional<Use> use = may_lack_upload ? read_use(runtime.cache.folder(), name) : std::nullopt;
+    if (use && permission_for(settings, *use, event.device).may_leave)
+      runtime.spool.add_upload(name, {.unless_there = true});
   };
   JobReport::Result& result = report.result;
   result = JobReport::Result::skipped;
   Strings troubles;
   const auto build_on = [&](const Device& device, const std::vector<Target>& targets) {
     try {
-      if (!policy_for(settings, rule_subject(task.stored.application, {device.name}, recipe)).stores())
+      if (!policy_for(settings, rule_subject(task.stored.owner, {device.name}, recipe)).stores())
         throw Bypass("a rule keeps it out of the cache");
       check_for_other_headers(recipe, recorded_digests(task.stored), *device.driver);
       const OwnedContext context = targets.empty() ? make_context(runtime.cl, {device.id}) : OwnedContext();
@@ -98,7 +100,7 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
                       .context = context.get(),
                       .devices = {device},
                       .targets = targets,
-                      .purpose = RecordedStep{task.stored.application, task.stored.sharing}},
+                      .purpose = RecordedStep{task.stored.owner, task.stored.sharing}},
                      note_step);
       result = JobReport::Result::done;
     } catch (const Bypass& reason) {

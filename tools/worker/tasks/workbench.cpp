@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "runtime/cache/store/start_files.h"
-#include "runtime/drivers/program_files.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/worker/tasks/driver_start.h"
 #include "tools/worker/tasks/own_folders.h"
 
 namespace clkiln {
@@ -28,10 +28,9 @@ Workbench::Opened& Workbench::open() {
   const OwnFiles& own_files = driver_row_of(environment_).own_files;
   const std::string folder_of_user = folder_of_own_files(own_files, environment());
   give_driver_own_folder(environment_);
-  std::optional<BorrowedFiles> for_the_start;
   if (own_files.starts_slowly) {
     place_start_files(settings_);
-    for_the_start.emplace(own_files, environment_.driver_library, folder_of_user);
+    start_driver(own_files, environment_.driver_library, folder_of_user, 0s, [] { all_devices(open_loader()); });
   }
   const Dispatch& cl = open_loader();
   opened_.reset(new Opened{{cl, plain_settings(), destination_},

@@ -20,18 +20,23 @@ std::string pocl_binary(uint32_t version, const std::string& path) {
          bytes_of<uint64_t>(files.size()) + name + files;
 }
 
-TEST_F(LaunchCode, IsAddedAsALibraryOrAsTheObjectOfPocl72) {
-  write("AB/HASH/k/0-0-0/k.so.o", "generic");
-  write("AB/HASH/k/1-1-1/k.so.o", "object");
-  write("AB/HASH/k/2-1-1/k.so", "library");
+TEST_F(LaunchCode, IsTakenAsALibraryOrAsTheObjectOfPocl72AndOnlyIfItIsWhole) {
+  const std::string code = read_file(SOURCE_FOLDER "/unit_tests/fuzz/seeds/host-code/launch");
+  write("AB/HASH/k/1-1-1/k.so.o", code);
+  write("AB/HASH/k/2-1-1/k.so", code);
+  write("AB/HASH/k/2-1-1/parallel_AbCdEf.so", code);
+  write("AB/HASH/k/3-1-1/k.so", code.substr(0, code.size() - 1));
+  for (size_t page = 0; page * 4096 < code.size(); ++page) {
+    const size_t size = std::min<size_t>(4096, code.size() - page * 4096);
+    write(fmt::format("AB/HASH/k/4-{}-1/k.so", page), std::string(code).replace(page * 4096, size, size, '\0'));
+  }
   const std::string stored = pocl_binary(12, "/k/0-0-0/k.so.o");
-  ASSERT_TRUE(has_launch_code(stored, "."));
-  const std::string better = add_launch_code(stored, stored, ".").binary;
-  PoclBinary reread(better);
-  EXPECT_THAT(reread.files, testing::UnorderedElementsAre(testing::Pair("/k/0-0-0/k.so.o", "generic"),
-                                                          testing::Pair("/k/1-1-1/k.so.o", "object"),
-                                                          testing::Pair("/k/2-1-1/k.so", "library")));
-  EXPECT_FALSE(has_launch_code(better, "."));
+  std::string better = pocl::with_code(stored, pocl::code_in_own_cache(stored, "."));
+  EXPECT_THAT(error_of([&] { check_pocl_binary(better); }), HasSubstr("/k/0-0-0/k.so.o is damaged"));
+  Strings names;
+  for (const DriverFile& file : pocl::take_code_out(better)) names.push_back(file.name);
+  EXPECT_THAT(names, ElementsAre("/k/1-1-1/k.so.o", "/k/2-1-1/k.so"));
+  EXPECT_THAT(PoclBinary(better).files(), IsEmpty());
 }
 
 TEST_F(LaunchCode, AnUnknownVersionIsNamed) {

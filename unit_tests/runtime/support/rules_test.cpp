@@ -13,7 +13,7 @@ class Rules : public InFolder {
     return load_settings({"config.toml"});
   }
   static Policy policy_of(const Settings& settings, const std::string& application, const std::string& device = "") {
-    return policy_for(settings, {application, {device}, [](const std::string& part) { return part == "mine"; }});
+    return policy_for(settings, {{application}, {device}, [](const std::string& part) { return part == "mine"; }});
   }
 };
 

@@ -1,0 +1,26 @@
+// The step of a build that records whose it is. That is the same after a hit and after a miss.
+#pragma once
+
+#include "runtime/pipeline/keyed_request.h"
+
+namespace clkiln {
+
+/// What the use of the device at `index` is to hold, for an entry that took `build_time`.
+StoredRecipe recipe_to_store(const KeyedRequest& keyed, size_t index, Duration build_time);
+
+struct RecordedUse {
+  /// Nothing for a guess, and for a step that may not store.
+  std::optional<Use> use;
+  /// The application had not used this entry before.
+  bool is_first = false;
+};
+/// Gives the step's application a use of `entry`, with its own recipe, and settles the shelf. Throws Error if that
+/// cannot be written.
+RecordedUse record_use(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry);
+/// Has it uploaded if it may leave. Any trouble with a file is added to `event`.
+void upload(const Runtime& runtime, const std::optional<Use>& use, Event& event);
+
+/// From now on, the launches of `entry` on the device at `index` take and add pieces.
+void follow_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry);
+
+}  // namespace clkiln
