@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>  // fmt::join, from version 11 on
 
 #include <cstdint>
 #include <stdexcept>
