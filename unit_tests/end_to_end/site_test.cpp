@@ -20,7 +20,8 @@ class Site : public QuickRemotes {
     return execute({"grep", "-rq", text, folder}).status == 0;
   }
   std::string listing(const std::string& folder) {
-    return execute({"sh", "-c", R"(find "$0" -printf '%p %m %l\n' -type f -exec md5sum {} + | sort)", folder}).output;
+    return execute({"sh", "-c", R"(find "$0" -printf '%p %m %U:%G %n %l\n' -type f -exec md5sum {} + | sort)", folder})
+        .output;
   }
 };
 
@@ -123,6 +124,69 @@ TEST_F(Site, AfterEnableALoginHitsAndDisableLeavesTheHomeAsItWas) {
   EXPECT_THAT(clkiln({"disable"}).output, HasSubstr("removed: " + path("my home/.profile")));
   EXPECT_EQ(listing("my home") + listing("dotfiles"), before);
   EXPECT_THAT(clkiln({"disable"}).output, HasSubstr("nothing to undo"));
+}
+
+class Logins : public Site {
+ protected:
+  void SetUp() override {
+    Site::SetUp();
+    make_folders("home");
+    variables_.insert(variables_.end(), {"HOME=" + path("home"), "XDG_CONFIG_HOME=", "ZDOTDIR=", "SHELL=/bin/fish"});
+  }
+  void in_home(const std::string& script) { ASSERT_EQ(execute({"sh", "-ec", "cd home; " + script}).status, 0); }
+  void expect_failure_without_change(const Strings& command, const std::string& cause) {
+    const std::string before = listing("home");
+    const Ran ran = execute(command);
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_THAT(ran.errors, HasSubstr(cause));
+    EXPECT_EQ(listing("home"), before);
+  }
+};
+
+TEST_F(Logins, OneFileThatCannotBeWrittenLeavesAllAsTheyWere) {
+  for (const auto& [script, cause] :
+       {std::pair{"ln -s away .profile", ".profile: it is a link whose target is missing"},
+        {"ln -s away .bash_profile", ".bash_profile: it is a link whose target is missing"},
+        {"ln -s away .config", ".config: it is a link whose target is missing"},
+        {"mkfifo pipe; ln -s pipe .bash_profile", ".bash_profile: not a regular file"},
+        {"printf own >.bash_login; touch .config", "Not a directory"}}) {
+    SCOPED_TRACE(script);
+    remove_tree("home");
+    make_folders("home");
+    in_home(script);
+    const std::string before = listing("home");
+    expect_failure_without_change({clkiln_path, "enable"}, cause);
+    EXPECT_EQ(clkiln({"disable"}).status, 0);
+    EXPECT_EQ(listing("home"), before);
+  }
+}
+
+TEST_F(Logins, AWriteThatStopsHalfwayIsTakenBack) {
+  write("home/.bash_profile", std::string(4000, '#'));
+  expect_failure_without_change({"prlimit", "--fsize=4096", clkiln_path, "enable"}, "File too large");
+}
+
+TEST_F(Logins, DisableChangesNothingIfOneFileHasLostItsLastMark) {
+  clkiln({"enable"});
+  in_home("sed -i '$d' .profile");
+  expect_failure_without_change({clkiln_path, "disable"}, "remove the others by hand");
+}
+
+TEST_F(Logins, AFileKeepsItsOtherNamesAndItsOwner) {
+  in_home("echo own >kept; ln kept .profile; ln -s .profile .bash_profile; chown 1:2 kept || true");
+  const std::string before = listing("home");
+  clkiln({"enable"});
+  EXPECT_THAT(read_file("home/kept"), HasSubstr(layer_file));
+  clkiln({"disable"});
+  EXPECT_EQ(listing("home"), before);
+}
+
+TEST_F(Logins, DisableKeepsALinkThatHasTakenThePlaceOfANewFileAndNamesOneThatLeadsNowhere) {
+  clkiln({"enable"});
+  in_home("mv .profile adopted; ln -s adopted .profile; ln -s away .zprofile");
+  EXPECT_THAT(clkiln({"disable"}).output, HasSubstr("its target is missing: " + path("home/.zprofile")));
+  EXPECT_THAT(list_folder("home"), ElementsAre(".profile", ".zprofile", "adopted"));
+  EXPECT_EQ(read_file("home/adopted"), "");
 }
 
 TEST_F(Site, EnableForTheSystemUsesWhatTheLoaderReadsAndLeavesNothing) {

@@ -38,6 +38,11 @@ bool exists(const std::string& path) { return status_of(path).has_value(); }
 
 bool is_regular_file(const std::string& path) { return status_of(path).value_or(FileStatus()).is_regular; }
 
+bool is_symbolic_link(const std::string& path) {
+  std::error_code missing;
+  return fs::is_symlink(path, missing);
+}
+
 bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
 
 bool may_read_and_write(const std::string& path) { return access(path.c_str(), R_OK | W_OK) == 0; }

@@ -36,6 +36,9 @@ struct LoginFile {
 
 bool has_systemd() { return exists("/usr/lib/systemd/user-environment-generators"); }
 
+/// A link counts while its target is away, since a later login may find that.
+bool is_there(const std::string& path) { return exists(path) || is_symbolic_link(path); }
+
 std::string folder_in(const char* name, const std::string& otherwise) {
   return variable(name).starts_with('/') ? variable(name) : otherwise;
 }
@@ -49,12 +52,13 @@ std::vector<LoginFile> files_of_user() {
   const std::string zsh = folder_in("ZDOTDIR", home);
   const std::string shell = name_of(variable("SHELL"));
   // Of its three files, bash reads only the first that exists.
-  return {{home + "/.profile", lines_for_sh, true},
-          {home + "/.bash_profile", lines_for_sh, exists(home + "/.bash_profile")},
-          {home + "/.bash_login", lines_for_sh, exists(home + "/.bash_login")},
-          {zsh + "/.zprofile", lines_for_sh, shell == "zsh" || exists(zsh + "/.zshrc") || exists(zsh + "/.zprofile")},
-          {config + "/fish/conf.d/clkiln.fish", lines_for_fish, shell == "fish" || exists(config + "/fish")},
-          {config + "/environment.d/60-clkiln.conf", lines_for_systemd, has_systemd()}};
+  return {
+      {home + "/.profile", lines_for_sh, true},
+      {home + "/.bash_profile", lines_for_sh, is_there(home + "/.bash_profile")},
+      {home + "/.bash_login", lines_for_sh, is_there(home + "/.bash_login")},
+      {zsh + "/.zprofile", lines_for_sh, shell == "zsh" || is_there(zsh + "/.zshrc") || is_there(zsh + "/.zprofile")},
+      {config + "/fish/conf.d/clkiln.fish", lines_for_fish, shell == "fish" || is_there(config + "/fish")},
+      {config + "/environment.d/60-clkiln.conf", lines_for_systemd, has_systemd()}};
 }
 
 std::vector<LoginFile> files_of_system() {
@@ -79,15 +83,17 @@ void check_everybody_can_load(const std::string& layer) {
   }
 }
 
-std::string report_of(bool has_changed, const std::string& path) {
-  return fmt::format("{} {}", has_changed ? "written:" : "already there:", path);
-}
-
-std::string list_for_loader(const std::string& layer) {
-  const bool changes = read_file_if_present(listed_layer) != layer + "\n";
-  make_folders(folder_of(listed_layer));
-  if (changes) replace_file(listed_layer, layer + "\n");
-  return report_of(changes, listed_layer);
+/// Returns a line about each file.
+Strings write_those_that_differ(const std::vector<FileText>& files) {
+  std::vector<FileText> differing;
+  Strings report;
+  for (const FileText& file : files) {
+    const bool differs = read_file_if_present(file.path) != file.text;
+    if (differs) differing.push_back(file);
+    report.push_back(fmt::format("{} {}", differs ? "written:" : "already there:", file.path));
+  }
+  write_all_or_none(differing);
+  return report;
 }
 
 }  // namespace
@@ -102,27 +108,36 @@ Strings enable_layer(Scope scope) {
   if (!loaders.empty() && !honours_layers(loaders[0]))
     fail("{} ignores layers; put ocl-icd 2.3 in its place, or use `clkiln run` or `clkiln env`", loaders[0]);
   if (scope == Scope::system) check_everybody_can_load(layer);
-  if (scope == Scope::system && !loaders.empty() && reads_lists_of_layers(loaders[0])) return {list_for_loader(layer)};
-  Strings report;
+  if (scope == Scope::system && !loaders.empty() && reads_lists_of_layers(loaders[0]))
+    return write_those_that_differ({{listed_layer, layer + "\n"}});
+  std::vector<FileText> wanted;
   for (const LoginFile& file : files) {
-    if (!file.is_read) continue;
-    const bool has_changed = put_marked_lines(file.path, fmt::format(fmt::runtime(file.lines), layer));
-    report.push_back(report_of(has_changed, file.path));
+    if (file.is_read) wanted.push_back(with_marked_lines(file.path, fmt::format(fmt::runtime(file.lines), layer)));
   }
-  return report;
+  return write_those_that_differ(wanted);
 }
 
 Strings disable_layer(Scope scope) {
-  std::vector<LoginFile> files = files_of(scope);
-  std::ranges::reverse(files);  // the first may have made a folder that holds a later one
   Strings report;
-  for (const LoginFile& file : files) {
-    if (!remove_marked_lines(file.path)) continue;
-    report.push_back(fmt::format("{} {}", exists(file.path) ? "restored:" : "removed:", file.path));
+  std::vector<UnmarkedFile> unmarked;
+  for (const LoginFile& file : files_of(scope)) {
+    if (is_there(file.path) && !exists(file.path)) report.push_back("skipped, as its target is missing: " + file.path);
+    if (const std::optional<UnmarkedFile> one = without_marked_lines(file.path)) unmarked.push_back(*one);
   }
-  if (scope == Scope::system && exists(listed_layer)) {
-    if (!remove_file(listed_layer)) fail_errno(listed_layer);
-    if (remove_empty_folder(folder_of(listed_layer))) remove_empty_folder(folder_of(folder_of(listed_layer)));
+  std::ranges::reverse(unmarked);  // the first may have made a folder that holds a later one
+  const bool is_listed = scope == Scope::system && exists(listed_layer);
+  if (is_listed && !may_write(folder_of(listed_layer))) fail_errno(listed_layer);
+
+  std::vector<FileText> wanted;
+  for (const UnmarkedFile& one : unmarked) wanted.push_back(one.file);
+  write_all_or_none(wanted);
+  for (const UnmarkedFile& one : unmarked) {
+    if (one.is_left_over) remove_with_folders(one.file.path, one.made_folders);
+    report.push_back(fmt::format("{} {}", exists(one.file.path) ? "restored:" : "removed:", one.file.path));
+  }
+  if (is_listed) {
+    remove_with_folders(listed_layer, 2);
+    if (exists(listed_layer)) fail("{}: it cannot be removed", listed_layer);
     report.push_back("removed: " + listed_layer);
   }
   return report;

@@ -7,7 +7,8 @@ namespace clkiln {
 
 enum class Scope { user, system };
 
-// Both return a line for each file, which says what was done to it.
+// Both return a line for each file, which says what was done to it. If one of the files cannot be changed, they
+// throw Error and change none.
 
 Strings enable_layer(Scope scope);
 /// Also takes out what another installation of clkiln has written.

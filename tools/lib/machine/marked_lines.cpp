@@ -33,49 +33,36 @@ std::string first_line_for(const std::string& path, const std::string& text) {
   std::string line(first_mark);
   if (!text.empty() && !text.ends_with('\n')) line += made_line_end;
   if (!exists(path)) line += made_file;
-  for (std::string folder = folder_of(path); !exists(folder); folder = folder_of(folder)) line += made_folder;
+  for (size_t level = missing_folders_of(path); level > 0; --level) line += made_folder;
   return line + ".";
 }
 
-/// A link stays a link, and the file keeps its rights.
-void rewrite_file(const std::string& path, const std::string& text) {
-  const std::optional<FileStatus> status = status_of(path);
-  if (status && !may_write(path)) fail_errno(path);
-  make_folders(folder_of(path));
-  replace_file(real_path(path), text);
-  if (status) set_rights(real_path(path), status->rights & 07777);
+size_t made_folders_in(const std::string& line) {
+  size_t count = 0;
+  for (size_t at = line.find(made_folder); at != std::string::npos; at = line.find(made_folder, at + 1)) ++count;
+  return count;
 }
 
 }  // namespace
 
-bool put_marked_lines(const std::string& path, const std::string& lines) {
+FileText with_marked_lines(const std::string& path, const std::string& lines) {
   const std::string text = read_file_if_present(path).value_or("");
   MarkedText parts = marked_text(text, path);
   if (parts.first_line.empty()) parts.first_line = first_line_for(path, text);
   if (!parts.before.empty() && !parts.before.ends_with('\n')) parts.before += '\n';
-  const std::string wanted =
-      fmt::format("{}{}\n{}{} it.\n{}", parts.before, parts.first_line, lines, last_mark, parts.after);
-  if (wanted != text) rewrite_file(path, wanted);
-  return wanted != text;
+  return {path, fmt::format("{}{}\n{}{} it.\n{}", parts.before, parts.first_line, lines, last_mark, parts.after)};
 }
 
-bool remove_marked_lines(const std::string& path) {
-  MarkedText parts = marked_text(read_file_if_present(path).value_or(""), path);
+std::optional<UnmarkedFile> without_marked_lines(const std::string& path) {
+  if (!is_regular_file(path)) return std::nullopt;
+  MarkedText parts = marked_text(read_file(path), path);
   const std::string& notes = parts.first_line;
-  if (notes.empty()) return false;
+  if (notes.empty()) return std::nullopt;
   if (contains(notes, made_line_end) && parts.after.empty() && parts.before.ends_with('\n')) parts.before.pop_back();
   const std::string rest = parts.before + parts.after;
-  if (!rest.empty() || !contains(notes, made_file)) {
-    rewrite_file(path, rest);
-    return true;
-  }
-  if (!remove_file(path)) fail_errno(path);
-  std::string folder = path;
-  for (size_t at = notes.find(made_folder); at != std::string::npos; at = notes.find(made_folder, at + 1)) {
-    folder = folder_of(folder);
-    remove_empty_folder(folder);
-  }
-  return true;
+  // We make no links, so one means that its owner has adopted the file.
+  const bool is_left_over = rest.empty() && contains(notes, made_file) && !is_symbolic_link(path);
+  return UnmarkedFile{{path, rest}, is_left_over, made_folders_in(notes)};
 }
 
 }  // namespace clkiln
