@@ -77,40 +77,53 @@ AwsKeys keys_for_token(const std::string& token, const std::string& role, const 
           time_in(element_in(page, "Expiration"))};
 }
 
-/// Reading anonymously in their place would only look like a cache that never hits.
-void refuse_other_kinds(const AwsProfile& profile) {
-  constexpr std::string_view advice =
-      "clkiln cannot use; `credential_process = aws configure export-credentials --profile NAME` in a further profile "
-      "can stand in";
-  for (const char* key :
-       {"source_profile", "credential_source", "sso_session", "sso_start_url", "sso_account_id", "login_session"}) {
-    if (!profile.setting({}, key).empty()) fail("AWS's profile has {}, which {}", key, advice);
-  }
-  for (const char* name : {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-                           "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_ACCESS_KEY", "AWS_CREDENTIAL_FILE"}) {
-    if (!profile.setting({name}).empty()) fail("{} is set, which {}", name, advice);
+AwsKeys keys_of_role(const std::string& role, const std::string& token_file, const AwsProfile& profile,
+                     Duration patience) {
+  if (role.empty()) fail("a web identity token is named, but no role: set AWS_ROLE_ARN");
+  if (!token_file.empty()) return keys_for_token(read_file(token_file), role, profile, patience);
+  if (profile.setting({"ACTIONS_ID_TOKEN_REQUEST_URL"}).empty())
+    fail("AWS's role is named, but no file with a web identity token, and GitHub offers none");
+  return keys_for_token(token_from_github(profile, patience / 2), role, profile, patience / 2);
+}
+
+constexpr std::string_view advice_for_other_kinds =
+    "clkiln cannot use; `credential_process = aws configure export-credentials --profile NAME` in a further profile "
+    "can stand in";
+
+void refuse_in_profile(const AwsProfile& profile, Names keys) {
+  for (const char* key : keys) {
+    if (!profile.setting({}, key).empty()) fail("AWS's profile has {}, which {}", key, advice_for_other_kinds);
   }
 }
 
+void refuse_variables(const AwsProfile& profile, Names names) {
+  for (const char* name : names) {
+    if (!profile.setting({name}).empty()) fail("{} is set, which {}", name, advice_for_other_kinds);
+  }
+}
+
+/// In the order of AWS's own tools. A source that we cannot use ends the search, since a later one would sign as
+/// somebody else, and reading anonymously would only look like a cache that never hits.
 AwsKeys keys_of_first_source(const AwsProfile& profile, Duration patience) {
   // A key, its secret and its token come from one place.
   AwsKeys of_variables{profile.setting({"AWS_ACCESS_KEY_ID"}), profile.setting({"AWS_SECRET_ACCESS_KEY"}),
                        profile.setting({"AWS_SESSION_TOKEN"})};
-  if (!of_variables.id.empty()) return of_variables;
+  const bool are_base_of_role = profile.setting({}, "credential_source") == "Environment";
+  if (!are_base_of_role && (!of_variables.id.empty() || !of_variables.secret.empty())) return of_variables;
+  refuse_in_profile(profile, {"source_profile", "credential_source"});
+
   const std::string role = profile.setting({"AWS_ROLE_ARN"}, "role_arn");
   const std::string token_file = profile.setting({"AWS_WEB_IDENTITY_TOKEN_FILE"}, "web_identity_token_file");
-  AwsKeys of_profile{profile.setting({}, "aws_access_key_id"),
-                     profile.setting({"AWS_SECRET_ACCESS_KEY"}, "aws_secret_access_key"),
+  if (!role.empty() || !token_file.empty()) return keys_of_role(role, token_file, profile, patience);
+  refuse_in_profile(profile, {"sso_session", "sso_start_url", "sso_account_id", "sso_role_name", "login_session"});
+
+  AwsKeys of_profile{profile.setting({}, "aws_access_key_id"), profile.setting({}, "aws_secret_access_key"),
                      profile.setting({}, "aws_session_token")};
-  if (!token_file.empty() && !role.empty()) return keys_for_token(read_file(token_file), role, profile, patience);
   if (!of_profile.id.empty()) return of_profile;
   if (const std::string command = profile.setting({}, "credential_process"); !command.empty())
     return keys_from_process(command, profile, patience);
-  refuse_other_kinds(profile);
-  if (!role.empty() && !profile.setting({"ACTIONS_ID_TOKEN_REQUEST_URL"}).empty())
-    return keys_for_token(token_from_github(profile, patience / 2), role, profile, patience / 2);
-  if (!role.empty()) fail("AWS's role is named, but no file with a web identity token, and GitHub offers none");
-  if (!token_file.empty()) fail("a web identity token is named, but no role: set AWS_ROLE_ARN");
+  refuse_variables(profile, {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+                             "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_ACCESS_KEY", "AWS_CREDENTIAL_FILE"});
   if (!of_variables.session_token.empty() || !of_profile.session_token.empty())
     fail("AWS's session token is given, but no access key");
   return of_profile;

@@ -6,6 +6,8 @@
 namespace clkiln {
 namespace {
 
+const std::string base_keys = "aws_access_key_id = BASE\naws_secret_access_key = B\n";
+
 class AwsCredentials : public InFolder {
  protected:
   AwsCredentials() { set_variable("no_proxy", "*"); }
@@ -29,6 +31,7 @@ TEST_F(AwsCredentials, VariablesBeatTheProfileAndNeverMixWithItsKeys) {
   EXPECT_EQ(all_of({"AWS_PROFILE=ci"}), "ABC==");
   EXPECT_EQ(all_of({"AWS_PROFILE=ci", "AWS_ACCESS_KEY_ID=D", "AWS_SECRET_ACCESS_KEY=E"}), "DE");
   EXPECT_EQ(all_of(), "");
+  EXPECT_THAT(trouble_with(base_keys, {"AWS_SECRET_ACCESS_KEY=E"}), HasSubstr("only one is given"));
 }
 
 TEST_F(AwsCredentials, AProcessGivesKeysAndTheirEnd) {
@@ -64,22 +67,37 @@ TEST_F(AwsCredentials, AWebIdentityTokenFromAFileOrFromGitHubIsTradedForKeys) {
         "\xef\xbb\xbf"
         "a.b+c\r\n");
   EXPECT_EQ(all_of({sts, "AWS_ROLE_ARN=arn:role", "AWS_WEB_IDENTITY_TOKEN_FILE=token"}), "ABC");
+  // A runner of one's own may have further credentials.
+  write(".aws/config", "[default]\n" + base_keys);
   EXPECT_EQ(all_of({sts, "AWS_ROLE_ARN=arn:role", "ACTIONS_ID_TOKEN_REQUEST_TOKEN=job",
-                    "ACTIONS_ID_TOKEN_REQUEST_URL=" + url_of(server) + "/id?v=2"}),
+                    "ACTIONS_ID_TOKEN_REQUEST_URL=" + url_of(server) + "/id?v=2",
+                    "AWS_CONTAINER_CREDENTIALS_FULL_URI=" + url_of(server)}),
             "ABC");
   write("token", "old");
   EXPECT_EQ(trouble_with("role_arn = arn:role\nweb_identity_token_file = token", {sts}),
             "STS says that the web identity token has expired");
 }
 
+TEST_F(AwsCredentials, AProfileWithARoleOrSsoNeverSignsWithItsBaseKeys) {
+  write("base", R"({"Version": 1, "AccessKeyId": "BASE", "SecretAccessKey": "B"})");
+  for (const std::string& base : {base_keys, std::string("credential_process = cat base\n")}) {
+    EXPECT_THAT(trouble_with(base + "role_arn = x\nsource_profile = default"), HasSubstr("has source_profile"));
+    EXPECT_THAT(trouble_with(base + "role_arn = x"), HasSubstr("role is named"));
+    for (const std::string key : {"sso_session", "sso_start_url", "login_session"})
+      EXPECT_THAT(trouble_with(base + key + " = x"), HasSubstr("has " + key));
+  }
+  const Strings variables{"AWS_ACCESS_KEY_ID=D", "AWS_SECRET_ACCESS_KEY=E"};
+  EXPECT_THAT(trouble_with("role_arn = x\ncredential_source = Environment", variables),
+              HasSubstr("has credential_source"));
+  EXPECT_EQ(trouble_with("role_arn = x\nsource_profile = y", variables), "");
+}
+
 TEST_F(AwsCredentials, AnyOtherKindIsRefusedByName) {
   EXPECT_THAT(trouble_with("sso_session = x"), HasSubstr("has sso_session, which clkiln cannot use"));
-  EXPECT_THAT(trouble_with("role_arn = x\nsource_profile = y"), HasSubstr("source_profile"));
   EXPECT_THAT(trouble_with("", {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=/x"}),
               HasSubstr("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI is set"));
   EXPECT_THAT(trouble_with("", {"AWS_ROLE_ARN=x"}), HasSubstr("no file with a web identity token"));
   EXPECT_THAT(trouble_with("", {"AWS_WEB_IDENTITY_TOKEN_FILE=x"}), HasSubstr("AWS_ROLE_ARN"));
-  EXPECT_THAT(trouble_with("", {"AWS_SECRET_ACCESS_KEY=x"}), HasSubstr("only one is given"));
 }
 
 }  // namespace
