@@ -35,6 +35,15 @@ std::string redis_command(const Strings& words) {
   return {bytes, static_cast<size_t>(size)};
 }
 
+/// An unknown answer is not passed on, since it may repeat the password.
+std::string trouble_with_login(const std::string& error) {
+  if (matches_any({"WRONGPASS*", "ERR invalid *password*"}, error)) return "it refuses the password";
+  if (matches_any({"ERR *no password is set*", "ERR *without any password configured*"}, error))
+    return "it has no password, but the remote's address has one";
+  if (matches_any({"OOM *", "READONLY *", "MISCONF *", "NOREPLICAS *", "DENIED *"}, error)) return error;
+  return "it answers the login with an error, which redis-cli would show";
+}
+
 /// Another node of a cluster has the key.
 class KeyIsElsewhere : public Error {
  public:
@@ -184,16 +193,20 @@ class RedisStore : public RemoteStore {
     const std::unique_ptr<redisReply, void (*)(void*)> reply(static_cast<redisReply*>(answer), freeReplyObject);
     if (reply->type != REDIS_REPLY_ERROR)
       return reply->type == REDIS_REPLY_STRING ? std::optional(std::string(reply->str, reply->len)) : std::nullopt;
-    // A server that does not know AUTH repeats the arguments.
-    const std::string text = command == "AUTH" ? "it refuses the password" : std::string(reply->str).substr(0, 200);
-    if (const Strings words = split(text, " "); words.size() == 3 && words[0] == "MOVED")
-      throw KeyIsElsewhere(address_of_node(words[2]));
-    if (contains(text, "invalid bulk length")) throw Refusal(server_ + ": it is over the server's proto-max-bulk-len");
+    throw_for(command, std::string(reply->str).substr(0, 200));
+  }
+
+  [[noreturn]] void throw_for(const std::string& command, const std::string& error) const {
+    // A server that turns a client away does so in its answer to any first command, AUTH too.
     if (matches_any({"LOADING *", "BUSY *", "TRYAGAIN *", "ASK *", "MASTERDOWN *", "CLUSTERDOWN *",
                      "ERR max number of clients*"},
-                    text))
-      throw Stumble(fmt::format("{}: {}", server_, text));
-    fail("{}: {}", server_, text);
+                    error))
+      throw Stumble(fmt::format("{}: {}", server_, error));
+    if (command == "AUTH") fail("{}: {}", server_, trouble_with_login(error));
+    if (const Strings words = split(error, " "); words.size() == 3 && words[0] == "MOVED")
+      throw KeyIsElsewhere(address_of_node(words[2]));
+    if (contains(error, "invalid bulk length")) throw Refusal(server_ + ": it is over the server's proto-max-bulk-len");
+    fail("{}: {}", server_, error);
   }
 
   const RemoteSettings settings_;
