@@ -41,11 +41,12 @@ class JobVariables {
   }
 
   Shard place_in_step() const {
-    if (has("SLURM_STEP_NUM_TASKS")) return {number("SLURM_PROCID"), number("SLURM_STEP_NUM_TASKS")};
-    // A batch script runs once, though it too has a task's number and the count of its job's tasks.
-    const bool is_batch_script = has("SLURM_JOB_ID") && !has("SLURM_STEP_ID");
-    if (is_batch_script || !has("SLURM_NTASKS")) return {};
-    return {number("SLURM_PROCID"), number("SLURM_NTASKS")};
+    // A batch script runs once, but inherits the SLURM_STEP_ variables of a step that has submitted it. Of the
+    // variables that srun gives its tasks, Slurm takes only SLURM_UMASK away from a batch script and from salloc's
+    // shell.
+    const bool is_task_of_srun = has("SLURM_STEP_NUM_TASKS") && has("SLURM_UMASK");
+    if (!is_task_of_srun) return {};
+    return {number("SLURM_PROCID"), number("SLURM_STEP_NUM_TASKS")};
   }
 
   Shard shard() const {
