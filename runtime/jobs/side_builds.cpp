@@ -7,7 +7,11 @@ namespace clkiln {
 
 void SideBuilds::build(AheadTask task, const Driver& driver, Duration patience) {
   const Environment environment = environment_of(driver);
-  const auto command = [&] { return worker_for(environment, worker_environment(cache_)); };
+  const auto command = [&] {
+    Command worker = worker_for(environment, worker_environment(cache_));
+    worker.arguments.emplace_back(role);
+    return worker;
+  };
   const JobOrder order{.job = make_job("", std::move(task), environment, destination_)};
   try {
     Patience left{patience, patience};

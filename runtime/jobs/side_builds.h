@@ -10,6 +10,11 @@ namespace clkiln {
 
 class SideBuilds {
  public:
+  /// The argument by which a worker knows that it is one of these.
+  static constexpr const char* role = "beside";
+  /// It then ends, since it holds a compiler and a context. Starting another takes up to a second.
+  static constexpr Duration longest_idle = 2s;
+
   /// Counts a thread as compiling, for as long as it lives.
   class Turn {
    public:

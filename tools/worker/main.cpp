@@ -1,5 +1,6 @@
 // clkiln-worker does what must not run in an application's process. It is started by the layer and by the command.
 
+#include "runtime/jobs/side_builds.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/helper.h"
 #include "runtime/support/os/streams.h"
@@ -47,6 +48,7 @@ int take_role(const Strings& arguments) {
   }
   if (arguments == Strings{"flush"}) serve_flush(settings);
   if (arguments == Strings{"jobs"}) serve_jobs(settings);
+  if (arguments == Strings{"jobs", SideBuilds::role}) serve_jobs(settings, SideBuilds::longest_idle);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");
   return 2;
 }

@@ -139,14 +139,16 @@ int Helper::stop() {
   return wait_for(std::exchange(child_, 0));
 }
 
-void serve_requests(const std::function<std::string(std::string_view)>& answer) {
+void serve_requests(const std::function<std::string(std::string_view)>& answer, std::optional<Duration> longest_idle) {
   std::thread([] {
     pollfd gone{STDIN_FILENO, POLLRDHUP, 0};
     while (poll(&gone, 1, -1) <= 0) continue;
     _exit(0);
   }).detach();
   Wire wire(STDIN_FILENO);
-  for (std::string request; wire.receive(request) && wire.send(answer(request));) continue;
+  for (std::string request; wire.receive(request) && wire.send(answer(request));) {
+    if (longest_idle && wait_until_readable({STDIN_FILENO}, *longest_idle).empty()) break;
+  }
   _exit(0);
 }
 

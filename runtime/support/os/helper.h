@@ -62,8 +62,10 @@ class Helper {
   size_t requests_ = 0;
 };
 
-/// The helper's side: answers requests, and ends the process as soon as the other side is gone.
-[[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer);
+/// The helper's side: answers requests, and ends the process as soon as the other side is gone, or has asked nothing
+/// for `longest_idle`.
+[[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer,
+                                 std::optional<Duration> longest_idle = std::nullopt);
 /// While answering: says that the work is moving.
 void report_progress();
 

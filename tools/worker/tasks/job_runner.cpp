@@ -63,16 +63,17 @@ bool Assignment::would_crowd(const Device& device) const {
          !finisher.has_room(bench.plain_runtime().cl, device.id);
 }
 
-void serve_jobs(const Settings& settings) {
+void serve_jobs(const Settings& settings, std::optional<Duration> longest_idle) {
   bool has_yielded = false;
-  serve_requests([&](std::string_view request) {
+  const auto answer = [&](std::string_view request) {
     const auto order = unpack<JobOrder>(request);
     if (order.yields && !std::exchange(has_yielded, true)) yield_to_others();
     set_time_limit(2h);
     const JobReport report = order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order);
     set_time_limit(0s);
     return pack(report);
-  });
+  };
+  serve_requests(answer, longest_idle);
 }
 
 void serve_flush(const Settings& settings) {

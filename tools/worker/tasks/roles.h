@@ -6,7 +6,7 @@
 namespace clkiln {
 
 /// Carries out one job after another, tells the journal, and removes each one's file unless the job is left.
-[[noreturn]] void serve_jobs(const Settings& settings);
+[[noreturn]] void serve_jobs(const Settings& settings, std::optional<Duration> longest_idle = std::nullopt);
 
 /// Works off the spool for an application that waits for that before it ends.
 [[noreturn]] void serve_flush(const Settings& settings);
