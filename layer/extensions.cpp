@@ -59,12 +59,58 @@ void* routed(std::string_view name) {
 // Integers and pointers travel in their own registers and then on the stack, so passing too many does no harm.
 constexpr size_t relay_count = 64;
 constexpr size_t most_arguments = 16;
-std::array<std::atomic<void*>, relay_count> relay_targets;
+
+struct Relayed {
+  std::atomic<void*> function;
+  /// Null if we know what it does with a program. It is never freed.
+  std::atomic<const std::string*> unknown_name;
+};
+std::array<Relayed, relay_count> relayed;
 
 template <size_t>
 using Word = cl_program;
 template <size_t>
 using Real = double;
+
+/// For a function whose programs we cannot see. From now on the driver's own programs hold the code.
+void stop_caching(const std::string& name) {
+  if (layer->runtime.unknown_function.exchange(&name) == &name) return;
+  layer->background.wait_for(nullptr);
+  for (const auto& program : layer->programs.all()) program->leave_to_driver(name.c_str(), Program::Given::handle);
+}
+
+/// The programs of ours that `word` points to, if it is the address of a list.
+std::vector<std::shared_ptr<Program>> programs_listed_at(cl_program word) {
+  std::vector<std::shared_ptr<Program>> programs;
+  constexpr uintptr_t lowest_address = 4096;
+  const auto address = reinterpret_cast<uintptr_t>(word);
+  if (address < lowest_address || address % alignof(cl_program) != 0) return programs;
+  for (const auto* element = reinterpret_cast<const cl_program*>(word);; ++element) {
+    auto* handle = static_cast<cl_program>(pointer_at(static_cast<const void*>(element)).value_or(nullptr));
+    auto program = layer->program_for(handle);
+    if (!program) return programs;
+    programs.push_back(std::move(program));
+  }
+}
+
+/// A word that is no argument may look like a program too, which only costs that program its hit.
+void leave_programs_to_driver(const std::string& name, std::span<const cl_program> words) {
+  for (cl_program word : words) {
+    if (const auto program = layer->program_for(word)) program->leave_to_driver(name.c_str(), Program::Given::holder);
+  }
+  try {
+    for (cl_program word : words) {
+      for (const auto& program : programs_listed_at(word))
+        program->leave_to_driver(name.c_str(), Program::Given::handle);
+    }
+  } catch (const SystemError&) {
+    stop_caching(name);
+  }
+}
+
+void prepare_call(const Relayed& target, const std::array<cl_program, most_arguments>& words) noexcept {
+  if (const std::string* name = target.unknown_name) guarded([&] { leave_programs_to_driver(*name, words); });
+}
 
 cl_program holder_of(cl_program argument) noexcept {
   const auto program = layer->program_for(argument);
@@ -78,37 +124,32 @@ std::array<void*, relay_count> make_relays(std::index_sequence<Words...> /*unuse
   using Function = void*(Word<Words>..., Real<Reals>...);
   const auto relay = []<size_t Index>(std::integral_constant<size_t, Index>) -> Function* {
     return [](Word<Words>... words, Real<Reals>... reals) {
-      return reinterpret_cast<Function*>(relay_targets[Index].load())(holder_of(words)..., reals...);
+      prepare_call(relayed[Index], {words...});
+      auto* function = reinterpret_cast<Function*>(relayed[Index].function.load());
+      return function(holder_of(words)..., reals...);
     };
   };
   return {reinterpret_cast<void*>(relay(std::integral_constant<size_t, Relays>()))...};
 }
 
-void* relay_for(void* theirs) {
+void* relay_for(const char* name, void* theirs) {
   static const auto relays = make_relays(std::make_index_sequence<most_arguments>(), std::make_index_sequence<8>(),
                                          std::make_index_sequence<relay_count>());
   for (size_t i = 0; i < relay_count; ++i) {
-    void* target = nullptr;
-    if (relay_targets[i].compare_exchange_strong(target, theirs) || target == theirs) return relays[i];
+    void* taken_by = nullptr;
+    if (!relayed[i].function.compare_exchange_strong(taken_by, theirs) && taken_by != theirs) continue;
+    if (relayed[i].unknown_name == nullptr && !matches_any(functions_on_code, name))
+      relayed[i].unknown_name = new std::string(name);
+    return relays[i];
   }
-  return nullptr;
-}
-
-/// The function might take programs in a list, or build them, so from now on the driver's own programs hold the code.
-void stop_caching(const char* name) {
-  const std::string* none = nullptr;
-  auto copy = std::make_unique<std::string>(name);
-  if (layer->runtime.unknown_function.compare_exchange_strong(none, copy.get())) static_cast<void>(copy.release());
-  layer->background.wait_for(nullptr);
-  for (const auto& program : layer->programs.all()) program->leave_to_driver();
+  if (layer->runtime.unknown_function == nullptr) stop_caching(*new std::string(name));
+  return theirs;
 }
 
 void* ours_for(const char* name, void* theirs) noexcept {
   if (name == nullptr || theirs == nullptr || matches_any(functions_without_code, name)) return theirs;
   if (void* ours = routed(name)) return ours;
-  void* relay = relay_for(theirs);
-  if (relay == nullptr || !matches_any(functions_on_code, name)) guarded([&] { stop_caching(name); });
-  return relay != nullptr ? relay : theirs;
+  return guarded([&] { return relay_for(name, theirs); }, [&] { return theirs; });
 }
 
 }  // namespace

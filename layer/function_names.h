@@ -1,5 +1,5 @@
 // Every function that an application can ask a driver for by name, as far as we know them: those of the Khronos
-// registry, and those that Intel's, AMD's and PoCL's drivers add.
+// registry, and those that Intel's, AMD's, NVIDIA's and PoCL's drivers add.
 #pragma once
 
 #include "runtime/support/text.h"
@@ -32,7 +32,8 @@ inline constexpr Names functions_without_code = {
     "clCommandSVMMemcpyKHR", "clCommandSVMMemcpyPOCL", "clCommandSVMMemcpyRectPOCL", "clCommandSVMMemfillPOCL",
     "clCommandSVMMemfillRectPOCL", "clCommandWriteBufferPOCL", "clCommandWriteBufferRectPOCL",
     "clCommandWriteImagePOCL", "clConvertImageAMD", "clCreateAcceleratorINTEL", "clCreateBuffer",
-    "clCreateBufferFromImageAMD", "clCreateBufferWithProperties", "clCreateBufferWithPropertiesINTEL",
+    "clCreateBufferFromImageAMD", "clCreateBufferNV", "clCreateBufferWithProperties",
+    "clCreateBufferWithPropertiesINTEL",
     "clCreateCommandBufferKHR", "clCreateCommandQueue", "clCreateCommandQueueWithProperties",
     "clCreateCommandQueueWithPropertiesKHR", "clCreateContext", "clCreateContextFromType",
     "clCreateEventFromEGLSyncKHR", "clCreateEventFromGLsyncKHR", "clCreateFromEGLImageKHR", "clCreateFromGLBuffer",

@@ -37,7 +37,7 @@ struct Runtime {
   const Time began_at = now();
   /// None in our own programs.
   LayersBelow layers_below;
-  /// The first extension function that the application asked for and that we do not know. It is never freed.
+  /// An extension function that we do not know, and in whose calls we cannot look for programs. It is never freed.
   std::atomic<const std::string*> unknown_function = nullptr;
 };
 

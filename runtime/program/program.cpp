@@ -134,6 +134,7 @@ BuildRequest Program::request_for(Step step, const ApiArguments& arguments, cons
   const DeviceIds available = state_->devices();
   const bool has_kernels = kernels_.any();
   const bool handle_has_kernels = kernels_.any_of_the_handle();
+  const char* unknown_function = unknown_function_;
   lock.unlock();
   recipe.step = step;
   BuildRequest::Fields fields = fields_for(runtime_, std::move(recipe), arguments, context_, devices, available);
@@ -143,6 +144,8 @@ BuildRequest Program::request_for(Step step, const ApiArguments& arguments, cons
   // A rebuild may take several calls of the driver's, and only the last one's code is the application's.
   if (history_.is_empty()) call.on_early_return = arguments.on_early_return;
   if (has_kernels) call.obstacle = "the program has live kernels";
+  if (unknown_function != nullptr)
+    call.obstacle = fmt::format("the program was given to {}, which clkiln does not know", unknown_function);
   return BuildRequest(std::move(fields));
 }
 
@@ -259,14 +262,18 @@ void Program::prepare_listing() {
   if (const BuildGuard guard(*this, devices_); guard.taken) move_code_to_real_program();
 }
 
-void Program::leave_to_driver() {
-  if (state()->codes().empty()) return;
-  const BuildGuard guard(*this, devices_);
-  if (!guard.taken || history_.is_empty()) return;
-  history_.needs_real_program = true;
+void Program::leave_to_driver(const char* function, Given given) {
   std::unique_lock lock(mutex_);
+  unknown_function_ = function;
+  if (!state_->has_twin() && !state_->loaded()) return;
+  lock.unlock();
+  const BuildGuard guard(*this, devices_);
+  if (!guard.taken) return;
+  lock.lock();
   const bool unused = state_->loaded() && !code_used_;
   lock.unlock();
+  // The function had better find no code in the real program than other code.
+  if (given == Given::handle) catch_up(runtime_, history_, context_, handle_, InexactSteps::leave_out);
   if (unused) move_code_to_real_program();
 }
 
@@ -348,7 +355,7 @@ Recipe Program::as_input(const DeviceIds& devices) const {
   const Recipe* made = nullptr;
   for (cl_device_id device : devices) {
     const auto* code = state_->code_of(device);
-    if (code == nullptr || in_progress_ != nullptr) return {};
+    if (code == nullptr || in_progress_ != nullptr || unknown_function_ != nullptr) return {};
     if (given_as_binary) {
       binaries.push_back(origin_.sources[code - state_->codes().data()]);
     } else if (!code->recipe || code->recipe->makes_executable() ||

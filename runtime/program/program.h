@@ -42,9 +42,12 @@ class Program {
   [[nodiscard]] State replace_twin(const State& failed);
   /// Comes before any listing of the kernels. Where earlier builds show in that list, only the real program has it.
   void prepare_listing();
-  /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and builds
-  /// the real program unless the twin's kernels may have left something in it.
-  void leave_to_driver();
+  /// What a function gets of a program: we can put the holder of the code in the place of an argument, but not in a
+  /// list.
+  enum class Given { holder, handle };
+  /// For a function that we do not know, and so might do anything: leaves all further steps to the driver, and moves
+  /// the code to the real program unless the twin's kernels may have left something in it. The name must last.
+  void leave_to_driver(const char* function, Given given);
   /// After trouble of ours: makes the real program speak for itself again. Returns the one that is to get the call.
   cl_program give_up();
 
@@ -96,6 +99,8 @@ class Program {
   size_t changes_ = 0;
   /// A kernel was made from the present code.
   bool code_used_ = false;
+  /// Null unless it has been left to the driver.
+  const char* unknown_function_ = nullptr;
 };
 
 }  // namespace clkiln

@@ -345,12 +345,22 @@ TEST_P(Parity, CoreFunctionsThatComeByAddressStillHit) {
                 7);
 }
 
-TEST_P(Parity, AFunctionThatWeDoNotKnowFindsTheCodeInTheApplicationsProgram) {
+TEST_P(Parity, AFunctionThatWeDoNotKnowFindsTheCodeAndOnlyItsProgramIsLeftToTheDriver) {
   layered(Script{{"result", writes_7, ""}});
-  const Ran ran = layered(Script{{"unknown-function", writes_7}, {"result", writes_7, ""}});
-  EXPECT_THAT(ran.output, StartsWith("unknown function 0\n"));
-  EXPECT_EQ(counters().hits, 1);
-  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("asked for clMakeKernelOfFirstTEST"));
+  const Ran ran = layered(Script{{"unknown-function", "clMakeKernelOfFirstTEST", writes_7},
+                                 {"unknown-function", "clMakeKernelOfFirstTEST", writes_7, "after a kernel"},
+                                 {"unknown-function", "clMakeKernelTEST", writes_7, "after a kernel"},
+                                 {"result", writes_7, ""}});
+  EXPECT_THAT(ran.output, StartsWith("unknown function 0\nunknown function 0\nunknown function 0\n"));
+  EXPECT_EQ(counters().hits, 4);
+  EXPECT_EQ(counters().bypassed, 3);
+  EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("given to clMakeKernelOfFirstTEST"));
+}
+
+TEST_P(Parity, AFunctionThatWeDoNotKnowChangesNothingUnlessItGetsAProgram) {
+  const Script script{{"unknown-function", "clDoNothingTEST", writes_7}, {"result", writes_7, ""}};
+  layered(script);
+  EXPECT_EQ(layered(script).compiles, 0U) << clkiln({"explain"}).output;
 }
 
 TEST_P(Parity, IlHits) {

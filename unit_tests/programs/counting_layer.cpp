@@ -43,10 +43,15 @@ cl_int make_kernel_of_first(const cl_program* programs) {
   return code;
 }
 
+cl_int make_kernel(cl_program program) { return make_kernel_of_first(&program); }
+
+cl_int do_nothing() { return CL_SUCCESS; }
+
 void* address_of(cl_platform_id platform, const char* name) {
-  return std::strcmp(name, "clMakeKernelOfFirstTEST") == 0
-             ? reinterpret_cast<void*>(make_kernel_of_first)
-             : below->clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (std::strcmp(name, "clMakeKernelOfFirstTEST") == 0) return reinterpret_cast<void*>(make_kernel_of_first);
+  if (std::strcmp(name, "clMakeKernelTEST") == 0) return reinterpret_cast<void*>(make_kernel);
+  if (std::strcmp(name, "clDoNothingTEST") == 0) return reinterpret_cast<void*>(do_nothing);
+  return below->clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
 }  // namespace

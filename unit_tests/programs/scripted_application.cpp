@@ -72,14 +72,30 @@ void build_at_exit(const Strings& a) {
   std::atexit([] { print(player->result_of(kept, "")); });
 }
 
-/// Builds, and only then asks for the counting layer's own function.
+/// Builds, makes a kernel if there is a third argument, calls one of the counting layer's own functions, and builds
+/// again.
 void call_unknown_function(const Strings& a) {
   const Dispatch& cl = open_loader_with_layers();
-  const OwnedProgram owned(cl, player->from_source({a[0]}));
+  void* address = cl.clGetExtensionFunctionAddressForPlatform(all_platforms(cl).at(0), a[0].c_str());
+  const OwnedProgram owned(cl, player->from_source({a[1]}));
   cl_program program = owned.get();
   cl.clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
-  void* address = cl.clGetExtensionFunctionAddressForPlatform(all_platforms(cl).at(0), "clMakeKernelOfFirstTEST");
-  fmt::print("unknown function {}\n", reinterpret_cast<cl_int (*)(const cl_program*)>(address)(&program));
+  if (a.size() > 2) cl.clReleaseKernel(cl.clCreateKernel(program, "k", nullptr));
+  const void* first = nullptr;
+  if (a[0] == "clMakeKernelTEST") first = program;
+  if (a[0] == "clMakeKernelOfFirstTEST") first = static_cast<const void*>(&program);
+  // All that a relay passes on is given, so that nothing which lies on the stack looks like a program.
+  auto* function = reinterpret_cast<cl_int (*)(const void*, ...)>(address);
+  const cl_int code = function(first, 1L << 12, -8L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L);
+  fmt::print("unknown function {}\n", code);
+  cl.clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
+}
+
+/// The child ends as `main` would, with its exit handlers.
+void fork_and_exit(const Strings& /*a*/) {
+  const pid_t child = fork();
+  if (child == 0) std::exit(0);
+  fmt::print("child {}\n", wait_for(child));
 }
 
 /// Takes each step with a callback that throws, and with one that ends its thread.
@@ -124,6 +140,7 @@ const std::map<std::string, void (*)(const Strings&)> own_commands{
     {"threads", in_threads},
     {"result-while-loading", result_while_loading},
     {"fork", fork_while_building},
+    {"fork-and-exit", fork_and_exit},
     {"at-exit", build_at_exit},
     {"unknown-function", call_unknown_function},
     {"leaving-callbacks", leave_through_callbacks},

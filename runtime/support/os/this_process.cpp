@@ -4,12 +4,15 @@
 #include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/support/os/files.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 
@@ -38,6 +41,15 @@ bool adopts_orphans() {
 bool may_end_its_container() { return getpid() == 1 || getppid() == 1; }
 
 bool is_under_valgrind() { return contains(variable("LD_PRELOAD"), "/vgpreload_core"); }
+
+std::optional<void*> pointer_at(const void* address) {
+  void* value = nullptr;
+  const iovec to{static_cast<void*>(&value), sizeof value};
+  const iovec from{const_cast<void*>(address), sizeof value};
+  const ssize_t count = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  if (count < 0 && errno != EFAULT) fail_errno("reading this process's memory");
+  return count == sizeof value ? std::optional(value) : std::nullopt;
+}
 
 bool ForkDetector::is_in_new_process() {
   const ProcessId before = std::exchange(process_, this_process());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <optional>
 
 #include "runtime/support/text.h"
 
@@ -21,6 +22,9 @@ bool adopts_orphans();
 bool may_end_its_container();
 /// valgrind ends a process over some system calls, and complains of others.
 bool is_under_valgrind();
+
+/// What `address` points to, or nothing if it is no address of this process. Throws Error if the system does not tell.
+std::optional<void*> pointer_at(const void* address);
 
 /// State that a child of `fork` must not take for its own.
 class ForkDetector {
