@@ -18,6 +18,7 @@ namespace {
 constexpr size_t all_entries = sizeof(Dispatch) / sizeof(void*);
 constexpr size_t needed_entries = offsetof(Dispatch, clSetProgramSpecializationConstant) / sizeof(void*) + 1;
 constexpr cl_uint layer_name_query = 0x4241;
+constexpr const char* layer_name = "clkiln ";
 
 /// A loader may read as many entries as it knows of, and takes a null one to mean "not mine".
 std::array<void*, 2 * all_entries> our_table{};
@@ -48,6 +49,21 @@ bool has_driver_with_own_files() {
   return std::ranges::any_of(driver_rows(), [](const DriverRow* row) {
     return !row->own_files.folder.empty() && !libraries_with_own_files(row->own_files).empty();
   });
+}
+
+bool is_clkiln(const std::string& library) {
+  auto* info = reinterpret_cast<decltype(&clGetLayerInfo)>(exported_by(library, "clGetLayerInfo"));
+  std::array<char, 64> name{};
+  return info != nullptr && info(layer_name_query, name.size() - 1, name.data(), nullptr) == CL_SUCCESS &&
+         std::string_view(name.data()).starts_with(layer_name);
+}
+
+/// Whether another installation's layer sees each build already. Layers are loaded from the lowest up.
+bool has_copy_below(const Dispatch& below, const void* in_loader) {
+  const auto path_of = [](const void* address) { return library_holding(address).value_or(Library()).path; };
+  if (path_of(reinterpret_cast<const void*>(below.clBuildProgram)) == path_of(in_loader)) return false;
+  const Strings libraries = loaded_libraries();
+  return std::any_of(libraries.begin(), std::ranges::find(libraries, path_of(our_table.data())), is_clkiln);
 }
 
 void start(cl_uint entries, const Dispatch& below, const void* in_loader) {
@@ -97,10 +113,10 @@ cl_int attach(cl_uint entries, const Dispatch* below, cl_uint* entries_returned,
     return CL_INVALID_VALUE;
   *entries_returned = entries;
   *table = below;
-  // A second loader in the process, or a second mention in OPENCL_LAYERS, gets a layer that does nothing. So does one
-  // for which we cannot start.
+  // A second loader in the process, a second mention in OPENCL_LAYERS or a second copy gets a layer that does nothing.
+  // So does one for which we cannot start.
   try {
-    if (attached || !variable(own_process_variable).empty()) return CL_SUCCESS;
+    if (attached || !variable(own_process_variable).empty() || has_copy_below(*below, in_loader)) return CL_SUCCESS;
     start(entries, *below, in_loader);
     *entries_returned = std::min<size_t>(entries, all_entries);
     *table = reinterpret_cast<const Dispatch*>(our_table.data());
@@ -118,7 +134,8 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size
   try {
     const Query query{name, size, value, size_returned};
     if (name == CL_LAYER_API_VERSION) return query.reply(Answer::of<cl_layer_api_version>(CL_LAYER_API_VERSION_100));
-    return name == layer_name_query ? query.reply(Answer::of_text("clkiln " CLKILN_VERSION)) : CL_INVALID_VALUE;
+    return name == layer_name_query ? query.reply(Answer::of_text(std::string(layer_name) + CLKILN_VERSION))
+                                    : CL_INVALID_VALUE;
   } catch (const std::bad_alloc&) {
     return CL_OUT_OF_HOST_MEMORY;
   }

@@ -40,7 +40,26 @@ TEST_P(OtherLayers, OneBelowThatChangesNothingHitsUntilItIsSetUpOtherwise) {
   EXPECT_EQ(with_layer_below({"TRIAL_LAYER_OPTIONS=-DV=2"}).output, without_ours({"TRIAL_LAYER_OPTIONS=-DV=2"}));
 }
 
+TEST_P(OtherLayers, OneBelowAddsItsOptionsToNoneAsItDoesWithoutOurs) {
+  write("v.h", "#define V 7");
+  const Strings arguments = application(
+      {{"source", "p", "#include \"" + path("v.h") + "\"\n" + writes_v}, {"build", "p", ""}, {"queries", "p"}});
+  const std::string more = "TRIAL_LAYER_OPTIONS=-DW";
+  EXPECT_EQ(execute(arguments, {more, fmt::format("OPENCL_LAYERS={}:{}", trial_layer, layer_file)}).output,
+            execute(arguments, {more, "OPENCL_LAYERS=" + trial_layer}).output);
+}
+
 using LayerOrder = Machine;
+
+TEST_F(LayerOrder, OfTwoInstalledCopiesOnlyOneTakesEachBuild) {
+  write("copy/lib/libclkiln.so", read_file(layer_file));
+  const std::string layers =
+      fmt::format("OPENCL_LAYERS={}:{}:{}", layer_file, counting_layer, path("copy/lib/libclkiln.so"));
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(layered(Script{{"result", writes_7, ""}}, {layers}).output, "result 7\n");
+  EXPECT_EQ(counters().misses, 1);
+  EXPECT_EQ(counters().hits, 1);
+  EXPECT_EQ(counters().bypassed, 0);
+}
 
 TEST_F(LayerOrder, RunPutsOursBelowTheOthersWhereItCachesWhatTheyMake) {
   const Strings other{"OPENCL_LAYERS=" + trial_layer, "TRIAL_LAYER_OPTIONS=-DV=2"};
