@@ -56,8 +56,8 @@ void Spool::wake_finisher(const std::string& unstored_values) const {
 }
 
 void Spool::finish_before_exit() const noexcept {
-  if (!has_needed_finisher_ || !may_end_its_container()) return;
   try {
+    if (!has_needed_finisher_ || !may_end_its_container()) return;
     if (list_folder(cache_.path(Part::spool)).empty() && list_folder(cache_.path(Part::uploads)).empty()) return;
     Helper flusher({{worker_path(), "flush"}, worker_environment(cache_)}, Helper::Kinship::detached);
     Patience patience{30s, 30s};

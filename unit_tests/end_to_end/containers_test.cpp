@@ -38,6 +38,15 @@ TEST_F(Containers, AnApplicationThatAdoptsOrphansSeesNoChildOfOursAndItsUploadsA
   EXPECT_EQ(counters().remote_hits, 1);
 }
 
+TEST_F(Containers, AForkedChildOfTheFirstProcessLeavesTheJobsAloneWhenItExits) {
+  const File lock = keep_finisher_out();
+  const Ran ran = only_layered(joined(
+      sandbox,
+      application(
+          {{"result", writes_7, ""}, {"fork-and-exit"}, {"shell", "ls cache/spool | wc -l"}, {"has-children"}})));
+  EXPECT_EQ(ran.output + ran.errors, "result 7\nchild 0\n1\nshell 0\nchildren false\n");
+}
+
 TEST_F(Containers, TheCacheFillsInASandboxThatEndsWithItsApplication) {
   const Strings below_a_shell =
       joined({"sh", "-c", "sh -c '\"$0\" \"$@\"; true' \"$0\" \"$@\"; true"}, application(seven_));

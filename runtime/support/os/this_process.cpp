@@ -38,7 +38,16 @@ bool adopts_orphans() {
   return getpid() == 1 || is_subreaper != 0;
 }
 
-bool may_end_its_container() { return getpid() == 1 || getppid() == 1; }
+static bool is_copy_of_its_parent() {
+  const std::string status = read_file_if_present("/proc/self/stat").value_or("");
+  const Strings fields = split(status.substr(status.rfind(')') + 1), " ");
+  constexpr size_t flags = 6;
+  constexpr unsigned long forked_without_exec = 0x40;
+  return fields.size() > flags && (std::strtoul(fields[flags].c_str(), nullptr, 10) & forked_without_exec) != 0;
+}
+
+// A container's first process is often a shell or an init, which starts one program and ends with it.
+bool may_end_its_container() { return getpid() == 1 || (getppid() == 1 && !is_copy_of_its_parent()); }
 
 bool is_under_valgrind() { return contains(variable("LD_PRELOAD"), "/vgpreload_core"); }
 
