@@ -23,21 +23,28 @@ Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArg
   return running->goes_on ? Ending() : *running->ending;
 }
 
+bool BackgroundSteps::call_back(const Callback& callback, const SignalMask& mask) noexcept {
+  Pointer running;
+  try {
+    running =
+        std::make_shared<Running>(Running{.handle = callback.program, .process = this_process(), .ending = Ending()});
+    std::list node{running};
+    let_caller_go(node);
+    const BlockedSignals blocked;
+    std::thread(&BackgroundSteps::end, this, running, callback, mask).detach();
+    return true;
+  } catch (const std::exception&) {
+    const std::lock_guard lock(mutex_);
+    running_.remove(running);
+    return false;
+  }
+}
+
 void BackgroundSteps::carry_out(std::list<Pointer> node, std::shared_ptr<Program> program, Step step,
                                 ApiArguments arguments) {
   const Pointer running = node.front();
-  // It allocates nothing, since it must not fail while the driver builds.
-  const std::function<void()> let_caller_go = [this, &node] {
-    const std::lock_guard lock(mutex_);
-    if (node.empty()) return;
-    node.front()->goes_on = true;
-    running_.splice(running_.end(), node);
-    static std::atomic<BackgroundSteps*> latest = nullptr;  // a loader that is loaded again gets a new layer
-    if (latest.exchange(this) == nullptr) std::atexit([] { latest.load()->wait_at_exit(); });
-    any_so_far_ = true;
-    changed_.notify_all();
-  };
-  arguments.on_early_return = &let_caller_go;
+  const std::function<void()> on_early_return = [this, &node] { let_caller_go(node); };
+  arguments.on_early_return = &on_early_return;
   const Ending ending = program->build(step, arguments);
   program.reset();
   std::unique_lock lock(mutex_);
@@ -45,8 +52,26 @@ void BackgroundSteps::carry_out(std::list<Pointer> node, std::shared_ptr<Program
   changed_.notify_all();
   if (!running->goes_on) return;
   lock.unlock();
-  arguments.callback(running->handle, arguments.user_data);
-  lock.lock();
+  end(running, {arguments.callback, running->handle, arguments.user_data},
+      ending.delivery.on_other_thread.value_or(SignalMask::of_a_worker_thread()));
+}
+
+void BackgroundSteps::let_caller_go(std::list<Pointer>& node) {
+  const std::lock_guard lock(mutex_);
+  if (node.empty()) return;
+  node.front()->goes_on = true;
+  running_.splice(running_.end(), node);
+  static std::atomic<BackgroundSteps*> latest = nullptr;  // a loader that is loaded again gets a new layer
+  if (latest.exchange(this) == nullptr) std::atexit([] { latest.load()->wait_at_exit(); });
+  any_so_far_ = true;
+  changed_.notify_all();
+}
+
+void BackgroundSteps::end(const Pointer& running, const Callback& callback, const SignalMask& mask) {
+  mask.apply_to_this_thread();
+  callback.function(callback.program, callback.user_data);
+  const BlockedSignals blocked;
+  std::unique_lock lock(mutex_);
   running_.remove(running);
   const bool releases = running->owes_release && !exiting_;
   lock.unlock();

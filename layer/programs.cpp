@@ -65,10 +65,16 @@ cl_int CL_API_CALL retain(cl_program handle) {
   return program->build(step, arguments);
 }
 
+void call_back(const Delivery& delivery, const BackgroundSteps::Callback& callback) {
+  if (!delivery.is_due) return;
+  if (delivery.on_other_thread && layer->background.call_back(callback, *delivery.on_other_thread)) return;
+  callback.function(callback.program, callback.user_data);
+}
+
 cl_int take_step(cl_program handle, Step step, const ApiArguments& arguments) {
   const Ending ending = follow_step(handle, step, arguments);
   if (ending.is_plain) return call_driver(layer->next, ending.program, step, arguments);
-  if (ending.calls_back) arguments.callback(handle, arguments.user_data);
+  call_back(ending.delivery, {arguments.callback, handle, arguments.user_data});
   return ending.code;
 }
 
@@ -95,9 +101,10 @@ cl_int CL_API_CALL compile(cl_program handle, cl_uint count, const cl_device_id*
     if (linked->made)
       layer->programs.add(linked->made.get(), std::make_shared<Program>(layer->runtime, context, *linked, arguments));
     cl_program handle = linked->made.release();
-    const bool calls_back = linked->callback.hand_over(arguments.callback, handle, arguments.user_data);
+    const BuildCosts& costs = linked->devices[0].driver->row->costs;
+    const Delivery delivery = linked->callback.hand_over(arguments.callback, handle, arguments.user_data, costs);
     if (handle == nullptr) reported = linked->callback.take_program().release();
-    return {.code = linked->code, .calls_back = calls_back, .program = handle};
+    return {.code = linked->code, .delivery = delivery, .program = handle};
   } catch (const std::exception& trouble) {
     layer->runtime.note_trouble(trouble, Step::link);
     return {.is_plain = true};
@@ -126,8 +133,8 @@ cl_program CL_API_CALL link_programs(cl_context context, cl_uint count, const cl
     std::free(static_cast<void*>(holders));
     return result;
   }
-  if (ending.calls_back) callback(ending.program != nullptr ? ending.program : reported, data);
-  if (reported != nullptr) layer->next.clReleaseProgram(reported);
+  call_back(ending.delivery, {callback, ending.program != nullptr ? ending.program : reported, data});
+  if (reported != nullptr && !layer->background.puts_off_release(reported)) layer->next.clReleaseProgram(reported);
   if (code != nullptr) *code = ending.code;
   return ending.program;
 }

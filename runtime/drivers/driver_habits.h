@@ -35,6 +35,8 @@ struct BuildCosts {
   bool unpacks_binaries = false;
   /// The thread that asks for a build may only wait, while others compile. With a callback, it may not even wait.
   bool compiles_on_own_threads = false;
+  /// The callback comes from one of those, so an application may hold the callback's lock across its call.
+  bool calls_back_on_own_thread = false;
   /// It holds one lock around its compiler, so threads that build at once take turns.
   bool compiles_in_turn = false;
   /// What a context takes of the device's memory, if that is much.

@@ -2,35 +2,39 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "runtime/support/os/libraries.h"
 
 namespace clkiln {
 
 // A new driver is added here. Where two rows fit, the first wins.
-extern const DriverRow early_pocl_row, pocl_row, early_rusticl_row, rusticl_row, early_intel_gpu_row, intel_gpu_row,
-    intel_level_zero_row, intel_cpu_row, nvidia_row, amd_row, clvk_row, mali_row, adreno_row, powervr_row;
-constexpr std::array all_rows{&early_pocl_row,
-                              &pocl_row,
-                              &early_rusticl_row,
-                              &rusticl_row,
-                              &early_intel_gpu_row,
-                              &intel_gpu_row,
-                              &intel_level_zero_row,
-                              &intel_cpu_row,
-                              &nvidia_row,
-                              &amd_row,
-                              &clvk_row,
-                              &mali_row,
-                              &adreno_row,
+extern const DriverRow early_pocl_row, pocl_row, early_rusticl_row, middle_rusticl_row, rusticl_row,
+    early_intel_gpu_row, intel_gpu_row, intel_level_zero_row, intel_cpu_row, nvidia_row, amd_row, clvk_row, mali_row,
+    adreno_row, powervr_row;
+constexpr std::array all_rows{&early_pocl_row,    &pocl_row,
+                              &early_rusticl_row, &middle_rusticl_row,
+                              &rusticl_row,       &early_intel_gpu_row,
+                              &intel_gpu_row,     &intel_level_zero_row,
+                              &intel_cpu_row,     &nvidia_row,
+                              &amd_row,           &clvk_row,
+                              &mali_row,          &adreno_row,
                               &powervr_row};
 
 std::span<const DriverRow* const> driver_rows() { return all_rows; }
 
-const DriverRow* find_driver_row(std::string_view library, unsigned major_version) {
+static DriverVersion numbers_in(const std::string& version) {
+  char* rest = nullptr;
+  const unsigned first = std::strtoul(version.c_str(), &rest, 10);
+  const unsigned second = *rest == '.' ? std::strtoul(rest + 1, nullptr, 10) : 0;
+  return {first, second};
+}
+
+const DriverRow* find_driver_row(std::string_view library, const std::optional<std::string>& version) {
   const std::string library_name = original_library_name(library);
   const auto* row = std::ranges::find_if(all_rows, [&](const DriverRow* r) {
-    return matches_any(r->library, library_name) && (r->below_version == 0 || major_version < r->below_version);
+    return matches_any(r->library, library_name) &&
+           (r->below_version == DriverVersion() || (version && numbers_in(*version) < r->below_version));
   });
   return row == all_rows.end() ? nullptr : *row;
 }

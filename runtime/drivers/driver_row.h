@@ -1,6 +1,8 @@
 // Everything that differs between drivers. No code outside this folder tests for a vendor, apart from the checks.
 #pragma once
 
+#include <array>
+
 #include "runtime/drivers/binary_format.h"
 #include "runtime/drivers/driver_habits.h"
 #include "runtime/drivers/driver_inputs.h"
@@ -26,12 +28,15 @@ struct OfflineUse {
   DeviceIds (*absent_devices)(const Dispatch& cl, cl_platform_id platform) = nullptr;
 };
 
+/// The major and the minor number.
+using DriverVersion = std::array<unsigned, 2>;
+
 struct DriverRow {
   std::string_view name;
   /// Patterns for the file name of the driver's library.
   Names library;
-  /// If not zero, the row is only for drivers whose major version is lower.
-  unsigned below_version = 0;
+  /// If it is given, the row is only for drivers whose version is lower.
+  DriverVersion below_version = {};
   /// The row comes from the driver's source and documents alone, so it is off until `doctor` has proved it.
   bool untried = false;
   /// The back end that can call the driver's compiler without the driver, if there is one.

@@ -85,8 +85,8 @@ extern constexpr DriverRow rusticl_row{
     .options = {.debug_option_trouble = "refuses it"},
     .costs =
         {
-            // Mesa 26 does, and 25.0 does not.
             .compiles_on_own_threads = true,
+            .calls_back_on_own_thread = true,
         },
     .hazards =
         {
@@ -107,12 +107,20 @@ extern constexpr DriverRow rusticl_row{
     .binaries = &rusticl_binaries,
 };
 
+/// Until Mesa 25.3, the thread that asks for a step carries it out.
+extern constexpr DriverRow middle_rusticl_row = [] {
+  DriverRow row = rusticl_row;
+  row.below_version = {25, 3};
+  row.costs.compiles_on_own_threads = false;
+  row.costs.calls_back_on_own_thread = false;
+  return row;
+}();
+
 /// Until Mesa 24, kernels are compiled only when they are made.
 extern constexpr DriverRow early_rusticl_row = [] {
-  DriverRow row = rusticl_row;
-  row.below_version = 24;
+  DriverRow row = middle_rusticl_row;
+  row.below_version = {24, 0};
   row.own_files.starts_slowly = false;
-  row.costs.compiles_on_own_threads = false;
   row.hazards.kernels_may_abort = true;
   row.rebuilds.compile_keeps_executable = false;
   row.rebuilds.keeps_old_kernels = true;

@@ -12,6 +12,12 @@ bool is_list(const Element* elements, cl_uint count) {
   return (elements == nullptr) == (count == 0) && std::count(elements, elements + count, nullptr) == 0;
 }
 
+bool has_empty_source(const Recipe& recipe) {
+  const auto is_empty = [](const std::string& text) { return before_nul(text).empty(); };
+  return recipe.step != Step::link && recipe.language == Language::opencl_c &&
+         std::ranges::all_of(recipe.sources, is_empty);
+}
+
 }  // namespace
 
 bool ApiArguments::repeats_a_device() const { return std::set(devices, devices + device_count).size() < device_count; }
@@ -56,9 +62,14 @@ BuildRequest::Fields fields_for(Runtime& runtime, Recipe recipe, const ApiArgume
   }
   ApplicationStep call{.has_callback = arguments.callback != nullptr};
   if (arguments.repeats_a_device()) call.obstacle = "the call names a device twice";
+  // Mesa 22 takes it for a program from a binary, builds nothing, and ends the process if asked for the result.
+  if (has_empty_source(recipe)) call.obstacle = "its source is empty";
+  Devices identified = runtime.identities.identify(devices);
+  if (call.has_callback && identified.at(0).driver->row->untried)
+    call.obstacle = "only this driver knows on which thread it calls back";
   return {.recipe = std::move(recipe),
           .context = context,
-          .devices = runtime.identities.identify(devices),
+          .devices = std::move(identified),
           .named = {arguments.devices, arguments.devices + arguments.device_count},
           .headers = {arguments.headers, arguments.headers + arguments.header_count},
           .purpose = std::move(call)};

@@ -27,7 +27,7 @@ struct ApiArguments {
 /// a frame that has nothing to unwind.
 struct Ending {
   cl_int code = CL_SUCCESS;
-  bool calls_back = false;
+  Delivery delivery;
   /// The entry point is to make the plain driver call instead, on `program`.
   bool is_plain = false;
   cl_program program = nullptr;

@@ -63,7 +63,7 @@ Ending Program::build(Step step, const ApiArguments& arguments) {
     const std::optional<DeviceIds> devices = devices_for(arguments, *state());
     const cl_int code =
         devices ? build_on(*devices, step, arguments, callback) : leave_refusal_to_driver(step, arguments, callback);
-    return {code, callback.hand_over(arguments.callback, handle_, arguments.user_data)};
+    return {code, callback.hand_over(arguments.callback, handle_, arguments.user_data, state()->row().costs)};
   } catch (const std::exception& trouble) {
     runtime_.note_trouble(trouble, step);
     return {.is_plain = true, .program = give_up()};

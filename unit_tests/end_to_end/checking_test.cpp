@@ -132,6 +132,7 @@ TEST_F(Checking, AnUntriedRowIsOffUntilTheDoctorHasProvedIt) {
   cache().write(Part::proofs, name, seal(Proof{.variables = {"SEEN"}}));
   expect_parity(script);
   EXPECT_EQ(layered(script, {"SEEN=1"}).compiles, 1U);
+  EXPECT_EQ(layered(Script{{"callbacks"}, {"source", "p", writes_7}, {"build", "p", ""}}).compiles, 1U);
 }
 
 }  // namespace

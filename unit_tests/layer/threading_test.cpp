@@ -96,6 +96,25 @@ TEST_F(Threads, ACallThatComesBeforeTheCallbackGetsTheFinishedProgram) {
   called_back.acquire();
 }
 
+TEST_F(Threads, ALinkCallsBackFromAnotherThreadWithTheDriversSignalsAndOutlivesItsRelease) {
+  driver_.asynchronous = true;
+  const OwnedProgram object(*cl_, create());
+  cl_program input = object.get();
+  cl_->clCompileProgram(input, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr);
+  static std::binary_semaphore has_released(0);
+  const auto hear = [](cl_program, void* driver) {
+    EXPECT_TRUE(has_released.try_acquire_for(20s)) << "the caller waits for its own callback";
+    EXPECT_EQ(static_cast<FakeDriver*>(driver)->live_programs, 2);
+    EXPECT_FALSE(SignalMask::of_this_thread().blocks(SIGUSR1));
+    called_back.release();
+  };
+  FakeDriver* driver = &driver_;
+  cl_int code = CL_SUCCESS;
+  cl_->clReleaseProgram(cl_->clLinkProgram(driver_.context, 0, nullptr, "", 1, &input, hear, driver, &code));
+  has_released.release();
+  called_back.acquire();
+}
+
 TEST_F(Threads, ACallbackThatComesAfterAnErrorWasReturnedReachesTheApplicationOnce) {
   driver_.calls_back_late = true;
   EXPECT_CALL(driver_, compile("")).WillOnce(testing::Return(CL_BUILD_PROGRAM_FAILURE));

@@ -254,8 +254,7 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
     driver->library = absolute_path(library->path);
     driver->loader = loader_;
     driver->version = ask(cl_.clGetDeviceInfo, CL_DRIVER_VERSION, device).text();
-    const auto version = std::strtoul(driver->version.c_str(), nullptr, 10);
-    if (const DriverRow* row = find_driver_row(library->path, version)) {
+    if (const DriverRow* row = find_driver_row(library->path, driver->version)) {
       driver->row = row;
       driver->known = !row->untried;
     }

@@ -132,7 +132,7 @@ extern constexpr DriverRow intel_gpu_row = [] {
 
 extern constexpr DriverRow early_intel_gpu_row = [] {
   DriverRow row = intel_gpu_row;
-  row.below_version = 23;
+  row.below_version = {23, 0};
   row.rebuilds.kernels_follow_last_build = false;
   return row;
 }();

@@ -143,7 +143,7 @@ extern constexpr DriverRow pocl_row{
 
 extern constexpr DriverRow early_pocl_row = [] {
   DriverRow row = pocl_row;
-  row.below_version = 6;
+  row.below_version = {6, 0};
   row.environment.keeps_first_values = true;
   return row;
 }();

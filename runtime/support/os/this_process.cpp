@@ -88,6 +88,23 @@ Duration ProcessorClock::time_used_with_children() const {
          Duration(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
+SignalMask SignalMask::of_this_thread() {
+  SignalMask mask;
+  pthread_sigmask(SIG_SETMASK, nullptr, &mask.blocked_);
+  return mask;
+}
+
+SignalMask SignalMask::of_a_worker_thread() {
+  SignalMask mask;
+  sigfillset(&mask.blocked_);
+  for (const int signal : {SIGSEGV, SIGSYS}) sigdelset(&mask.blocked_, signal);
+  return mask;
+}
+
+void SignalMask::apply_to_this_thread() const { pthread_sigmask(SIG_SETMASK, &blocked_, nullptr); }
+
+bool SignalMask::blocks(int signal) const { return sigismember(&blocked_, signal) == 1; }
+
 BlockedSignals::BlockedSignals() {
   sigset_t all;
   sigfillset(&all);

@@ -54,6 +54,19 @@ class ProcessorClock {
   clockid_t id_;
 };
 
+/// The signals that a thread blocks.
+class SignalMask {
+ public:
+  static SignalMask of_this_thread();
+  /// That of Mesa's threads: all but the two faults which virtual machines and sandboxes handle in the usual course.
+  static SignalMask of_a_worker_thread();
+  void apply_to_this_thread() const;
+  bool blocks(int signal) const;
+
+ private:
+  sigset_t blocked_{};
+};
+
 /// While it lives, this thread takes no signal, and nor will a thread that it starts.
 class BlockedSignals {
  public:
