@@ -7,7 +7,7 @@ namespace clkiln {
 Runtime::Runtime(const Dispatch& driver, Settings chosen, const std::optional<Destination>& of_job)
     : cl(driver),
       settings(std::move(chosen)),
-      identities(cl, settings.cache_dir),
+      identities(cl, settings.mode == Mode::off ? "" : settings.cache_dir),
       cache(settings, !of_job),
       spool(cache.folder(), of_job ? *of_job : destination_of(settings), !of_job),
       trail(settings, spool),

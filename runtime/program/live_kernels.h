@@ -11,6 +11,9 @@ class LiveKernels {
  public:
   using State = std::shared_ptr<const ProgramState>;
 
+  /// The application's handle is that of a link which cannot take further steps, so another program will.
+  void hide_those_of_the_handle() { handle_is_twin_ = true; }
+
   void add(const State& from) {
     const auto group = std::ranges::find(groups_, from, &Group::state);
     if (group == groups_.end())
@@ -32,9 +35,9 @@ class LiveKernels {
     for (const Group& group : groups_) count += group.state->has_twin() ? group.count : 0;
     return count;
   }
-  /// The latest state with kernels that the real program knows nothing of: those of a twin, or of a loaded link.
+  /// The latest state with kernels that the real program knows nothing of: those of a twin, or of such a link.
   State hidden_from_real_program() const {
-    const auto is_hidden = [](const Group& group) { return group.state->has_twin() || group.state->loaded(); };
+    const auto is_hidden = [this](const Group& group) { return handle_is_twin_ || group.state->has_twin(); };
     const auto latest = std::find_if(groups_.rbegin(), groups_.rend(), is_hidden);
     return latest != groups_.rend() ? latest->state : nullptr;
   }
@@ -45,6 +48,7 @@ class LiveKernels {
     size_t count;
   };
   std::vector<Group> groups_;
+  bool handle_is_twin_ = false;
 };
 
 }  // namespace clkiln

@@ -55,6 +55,7 @@ Program::Program(Runtime& runtime, cl_program handle, cl_context context, Recipe
 Program::Program(Runtime& runtime, cl_context context, BuildResult& linked, const ApiArguments& arguments)
     : Program(runtime, linked.made.get(), context, {.language = Language::binary}) {
   adopt_new_program(linked, arguments.asked_options());
+  if (!history_.unseen.empty()) kernels_.hide_those_of_the_handle();
 }
 
 Ending Program::build(Step step, const ApiArguments& arguments) {

@@ -73,6 +73,37 @@ TEST_P(Parity, AKernelOfARebuiltLinkHoldsUpFurtherStepsAsItDoesBare) {
                      {"launch", "k"}});
 }
 
+TEST_P(Parity, AKernelOfALinkHoldsUpItsBuildAsItDoesBare) {
+  expect_same(Script{{"source", "a", writes_7},
+                     {"compile", "a", ""},
+                     {"link", "p", "", "a"},
+                     {"kernel", "k", "p"},
+                     {"build", "p", ""},
+                     {"launch", "k"}});
+}
+
+TEST_P(Parity, CallbacksComeOnTheThreadsAndWithTheSignalsThatTheyHaveBare) {
+  expect_same(Script{{"callbacks"},
+                     {"source", "p", writes_7},
+                     {"build", "p", ""},
+                     {"source", "a", writes_7},
+                     {"compile", "a", ""},
+                     {"link", "q", "", "a"},
+                     {"source", "wrong", "wrong"},
+                     {"build", "wrong", ""}});
+}
+
+TEST_P(Parity, AnEmptySourceBuildsAsItDoesBare) {
+  expect_same_or_skip({{"source", "p", "", ""}, {"build", "p", ""}, {"run", "p"}});
+}
+
+TEST_P(Parity, NothingIsWrittenWithTheCacheOff) {
+  remove_tree(cache().root());
+  const Ran ran = execute(application({{"result", writes_7, ""}}), {"OPENCL_LAYERS=" + layer_file, "CLKILN_MODE=off"});
+  EXPECT_THAT(ran.output, StartsWith("result "));
+  EXPECT_FALSE(exists(cache().root()));
+}
+
 TEST_P(Parity, QueriesAfterARebuildKeepTheCodeThoughItsHeaderIsGone) {
   const std::string options = "-I " + path("inc");
   expect_same(Script{{"write", "inc/v.h", "#define V 1"},

@@ -27,7 +27,8 @@ std::optional<ProbeResult> Probes::known(const Device& device) const {
   if (!device.driver->trouble.empty()) return ProbeResult{device.driver->trouble};
   const CacheKey key = probe_key(device);
   if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && awaited_.contains(key)) return awaited_.at(key);
-  return cache_.usable() ? read_record<ProbeResult>(cache_.folder().path(Part::probes, key)) : std::nullopt;
+  if (!cache_.folder().distrust().empty()) return std::nullopt;
+  return read_record<ProbeResult>(cache_.folder().path(Part::probes, key));
 }
 
 ProbeResult Probes::await(const Device& device) {
