@@ -11,6 +11,7 @@
 #include "runtime/model/answers.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/lib/checks/command_words.h"
 #include "tools/lib/checks/observations.h"
 #include "tools/lib/machine/loader.h"
@@ -28,16 +29,30 @@ bool has_executable(const Dispatch& cl, cl_program program, cl_device_id device)
 struct Heard {
   const Dispatch& cl;
   cl_device_id device;
+  const std::thread::id caller = std::this_thread::get_id();
   std::atomic<int> calls = 0;
   cl_program program = nullptr;
   std::string status;
+  std::string thread;
 };
+
+std::string blocked_signals() {
+  const SignalMask mask = SignalMask::of_this_thread();
+  std::string numbers;
+  for (const int signal : {SIGINT, SIGBUS, SIGUSR1, SIGSEGV, SIGSYS}) {
+    if (mask.blocks(signal)) numbers += fmt::format(" {}", signal);
+  }
+  return numbers.empty() ? " none" : numbers;
+}
 
 void CL_CALLBACK hear(cl_program program, void* data) {
   auto& heard = *static_cast<Heard*>(data);
   heard.program = program;
   if (program != nullptr)
     heard.status = shown(ask(heard.cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_STATUS, program, heard.device));
+  heard.thread =
+      fmt::format("on {} thread, which blocks{}\n",
+                  std::this_thread::get_id() == heard.caller ? "the caller's" : "another", blocked_signals());
   ++heard.calls;
 }
 
@@ -140,7 +155,8 @@ std::string Player::step(const StepCall& call, const cl_program& subject) const 
   }
   if (!with_callback_) return code_line(code);
   return code_line(code) +
-         fmt::format("callbacks {} own {} status {}\n", heard.calls.load(), heard.program == subject, heard.status);
+         fmt::format("callbacks {} own {} status {}\n", heard.calls.load(), heard.program == subject, heard.status) +
+         heard.thread;
 }
 
 cl_program Player::from_source(const Strings& texts) const {

@@ -61,6 +61,8 @@ kernel void sampled(global int* out, read_only image2d_t image) {
 #endif
 )";
 
+const Strings without_kernels{"", "", "\n", "// nothing\n", "int f(void) { return 1; }\n"};
+
 /// `@` stands for the case's folder, which is also the working folder.
 const Strings header_folders{"@/one",      ".",           "@/two", "one", "@/it's", "@/a b", "@/x-cl-fast-relaxed-math",
                              "@/x-g-w-O0", "@/longer/one"};
@@ -73,7 +75,8 @@ const Strings plain_options{
 
 class Scenario {
  public:
-  explicit Scenario(uint64_t seed) : seed_(seed), dice_(seed), theme_(static_cast<Theme>(dice_.below(themes))) {}
+  explicit Scenario(uint64_t seed)
+      : seed_(seed), dice_(seed), rare_dice_(~seed), theme_(static_cast<Theme>(dice_.below(themes))) {}
 
   bool has_global_variable() const { return theme_ == global; }
 
@@ -88,6 +91,7 @@ class Scenario {
     if (several_devices_ && theme_ != reloading && dice_.chance(60)) add_device_list();
     folder_ = dice_.chance(70) ? header_folders[dice_.below(2)] : dice_.any_of(header_folders);
     add_opening();
+    if (rare_dice_.chance(theme_ == linking ? 30 : 4)) add_step_beside_kernel();
     for (size_t left = theme_ == reloading ? 1 + dice_.below(2) : 0; left > 0; --left) add_reload();
     for (size_t left = dice_.below(theme_ == reloading ? 3 : 6); left > 0; --left) add_any_call();
     add({"queries", "p"});
@@ -185,13 +189,21 @@ class Scenario {
       add({"build-at-once", options(), "a", "p"});
       return add({dice_.any_of({"run-binaries", "run-everywhere"}), "a"});
     } else {
-      add({"source", "p", source()});
+      const std::string usual = source();
+      add({"source", "p", theme_ == plain && rare_dice_.chance(20) ? rare_dice_.any_of(without_kernels) : usual});
     }
     if (dice_.chance(85)) return add({"build", "p", options()});
     add({"compile", "p", options()});
     std::ranges::for_each(script_, [](Strings& command) { std::ranges::replace(command, std::string("p"), "a"); });
     if (theme_ == reloading && dice_.chance(70)) add(header_edit(folder_, dice_.below(4)));
     add({"link", "p", "", "a"});
+  }
+
+  /// Most drivers refuse it, which only the program that made the kernel can do.
+  void add_step_beside_kernel() {
+    add({"kernel", "k", "p"});
+    add({rare_dice_.any_of({"build", "build", "compile"}), "p", ""});
+    add({"release-kernel", "k"});
   }
 
   /// An application that builds again when a header has changed, maybe for only one of its devices.
@@ -286,6 +298,8 @@ class Scenario {
 
   const uint64_t seed_;
   Dice dice_;
+  /// For the turns that few cases take, which thus leave all other choices of a seed as they are.
+  Dice rare_dice_;
   const Theme theme_;
   bool several_devices_ = false;
   std::string folder_;
