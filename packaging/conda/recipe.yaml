@@ -34,6 +34,7 @@ requirements:
     - opencl-headers
     - tomlplusplus
     - xxhash
+    - zlib
     - zstd
   run:
     - ocl-icd >=2.3

@@ -88,7 +88,7 @@ TEST_F(MesaFiles, WithMesasCacheOffAHitWorksAndIsExplained) {
 }
 
 TEST_F(MesaFiles, AVersionThatWeHaveNotRunIsNotPatchedUnlessTheUserSaysSo) {
-  variables_.emplace_back("TEST_DRIVER_VERSION=99.0.0");
+  variables_.emplace_back(variable("RUSTICL_ENABLE").empty() ? "TEST_DRIVER_VERSION=22.9.0" : "TEST_DRIVER_VERSION=99.0.0");
   layered(and_then_until_written(writing(1), files_for_each));
   EXPECT_THAT(stored_files(cache(), Part::pieces), IsEmpty());
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("`clkiln doctor` has not passed on this device and version"));

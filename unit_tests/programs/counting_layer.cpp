@@ -47,6 +47,16 @@ cl_int make_kernel(cl_program program) { return make_kernel_of_first(&program); 
 
 cl_int do_nothing() { return CL_SUCCESS; }
 
+/// Stands for a version of the driver that nobody has run.
+cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_returned) {
+  const char* version = std::getenv("TEST_DRIVER_VERSION");
+  if (name != CL_DRIVER_VERSION || version == nullptr)
+    return below->clGetDeviceInfo(device, name, size, value, size_returned);
+  if (value != nullptr) std::snprintf(static_cast<char*>(value), size, "%s", version);
+  if (size_returned != nullptr) *size_returned = std::strlen(version) + 1;
+  return CL_SUCCESS;
+}
+
 void* address_of(cl_platform_id platform, const char* name) {
   if (std::strcmp(name, "clMakeKernelOfFirstTEST") == 0) return reinterpret_cast<void*>(make_kernel_of_first);
   if (std::strcmp(name, "clMakeKernelTEST") == 0) return reinterpret_cast<void*>(make_kernel);
@@ -75,6 +85,7 @@ cl_int clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch* target, cl_uint* 
   counting_table.clCreateProgramWithBinary = create<&Table::clCreateProgramWithBinary, true>;
   counting_table.clBuildProgram = count<&Table::clBuildProgram>;
   counting_table.clCompileProgram = count<&Table::clCompileProgram>;
+  counting_table.clGetDeviceInfo = device_info;
   counting_table.clGetExtensionFunctionAddressForPlatform = address_of;
   *entries_returned = sizeof counting_table / sizeof(void*);
   *table = &counting_table;
