@@ -28,7 +28,8 @@ def hits_beside_programs(rounds: int) -> list[str]:
     home, cache = bench.folder(), bench.folder()
 
     def run(count: int) -> float:
-        steps = [word for n in range(count) for word in ("source", f"p{n}", KERNEL, ";", "build", f"p{n}", f"-DN={n}", ";")]
+        steps = [word for n in range(count)
+                 for word in ("source", f"p{n}", KERNEL, ";", "build", f"p{n}", f"-DN={n}", ";")]
         return 1000 * bench.run([SCRIPTED, *steps], home, cache).wall
 
     miss = run(2000) / 2000

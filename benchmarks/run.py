@@ -17,6 +17,7 @@ import hosts
 import igc
 import nvidia
 import overhead
+import pieces
 import shards
 
 
@@ -41,6 +42,7 @@ def main() -> None:
         "overhead": lambda: overhead.report(drivers, options.rounds),
         "growth": lambda: growth.report(options.rounds),
         "shapes": lambda: growth.report_shapes(options.rounds),
+        "pieces": lambda: pieces.report(options.rounds),
         "igc": lambda: igc.report(options.rounds),
         "remotes": lambda: fleet.remotes(options.rounds),
         "captures": lambda: captures.report([one for one in drivers if one != "intel-gpu"], options.captures.resolve()),

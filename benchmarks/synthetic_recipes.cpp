@@ -1,5 +1,5 @@
 // Writes a bundle of as many recipes as its argument says to the standard output. Each has 2 KB of source.
-#include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/uses.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
 #include "tools/lib/transfer/bundle.h"

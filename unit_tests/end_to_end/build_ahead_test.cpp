@@ -192,11 +192,11 @@ TEST_F(AheadOnPocl, ALeanHitGivesAWholeBinaryOfItsOwnCodeThoughTheHeaderHasChang
 
 TEST_F(AheadOnPocl, TwoThreadsGetWholeBinariesInTheirFirstRun) {
   const std::string source = "kernel void k(global int* out) { out[get_global_id(0)] = V; }";
-  expect_same({{"source", "a", "#define V 1\n" + source},
-               {"source", "b", "#define V 2\n" + source},
-               {"build-at-once", "", "a", "b"},
-               {"run-binaries", "a"},
-               {"run-binaries", "b"}});
+  expect_same(Hits::some, {{"source", "a", "#define V 1\n" + source},
+                           {"source", "b", "#define V 2\n" + source},
+                           {"build-at-once", "", "a", "b"},
+                           {"run-binaries", "a"},
+                           {"run-binaries", "b"}});
 }
 
 }  // namespace

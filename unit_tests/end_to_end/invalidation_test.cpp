@@ -52,13 +52,13 @@ TEST_P(Headers, ARebuildAfterAnEditLeavesNoOldCodeUnderTheNewKey) {
 TEST_P(Headers, OneThatAppearsAfterAHitStaysOutOfTheCatchingUp) {
   const std::string source = "#if __has_include(\"v.h\")\n#define V 5\n#else\n#define V 7\n#endif\n" + writes_v;
   make_folders("inc");
-  expect_same({{"shell", "rm -f inc/v.h"},
-               {"source", "a", source},
-               {"compile", "a", "-I " + path("inc")},
-               {"link", "p", "", "a"},
-               {"shell", "touch inc/v.h"},
-               {"build", "p", ""},
-               {"run", "p"}});
+  expect_same(Hits::some, {{"shell", "rm -f inc/v.h"},
+                           {"source", "a", source},
+                           {"compile", "a", "-I " + path("inc")},
+                           {"link", "p", "", "a"},
+                           {"shell", "touch inc/v.h"},
+                           {"build", "p", ""},
+                           {"run", "p"}});
 }
 
 TEST_P(Headers, AFolderInAMacroMayMoveUnlessItsPathReachesTheCode) {
@@ -119,7 +119,7 @@ TEST_F(Invalidation, AVariableThatPoclKeepsCountsWithItsFirstValueWhateverStepRe
     for (const std::string& source : {writes_v, uncached}) {
       Script script{{"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=1"}, {"source", "early", source}, first};
       script.insert(script.end(), linking.begin(), linking.end());
-      expect_result(expect_same(script), 1);
+      expect_result(expect_same(Hits::some, script), 1);
     }
   }
   expect_result(layered(linking), 2);

@@ -38,14 +38,14 @@ TEST_P(Parity, RebuildsReplaceTheCodeAndFailuresAreNotCached) {
     script.insert(script.end(), {{"build", "p", options}, {"run", "p"}});
   expect_result(expect_parity(script), 2);
   script.insert(script.end(), {{"queries", "p"}, {"build", "p", "-DW"}, {"queries", "p"}, {"run", "p"}});
-  EXPECT_GT(expect_same(script).compiles, 0U);
+  EXPECT_GT(expect_same(Hits::some, script).compiles, 0U);
 }
 
 TEST_P(Parity, ABuildRepairsAFailedOne) {
   const Script script{{"callbacks"},         {"source", "p", writes_v}, {"build", "p", "-DV=2"},
                       {"build", "p", "-DW"}, {"build", "p", "-DV=1"},   {"run", "p"}};
   if (contains(bare(application(script)).output, "no kernel")) GTEST_SKIP() << "this driver never recovers";
-  expect_result(expect_same(script), 1);
+  expect_result(expect_same(Hits::some, script), 1);
 }
 
 TEST_P(Parity, ARebuildLeavesNothingOfTheEarlierBuildInTheCache) {
@@ -56,45 +56,46 @@ TEST_P(Parity, ARebuildLeavesNothingOfTheEarlierBuildInTheCache) {
 
 TEST_P(Parity, ACompileOfARetainedProgramAnswersAsItDoesBare) {
   expect_parity(Script{{"source", "p", writes_7}, {"compile", "p", ""}});
-  expect_same(Script{{"source", "p", writes_7}, {"retain", "p"}, {"compile", "p", ""}, {"queries", "p"}});
+  expect_same(Hits::some, Script{{"source", "p", writes_7}, {"retain", "p"}, {"compile", "p", ""}, {"queries", "p"}});
 }
 
 TEST_P(Parity, ARebuildWithAnUnknownOptionAnswersAsItDoesBare) {
-  expect_same(Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such"}, {"queries", "p"}});
+  expect_same(Hits::some,
+              Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such"}, {"queries", "p"}});
 }
 
 TEST_P(Parity, AKernelOfARebuiltLinkHoldsUpFurtherStepsAsItDoesBare) {
-  expect_same(Script{{"source", "a", writes_7},
-                     {"compile", "a", ""},
-                     {"link", "p", "", "a"},
-                     {"build", "p", ""},
-                     {"kernel", "k", "p"},
-                     {"compile", "p", ""},
-                     {"launch", "k"}});
+  expect_same(Hits::some, Script{{"source", "a", writes_7},
+                                 {"compile", "a", ""},
+                                 {"link", "p", "", "a"},
+                                 {"build", "p", ""},
+                                 {"kernel", "k", "p"},
+                                 {"compile", "p", ""},
+                                 {"launch", "k"}});
 }
 
 TEST_P(Parity, AKernelOfALinkHoldsUpItsBuildAsItDoesBare) {
-  expect_same(Script{{"source", "a", writes_7},
-                     {"compile", "a", ""},
-                     {"link", "p", "", "a"},
-                     {"kernel", "k", "p"},
-                     {"build", "p", ""},
-                     {"launch", "k"}});
+  expect_same(Hits::some, Script{{"source", "a", writes_7},
+                                 {"compile", "a", ""},
+                                 {"link", "p", "", "a"},
+                                 {"kernel", "k", "p"},
+                                 {"build", "p", ""},
+                                 {"launch", "k"}});
 }
 
 TEST_P(Parity, CallbacksComeOnTheThreadsAndWithTheSignalsThatTheyHaveBare) {
-  expect_same(Script{{"callbacks"},
-                     {"source", "p", writes_7},
-                     {"build", "p", ""},
-                     {"source", "a", writes_7},
-                     {"compile", "a", ""},
-                     {"link", "q", "", "a"},
-                     {"source", "wrong", "wrong"},
-                     {"build", "wrong", ""}});
+  expect_same(Hits::some, Script{{"callbacks"},
+                                 {"source", "p", writes_7},
+                                 {"build", "p", ""},
+                                 {"source", "a", writes_7},
+                                 {"compile", "a", ""},
+                                 {"link", "q", "", "a"},
+                                 {"source", "wrong", "wrong"},
+                                 {"build", "wrong", ""}});
 }
 
 TEST_P(Parity, AnEmptySourceBuildsAsItDoesBare) {
-  expect_same_or_skip({{"source", "p", "", ""}, {"build", "p", ""}, {"run", "p"}});
+  expect_same_or_skip(Hits::some, {{"source", "p", "", ""}, {"build", "p", ""}, {"run", "p"}});
 }
 
 TEST_P(Parity, NothingIsWrittenWithTheCacheOff) {
@@ -106,23 +107,23 @@ TEST_P(Parity, NothingIsWrittenWithTheCacheOff) {
 
 TEST_P(Parity, QueriesAfterARebuildKeepTheCodeThoughItsHeaderIsGone) {
   const std::string options = "-I " + path("inc");
-  expect_same(Script{{"write", "inc/v.h", "#define V 1"},
-                     {"source", "p", includes_v},
-                     {"build", "p", options},
-                     {"write", "inc/v.h", "enum { V = sizeof(__FILE__) };"},
-                     {"build", "p", options + " -w"},
-                     {"remove", "inc/v.h"},
-                     {"queries", "p"},
-                     {"run", "p"}});
+  expect_same(Hits::some, Script{{"write", "inc/v.h", "#define V 1"},
+                                 {"source", "p", includes_v},
+                                 {"build", "p", options},
+                                 {"write", "inc/v.h", "enum { V = sizeof(__FILE__) };"},
+                                 {"build", "p", options + " -w"},
+                                 {"remove", "inc/v.h"},
+                                 {"queries", "p"},
+                                 {"run", "p"}});
 }
 
 TEST_P(Parity, AProgramWithoutKernelsBuildsAndLinks) {
   const std::string function = "int f(void) { return 1; }";
-  const Ran ran = expect_same(Script{{"source", "p", function},
-                                     {"build", "p", ""},
-                                     {"source", "a", function},
-                                     {"compile", "a", ""},
-                                     {"link", "q", "", "a"}});
+  const Ran ran = expect_same(Hits::some, Script{{"source", "p", function},
+                                                 {"build", "p", ""},
+                                                 {"source", "a", function},
+                                                 {"compile", "a", ""},
+                                                 {"link", "q", "", "a"}});
   EXPECT_EQ(ran.status, 0);
 }
 
@@ -135,19 +136,20 @@ TEST_P(Parity, EqualDevicesAnswerAsTheyDoBareInAnyOrder) {
         script.end(),
         {devices, {"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"queries", "p"}, {"all-kernels", "p"}});
   script.insert(script.end(), {{"devices", "0"}, {"build", "p", "-DV=2"}, {"queries", "p"}, {"run", "p"}});
-  expect_same(script);
+  expect_same(Hits::some, script);
 }
 
 TEST_P(Parity, RefusedCallsLeaveTheProgramAsItWas) {
   const Script script{{"source", "p", writes_v}, {"build", "p", "-DV=1"}, {"build-wrongly", "p"},
                       {"kernel", "k", "p"},      {"callbacks"},           {"build", "p", "-DV=2"},
                       {"compile", "p", "-DV=2"}, {"queries", "p"},        {"launch", "k"}};
-  expect_result_of_other_shape(expect_same(script), 1);
+  expect_result_of_other_shape(expect_same(Hits::some, script), 1);
   EXPECT_EQ(counters().hits, 1);
 }
 
 TEST_P(Parity, UnknownOptionsAfterAHitFailAsTheyDoBare) {
   expect_same(
+      Hits::some,
       Script{{"source", "p", writes_7}, {"build", "p", ""}, {"build", "p", "-cl-no-such-option"}, {"run", "p"}});
   EXPECT_EQ(counters().hits, 1);
 }
@@ -211,6 +213,7 @@ TEST_P(Parity, CompilesLibrariesAndLinksHit) {
 
 TEST_P(Parity, ALibraryListsItsKernelsAsItDoesBare) {
   expect_same_or_skip(
+      Hits::some,
       {{"source", "a", writes_7}, {"compile", "a", ""}, {"link", "l", "-create-library", "a"}, {"all-kernels", "l"}});
 }
 
@@ -244,48 +247,52 @@ Script step_on_linked_program(const std::string& step) {
       {"queries", "p"},          {"run", "p"}};
 }
 
-TEST_P(Parity, ALinkedProgramTakesABuildAsItDoesBare) { expect_same_or_skip(step_on_linked_program("build")); }
+TEST_P(Parity, ALinkedProgramTakesABuildAsItDoesBare) {
+  expect_same_or_skip(Hits::some, step_on_linked_program("build"));
+}
 
-TEST_P(Parity, ALinkedProgramTakesACompileAsItDoesBare) { expect_same_or_skip(step_on_linked_program("compile")); }
+TEST_P(Parity, ALinkedProgramTakesACompileAsItDoesBare) {
+  expect_same_or_skip(Hits::some, step_on_linked_program("compile"));
+}
 
 TEST_P(Parity, ALinkTakesTheLatestCompileOfABuiltProgram) {
-  expect_same(Script{{"source", "p", writes_v},
-                     {"build", "p", "-DV=1"},
-                     {"compile", "p", "-DV=2"},
-                     {"link", "q", "", "p"},
-                     {"run", "q"}});
+  expect_same(Hits::some, Script{{"source", "p", writes_v},
+                                 {"build", "p", "-DV=1"},
+                                 {"compile", "p", "-DV=2"},
+                                 {"link", "q", "", "p"},
+                                 {"run", "q"}});
 }
 
 TEST_P(Parity, ASavedObjectIsThatOfTheLatestCompile) {
   for (const char* step : {"compile", "build"}) {
-    expect_same(Script{{"source", "p", writes_v},
-                       {step, "p", "-DV=1 -cl-std=CL2.0"},
-                       {"compile", "p", "-DV=2"},
-                       {"save", "p", "p.obj"},
-                       {"load", "o", "p.obj"},
-                       {"link", "q", "", "o"},
-                       {"run", "q"}});
+    expect_same(Hits::some, Script{{"source", "p", writes_v},
+                                   {step, "p", "-DV=1 -cl-std=CL2.0"},
+                                   {"compile", "p", "-DV=2"},
+                                   {"save", "p", "p.obj"},
+                                   {"load", "o", "p.obj"},
+                                   {"link", "q", "", "o"},
+                                   {"run", "q"}});
   }
 }
 
 TEST_P(Parity, AnExtensionKnowsAReleasedProgramNoBetterThanItDoesBare) {
-  expect_same_or_skip({{"source", "p", "global int g = 1;\nkernel void k(global int* out) { *out = g; }"},
-                       {"build", "p", "-cl-std=CL2.0"},
-                       {"kernel", "k", "p"},
-                       {"release", "p"},
-                       {"global", "p", "g", "5"}});
+  expect_same_or_skip(Hits::some, {{"source", "p", "global int g = 1;\nkernel void k(global int* out) { *out = g; }"},
+                                   {"build", "p", "-cl-std=CL2.0"},
+                                   {"kernel", "k", "p"},
+                                   {"release", "p"},
+                                   {"global", "p", "g", "5"}});
 }
 
 TEST_P(Parity, ASavedLinkLoadsWithTheOptionsOfTheLink) {
   for (const char* options : {"", "-cl-denorms-are-zero"}) {
-    expect_same_or_skip(Script{{"source", "a", writes_7},
-                               {"compile", "a", "-cl-std=CL2.0"},
-                               {"link", "p", options, "a"},
-                               {"save", "p", "p.bin"},
-                               {"load", "q", "p.bin"},
-                               {"queries", "q"},
-                               {"build", "q", "NULL"},
-                               {"run", "q", "3", "2"}});
+    expect_same_or_skip(Hits::some, Script{{"source", "a", writes_7},
+                                           {"compile", "a", "-cl-std=CL2.0"},
+                                           {"link", "p", options, "a"},
+                                           {"save", "p", "p.bin"},
+                                           {"load", "q", "p.bin"},
+                                           {"queries", "q"},
+                                           {"build", "q", "NULL"},
+                                           {"run", "q", "3", "2"}});
   }
 }
 
@@ -293,17 +300,17 @@ TEST_P(Parity, NonUniformWorkGroupsSurviveBuildsAndLinks) {
   const std::string helper = "int unused(void) { return 1; }";
   const bool knows_3 = !contains(bare(application({{"result", writes_7, "-cl-std=CL3.0"}})).output, "build error");
   const std::string version = knows_3 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
-  const Ran ran = expect_same(Script{{"source", "p", writes_7},
-                                     {"build", "p", version},
-                                     {"run", "p", "3", "2"},
-                                     {"source", "a", writes_7},
-                                     {"compile", "a", version},
-                                     {"link", "q", "", "a"},
-                                     {"run", "q", "3", "2"},
-                                     {"source", "b", helper},
-                                     {"compile", "b", ""},
-                                     {"link", "r", "", "a", "b"},
-                                     {"run", "r", "3", "2"}});
+  const Ran ran = expect_same(Hits::some, Script{{"source", "p", writes_7},
+                                                 {"build", "p", version},
+                                                 {"run", "p", "3", "2"},
+                                                 {"source", "a", writes_7},
+                                                 {"compile", "a", version},
+                                                 {"link", "q", "", "a"},
+                                                 {"run", "q", "3", "2"},
+                                                 {"source", "b", helper},
+                                                 {"compile", "b", ""},
+                                                 {"link", "r", "", "a", "b"},
+                                                 {"run", "r", "3", "2"}});
   EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "would lose its rule"));
   EXPECT_EQ(counters().errors, 0);
 }
@@ -331,7 +338,7 @@ TEST_P(Parity, DevicesCanBeBuiltTogetherOrOneByOne) {
                                {"devices", "1"},
                                {"all-kernels", "p"},
                                {"run", "p"}});
-  const Ran ran = expect_same(script);
+  const Ran ran = expect_same(Hits::some, script);
   expect_result_of_other_shape(ran, 3);
   // Only a newer driver of Intel's, which runs nothing here, is left to build a second device itself.
   if (driver().runs_kernels || !driver().name.starts_with("Environment")) {
@@ -417,6 +424,7 @@ TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   for (const int value : {33, 34}) {
     const Ran ran = expect_same(
+        Hits::some,
         Script{{"il", "p"}, {"constant", "p", "1", std::to_string(value)}, {"build", "p", ""}, {"run", "p"}});
     expect_result_of_other_shape(ran, value);
     EXPECT_EQ(ran.compiles > 0, contains(clkiln({"explain"}).output, "forget specialisation constants"));
@@ -426,13 +434,14 @@ TEST_P(Parity, ASpecialisationConstantHitsOnlyWhereTheBinaryKeepsIt) {
 TEST_P(Parity, ALinkedProgramAnswersAConstantAsItDoesBare) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   const Script script{{"il", "a"}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"constant", "p", "1", "33"}};
-  EXPECT_THAT(expect_same(script).output, HasSubstr("code 0"));
+  EXPECT_THAT(expect_same(Hits::some, script).output, HasSubstr("code 0"));
 }
 
 TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   for (const char* step : {"compile", "build"}) {
-    expect_same(Script{{"il", "p"}, {"build", "p", ""}, {"constant", "p", "1", "35"}, {step, "p", "-w"}, {"run", "p"}});
+    expect_same(Hits::some,
+                Script{{"il", "p"}, {"build", "p", ""}, {"constant", "p", "1", "35"}, {step, "p", "-w"}, {"run", "p"}});
   }
 }
 
@@ -441,17 +450,18 @@ const std::string counts = "global int g = 1;\nkernel void k(global int* out) { 
 TEST_P(Parity, VariablesKeepTheirValuesWhereACompileLeavesTheCodeAlone) {
   const Strings run{"run", "p"};
   expect_same_or_skip(
+      Hits::some,
       {{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
 }
 
 TEST_P(Parity, VariablesKeepTheirValuesWhereABuildLeavesTheCodeAlone) {
   const Strings run{"run", "p"};
-  expect_same_or_skip({{"source", "a", counts},
-                       {"compile", "a", "-cl-std=CL2.0"},
-                       {"link", "p", "", "a"},
-                       run,
-                       {"build", "p", ""},
-                       run});
+  expect_same_or_skip(Hits::some, {{"source", "a", counts},
+                                   {"compile", "a", "-cl-std=CL2.0"},
+                                   {"link", "p", "", "a"},
+                                   run,
+                                   {"build", "p", ""},
+                                   run});
 }
 
 TEST_P(Parity, ThreadsBuildAtOnce) {

@@ -86,8 +86,8 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
        [](Bytes b) {
          if (PoclBinary(b).write() != b) throw std::logic_error("it is not written back as it was read");
          std::string lean = b;
-         const DriverFiles code = pocl::take_code_out(lean);
-         check_pocl_binary(pocl::with_code(lean, code));
+         const DriverFiles code = take_code_out(lean);
+         check_pocl_binary(with_code(lean, code));
        }},
       {"container", [](Bytes b) { read_platform_container(b); }},
       {"bundle", [](Bytes b) { read_bundle(in_a_file(b), [](const BundleMember&) {}); }},

@@ -208,25 +208,30 @@ Ran Machine::expect_parity(const Strings& arguments, size_t compiles_when_warm) 
   return ran;
 }
 
-Ran Machine::expect_same(const Script& script) { return expect_same_as(bare(application(script)), script); }
+Ran Machine::expect_same(Hits hits, const Script& script) {
+  return expect_same_as(bare(application(script)), hits, script);
+}
 
-Ran Machine::expect_same_as(const Ran& expected, const Script& script) {
+Ran Machine::expect_same_as(const Ran& expected, Hits hits, const Script& script) {
   EXPECT_EQ(expected.status, 0) << "on the bare driver: " << expected.errors;
   EXPECT_NE(expected.output, "") << "on the bare driver";
   Ran ran;
+  int64_t hits_before = 0;
   for (const char* run : {"the first run", "the second run"}) {
+    hits_before = counters().hits;
     ran = layered(script);
     EXPECT_EQ(ran.status, 0) << "in " << run << ": " << ran.errors;
     EXPECT_EQ(ran.output, expected.output) << "in " << run << ": " << ran.errors;
   }
+  EXPECT_EQ(counters().hits > hits_before, hits == Hits::some) << "in the second run: " << clkiln({"explain"}).output;
   EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
   return ran;
 }
 
-void Machine::expect_same_or_skip(const Script& script) {
+void Machine::expect_same_or_skip(Hits hits, const Script& script) {
   const Ran expected = bare(application(script));
   if (expected.status == 128 + SIGABRT || expected.status == 128 + SIGSEGV) GTEST_SKIP() << "the bare driver crashes";
-  expect_same_as(expected, script);
+  expect_same_as(expected, hits, script);
 }
 
 void Machine::expect_result(const Ran& ran, int value) {

@@ -92,6 +92,8 @@ inline Strings until_entries(int count) {
 /// A file of what scripts/fetch-drivers has installed.
 std::string fetched(std::string_view name);
 
+enum class Hits { none, some };
+
 class Machine : public InFolder {
  protected:
   /// Skips the test if the driver is missing.
@@ -119,10 +121,11 @@ class Machine : public InFolder {
   Ran expect_parity(const Script& script, size_t compiles_when_warm = 0) {
     return expect_parity(application(script), compiles_when_warm);
   }
-  /// The same for a script that has the driver compile each time.
-  Ran expect_same(const Script& script);
+  /// The same for a script that has the driver compile each time. `hits` says whether any of its steps hits all the
+  /// same.
+  Ran expect_same(Hits hits, const Script& script);
   /// For calls on which some drivers crash by themselves. There the test is reported as skipped.
-  void expect_same_or_skip(const Script& script);
+  void expect_same_or_skip(Hits hits, const Script& script);
   /// Expects the line that a launch prints. Where the driver runs no kernel, it expects the machine code that the bare
   /// driver makes for a kernel that writes `value`.
   void expect_result(const Ran& ran, int value);
@@ -155,7 +158,7 @@ class Machine : public InFolder {
  private:
   /// A folder with what this driver keeps when it only starts.
   std::string shared_start() const;
-  Ran expect_same_as(const Ran& expected, const Script& script);
+  Ran expect_same_as(const Ran& expected, Hits hits, const Script& script);
 
   int processes_ = 0;
 };

@@ -9,7 +9,7 @@
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/watched_files.h"
 
-namespace clkiln::pocl {
+namespace clkiln {
 namespace {
 
 /// By the name of the program's folder, which is a hash of its source and options.
@@ -99,4 +99,4 @@ DriverFiles code_in_own_cache(std::string_view binary, const std::string& own_ca
   return files;
 }
 
-}  // namespace clkiln::pocl
+}  // namespace clkiln

@@ -5,7 +5,7 @@
 #include "runtime/drivers/piece_shelf.h"
 #include "runtime/model/driver_file.h"
 
-namespace clkiln::pocl {
+namespace clkiln {
 
 /// From now on, the PoCL in `library` exchanges the files of `binary` with `shelf`, for as long as that lives.
 void exchange_code(const std::string& library, std::string_view binary, const std::shared_ptr<PieceShelf>& shelf);
@@ -17,4 +17,4 @@ std::string with_code(std::string_view binary, const DriverFiles& files);
 /// The whole code that PoCL's own cache has for the kernels of `binary`.
 DriverFiles code_in_own_cache(std::string_view binary, const std::string& own_cache);
 
-}  // namespace clkiln::pocl
+}  // namespace clkiln

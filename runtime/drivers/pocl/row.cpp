@@ -39,7 +39,7 @@ class PoclBinaries : public BinaryFormat {
     if (is_name_of_code(name)) check_host_code(bytes);
   }
   std::string with_pieces(std::string_view binary, const DriverFiles& pieces) const override {
-    return pieces.empty() ? std::string(binary) : pocl::with_code(binary, pieces);
+    return pieces.empty() ? std::string(binary) : with_code(binary, pieces);
   }
   std::string launch_of_piece(std::string_view name) const override { return pocl::launch_of_piece(name); }
   std::string remark(std::string_view bytes) const override { return unknown_pocl_version(bytes); }

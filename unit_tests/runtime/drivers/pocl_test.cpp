@@ -31,10 +31,10 @@ TEST_F(LaunchCode, IsTakenAsALibraryOrAsTheObjectOfPocl72AndOnlyIfItIsWhole) {
     write(fmt::format("AB/HASH/k/4-{}-1/k.so", page), std::string(code).replace(page * 4096, size, size, '\0'));
   }
   const std::string stored = pocl_binary(12, "/k/0-0-0/k.so.o");
-  std::string better = pocl::with_code(stored, pocl::code_in_own_cache(stored, "."));
+  std::string better = with_code(stored, code_in_own_cache(stored, "."));
   EXPECT_THAT(error_of([&] { check_pocl_binary(better); }), HasSubstr("/k/0-0-0/k.so.o is damaged"));
   Strings names;
-  for (const DriverFile& file : pocl::take_code_out(better)) names.push_back(file.name);
+  for (const DriverFile& file : take_code_out(better)) names.push_back(file.name);
   EXPECT_THAT(names, ElementsAre("/k/1-1-1/k.so.o", "/k/2-1-1/k.so"));
   EXPECT_THAT(PoclBinary(better).files(), IsEmpty());
 }
