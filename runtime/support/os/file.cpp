@@ -143,8 +143,19 @@ std::string File::read_at(uint64_t offset, size_t size) const {
 std::string File::read_all(uint64_t limit) const {
   const FileStatus about = status();
   if (!about.is_regular) fail("{}: not a regular file", name_);
-  if (about.size > limit) fail("{}: over the limit of {}", name_, readable_size(limit));
-  return read_at(0, about.size > 0 ? about.size : 4096);  // the files of /proc claim to be empty
+  const auto check_size = [&](uint64_t size) {
+    if (size > limit) fail("{}: over the limit of {}", name_, readable_size(limit));
+  };
+  check_size(about.size);
+  if (about.size > 0) return read_at(0, about.size);
+  // The files of /proc claim to be empty, so only reading finds their end.
+  std::string bytes;
+  for (size_t asked = 4096;; asked *= 2) {
+    const std::string block = read_at(bytes.size(), asked);
+    bytes += block;
+    check_size(bytes.size());
+    if (block.size() < asked) return bytes;
+  }
 }
 
 std::string File::read_some() const {

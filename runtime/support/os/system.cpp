@@ -130,10 +130,14 @@ std::string application_name() {
 std::string arm_models_in(std::string_view cpuinfo) {
   std::set<std::string> models;
   std::string model;
-  for (const std::string& line : split(cpuinfo, "\n")) {
-    if (!matches_any({"CPU implementer*", "CPU variant*", "CPU part*"}, line)) continue;
+  // The text has a paragraph for each of what may be hundreds of cores, so no line is copied.
+  for (size_t at = 0; at < cpuinfo.size();) {
+    const std::string_view line = cpuinfo.substr(at, cpuinfo.find('\n', at) - at);
+    at += line.size() + 1;
+    const bool is_part = line.starts_with("CPU part");
+    if (!is_part && !line.starts_with("CPU implementer") && !line.starts_with("CPU variant")) continue;
     model += trim(line.substr(line.find(':') + 1));
-    if (line.starts_with("CPU part"))
+    if (is_part)
       models.insert(std::exchange(model, {}));
     else
       model += '/';
