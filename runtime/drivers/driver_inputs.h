@@ -19,6 +19,11 @@ struct CompilerIdentity {
   Names linked = {};
   /// Files in the driver's folder.
   Names files_beside = {};
+  /// How the names end of the files whose whole paths are compiled into the driver's library.
+  Names endings_of_named_files = {};
+  /// The folders in which Clang has one for each of its releases, if `first_headers` come from there. `{folder}` and
+  /// `{prefix}` are taken from Clang's library, and `{major}` is its version.
+  Names clang_folders = {};
   /// Settings files, which are read at each build.
   Names config_files = {};
   /// Clang's own config files, which hold options and may pull in further files. Each name is sought in each folder,
@@ -83,6 +88,8 @@ struct HeaderSearch {
   std::string_view builtin_prefix = {};
   /// The driver's own cache can miss an edit to a header.
   bool stale_own_cache = false;
+  /// Its own cache goes by the preprocessor's output, in which blank lines and indentation are lost.
+  bool own_cache_ignores_positions = false;
 };
 
 /// For a driver that keeps code in files of its own cache, each named by a hash. See program_files.h.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::initializer_list<Names> rusticl_harmless_variables{
     // They choose devices and threads.
-    {"RUSTICL_ENABLE", "LP_NUM_THREADS"},
+    {"RUSTICL_ENABLE", "LP_NUM_THREADS", "RUST_MIN_STACK"},
     // They place its own cache, and turn it off.
     {"MESA_SHADER_CACHE_DIR", "MESA_SHADER_CACHE_DISABLE", "MESA_SHADER_CACHE_MAX_SIZE", "MESA_SHADER_CACHE_SHOW_STATS",
      "MESA_GLSL_CACHE_DIR", "MESA_GLSL_CACHE_DISABLE", "MESA_GLSL_CACHE_MAX_SIZE", "MESA_DISK_CACHE_SINGLE_FILE",
@@ -43,14 +43,23 @@ constexpr RusticlBinaries rusticl_binaries;
 extern constexpr DriverRow rusticl_row{
     .name = "rusticl",
     .library = {"libRusticlOpenCL.so*"},
-    .compiler = {.linked = {"libLLVM*", "libclang*", "libgallium*"}},
+    .compiler =
+        {
+            // SPIRV-Tools links programs.
+            .linked = {"libLLVM*", "libclang*", "libgallium*", "libSPIRV*"},
+            // That is libclc, a package of its own, whose functions are inlined into each kernel.
+            .endings_of_named_files = {".spv"},
+            .clang_folders = {"{folder}/clang", "{prefix}/lib/clang", "/usr/lib/clang",
+                              "/usr/lib/llvm-{major}/lib/clang"},
+        },
     .environment =
         {
             // Mesa takes each option of its drirc files from the environment too. Those are the ones in lower case.
             // clang-format off
             .variables = {
                 "RUSTICL_*", "MESA_*", "GALLIUM_*", "GALLIVM_*", "LP_*", "DRAW_*", "NIR_*", "TGSI_*", "R600_*",
-                "LIBGL_ALWAYS_SOFTWARE", "AMD_DEBUG", "INTEL_DEBUG", "allow_*", "force_*", "glsl_*", "glx_*",
+                "LIBGL_ALWAYS_SOFTWARE", "AMD_DEBUG", "ACO_DEBUG", "INTEL_DEBUG", "INTEL_SIMD_DEBUG",
+                "INTEL_PRECISE_TRIG", "ZINK_*", "radeonsi_*", "allow_*", "force_*", "glsl_*", "glx_*",
                 "glthread_*", "ignore_*", "disable_*", "mesa_*", "pp_*", "transcode_*", "vs_position_*",
                 "always_have_depth_buffer", "do_dce_*", "indirect_gl_*", "keep_native_*", "override_vram_size",
                 "reuse_gl_names", "alias_shader_extension", "vertex_program_default_out", "zero_invalidated_buffers",

@@ -17,11 +17,23 @@
 namespace clkiln {
 namespace {
 
-struct RememberedHash {
+struct Remembered {
   static constexpr std::string_view kind = "HASH";
-  std::string hash;
-  CLKILN_FIELDS(hash)
+  std::string text;
+  CLKILN_FIELDS(text)
 };
+
+/// What `work` returns, or has returned to any process that gave the same `question`.
+template <typename Work>
+std::string remembered(const std::string& cache_dir, std::string_view question, const Work& work) {
+  const CacheFolder cache(cache_dir);
+  if (!cache.prepare().empty()) return work();
+  const std::string name = digest(question);
+  if (const auto known = read_record<Remembered>(cache.path(Part::drivers, name))) return known->text;
+  const Remembered answer{work()};
+  cache.try_write(Part::drivers, name, seal(answer));
+  return answer.text;
+}
 
 /// conda writes an environment's path into some libraries when it installs them. Empty for a file outside any.
 std::string conda_prefix_of(const std::string& path) {
@@ -49,16 +61,45 @@ std::string content_hash(const Strings& paths, const std::string& cache_dir, Tim
       fail("{} changed while the application ran", path);
     versions += status ? status->version() : "none ";
   }
-  const CacheFolder cache(cache_dir);
-  const bool usable = cache.prepare().empty();
-  const std::string memory = cache.path(Part::drivers, digest(versions));
-  if (const auto known = usable ? read_record<RememberedHash>(memory) : std::nullopt) return known->hash;
-  std::vector<std::future<std::string>> hashes;
-  std::ranges::transform(paths, std::back_inserter(hashes), start_hashing);
-  RememberedHash result;
-  for (std::future<std::string>& hash : hashes) result.hash += hash.get();
-  if (usable) cache.try_write(Part::drivers, digest(versions), seal(result));
-  return result.hash;
+  return remembered(cache_dir, versions, [&] {
+    std::vector<std::future<std::string>> hashes;
+    std::ranges::transform(paths, std::back_inserter(hashes), start_hashing);
+    std::string all;
+    for (std::future<std::string>& hash : hashes) all += hash.get();
+    return all;
+  });
+}
+
+/// The files whose whole paths are compiled into a loaded library, and have this `ending`.
+Strings files_named_by(const Library& library, std::string_view ending, const std::string& cache_dir) {
+  const auto search = [&] {
+    Strings paths;
+    for (const std::string_view constants : constants_of(library.path))
+      std::ranges::move(paths_among(constants, ending), std::back_inserter(paths));
+    std::erase_if(paths, [&](const std::string& path) { return !path.ends_with(ending); });
+    return join(paths, "\n");
+  };
+  // The search goes through megabytes. An installer may have written its own prefix into the paths.
+  const std::string question = fmt::format("{} in {} {}", ending, absolute_path(library.path), library.build_id);
+  return split(library.build_id.empty() ? search() : remembered(cache_dir, question, search), "\n");
+}
+
+/// The headers that the driver puts before each source, wherever this Clang may have them.
+Strings first_headers_of(const Library& clang, const DriverRow& row) {
+  const std::string file = real_path(clang.path);
+  const Strings version = split(file.substr(std::min(file.rfind(".so"), file.size())), ".");
+  if (version.size() < 2) return {};
+  const std::string& major = version[1];
+  Strings paths;
+  for (const std::string& place : paths_in(row.compiler.clang_folders, file, {})) {
+    const std::string folder = replace_all(place, "{major}", major);
+    for (const std::string& release : list_folder(folder)) {
+      if (release != major && !release.starts_with(major + ".")) continue;
+      for (const std::string_view header : row.headers.first_headers)
+        paths.push_back(fmt::format("{}/{}/include/{}", folder, release, header));
+    }
+  }
+  return distinct_files(std::move(paths));
 }
 
 /// The driver's library, and those that make up its compiler, whether they are loaded yet or not.
@@ -91,7 +132,8 @@ struct CompilerFiles {
   }
 };
 
-CompilerFiles files_of(const Library& driver, const CompilerIdentity& compiler) {
+CompilerFiles files_of(const Library& driver, const DriverRow& row, const std::string& cache_dir) {
+  const CompilerIdentity& compiler = row.compiler;
   const auto has_version = [](std::string_view name) { return contains(name, "{version}"); };
   const bool versioned = std::ranges::any_of(compiler.loaded_later, has_version) || compiler.files_beside.size() > 0;
   const std::string file = versioned ? real_path(driver.path) : driver.path;
@@ -102,6 +144,12 @@ CompilerFiles files_of(const Library& driver, const CompilerIdentity& compiler) 
   CompilerFiles files{compiler_libraries(driver, loaded_later, compiler.linked)};
   for (const std::string_view name : compiler.files_beside)
     files.others.push_back(folder_of(file) + "/" + replace_all(name, "{version}", version));
+  for (const std::string_view ending : compiler.endings_of_named_files)
+    std::ranges::move(files_named_by(driver, ending, cache_dir), std::back_inserter(files.others));
+  for (const Library& library : files.libraries) {
+    if (compiler.clang_folders.size() > 0 && name_of(library.path).starts_with("libclang"))
+      std::ranges::move(first_headers_of(library, row), std::back_inserter(files.others));
+  }
   return files;
 }
 
@@ -177,13 +225,8 @@ Strings il_programs_of(const Driver& driver) {
   }
   if (compiler.il_programs.size() == 0) return paths;
   const std::string library = read_file_if_present(driver.library).value_or("");
-  for (const std::string_view name : compiler.il_programs) {
-    const std::string ending = fmt::format("/{}", name);
-    for (size_t at = find_in(library, ending); at != std::string::npos; at = find_in(library, ending, at + 1)) {
-      const std::string_view path = before_nul(std::string_view(library).substr(library.rfind('\0', at) + 1));
-      if (path.starts_with('/')) paths.emplace_back(path);
-    }
-  }
+  for (const std::string_view name : compiler.il_programs)
+    std::ranges::move(paths_among(library, fmt::format("/{}", name)), std::back_inserter(paths));
   return paths;
 }
 
@@ -258,7 +301,7 @@ std::shared_ptr<const Driver> Identities::driver_of(cl_device_id device) {
       driver->row = row;
       driver->known = !row->untried;
     }
-    const CompilerFiles files = files_of(*library, driver->row->compiler);
+    const CompilerFiles files = files_of(*library, *driver->row, cache_dir_);
     driver->files = files.paths();
     driver->build = build_of(files, cache_dir_, started_at_);
     driver->cache_dir = cache_dir_;

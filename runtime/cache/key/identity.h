@@ -20,7 +20,7 @@ struct Driver {
   /// It has a row, and that is on.
   bool known = false;
   std::string library;
-  /// A digest of the builds of the library and of its compiler. Version strings miss updates.
+  /// A digest of the library, its compiler and their built-in functions. Version strings miss updates.
   std::string build;
   /// The files that `build` stands for.
   Strings files;

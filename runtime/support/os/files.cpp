@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cerrno>
 #include <filesystem>
+#include <set>
 
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
@@ -41,6 +42,15 @@ bool is_regular_file(const std::string& path) { return status_of(path).value_or(
 bool is_symbolic_link(const std::string& path) {
   std::error_code missing;
   return fs::is_symlink(path, missing);
+}
+
+Strings distinct_files(Strings paths) {
+  std::set<FileId> seen;
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto status = status_of(path);
+    return !status || !seen.insert(status->id).second;
+  });
+  return paths;
 }
 
 bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0; }

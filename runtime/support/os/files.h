@@ -11,6 +11,8 @@ bool exists(const std::string& path);
 bool is_regular_file(const std::string& path);
 /// Also if its target is missing.
 bool is_symbolic_link(const std::string& path);
+/// Those of `paths` that exist, each file or folder once.
+Strings distinct_files(Strings paths);
 // Whether this process may do so. For a folder, to run is to enter.
 bool may_write(const std::string& path);
 bool may_read_and_write(const std::string& path);

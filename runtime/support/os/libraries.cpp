@@ -12,7 +12,6 @@
 #include <cstring>
 #include <functional>
 #include <map>
-#include <set>
 #include <span>
 
 #include "runtime/support/elf_file.h"
@@ -125,19 +124,9 @@ void add_configured_folders(const std::string& path, Strings& folders, int depth
   }
 }
 
-/// Those of `paths` that exist, each file or folder once.
-Strings distinct(Strings paths) {
-  std::set<FileId> seen;
-  std::erase_if(paths, [&](const std::string& path) {
-    const auto status = status_of(path);
-    return !status || !seen.insert(status->id).second;
-  });
-  return paths;
-}
-
 Strings files_called(const std::string& name, Strings folders) {
   for (std::string& folder : folders) folder += "/" + name;
-  return distinct(std::move(folders));
+  return distinct_files(std::move(folders));
 }
 
 const Strings& system_folders() {
@@ -145,7 +134,7 @@ const Strings& system_folders() {
     Strings all;
     add_configured_folders("/etc/ld.so.conf", all);
     all.insert(all.end(), {"/usr/lib/" CLKILN_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib", "/lib64", "/lib"});
-    return distinct(all);
+    return distinct_files(all);
   }());
   return folders;
 }
@@ -161,7 +150,9 @@ struct LinkTables {
     for (const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(info.dlpi_addr + dynamic->p_vaddr);
          entry->d_tag != DT_NULL; ++entry)
       values[entry->d_tag] = entry->d_un.d_val;
-    if (sizeof(void*) != 8 || values[DT_PLTREL] != DT_RELA) fail("{} has tables of another kind", info.dlpi_name);
+    // With -fno-plt, calls go through the table of data, and that of calls may be missing.
+    const bool has_addends = !values.contains(DT_REL) && (!values.contains(DT_PLTREL) || values[DT_PLTREL] == DT_RELA);
+    if (sizeof(void*) != 8 || !has_addends) fail("{} has tables of another kind", info.dlpi_name);
     const auto address = [&](int64_t tag) {
       return values[tag] + (values[tag] >= info.dlpi_addr ? 0 : info.dlpi_addr);
     };
@@ -249,6 +240,31 @@ void* exported_by(const std::string& library, const char* name) {
 
 std::optional<Library> library_holding(const void* address) {
   return find_loaded([&](const dl_phdr_info& info) { return holds_address(info, address); });
+}
+
+Strings paths_among(std::string_view strings, std::string_view part) {
+  Strings paths;
+  for (size_t at = 0; (at = find_in(strings, part, at)) != std::string::npos; ++at) {
+    const std::string_view path = before_nul(strings.substr(strings.rfind('\0', at) + 1));
+    if (path.starts_with('/')) paths.emplace_back(path);
+  }
+  return paths;
+}
+
+std::vector<std::string_view> constants_of(const std::string& library) {
+  const auto loaded = first_loaded([&](const dl_phdr_info& info) { return info.dlpi_name == library; });
+  if (!loaded) fail("{} is not loaded", library);
+  const auto with_rights = [&](ElfW(Word) rights) {
+    std::vector<std::string_view> parts;
+    for (const auto& segment : Segments(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const auto* const start = reinterpret_cast<const char*>(loaded->dlpi_addr + segment.p_vaddr);
+      if (segment.p_type == PT_LOAD && segment.p_flags == rights) parts.emplace_back(start, segment.p_filesz);
+    }
+    return parts;
+  };
+  const std::vector<std::string_view> apart = with_rights(PF_R);
+  return apart.empty() ? with_rights(PF_R | PF_X) : apart;  // some linkers keep them with the code
 }
 
 __attribute__((no_sanitize("address", "thread"))) bool redirect_pointers(void* old, void* substitute) {

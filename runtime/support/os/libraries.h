@@ -56,6 +56,10 @@ Strings loaded_libraries();
 /// The address of `name` in a library that is loaded, or in one that it needs. Null if there is none.
 void* exported_by(const std::string& library, const char* name);
 std::optional<Library> library_holding(const void* address);
+/// The memory in which a loaded library has its constants, string literals among them.
+std::vector<std::string_view> constants_of(const std::string& library);
+/// The whole paths that hold `part`, of `strings` that each end in a NUL.
+Strings paths_among(std::string_view strings, std::string_view part);
 /// What `dlopen(name)` could give to `requester`, without loading it. That is one library, unless the system's folders
 /// hold several. Throws Error if the dynamic linker finds one where we do not.
 std::vector<Library> find_libraries(const std::string& name, const Library& requester);
