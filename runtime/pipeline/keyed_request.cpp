@@ -57,10 +57,6 @@ bool can_compile_from_copies(const KeyInputs& inputs) {
   });
 }
 
-bool needs_hidden_macro(const BuildRequest& request, const KeyInputs& inputs) {
-  return request.row().headers.stale_own_cache && inputs.has(Fact::About::header);
-}
-
 /// Nothing on a bypass.
 std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
   const BuildRequest& request = keyed.request;
@@ -74,7 +70,7 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const KeyedRequest& key
       KeyInputs inputs = describe(request->recipe, request.driver());
       // Such a layer may or may not put a space between no options and its own, and ours would hide which it does.
       if (!request->recipe.layers_below.empty() && request->recipe.options.empty() &&
-          needs_hidden_macro(request, inputs))
+          !inputs.missed_by_own_cache.empty())
         fail("it has headers and no options, so a layer below would show the option that clkiln adds");
       if (!may_need_exact_repeat(request) || can_compile_from_copies(inputs)) return inputs;
       bypass = {"it cannot be cached", "it may have to be compiled again, and no copy can stand in for its headers"};
@@ -150,8 +146,8 @@ KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& eve
     recipe.normal_key.clear();
     if (!keyed.inputs) return;
     recipe.files = std::move(keyed.inputs->headers);
-    if (needs_hidden_macro(request, *keyed.inputs))
-      recipe.hidden_macro = keyed.inputs->digest(Fact::About::header) + recipe.hidden_macro.substr(0, 64);
+    if (!keyed.inputs->missed_by_own_cache.empty())
+      recipe.hidden_macro = keyed.inputs->missed_by_own_cache + recipe.hidden_macro.substr(0, 64);
   });
   if (!keyed.inputs) return keyed;
   add_keys_and_shelves(runtime, keyed, event);

@@ -90,6 +90,15 @@ TEST_F(PoclEdits, ALineNumberOrAWarningIsThatOfTheEditedSource) {
                                                 HasSubstr("count too, since its log has a diagnostic")));
 }
 
+TEST_F(PoclEdits, APositionThatPoclsOwnCacheOverlooksIsThatOfTheEditedSource) {
+  const std::string packed = "_Pragma(\"pack(__LINE__)\")\nstruct S { char c; int i; };\n#define V sizeof(struct S)\n";
+  const auto result_of = [](const std::string& start) { return Script{{"result", start + writes_v, ""}}; };
+  expect_result(layered(result_of(packed)), 5);
+  expect_result(layered(result_of("\n\n\n" + packed)), 8);
+  expect_result(layered(result_of("#define V __builtin_LINE()\n")), 2);
+  expect_result(layered(result_of("\n#define V __builtin_LINE()\n")), 3);
+}
+
 TEST_F(PoclEdits, LaunchesCompileNothingAfterAnUnusedMacro) {
   Script asking = building(writes_7, "");
   asking.push_back({"save", "p", "p.bin"});

@@ -194,7 +194,15 @@ KeyInputs describe(const Recipe& recipe, const Driver& driver) {
   const bool has_source = recipe.language == Language::opencl_c && recipe.step != Step::link;
   Discovery discovery = has_source ? discover_headers(recipe, more_options, driver.search) : Discovery();
   add_options(facts, recipe, discovery.folder_macros);
+  const bool positions_are_missed = discovery.uses_late_positions && driver.row->headers.own_cache_ignores_positions;
   if (has_source) add_headers(key_inputs, recipe, std::move(discovery), all_options);
+  if (positions_are_missed) {
+    // An entry without this fact may have come from the driver's own cache, with the positions of another text.
+    facts.push_back({About::path, "positions", "", "the position of a word"});
+    key_inputs.missed_by_own_cache = key_inputs.digest();
+  } else if (driver.row->headers.stale_own_cache && key_inputs.has(About::header)) {
+    key_inputs.missed_by_own_cache = key_inputs.digest(About::header);
+  }
   facts.push_back({About::driver, std::string(driver.row->name), driver.build, driver.version});
   return key_inputs;
 }

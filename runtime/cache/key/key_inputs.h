@@ -43,6 +43,8 @@ struct KeyInputs {
   std::vector<FoundHeader> headers;
   /// Not stored: the options, with those that the driver takes from variables and files.
   std::string all_options;
+  /// Not stored: a digest of those facts whose change the driver's own cache could miss. Empty if there are none.
+  std::string missed_by_own_cache;
   CLKILN_FIELDS(facts)
 
   /// Of the facts about `about` alone, if given.

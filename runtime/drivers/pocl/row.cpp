@@ -120,6 +120,7 @@ extern constexpr DriverRow pocl_row{
                             "/tmp/pocl/kcache"},
             .inner_folders = {"{own}/x", "{prefix}/share/pocl/include", "/usr/share/pocl/include"},
             .builtin_prefix = "_cl_",
+            .own_cache_ignores_positions = true,
         },
     .options = {.reported_options = pocl_reported_options},
     .costs =

@@ -115,6 +115,13 @@ std::vector<Folder> search_folders(const std::vector<Reading>& readings, const S
   return folders;
 }
 
+bool may_use_late_positions(const Vocabulary& words) {
+  const auto is_used = [&](const char* word) { return words.may_use(word); };
+  // The preprocessor hands a pragma on without expanding it.
+  return std::ranges::any_of(Names{"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location"}, is_used) ||
+         (is_used("__LINE__") && (is_used("_Pragma") || is_used("pack")));
+}
+
 class Search {
  public:
   Search(const std::vector<Reading>& readings, const SearchRules& rules, const std::vector<FolderMacro>& folder_macros)
@@ -156,6 +163,7 @@ class Search {
         !result_.headers.empty() &&
         std::ranges::any_of(split("__FILE__ __builtin_FILE __builtin_source_location __PRETTY_FUNCTION__", " "),
                             [&](const std::string& word) { return words.may_use(word); });
+    result_.uses_late_positions = may_use_late_positions(words);
     for (const Folder& folder : folders_) {
       result_.looked_at.push_back(folder.path + ".");
       const auto status = tried_.empty() || folder.path.empty()

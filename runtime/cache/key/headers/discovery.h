@@ -9,6 +9,8 @@ struct Discovery {
   std::vector<FoundHeader> headers;
   /// A header's path can end up in the code.
   bool uses_file_names = false;
+  /// A line or column can end up in the code, although the preprocessor's output does not show it.
+  bool uses_late_positions = false;
   /// The options that give a macro a folder, whose path can reach nothing but the names of headers.
   Strings folder_macros;
   /// Differs if any of the files was touched in between two discoveries.
