@@ -86,7 +86,6 @@ TEST_F(NormalForm, IsNotUsedWhereAPositionOrACommentCouldShow) {
                              "#warning a /* b\n*/",
                              "// cl_intel_motion_estimation : enable",
                              "#define W while (f());",
-                             "#define W(c) while (c)\n#define V W(1)\nvoid f() { V; }",
                              "#define NOTHING ;",
                              "#line 5\nvoid f() { if (a)\n; }"})
     EXPECT_THAT(form(source), StartsWith("none")) << source;
@@ -96,6 +95,60 @@ TEST_F(NormalForm, IsNotUsedWhereAPositionOrACommentCouldShow) {
   EXPECT_THAT(form("#include \"v.h\""), StartsWith("none"));
   set_variable("POCL_EXTRA_BUILD_FLAGS", "-g");
   EXPECT_THAT(form("a"), StartsWith("none"));
+}
+
+TEST_F(NormalForm, SeesTheWordsInAStringThatMayBecomeAPragma) {
+  for (const char* source :
+       {R"x(_Pragma("pack(__LINE__)"))x", R"x(P("pack(J(__LI, NE__))"))x",
+        R"x(_Pragma("clang attribute push(__attribute__((annotate(\"a\"))), apply_to=function)"))x",
+        R"x(_Pragma("clang diagnostic warning \"-Wall\""))x",
+        "#define P(ignored) DO(clang diagnostic ignored \"-Wall\")"})
+    EXPECT_THAT(form(source), StartsWith("none")) << source;
+  expect_same(R"x(_Pragma("clang diagnostic ignored \"-Wall\""))x",
+              R"x(  _Pragma("clang diagnostic ignored \"-Wall\""))x");
+}
+
+TEST_F(NormalForm, SeesTheWordsThatAMacroMayPasteTogether) {
+  const std::string joining = "#define J(a, b) a ## b\n";
+  for (const char* source : {"J(i, f) (a)\n;", "J(whi, le) (a)\n;", "#define I i\nJ(I, f)", "#define K J\nK(sw, itch)",
+                             "__attribute__((J(anno, tate)(\"a\")))", "#define P DO(clang J(diag, nostic) warning)"})
+    EXPECT_THAT(form(joining + source), StartsWith("none")) << source;
+  EXPECT_THAT(form("__DRIVERS_JOIN(i, f) (a)\n;"), StartsWith("none"));
+  for (const std::string& source :
+       {joining + "int i, f; J(a, b) = g(i, f);", joining + "J(i, 1.f);",
+        std::string("#define LANE(e) v.i ## e\nLANE(i, f);"), std::string("#define J(a, b) a ## _of(b)\nJ(i, f);")})
+    expect_same(source, "  " + source);
+}
+
+TEST_F(NormalForm, FollowsAStatementWithoutABodyThroughMacros) {
+  const std::string macros =
+      "#define ID(x) x\n#define NOTHING\n#define WAIT(c) while (c)\n#define V WAIT(1)\n#define CALL(f, a) f(a)\n"
+      "#define J(a, b) a ## b\n#define THEN(c, x) if (c) x\n";
+  for (const char* head : {"ID(if (a))", "ID(ID(for (;;)))", "V", "CALL(WAIT, a)", "J(WA, IT)(a)", "THEN(a, )",
+                           "if (a) NOTHING", "if (a) _Pragma(\"b\")", "__DRIVERS_ID(if (a))",
+                           "if (a &&\n#if 0\n) f(\n#endif\nb)", "{\n#if 0\ndo {\n#endif\n} while (a)"})
+    expect_different(macros + head + "\n;", macros + head + " ;");
+  for (const char* source :
+       {"ID(if) (a)\n;", "#define IF if", "if CONDITION\n;", "#define END )", "#define START f(",
+        "#define S(x) x;\nif (a) S()", "#define S if (a) NOTHING;", "#define S NOTHING;", "#define S ID(if (a));",
+        "#define S(...) __VA_ARGS__;", "#define S J(NOT, HING);", "if (a)\n#include \"body.h\"", "switch (a"})
+    EXPECT_THAT(form(macros + source), StartsWith("none")) << source;
+  for (const char* source : {"a = ID(b); if (a) CALL(f, b); WAIT(a) { f(); }", "#define SET(a, b) a = b;",
+                             "#define S(x) if (a) x;\nS(f(b));", "#if 1\nf(a,\n#else\nf(b,\n#endif\nc);"})
+    expect_same(macros + source, macros + "  " + source);
+}
+
+TEST_F(NormalForm, IsNotUsedWhereTheDriverReadsMoreThanTokens) {
+  for (const char* source :
+       {"#include <a  b.h>", "#if __has_include(<a b.h>)\n#endif", "// kernel void _(){}", "#define J(a, b) a %:%: b"})
+    EXPECT_THAT(form(source), StartsWith("none")) << source;
+  expect_same("#include <a/b.h>\n#if A < 1\n#endif", "#include <a/b.h> // why\n#if A  <  1\n#endif");
+}
+
+TEST_F(NormalForm, StaysTheSameWhileItsVersionDoes) {
+  EXPECT_EQ(form("#define J(a, b) a ## b\nint a;", "-DA"),
+            "8b75e93ef09247eb16c87eab2f54d80659f0761a00b2e348bc9e1fef6e2de2f8");
+  EXPECT_EQ(form("#define S(x) #x ## b\nint a;"), "030b2b56bd2617a1ebd9abbcb362f538ea3cee3d1293d3c357ed4e31bd735355");
 }
 
 TEST_F(NormalForm, CoversHeaders) {

@@ -1,53 +1,85 @@
 // Clang warns of `if (x);` only where the semicolon stands on the same line, and of a loop's only where the next
-// statement is indented further. This finds the places where it may look.
+// statement is indented further. This finds the places where it may look, however macros bring the two together.
 #pragma once
 
-#include <map>
-#include <unordered_set>
-
-#include "runtime/cache/key/normal/tokens.h"
+#include "runtime/cache/key/normal/pasting.h"
 
 namespace clkiln {
 
 class EmptyBodies {
  public:
-  /// Takes the tokens of one text after another. The texts must outlive this object.
+  enum class Dependence : uint8_t {
+    none,
+    /// The line breaks and the columns of tokens count.
+    layout,
+    /// Clang may compare the numbers of lines in different places.
+    line_numbers
+  };
+
+  /// `macros` are the names that any of the texts defines. They and the texts must outlive this object.
+  explicit EmptyBodies(const WordSet& macros) : macros_(macros) {}
+
+  /// Takes the tokens of one text after another. Throws NoNormalForm where it cannot tell where a condition ends.
   void take(const SourceToken& token, std::string_view directive);
   void end_text();
 
-  /// Whether the warning can depend on the lines and columns of tokens.
-  bool depend_on_layout() const { return is_written_out_; }
-  /// Through a macro or #line, Clang compares the numbers of lines in different places.
-  bool depend_on_line_numbers() const;
+  /// What the warning can depend on.
+  Dependence dependence(const Pasting& pasting) const;
 
  private:
-  /// Follows the brackets of the code, or of one directive.
-  struct Brackets {
-    /// For each open parenthesis, the word before it.
-    std::vector<std::string_view> callers;
+  /// The keywords and macros with which some tokens end, each without its parentheses. Of `f(); if (a) LOG(b)` that is
+  /// `if LOG`, which is an `if` without a body wherever `LOG` expands to nothing.
+  struct Tail {
+    std::vector<std::string_view> words;
+    /// Nothing stands before them in their macro, argument or branch, so what does is not known here.
+    bool is_whole = false;
+
+    bool tells_nothing() const { return words.empty() && !is_whole; }
+  };
+  struct Parenthesis {
+    Tail before;
+    bool may_hold_arguments = false;
+  };
+  /// The code, or the body of one macro.
+  struct Stream {
+    Tail tail;
+    /// What the tail was before the latest word that is neither keyword nor macro.
+    Tail before_plain_word;
+    std::vector<Parenthesis> parentheses;
     /// For each open brace, whether it follows `do`.
     std::vector<bool> braces;
-    std::string_view last;
-    /// The word with which the tokens so far end, with or without its parentheses.
-    std::string_view head;
+    SourceToken last;
     bool has_closed_do = false;
 
-    void take(std::string_view text);
+    bool awaits_condition() const;
+    bool is_in_condition() const;
+    bool is_in_argument() const;
+    void open_parenthesis();
+    void close_parenthesis();
+    void drop_last_word();
+    void follow_braces(char next);
   };
+  class Expansions;
 
-  void take_semicolon(const Brackets& brackets);
-  void end_directive();
+  void take_token(Stream& stream, const SourceToken& token);
+  void take_word(Stream& stream, const SourceToken& token) const;
+  void end_argument(Stream& stream);
+  void end_macro();
+  void take_directive(std::string_view name);
+  void leave_text();
 
-  Brackets code_;
-  Brackets directive_;
+  const WordSet& macros_;
+  Stream code_;
+  Stream body_;
   /// The macro that is being defined, if one is.
   std::string_view macro_;
-  /// The heads that a semicolon follows.
-  std::unordered_set<std::string_view> statements_;
-  /// For each head, the macros that end with it.
-  std::multimap<std::string_view, std::string_view> macros_by_head_;
-  bool is_written_out_ = false;
-  bool is_in_macro_ = false;
+  /// How each macro ends, and each argument of one.
+  std::vector<std::pair<std::string_view, Tail>> endings_;
+  /// What a semicolon follows in the code.
+  std::vector<Tail> near_semicolons_;
+  /// What one follows in a macro, or may follow in another file.
+  std::vector<Tail> far_semicolons_;
+  bool has_branch_in_condition_ = false;
   bool has_line_directive_ = false;
 };
 

@@ -2,63 +2,113 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "runtime/cache/key/normal/empty_bodies.h"
-#include "runtime/model/c_text.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {
 namespace {
 
 /// These give a position, or a name that may hold one.
-constexpr std::array<std::string_view, 5> position_words{"__LINE__", "__builtin_LINE", "__builtin_COLUMN",
-                                                         "__builtin_source_location", "__PRETTY_FUNCTION__"};
+constexpr std::array<std::string_view, 6> position_words{
+    "__LINE__",           "__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location", "__builtin_dump_struct",
+    "__PRETTY_FUNCTION__"};
 
-/// An annotation holds its line, and a file that is embedded is no code.
-constexpr std::array<std::string_view, 6> other_telling_words{"annotate",      "__annotate__", "__builtin_annotation",
-                                                              "annotate_type", "__embed__",    "__has_embed"};
+/// An annotation holds its line, a file that is embedded is no code, and some warnings that are off by default are
+/// about comments and indentation.
+constexpr std::array<std::string_view, 7> other_telling_words{
+    "annotate", "__annotate__", "__builtin_annotation", "annotate_type", "__embed__", "__has_embed", "diagnostic"};
 
 /// What may show of a text's comments or layout, as far as its tokens tell.
 class Survey {
  public:
-  void take(const SourceToken& token, std::string_view directive) {
-    bodies_.take(token, directive);
-    if (directive == "embed") throw NoNormalForm("it embeds a file");
-    if (is_identifier_character(token.text[0])) take_word(token.text);
-  }
-  void end_text() { bodies_.end_text(); }
+  explicit Survey(WordSet macros) : macros_(std::move(macros)) {}
 
-  void check() const {
-    for (const std::string_view word : position_words) {
-      if (can_be_pasted_together(word)) throw NoNormalForm(fmt::format("it may use {}", word));
-    }
-    if (bodies_.depend_on_line_numbers()) throw NoNormalForm("a macro or #line may leave a statement without a body");
+  void take(const SourceToken& token, std::string_view directive) {
+    if (directive == "embed") throw NoNormalForm("it embeds a file");
+    if (token.place == TokenPlace::macro_name && !macros_.contains(token.text))
+      throw NoNormalForm("it has a comment or splice between # and the name of a macro");
+    bodies_.take(token, directive);
+    pasting_.take(token);
+    follow_header_name(token, directive);
+    if (token.is_word()) take_word(token.text, directive == "pragma");
+    if (token.is_literal()) take_words_in(token.text);
+    // A macro that makes a string of its argument keeps some of the space in that.
+    if (token.place == TokenPlace::macro_body && token.text == "#" && !token.is_paste) stringifies_ = true;
+    if (token.text == "(" && may_be_macro_of_driver(last_)) stringifies_ = true;
+    if (token.text != "(") last_ = token.text;
   }
-  bool depends_on_layout() const { return bodies_.depend_on_layout(); }
+  void end_text() {
+    if (is_in_header_name_) refuse_header_name();
+    bodies_.end_text();
+  }
+
+  /// Throws NoNormalForm if more than the layout can show.
+  bool depends_on_layout() const {
+    // In a pragma's string we see no calls of macros, so any word at all may be a piece of these.
+    for (const std::string_view word : position_words) {
+      if (words_.contains(word) || can_be_joined(word, words_)) throw NoNormalForm(fmt::format("it may use {}", word));
+    }
+    for (const std::string_view word : other_telling_words) {
+      if (words_.contains(word) || pasting_.may_make(word)) throw NoNormalForm(fmt::format("it may use {}", word));
+    }
+    const EmptyBodies::Dependence bodies = bodies_.dependence(pasting_);
+    if (bodies == EmptyBodies::Dependence::line_numbers)
+      throw NoNormalForm("a macro or #line may leave a statement without a body");
+    return stringifies_ || bodies == EmptyBodies::Dependence::layout;
+  }
 
  private:
-  void take_word(std::string_view word) {
-    if (std::ranges::count(other_telling_words, word) > 0) throw NoNormalForm(fmt::format("it uses {}", word));
-    const auto holds_it = [&](std::string_view whole) { return whole.find(word) != npos; };
-    if (std::ranges::any_of(position_words, holds_it)) pieces_.insert(word);
-  }
-
-  /// The driver's own headers have macros that paste, so it does not matter whether these texts have one.
-  bool can_be_pasted_together(std::string_view word) const {
-    std::vector<bool> is_reached(word.size() + 1);
-    is_reached[0] = true;
-    for (size_t start = 0; start < word.size(); ++start) {
-      for (size_t end = start + 1; is_reached[start] && end <= word.size(); ++end) {
-        if (pieces_.contains(word.substr(start, end - start))) is_reached[end] = true;
-      }
+  /// `_Pragma` reads a string as tokens, and a macro may take any string there.
+  void take_words_in(std::string_view literal) {
+    for (size_t at = 0; at < literal.size(); ++at) {
+      const std::string_view word = identifier_at(literal, at);
+      if (!word.empty()) take_word(word, true);
+      at += word.size();
     }
-    return is_reached.back();
   }
 
-  EmptyBodies bodies_;
-  std::set<std::string_view> pieces_;
+  void take_word(std::string_view word, bool is_in_pragma) {
+    // What a pragma does with warnings can be read off it, unless it has passed through a macro.
+    if (!is_digit(word[0]) && !(is_in_pragma && word == "diagnostic")) words_.insert(word);
+  }
+
+  /// Between angle brackets, each space is part of a file's name.
+  void follow_header_name(const SourceToken& token, std::string_view directive) {
+    if (is_in_header_name_) {
+      if (token.follows_space || token.is_literal()) refuse_header_name();
+      is_in_header_name_ = token.text != ">";
+    } else if (token.text == "<" && token.place == TokenPlace::directive) {
+      is_in_header_name_ =
+          last_.starts_with("__has_include") || (last_ == directive && matches_any({"include*", "import"}, directive));
+    }
+  }
+  [[noreturn]] static void refuse_header_name() {
+    throw NoNormalForm("it has space or a quote in the name of a header");
+  }
+
+  const WordSet macros_;
+  EmptyBodies bodies_{macros_};
+  Pasting pasting_{macros_};
+  WordSet words_;
+  /// The latest token that was no opening parenthesis.
+  std::string_view last_;
+  bool is_in_header_name_ = false;
+  bool stringifies_ = false;
 };
+
+/// A text may use a macro before we come to its header. This quick look may find too many, which does no harm.
+WordSet macros_in(const std::vector<std::string_view>& texts) {
+  constexpr std::string_view directive = "define";
+  WordSet macros;
+  for (const std::string_view text : texts) {
+    for (size_t at = 0; (at = text.find('#', at)) != npos;) {
+      const std::string_view rest = skip_blanks(text.substr(++at));
+      if (rest.starts_with(directive)) macros.insert(identifier_at(skip_blanks(rest.substr(directive.size())), 0));
+    }
+  }
+  return macros;
+}
 
 /// With one space wherever there was any, and a line's end only where it ends something.
 std::string plain_form(std::string_view text, Survey& survey) {
@@ -68,7 +118,7 @@ std::string plain_form(std::string_view text, Survey& survey) {
   SourceToken last;
   while (const std::optional<SourceToken> token = tokens.next()) {
     survey.take(*token, tokens.directive());
-    if (token->starts_line && (token->is_in_directive || last.is_in_directive || last.is_unclosed))
+    if (token->starts_line && (token->is_in_directive() || last.is_in_directive() || last.is_unclosed))
       form += '\n';
     else if (token->follows_space)
       form += ' ';
@@ -87,31 +137,26 @@ std::string layout_of(std::string_view text) {
   TokenReader tokens(text);
   while (const std::optional<SourceToken> token = tokens.next()) {
     if (token->starts_row) layout += token->starts_line ? '\n' : '\\';
-    layout += token->follows_space ? std::to_string(token->column) + ' ' : ".";
+    if (token->follows_space) layout += fmt::format_int(token->column).c_str();
+    layout += token->follows_space ? ' ' : '.';
   }
   return layout;
+}
+
+/// Intel's GPU driver looks for these in the whole text, comments and all.
+void check_whole_text(std::string_view text) {
+  if (contains(text, "_motion_estimation")) throw NoNormalForm("it names an extension for motion estimation");
+  if (contains(text, "kernel void _(){}")) throw NoNormalForm("it asks Intel's driver for a binary in the old format");
 }
 
 void check_plain_form(std::string_view form) {
   if (contains(form, "??")) throw NoNormalForm("it may have a trigraph");
   if (contains(form, "<<<<") || contains(form, ">>>>")) throw NoNormalForm("it may have the marks of a conflict");
-  // Some warnings that are off by default are about comments and indentation.
   constexpr std::string_view pragma = "diagnostic";
   for (size_t at = 0; (at = find_in(form, pragma, at)) != npos; at += pragma.size()) {
     if (!matches_any({"ignored", "push", "pop"}, identifier_at(form, std::min(at + pragma.size() + 1, form.size()))))
       throw NoNormalForm("it may turn further warnings on");
   }
-}
-
-/// A macro that makes a string of its argument keeps some of the space in that.
-bool stringifies(std::string_view form) {
-  const std::string unspliced = replace_all(form, "\\\n", "");
-  for (size_t at = 0; (at = find_in(unspliced, "define ", at)) != npos;) {
-    const std::string_view line = std::string_view(unspliced).substr(at, unspliced.find('\n', at) - at);
-    if (contains(replace_all(line, "##", ""), "#") || contains(line, "%:")) return true;
-    at += line.size();
-  }
-  return false;
 }
 
 }  // namespace
@@ -120,20 +165,16 @@ Strings normal_digests(const std::vector<std::string_view>& texts) {
   const auto without_mark = [](std::string_view text) {
     return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   };
-  Survey survey;
-  bool keeps_layout = false;
+  Survey survey(macros_in(texts));
   Strings digests;
   for (const std::string_view text : texts) {
-    // Intel's GPU driver looks for these extensions in the whole text, comments and all.
-    if (contains(text, "_motion_estimation")) throw NoNormalForm("it names an extension for motion estimation");
+    check_whole_text(text);
     const std::string form = plain_form(without_mark(text), survey);
     check_plain_form(form);
-    keeps_layout = keeps_layout || stringifies(form);
     // Not every driver takes a byte-order mark.
     digests.push_back(digest(form) + (text.starts_with(byte_order_mark) ? "+" : ""));
   }
-  survey.check();
-  if (!keeps_layout && !survey.depends_on_layout()) return digests;
+  if (!survey.depends_on_layout()) return digests;
   for (size_t i = 0; i < texts.size(); ++i) digests[i] += digest(layout_of(without_mark(texts[i])));
   return digests;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/model/c_text.h"
-
 namespace clkiln {
 namespace {
 
@@ -39,7 +37,7 @@ void TokenReader::skip_splice(SourceToken& token) {
   token.follows_splice = true;
   if (token.follows_space || last_.text.empty()) return;
   const bool joins_word = is_identifier_character(last_.text.back()) && !contains(" \t\r\n", text_.substr(at_, 1));
-  if (joins_word || contains("/%?", last_.text)) throw NoNormalForm("it has a splice inside a token");
+  if (joins_word || contains("/%?#", last_.text)) throw NoNormalForm("it has a splice inside a token");
 }
 
 void TokenReader::skip_line_comment() {
@@ -114,21 +112,36 @@ size_t TokenReader::size_of_token(SourceToken& token) const {
   return std::max<size_t>(word.size(), 1);
 }
 
+TokenPlace TokenReader::place_of(const SourceToken& token) const {
+  if (token.starts_line) return token.text == "#" ? TokenPlace::directive : TokenPlace::code;
+  if (last_.place == TokenPlace::macro_name)
+    return token.text == "(" && !token.follows_space ? TokenPlace::macro_parameters : TokenPlace::macro_body;
+  if (last_.place == TokenPlace::macro_parameters && last_.text == ")") return TokenPlace::macro_body;
+  return last_.place == TokenPlace::directive && directive_ == "define" ? TokenPlace::macro_name : last_.place;
+}
+
+void TokenReader::follow_directive(SourceToken& token) {
+  token.place = place_of(token);
+  if (token.starts_line)
+    directive_ = {};
+  else if (token.place == TokenPlace::directive && directive_.empty())
+    directive_ = token.text;
+  if (token.place == TokenPlace::macro_name) parameters_.clear();
+  if (token.place == TokenPlace::macro_parameters && token.is_word()) parameters_.insert(token.text);
+  if (token.place != TokenPlace::macro_body) return;
+  token.is_parameter = parameters_.contains(token.text) || token.text.starts_with("__VA_");
+  const bool is_second_half = last_.is_paste && !token.follows_space;
+  token.is_paste = token.text == "#" && (is_second_half || text_.substr(at_, 2) == "##");
+}
+
 std::optional<SourceToken> TokenReader::next() {
   SourceToken token{.follows_space = at_ == 0, .starts_line = at_ == 0, .starts_row = at_ == 0};
   skip_space(token);
   if (at_ == text_.size()) return std::nullopt;
   token.column = at_ - start_of_row_;
   token.text = text_.substr(at_, size_of_token(token));
-  if (token.starts_line) {
-    if (text_.substr(at_, 2) == "%:") throw NoNormalForm("it has a directive that starts with a digraph");
-    tokens_in_directive_ = token.text == "#" ? 1 : 0;
-    directive_ = {};
-  } else if (tokens_in_directive_ > 0) {
-    ++tokens_in_directive_;
-  }
-  if (tokens_in_directive_ == 2) directive_ = token.text;
-  token.is_in_directive = tokens_in_directive_ > 0;
+  if (token.text == "%" && text_.substr(at_, 2) == "%:") throw NoNormalForm("it has a digraph for #");
+  follow_directive(token);
   at_ += token.text.size();
   last_ = token;
   return token;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
+#include "runtime/model/c_text.h"
 #include "runtime/support/text.h"
 
 namespace clkiln {
@@ -12,6 +14,9 @@ class NoNormalForm : public Error {
  public:
   using Error::Error;
 };
+
+/// The last three are the parts of a #define.
+enum class TokenPlace : uint8_t { code, directive, macro_name, macro_parameters, macro_body };
 
 struct SourceToken {
   /// A word, a literal, or one character of an operator.
@@ -24,9 +29,17 @@ struct SourceToken {
   /// As an editor counts them.
   bool starts_row = false;
   size_t column = 0;
-  bool is_in_directive = false;
+  TokenPlace place = TokenPlace::code;
+  /// It is in a macro's body, and stands for an argument.
+  bool is_parameter = false;
+  /// It is either half of `##`.
+  bool is_paste = false;
   /// It is a literal without its closing quote, as the apostrophe in skipped prose starts one.
   bool is_unclosed = false;
+
+  bool is_in_directive() const { return place != TokenPlace::code; }
+  bool is_word() const { return !text.empty() && is_identifier_character(text[0]); }
+  bool is_literal() const { return text.starts_with('"') || text.starts_with('\''); }
 };
 
 class TokenReader {
@@ -46,14 +59,16 @@ class TokenReader {
   void skip_block_comment(SourceToken& token);
   size_t size_of_literal(SourceToken& token) const;
   size_t size_of_token(SourceToken& token) const;
+  TokenPlace place_of(const SourceToken& token) const;
+  void follow_directive(SourceToken& token);
 
   const std::string_view text_;
   size_t at_ = 0;
   size_t start_of_row_ = 0;
   SourceToken last_;
-  /// How many tokens the directive has had. Zero outside one.
-  size_t tokens_in_directive_ = 0;
   std::string_view directive_;
+  /// Those of the macro that is being defined.
+  std::set<std::string_view> parameters_;
 };
 
 }  // namespace clkiln
