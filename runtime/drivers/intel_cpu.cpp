@@ -13,8 +13,8 @@ constexpr std::initializer_list<Names> intel_cpu_harmless_variables{
      "KMP_FOR_TPROFILE", "TBB_VERSION"},
     // They choose threads, and the size of memory pages.
     {"CL_CONFIG_CPU_TBB_NUM_WORKERS", "DPCPP_CPU_CU_AFFINITY", "DPCPP_CPU_NUM_CUS", "DPCPP_CPU_PLACES",
-     "SYCL_CPU_CU_AFFINITY", "SYCL_CPU_NUM_CUS", "SYCL_CPU_PLACES", "TBB_MALLOC_SET_HUGE_SIZE_THRESHOLD",
-     "TBB_MALLOC_USE_HUGE_PAGES"},
+     "SYCL_CPU_CU_AFFINITY", "SYCL_CPU_NUM_CUS", "SYCL_CPU_PLACES", "DPCPP_CPU_SCHEDULE", "SYCL_CPU_SCHEDULE",
+     "TBB_MALLOC_SET_HUGE_SIZE_THRESHOLD", "TBB_MALLOC_USE_HUGE_PAGES"},
     topology_variables,
 };
 

@@ -84,7 +84,18 @@ TEST_F(Checking, TheAuditReportsWhatARowLacks) {
   const Ran novel = clkiln({"audit", "-n", "10"});
   EXPECT_EQ(novel.status, 1);
   EXPECT_THAT(novel.output, AllOf(HasSubstr("variable RUSTICL_ENABLE is not in the key"),
-                                  HasSubstr("opencl-c-base.h is not in the key")));
+                                  HasSubstr("opencl-c-base.h is not in the key"),
+                                  HasSubstr("spirv64-mesa3d-.spv is not in the key")));
+}
+
+TEST_F(Checking, MesasBuildStandsForLibclcAndClangsHeadersAndItsFilesAreSoughtOnce) {
+  enter_environment();
+  const auto driver = [&] { return *find_subjects(path("cache"), "", environment()).at(0).device.driver; };
+  const Driver first = driver();
+  EXPECT_THAT(first.files, AllOf(Contains(testing::EndsWith("/spirv64-mesa3d-.spv")),
+                                 Contains(testing::EndsWith("/include/opencl-c-base.h"))));
+  EXPECT_THAT(stored_files(cache(), Part::drivers), testing::SizeIs(2));  // the paths, and the hashes of their files
+  EXPECT_EQ(driver().build, first.build);
 }
 
 TEST_F(Checking, TheAuditKnowsTheHeadersOfARecordedLinksInputs) {

@@ -86,13 +86,7 @@ class Auditor {
     if (at_start.empty()) fail("the recorder is not loaded");
     device_ = Identities(*cl_, "").identify(id);
     for (const std::string& path : device_.driver->files) drivers_own_.add(path);
-    // A driver that starts also looks all over the system for its devices, which the key knows by their answers.
-    std::set<std::string> relevant;
-    std::ranges::copy_if(at_start, std::inserter(relevant, relevant.end()), [&](const std::string& record) {
-      return record[0] == 'V' || record.starts_with("R" + working_folder()) ||
-             record.starts_with("R" + folder_ + "/home");
-    });
-    judge(relevant, {});
+    judge_running(at_start);
   }
 
   void compile(AuditCase one) {
@@ -107,20 +101,23 @@ class Auditor {
       return say("bypassed", reason.what());
     }
     std::string log;
+    OwnedProgram program;
     Strings records = recorded_during([&] {
       try {
-        const BuildResult result = DriverCompiler(*cl_).compile(BuildRequest({one.recipe, context_.get(), {device_}}));
+        BuildResult result = DriverCompiler(*cl_).compile(BuildRequest({one.recipe, context_.get(), {device_}}));
         log = result.logs.at(0);
         if (!result.succeeded) return;
-        record_answers(*cl_, result.made.get(), device_.id, one.recipe.makes_executable(),
+        program = std::move(result.made);
+        record_answers(*cl_, program.get(), device_.id, one.recipe.makes_executable(),
                        care_for(row().hazards, one.recipe));
-        if (!row().costs.costly_binary || !one.files.empty()) binaries_of(*cl_, result.made.get(), {device_.id});
+        if (!row().costs.costly_binary || !one.files.empty()) binaries_of(*cl_, program.get(), {device_.id});
       } catch (const Error&) {
         return;  // the driver takes no such input
       }
     });
     drop_afterthoughts(records, log, notes_on(row()));
     judge({records.begin(), records.end()}, key_inputs);
+    if (one.is_launched && program.get() != nullptr) judge_running(recorded_during([&] { launch(program.get()); }));
     for (const std::string& name : one.reread_variables) {
       if (std::ranges::count(records, "V" + name) == 0) say("finding", "first value of " + name);
     }
@@ -134,6 +131,34 @@ class Auditor {
   const DriverRow& row() const { return *device_.driver->row; }
   void say(std::string_view kind, std::string_view text) const {
     append_to_file(report_, fmt::format("{} {}\n", kind, printable(text)));
+  }
+
+  /// Some drivers make the machine code only now.
+  void launch(cl_program program) const {
+    if (stands_in_for_gpu(environment())) return;  // for some GPUs the launch would never end
+    if (ask(cl_->clGetDeviceInfo, CL_DEVICE_AVAILABLE, device_.id).as<cl_bool>() == CL_FALSE) return;
+    const OwnedQueue queue(*cl_, cl_->clCreateCommandQueue(context_.get(), device_.id, 0, nullptr));
+    const OwnedMemory buffer(*cl_, cl_->clCreateBuffer(context_.get(), 0, sizeof(cl_float), nullptr, nullptr));
+    const OwnedKernel kernel(*cl_, cl_->clCreateKernel(program, "k", nullptr));
+    if (queue.get() == nullptr || kernel.get() == nullptr) return;
+    cl_mem argument = buffer.get();
+    cl_->clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &argument);
+    const size_t size = 1;
+    cl_->clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &size, &size, 0, nullptr, nullptr);
+    cl_->clFinish(queue.get());
+  }
+
+  /// A driver that starts or launches also looks all over the system for its devices, which the key knows by their
+  /// answers. So outside the user's folders only a file that is there counts, and only if it may be more than that.
+  void judge_running(const Strings& records) const {
+    const auto counts = [&](const std::string& record) {
+      const std::string path = record.substr(1);
+      return record[0] != 'R' || path.starts_with(working_folder()) || path.starts_with(folder_ + "/home") ||
+             (is_regular_file(path) && !is_listed(descriptions_of_system, path));
+    };
+    std::set<std::string> relevant;
+    std::ranges::copy_if(records, std::inserter(relevant, relevant.end()), counts);
+    judge(relevant, {});
   }
 
   /// A link is compiled together with its inputs, whose keys are part of its own.
@@ -183,7 +208,9 @@ class Auditor {
 
   bool is_harmless_file(const std::string& path) const {
     if (path.starts_with(folder_ + "/scratch/") && !contains(path, "/..")) return true;
-    if (path.ends_with(".cfg") && exists(path)) return false;  // though it lies among a toolchain's harmless files
+    // These shape every compile, though they lie among a toolchain's harmless files.
+    if ((path.ends_with(".cfg") || matches_any(row().headers.first_headers, name_of(path))) && exists(path))
+      return false;
     return is_listed(notes_on(row()).harmless_files, path) || is_listed(harmless_files_of_all, path);
   }
 

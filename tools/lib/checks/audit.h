@@ -1,5 +1,5 @@
-// The audit of the key. It watches real compiles, and reports each file, program and variable that the compiler uses,
-// or looks for, and that is neither in the key nor on the driver's list of harmless ones.
+// The audit of the key. It watches a driver start, compile and launch, and reports each file, program and variable
+// that it uses, or looks for, and that is neither in the key nor on the driver's list of harmless ones.
 #pragma once
 
 #include <map>

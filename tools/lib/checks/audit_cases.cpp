@@ -183,7 +183,9 @@ std::vector<EmbeddedHeader> nested_config_files(const std::string& path) {
 
 std::vector<AuditCase> fixed_audit_cases(const DriverRow& row) {
   const Recipe kernel{.sources = {"kernel void k(global int* out) { out[get_global_id(0)] = 1; }\n"}};
+  const Recipe calling_built_ins{.sources = {"kernel void k(global float* v) { *v = erf(*v) + pow(*v, *v); }\n"}};
   std::vector<AuditCase> cases{{"config files that pull in others", kernel},
+                               {.name = "a launch", .recipe = calling_built_ins, .is_launched = true},
                                {"a build from IL", {.language = Language::il, .sources = {sample_il()}}}};
   for (const std::string& path : strings_of(row.compiler.config_files)) {
     if (!contains(path, "/") && !path.starts_with('$'))

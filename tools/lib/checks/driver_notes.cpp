@@ -26,15 +26,19 @@ constexpr Names toolchain_search{"/usr",           "/usr/lib*",
 constexpr HarmlessPaths intel_cpu_harmless_files{
     // It is an index that speeds up the search in modules, and holds no code.
     {"*/modules.idx"},
+    // The built-in functions for each instruction set come in one package with the library, whose hash is in the key.
+    {"*/clbltfn??.rtl", "*/cllibrary??.o", "*/libocl_svml_??.so*", "*/__ocl_svml_??.so*"},
+    // They run its threads, and allocate memory.
+    {"*/libtbb*.so*"},
 };
 
 constexpr HarmlessPaths rusticl_harmless_files{
-    // These headers come with the Clang library, whose build is in the key.
+    // Clang's further headers come with its library, whose build is in the key.
     {"/usr/lib/llvm-*", "/usr/lib*/clang/*", "{prefix}/lib/clang/*"},
     // It is the name under which the source is laid over the working folder.
     {"*/input.cl"},
-    // It sets up the back end, which runs again when a binary is loaded.
-    {"~/.drirc"},
+    // llvmpipe's compiler takes no option from them, and any other back end runs again when a binary is loaded.
+    {"~/.drirc", "*/etc/drirc", "*/share/drirc.d/*"},
 };
 
 constexpr HarmlessPaths amd_harmless_files{
@@ -51,11 +55,16 @@ constexpr HarmlessPaths nvidia_harmless_files{
     // This is its own cache.
     {"~/.nv", "~/.nv/ComputeCache*"},
     // A profile sets clocks and memory for an application.
-    {"~/.nv/nvidia-application-profile*"},
+    {"~/.nv/nvidia-application-profile*", "*/nvidia/nvidia-application-profile*"},
     // It is the name under which the source is laid over the working folder.
     {"*/<kernel>"},
     // An open apostrophe makes the driver's own options part of a name that no file has.
     {"*?-cl-nv-arch?*"},
+};
+
+constexpr HarmlessPaths nvidia_harmless_programs{
+    // It loads the kernel module.
+    {"*/nvidia-modprobe"},
 };
 
 constexpr HarmlessPaths pocl_harmless_files{
@@ -103,6 +112,19 @@ constexpr HarmlessPaths harmless_files_of_all{
     {"/proc/*/fd", "/proc/*/maps", "/dev/urandom", "/dev/null"},
 };
 
+constexpr HarmlessPaths descriptions_of_system{
+    // They describe the hardware and the process.
+    {"/proc/*", "/sys/*", "/dev/*", "/run/*", "*/pci.ids", "*/amdgpu.ids", "/etc/udev/*", "/etc/*-release",
+     "/usr/lib/os-release"},
+    // The C library reads them for the names of users, the time and messages.
+    {"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/localtime", "/usr/share/zoneinfo/*", "/usr/lib*/locale/*",
+     "/usr/share/locale/*", "*/gconv/*"},
+    // They lead to the loader and the driver, and the key holds the driver that was found.
+    {"/etc/ld.so.conf*", "*/libOpenCL.so*", "*.icd"},
+    // hwloc finds devices with these plug-ins.
+    {"*/hwloc/hwloc_*"},
+};
+
 DriverNotes notes_on(const DriverRow& row) {
   if (row.name == "PoCL") return {pocl_harmless_files, pocl_harmless_programs};
   if (row.name == "rusticl")
@@ -110,7 +132,7 @@ DriverNotes notes_on(const DriverRow& row) {
   if (row.name == "Intel CPU")
     return {.harmless_files = intel_cpu_harmless_files, .prefix_of_kernel_body = "__clang_ocl_kern_imp_"};
   if (row.name == "AMD") return {amd_harmless_files};
-  if (row.name == "NVIDIA") return {nvidia_harmless_files};
+  if (row.name == "NVIDIA") return {nvidia_harmless_files, nvidia_harmless_programs};
   if (row.name.starts_with("Intel GPU")) {
     return {.harmless_files = intel_gpu_harmless_files,
             .message_that_hides_errors = "Unrecognized build options",

@@ -32,6 +32,8 @@ inline constexpr std::string_view second_stand_in = "CreateMultipleRootDevices=2
 
 // The same for all drivers.
 extern const HarmlessPaths harmless_files_of_all;
+/// These are harmless only where a driver starts or launches.
+extern const HarmlessPaths descriptions_of_system;
 bool is_harmless_for_all(std::string_view variable);
 
 }  // namespace clkiln

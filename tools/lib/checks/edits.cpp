@@ -16,6 +16,7 @@ const std::string shared_header = R"(/*
 #define V_H
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
+#define SAME(x) x
 #define SWAP(a, b) \
   do {             \
     int t = a;     \
@@ -50,19 +51,13 @@ kernel void k(global int* out) {{
 
 /// A way in which a position or a comment can show.
 struct Trap {
-  const char* declarations = "";
-  const char* statements = "";
-  const char* option = "";
+  std::string declarations;
+  std::string statements;
+  std::string option;
 };
 
-const std::array traps{
-    Trap{"", "y += __LINE__;"},
-    Trap{"", "y += PASTE(__LI, NE__);"},
-    Trap{"", "y += HERE;", "-DHERE=__LINE__"},
-    Trap{"", "y += __builtin_LINE() + 100 * __builtin_COLUMN();"},
+const std::array fixed_traps{
     Trap{"#define S_(x) #x\n#define S(x) S_(x)\n#define NONE", "y += sizeof(S(a + b NONE+ PASTE(c, d) -e));"},
-    Trap{"", "if (x > y)\n  ;"},
-    Trap{"", "for (; y < x; y += 7);\n  y += 1;"},
     Trap{"#define WAIT(c) while (c)", "WAIT((y += 7) < x);\n  y += 1;"},
     Trap{"#define NOTHING ;", "if (x > y) NOTHING"},
     Trap{"", "if (x > y)\n    x += 1;\n  y += 1;"},
@@ -72,6 +67,69 @@ const std::array traps{
     Trap{"kernel void other(global struct { int a; }* p) { p->a = 1; }", "", "-cl-kernel-arg-info"},
     Trap{"#line 3", "while ((y += 7) < x);\n  y += 1;"},
     Trap{"", "", "-g"},
+};
+
+/// Makes traps in which macros bring a telling word, or the parts of a statement without a body, to the compiler.
+class TrapMaker {
+ public:
+  explicit TrapMaker(Dice& dice) : dice_(dice) {}
+
+  Trap make() {
+    const size_t kind = dice_.below(10);
+    if (kind < 3) return fixed_traps[dice_.below(fixed_traps.size())];
+    if (kind < 6)
+      add_position();
+    else
+      add_empty_body();
+    return trap_;
+  }
+
+ private:
+  void add_position() {
+    const std::string use = dice_.any_of({"y += ^;", "_Pragma(\"pack(^)\")"});
+    if (use.starts_with('y')) {
+      const std::string call = dice_.any_of({"", "", "__builtin_LINE", "__builtin_COLUMN"});
+      const std::string position = call.empty() ? disguised("__LINE__") : disguised(call) + "()";
+      trap_.statements = replace_all(use, "^", handed_on(position));
+      return;
+    }
+    // It comes on the fourth line, since the number must be a power of two.
+    const std::string pragma = replace_all(use, "^", dice_.chance(70) ? "__LINE__" : pasted("__LINE__"));
+    trap_.declarations = "\n" + pragma + "\ntypedef struct { char c; long l; } Packed;";
+    trap_.statements = "y += sizeof(Packed);";
+  }
+
+  void add_empty_body() {
+    const std::string keyword = dice_.any_of({"if", "if", "switch", "while", "for"});
+    const std::string condition = keyword == "for" ? "(; y < x; y += 7)" : "((y += 7) < x ? 1 : 0)";
+    const std::string word = dice_.chance(40) ? disguised(keyword) : keyword;
+    const std::string head = word + " " + (dice_.chance(20) ? handed_on(condition) : condition);
+    const std::string gap = dice_.any_of({"", "", "", "_Pragma(\"unknown\")"});
+    trap_.statements = handed_on(head) + gap + "\n  ;\n  { y += 1; }";
+  }
+
+  std::string pasted(const std::string& word) {
+    const size_t cut = 1 + dice_.below(word.size() - 1);
+    return fmt::format("PASTE({}, {})", word.substr(0, cut), word.substr(cut));
+  }
+  std::string disguised(const std::string& word) { return dice_.chance(50) ? pasted(word) : handed_on(word); }
+
+  /// Expands to `text`, through a macro's argument or body, an option, or none of these.
+  std::string handed_on(const std::string& text) {
+    const size_t way = dice_.below(5);
+    if (way < 2) return fmt::format("SAME({})", text);
+    if (way == 4) return text;
+    std::string name = fmt::format("HANDED_{}", macros_++);
+    if (way == 2 && trap_.option.empty() && !contains(text, " "))
+      trap_.option = fmt::format("-D{}={}", name, text);
+    else
+      trap_.declarations += fmt::format("#define {} {}\n", name, text);
+    return name;
+  }
+
+  Dice& dice_;
+  Trap trap_;
+  size_t macros_ = 0;
 };
 
 const Strings harmless_insertions{
@@ -86,7 +144,7 @@ class Editor {
   explicit Editor(uint64_t seed) : dice_(seed) {}
 
   ProgramTexts original(uint64_t seed, const DriverRow& row) {
-    const Trap trap = dice_.chance(40) ? traps[dice_.below(traps.size())] : Trap();
+    const Trap trap = dice_.chance(60) ? TrapMaker(dice_).make() : Trap();
     ProgramTexts texts{fmt::format(fmt::runtime(source_with_gaps), trap.declarations, seed % 100000, trap.statements),
                        {{"v.h", shared_header}},
                        {"-I @/one", "-DA=1", "-DB=2", "-DC", trap.option}};
@@ -96,6 +154,8 @@ class Editor {
   }
 
   ProgramTexts edited(ProgramTexts texts) {
+    // Chance would seldom pick the one line break that a trap depends on.
+    if (dice_.chance(30)) texts.source = replace_all(texts.source, "\n  ;", " ;");
     for (size_t left = 1 + dice_.below(3); left > 0; --left) {
       if (dice_.chance(20))
         edit_options(texts.options);
@@ -150,8 +210,7 @@ class Editor {
         text.insert(dice_.chance(50) ? std::min(late_space, text.size()) : anywhere, dice_.any_of(harmless_insertions));
         return;
       case 7:
-        text = replace_all(text, dice_.any_of({")\n  ;", ");\n  y", ";\n  y"}),
-                           dice_.any_of({");", ");\n    y", ";\n    y"}));
+        text = replace_all(text, ";\n  y", ";\n    y");
         return;
       default:
         text.insert(space, dice_.any_of(harmless_insertions));
