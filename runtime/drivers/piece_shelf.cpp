@@ -50,7 +50,7 @@ void take_written_file(std::string_view path) {
     const std::shared_ptr<PieceShelf> shelf = weak_shelf.lock();
     const std::optional<FileStatus> status = status_of(lookup.path);
     std::optional<std::string> bytes = whole_file(lookup.name, lookup.path);
-    if (!shelf || !status || !bytes) continue;
+    if (!shelf || !status || !bytes || status->modified_at < lookup.stale_before) continue;
     const Duration time = status->modified_at - lookup.time.value_or(status->modified_at);
     shelf->add(lookup.name, std::move(*bytes), std::max<Duration>(time, 0s));
   }

@@ -31,6 +31,8 @@ struct Lookup {
   std::string path;
   /// Absent if a compile of it would be part of the build's own time.
   std::optional<Time> time;
+  /// An older file may be that of another compiler.
+  Time stale_before;
 };
 
 /// Nothing if the file is missing or damaged.

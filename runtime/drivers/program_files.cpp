@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "runtime/support/os/files.h"
 #include "runtime/support/os/watched_files.h"
 
 namespace clkiln {
@@ -21,6 +22,7 @@ struct LooseLookup {
 struct Activity {
   std::set<std::string> watched_libraries;
   std::string mark_of_folder;
+  Time compiler_changed_at;
   std::multiset<ProgramFiles*> calls;
   /// For how many launches that have not started each program's files may be needed.
   std::map<ProgramFiles*, size_t> launches_under_way;
@@ -48,6 +50,13 @@ std::string name_in_cache(std::string_view path) {
   const size_t at = path.rfind(activity().mark_of_folder);
   const std::string_view name = at == std::string_view::npos ? "" : path.substr(at + activity().mark_of_folder.size());
   return name.size() > 32 && name[2] == '/' ? std::string(name) : "";
+}
+
+Time latest_change_of(const Strings& paths) {
+  Time latest;
+  for (const std::string& path : paths)
+    latest = std::max(latest, std::chrono::floor<Duration>(status_of(path).value_or(FileStatus()).changed_at));
+  return latest;
 }
 
 /// Null if there is any doubt.
@@ -87,11 +96,12 @@ void cast_doubt_on(Dispatch& table) {
 
 }  // namespace
 
-void watch_own_files(const OwnFiles& rules) {
+void watch_own_files(const OwnFiles& rules, const Strings& compiler_files) {
   for (const std::string& library : libraries_with_own_files(rules)) {
     std::unique_lock lock(mutex_of_pieces());
     if (!activity().watched_libraries.insert(library).second) continue;
     activity().mark_of_folder = fmt::format("/{}/", rules.folder);
+    activity().compiler_changed_at = latest_change_of(compiler_files);
     lock.unlock();  // the dynamic linker has a lock of its own
     watch_new_files(library);
     watch_opens(library, ProgramFiles::see_open);
@@ -117,6 +127,7 @@ std::optional<std::string> ProgramFiles::see_open(std::string_view path, bool on
 
   // A name is a hash of all that went into its file, so whoever has such a file may lend it.
   std::set<std::shared_ptr<PieceShelf>> lenders;
+  Lookup lookup{.name = name, .path = std::string(path), .stale_before = state.compiler_changed_at};
   ProgramFiles* const owner = owner_of_lookup();
   if (owner != nullptr) {
     owner->has_had_lookups_ = true;
@@ -126,8 +137,8 @@ std::optional<std::string> ProgramFiles::see_open(std::string_view path, bool on
     for (const auto& [files, count] : state.launches_under_way) {
       if (files != nullptr) lenders.insert(files->shelf_);
     }
-    if (!state.launches_under_way.empty())
-      state.loose.push_back({state.lookups++, std::this_thread::get_id(), {name, std::string(path), now()}});
+    lookup.time = now();
+    if (!state.launches_under_way.empty()) state.loose.push_back({state.lookups++, std::this_thread::get_id(), lookup});
   }
   lock.unlock();
 
@@ -135,7 +146,7 @@ std::optional<std::string> ProgramFiles::see_open(std::string_view path, bool on
   for (const std::shared_ptr<PieceShelf>& shelf : lenders) {
     if (!bytes) bytes = shelf->find(name);
   }
-  if (owner != nullptr) take_file(*lenders.begin(), {name, std::string(path)});
+  if (owner != nullptr) take_file(*lenders.begin(), lookup);
   return bytes;
 }
 

@@ -11,8 +11,9 @@
 
 namespace clkiln {
 
-/// From now on, the lookups of the driver's libraries that are loaded are seen.
-void watch_own_files(const OwnFiles& rules);
+/// From now on, the lookups of the driver's libraries that are loaded are seen. Mesa's names for its files overlook
+/// some of `compiler_files`, so no file is taken that is older than one of those.
+void watch_own_files(const OwnFiles& rules, const Strings& compiler_files = {});
 /// `driver`, such that each call which may compile casts doubt on the lookups meanwhile, unless it is in a Call.
 Dispatch with_doubt_about_other_calls(const Dispatch& driver);
 
@@ -61,7 +62,7 @@ class ProgramFiles {
   void expect_lookups(std::function<void()> tell) { tell_of_no_lookups_ = std::move(tell); }
 
  private:
-  friend void watch_own_files(const OwnFiles&);
+  friend void watch_own_files(const OwnFiles&, const Strings&);
   static std::optional<std::string> see_open(std::string_view path, bool only_reads);
 
   const std::shared_ptr<PieceShelf> shelf_;

@@ -34,7 +34,7 @@ std::shared_ptr<ProgramFiles> watch_driver_files(Runtime& runtime, const KeyedRe
   try {
     if (!std::ranges::all_of(request->devices, [&](const Device& one) { return may_patch_driver_of(runtime, one); }))
       fail("`clkiln doctor` has not passed on this device and version");
-    watch_own_files(rules);
+    watch_own_files(rules, request.driver().files);
   } catch (const Error& error) {
     event.add_reason(fmt::format("the driver's own files cannot be watched: {}", error.what()));
     return nullptr;

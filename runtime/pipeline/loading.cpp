@@ -82,7 +82,8 @@ RecordedUse record_use_of_hit(Runtime& runtime, const KeyedRequest& keyed, size_
                               Event& event) {
   try {
     RecordedUse recorded = record_use(runtime, keyed, index, entry);
-    if (entry.is_guess && recorded.is_first) upload(runtime, recorded.use, event);
+    if (entry.is_guess && recorded.is_first)
+      upload(runtime, recorded.use, {.awaits_more = launches_add_pieces(keyed)}, event);
     return recorded;
   } catch (const Error&) {
     return {};

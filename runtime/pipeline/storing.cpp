@@ -45,11 +45,13 @@ void move_pieces_to_shelf(const Runtime& runtime, const KeyedRequest& keyed, siz
 
 /// Returns whether it is new.
 bool store_entry(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry, Event& event) {
+  // An application may be waiting for a guess, and needs its pieces at once.
+  if (keyed.request.is<GuessedStep>()) keyed.shelves[index]->settle(std::nullopt);
   const uint64_t errors = event.errors;
   const bool is_new = runtime.cache.store(entry, event);
   if (event.errors > errors) return false;
   seek_machine_code(runtime, keyed, index, entry, event);
-  upload(runtime, record_use(runtime, keyed, index, entry).use, event);
+  upload(runtime, record_use(runtime, keyed, index, entry).use, {.awaits_more = launches_add_pieces(keyed)}, event);
   return is_new;
 }
 

@@ -49,20 +49,24 @@ RecordedUse record_use(Runtime& runtime, const KeyedRequest& keyed, size_t index
   return {std::move(use), !earlier};
 }
 
-void upload(const Runtime& runtime, const std::optional<Use>& use, Event& event) {
+void upload(const Runtime& runtime, const std::optional<Use>& use, const UploadTask& task, Event& event) {
   try {
-    if (use && use->sharing == Sharing::allowed) runtime.spool.add_upload(use->name);
+    if (use && use->sharing == Sharing::allowed) runtime.spool.add_upload(use->name, task);
   } catch (const Error& error) {
     event.add_error(fmt::format("it will not be uploaded now: {}", error.what()));
   }
 }
 
+bool launches_add_pieces(const KeyedRequest& keyed) {
+  const BuildRequest& request = keyed.request;
+  const bool compiles_for_launches = keyed.files || request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
+  return compiles_for_launches && request.is<ApplicationStep>() && request->recipe.makes_executable();
+}
+
 void follow_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry) {
   const BuildRequest& request = keyed.request;
-  const EntryFinisher& finisher = *request.row().finisher;
-  const bool compiles_for_launches = keyed.files || finisher.lack() == EntryFinisher::Lack::launch_code;
-  if (!compiles_for_launches || !request.is<ApplicationStep>() || !request->recipe.makes_executable()) return;
-  finisher.watch_launches(runtime.cl, request->devices[index].id, entry.binary, keyed.shelves[index]);
+  if (!launches_add_pieces(keyed)) return;
+  request.row().finisher->watch_launches(runtime.cl, request->devices[index].id, entry.binary, keyed.shelves[index]);
   const std::lock_guard lock(mutex_of_pieces());
   runtime.shelves[entry.key] = keyed.shelves[index];
 }

@@ -18,8 +18,9 @@ struct RecordedUse {
 /// cannot be written.
 RecordedUse record_use(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry);
 /// Has it uploaded if it may leave. Any trouble with a file is added to `event`.
-void upload(const Runtime& runtime, const std::optional<Use>& use, Event& event);
+void upload(const Runtime& runtime, const std::optional<Use>& use, const UploadTask& task, Event& event);
 
+bool launches_add_pieces(const KeyedRequest& keyed);
 /// From now on, the launches of `entry` on the device at `index` take and add pieces.
 void follow_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry);
 

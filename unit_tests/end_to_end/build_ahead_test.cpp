@@ -136,10 +136,14 @@ TEST_F(AheadOnPocl, AGuessHoldsTheCodeOfTheLaunchesToCome) {
   make_plan();
   remove_tree(cache().path(Part::entries));
   remove_tree(cache().path(Part::pieces));
-  layered(Script{program(1), until_entries(3)});
-  EXPECT_THAT(stored_files(cache(), Part::pieces), testing::SizeIs(3));
-  for (const StoredFile& file : stored_files(cache(), Part::pieces))
-    EXPECT_THAT(launch_of_piece(read_piece(cache(), file.key).value_or(Piece()).name), StartsWith("k/"));
+  layered(Script{program(1), until_guesses_are_counted(2)});
+  std::map<CacheKey, Strings> launches;
+  for (const StoredFile& file : stored_files(cache(), Part::pieces)) {
+    const Piece piece = read_piece(cache(), file.key).value_or(Piece());
+    launches[piece.family].push_back(launch_of_piece(piece.name));
+  }
+  for (const StoredFile& file : stored_files(cache(), Part::entries))
+    EXPECT_THAT(launches[read_entry(cache(), file.key).value_or(Entry()).family], ElementsAre(StartsWith("k/")));
   EXPECT_EQ(counters().built_ahead, 2);
 }
 

@@ -39,6 +39,7 @@ TEST_F(Containers, AnApplicationThatAdoptsOrphansSeesNoChildOfOursAndItsUploadsA
 }
 
 TEST_F(Containers, AForkedChildOfTheFirstProcessLeavesTheJobsAloneWhenItExits) {
+  variables_.push_back(leaves_store_job);
   const File lock = keep_finisher_out();
   const Ran ran = only_layered(joined(
       sandbox,

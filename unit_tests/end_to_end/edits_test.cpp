@@ -1,5 +1,6 @@
 // Hits after harmless edits, and the early cut-off after others.
 #include "runtime/drivers/binaries.h"
+#include "tools/lib/upkeep/all_uses.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {
@@ -59,11 +60,12 @@ TEST_F(OnIntelGpu, VerifyRebuildsTheLatestBuildThatAnEntryHasServed) {
   layered(building(writes_7, ""));
   layered(building("// new\n" + writes_7, ""));
   EXPECT_THAT(clkiln({"verify", "--rebuild"}).output, HasSubstr("1 entries rebuilt and equal"));
-  const std::string place = cache().path(Part::recipes, stored_files(cache(), Part::recipes).at(0).key);
-  auto variant = unseal<StoredRecipe>(read_file(place));
-  variant.recipe.sources = {"#define V 8\n" + writes_v};
-  variant.recipe.digest.clear();
-  write(place, seal(variant));
+  Use served = all_uses(cache()).at(0).use;
+  layered(building(writes_v, "-DV=8"));
+  const Use other = all_uses(cache()).at(0).use;
+  served.key = other.key;
+  write_use(cache(), served);
+  write(cache().path(Part::recipes, served.name), read_file(cache().path(Part::recipes, other.name)));
   EXPECT_EQ(clkiln({"verify", "--rebuild"}).status, 1);
 }
 

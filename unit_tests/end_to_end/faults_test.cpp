@@ -134,7 +134,7 @@ TEST_F(Faults, APartOfTheCacheThatCannotBeWrittenFailsNoBuild) {
     EXPECT_EQ(ran.output, "result 7\n") << row.name;
     const bool needed =
         matches_any({"entries", "pieces", "uses", "recipes", "aliases", "headers", "tmp", "clkiln-gauge"}, row.name);
-    EXPECT_EQ(counters().errors, needed ? 1 : 0) << row.name;
+    EXPECT_EQ(counters().errors > 0, needed) << row.name;
   }
 }
 

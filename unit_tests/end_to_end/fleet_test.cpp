@@ -134,7 +134,7 @@ TEST_F(Fleet, ABundleMakesASharedCacheAndADamagedOneChangesNothing) {
   const Strings site{"CLKILN_CACHE_DIR=" + path("site")};
   const std::string bundle = read_file("my bundle");
   write("cut", bundle.substr(0, bundle.size() - 20));
-  write("clkiln-bundle", "4\n");
+  write("clkiln-bundle", "5\n");
   execute({"tar", "cf", "newer", "clkiln-bundle"});
   replace_file_by("foreign", [](const File& file) {
     write_bundle(file.descriptor(), [](const MemberSink& sink) { sink({Part::tmp, std::string(64, 'a'), "y"}); });

@@ -119,7 +119,8 @@ TEST_F(Invalidation, AVariableThatPoclKeepsCountsWithItsFirstValueWhateverStepRe
     for (const std::string& source : {writes_v, uncached}) {
       Script script{{"setenv", "POCL_EXTRA_BUILD_FLAGS", "-DV=1"}, {"source", "early", source}, first};
       script.insert(script.end(), linking.begin(), linking.end());
-      expect_result(expect_same(Hits::some, script), 1);
+      const bool is_cached = source != uncached && first[0] != "build-wrongly";
+      expect_result(expect_same(is_cached ? Hits::some : Hits::none, script), 1);
     }
   }
   expect_result(layered(linking), 2);

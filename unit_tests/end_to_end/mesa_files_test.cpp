@@ -87,8 +87,18 @@ TEST_F(MesaFiles, WithMesasCacheOffAHitWorksAndIsExplained) {
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("compiled after the hit, since its own cache is off"));
 }
 
+TEST_F(MesaFiles, AFileThatIsOlderThanTheBuiltInFunctionsIsNotTaken) {
+  make_folders("kept");
+  variables_.insert(variables_.end(), {"HOME=" + path("kept"), "MESA_SHADER_CACHE_DIR=" + path("kept")});
+  bare(application(and_then_until_written(writing(1), files_for_each)));
+  ASSERT_EQ(execute({"find", "kept", "-type", "f", "-exec", "touch", "-d", "@1000", "{}", "+"}).status, 0);
+  expect_result(layered(writing(1)), 1);
+  EXPECT_THAT(stored_files(cache(), Part::pieces), IsEmpty());
+}
+
 TEST_F(MesaFiles, AVersionThatWeHaveNotRunIsNotPatchedUnlessTheUserSaysSo) {
-  variables_.emplace_back(variable("RUSTICL_ENABLE").empty() ? "TEST_DRIVER_VERSION=22.9.0" : "TEST_DRIVER_VERSION=99.0.0");
+  variables_.emplace_back(variable("RUSTICL_ENABLE").empty() ? "TEST_DRIVER_VERSION=22.9.0"
+                                                             : "TEST_DRIVER_VERSION=99.0.0");
   layered(and_then_until_written(writing(1), files_for_each));
   EXPECT_THAT(stored_files(cache(), Part::pieces), IsEmpty());
   EXPECT_THAT(clkiln({"explain"}).output, HasSubstr("`clkiln doctor` has not passed on this device and version"));
@@ -101,7 +111,10 @@ TEST_F(MesaFiles, ABundleBringsTheFilesForTheStartAndRunPutsThemInPlace) {
   layered(writing(1));
   const std::string name = "0a/" + std::string(38, 'b');
   const std::string code = read_file(SOURCE_FOLDER "/unit_tests/fuzz/seeds/mesa-file/spirv");
-  const StartFiles start{"libRusticlOpenCL.so.1", {{name, code}, {"0a/../../" + std::string(38, 'c'), code}}};
+  write("libclc.spv", "one version");
+  StartFiles start{
+      "libRusticlOpenCL.so.1", {{name, code}, {"0a/../../" + std::string(38, 'c'), code}}, {path("libclc.spv")}};
+  start.hash_of_sources = start.hash_of_sources_now();
   cache().write(Part::starts, std::string(64, 'a'), seal(start));
   clkiln({"export", "bundle"});
   remove_tree("cache");
@@ -111,6 +124,9 @@ TEST_F(MesaFiles, ABundleBringsTheFilesForTheStartAndRunPutsThemInPlace) {
     EXPECT_EQ(read_file(folder + "/mesa_shader_cache/" + name), code);
     EXPECT_THAT(list_folder(folder), ElementsAre("mesa_shader_cache"));
   }
+  write("libclc.spv", "another version");
+  clkiln({"run", "--", "true"}, {"MESA_SHADER_CACHE_DIR=" + path("updated")});
+  EXPECT_FALSE(exists("updated/mesa_shader_cache/" + name));
 }
 
 TEST_F(MesaFiles, RunChoosesFilesOnlyWhereNoDatabaseIsInUse) {

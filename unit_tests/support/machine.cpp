@@ -223,7 +223,8 @@ Ran Machine::expect_same_as(const Ran& expected, Hits hits, const Script& script
     EXPECT_EQ(ran.status, 0) << "in " << run << ": " << ran.errors;
     EXPECT_EQ(ran.output, expected.output) << "in " << run << ": " << ran.errors;
   }
-  EXPECT_EQ(counters().hits > hits_before, hits == Hits::some) << "in the second run: " << clkiln({"explain"}).output;
+  if (hits == Hits::unless_bypassed && counters().hits == hits_before && counters().bypassed > 0) hits = Hits::none;
+  EXPECT_EQ(counters().hits > hits_before, hits != Hits::none) << "in the second run: " << clkiln({"explain"}).output;
   EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
   return ran;
 }

@@ -10,6 +10,8 @@ Entry EntryOfVersion1::entry() && {
     if (trim(without_hidden_macro(*held)) != trim(code.options)) fail("its binary holds the options of another build");
   }
   code.family = may_be_cut_off ? code.back_end_key : code.key;
+  // A link goes by the normal forms of its objects, and some that this version took for equal are not.
+  if (code.step == Step::compile) code.normal_key.clear();
   code.is_guess = permission == Permission::is_guess;
   code.build_time += launch_code_time;
   if (machine_code_is_settled) driver_files.push_back({machine_code_piece, std::exchange(code.machine_code, {})});

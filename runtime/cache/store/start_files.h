@@ -13,7 +13,13 @@ struct StartFiles {
   /// The file name of the driver's library.
   std::string driver;
   DriverFiles files;
-  CLKILN_FIELDS(driver, files)
+  /// The paths of the built-in functions from which the files were made.
+  Strings sources;
+  std::string hash_of_sources;
+  CLKILN_FIELDS(driver, files, sources, hash_of_sources)
+
+  /// Of `sources` as they are on this machine.
+  std::string hash_of_sources_now() const;
 };
 
 /// Adds what the cache and `readonly_dirs` hold to the own caches of the drivers, as this process's variables place

@@ -30,7 +30,7 @@ void add_to_all_uses(Runtime& runtime, const Entry& entry, const std::string& co
     const File file = File::open(cache.path(Part::uses, name), Access::append);
     if (!use || !file) continue;
     cache.append(file, seal(UsedPiece::of(piece)));
-    if (use->owner.application == event.application) upload(runtime, use, event);
+    if (use->owner.application == event.application) upload(runtime, use, {}, event);
   }
 }
 
