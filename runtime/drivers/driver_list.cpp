@@ -34,7 +34,7 @@ const DriverRow* find_driver_row(std::string_view library, const std::optional<s
   const std::string library_name = original_library_name(library);
   const auto* row = std::ranges::find_if(all_rows, [&](const DriverRow* r) {
     return matches_any(r->library, library_name) &&
-           (r->below_version == DriverVersion() || (version && numbers_in(*version) < r->below_version));
+           (r->is_for_newest_version() || (version && numbers_in(*version) < r->below_version));
   });
   return row == all_rows.end() ? nullptr : *row;
 }

@@ -53,6 +53,8 @@ struct DriverRow {
   OfflineUse offline = {};
   const BinaryFormat* binaries = &plain_binaries;
   const EntryFinisher* finisher = &no_finishing;
+
+  bool is_for_newest_version() const { return below_version[0] == 0; }
 };
 
 /// Assumes the worst, wherever that costs little. `row` must be a constant, since the result shares its lists.

@@ -103,7 +103,7 @@ void Shelf::record(Need need) {
   std::unique_lock lock(mutex_of_pieces());
   if (!is_settled_) {
     const std::string name = need.piece.name;
-    unwritten_.try_emplace(name, std::move(need));
+    if (!unwritten_.contains(name)) unwritten_[name] = std::move(need);
     return;
   }
   const bool was_listed = !listed_.insert(key).second;

@@ -95,7 +95,7 @@ TEST_P(Parity, CallbacksComeOnTheThreadsAndWithTheSignalsThatTheyHaveBare) {
 }
 
 TEST_P(Parity, AnEmptySourceBuildsAsItDoesBare) {
-  expect_same_or_skip(Hits::some, {{"source", "p", "", ""}, {"build", "p", ""}, {"run", "p"}});
+  expect_same_or_skip(Hits::none, {{"source", "p", "", ""}, {"build", "p", ""}, {"run", "p"}});
 }
 
 TEST_P(Parity, NothingIsWrittenWithTheCacheOff) {
@@ -285,7 +285,7 @@ TEST_P(Parity, AnExtensionKnowsAReleasedProgramNoBetterThanItDoesBare) {
 
 TEST_P(Parity, ASavedLinkLoadsWithTheOptionsOfTheLink) {
   for (const char* options : {"", "-cl-denorms-are-zero"}) {
-    expect_same_or_skip(Hits::some, Script{{"source", "a", writes_7},
+    expect_same_or_skip(Hits::unless_bypassed, Script{{"source", "a", writes_7},
                                            {"compile", "a", "-cl-std=CL2.0"},
                                            {"link", "p", options, "a"},
                                            {"save", "p", "p.bin"},

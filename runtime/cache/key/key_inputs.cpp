@@ -218,8 +218,7 @@ std::optional<Device> device_of(const KeyInputs& key_inputs, const Devices& devi
 const DriverRow& row_of(const KeyInputs& key_inputs) {
   const auto driver = std::ranges::find(key_inputs.facts, About::driver, &Fact::about);
   for (const DriverRow* row : driver_rows()) {
-    if (driver != key_inputs.facts.end() && row->name == driver->name && row->below_version == DriverVersion())
-      return *row;
+    if (driver != key_inputs.facts.end() && row->name == driver->name && row->is_for_newest_version()) return *row;
   }
   return unknown_driver_row();
 }
