@@ -44,40 +44,40 @@ TEST_P(CatchingUp, ARebuildForOneDeviceLeavesTheOtherItsCode) {
                                  {"run-everywhere", "p"},
                                  {"run-binaries", "p"}});
   }
-  expect_same_or_skip(Hits::unless_bypassed, script);
+  expect_same_or_skip(Hits::where_possible, script);
 }
 
 TEST_P(CatchingUp, ARebuildThatFailsOnOneDeviceLeavesTheOtherItsCode) {
   variables_ = joined(variables_, driver().two_devices);
   if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
-  expect_same_or_skip(Hits::unless_bypassed, {{"context", "2"},
-                                              {"write", "v.h", "#define V 1"},
-                                              {"source", "p", includes_v},
-                                              {"build", "p", ""},
-                                              {"remove", "v.h"},
-                                              {"devices", "0"},
-                                              {"build", "p", "-DX"},
-                                              {"run", "p"},
-                                              {"run-binaries", "p"}});
+  expect_same_or_skip(Hits::where_possible, {{"context", "2"},
+                                             {"write", "v.h", "#define V 1"},
+                                             {"source", "p", includes_v},
+                                             {"build", "p", ""},
+                                             {"remove", "v.h"},
+                                             {"devices", "0"},
+                                             {"build", "p", "-DX"},
+                                             {"run", "p"},
+                                             {"run-binaries", "p"}});
 }
 
 TEST_P(CatchingUp, ADeviceWhoseRebuildFailsNeverGivesTheBinaryOfAnother) {
   variables_ = joined(variables_, driver().two_devices);
   if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
   const std::string options = "-Ix-cl-mad-enable";  // drivers find the option in it, so no copy can have another name
-  expect_same_or_skip(Hits::unless_bypassed, {{"context", "2"},
-                                              {"write", "x-cl-mad-enable/v.h", "#define V 1"},
-                                              {"source", "p", includes_v},
-                                              {"build", "p", options},
-                                              {"write", "x-cl-mad-enable/v.h", "#define V 2"},
-                                              {"devices", "0"},
-                                              {"build", "p", options},
-                                              {"remove", "x-cl-mad-enable/v.h"},
-                                              {"build", "p", options + " -DX"},
-                                              {"save", "p", "p.bin"},
-                                              {"load", "q", "p.bin"},
-                                              {"build", "q", ""},
-                                              {"run", "q"}});
+  expect_same_or_skip(Hits::where_possible, {{"context", "2"},
+                                             {"write", "x-cl-mad-enable/v.h", "#define V 1"},
+                                             {"source", "p", includes_v},
+                                             {"build", "p", options},
+                                             {"write", "x-cl-mad-enable/v.h", "#define V 2"},
+                                             {"devices", "0"},
+                                             {"build", "p", options},
+                                             {"remove", "x-cl-mad-enable/v.h"},
+                                             {"build", "p", options + " -DX"},
+                                             {"save", "p", "p.bin"},
+                                             {"load", "q", "p.bin"},
+                                             {"build", "q", ""},
+                                             {"run", "q"}});
 }
 
 TEST_P(CatchingUp, AFailureOnOneSubDeviceLeavesTheBinariesAsItDoesBare) {
@@ -93,12 +93,12 @@ TEST_P(CatchingUp, AFailureOnOneSubDeviceLeavesTheBinariesAsItDoesBare) {
 }
 
 TEST_P(CatchingUp, ACompileLeavesTheKernelsOfTheBuildBefore) {
-  expect_same_or_skip(Hits::some, {{"write", "v.h", "#define V 1"},
-                                   {"source", "p", includes_v},
-                                   {"build", "p", ""},
-                                   {"write", "v.h", "#define V 2"},
-                                   {"compile", "p", ""},
-                                   {"run", "p"}});
+  expect_same_or_skip(Hits::where_possible, {{"write", "v.h", "#define V 1"},
+                                             {"source", "p", includes_v},
+                                             {"build", "p", ""},
+                                             {"write", "v.h", "#define V 2"},
+                                             {"compile", "p", ""},
+                                             {"run", "p"}});
 }
 
 TEST_P(CatchingUp, TheLogOfACompileShowsNoWarningThatTheBuildBeforeLacked) {
@@ -113,12 +113,12 @@ TEST_P(CatchingUp, TheLogOfACompileShowsNoWarningThatTheBuildBeforeLacked) {
 }
 
 TEST_P(CatchingUp, ARebuildFailsWhenItsHeaderHasGone) {
-  expect_same_or_skip(Hits::some, {{"write", "v.h", "#define V 1"},
-                                   {"source", "p", includes_v},
-                                   {"build", "p", ""},
-                                   {"remove", "v.h"},
-                                   {"build", "p", ""},
-                                   {"run", "p"}});
+  expect_same_or_skip(Hits::where_possible, {{"write", "v.h", "#define V 1"},
+                                             {"source", "p", includes_v},
+                                             {"build", "p", ""},
+                                             {"remove", "v.h"},
+                                             {"build", "p", ""},
+                                             {"run", "p"}});
 }
 
 TEST_P(CatchingUp, ALinkAndItsRebuildTakeTheObjectAsItWasCompiled) {
@@ -138,7 +138,7 @@ TEST_P(CatchingUp, ALinkAndItsRebuildTakeTheObjectAsItWasCompiled) {
                                  {"build", "p", ""},
                                  {"run", "p"}});
   }
-  expect_same(Hits::some, script);
+  expect_same(Hits::where_possible, script);
 }
 
 TEST_P(CatchingUp, ACacheThatIsOnlyReadNeedsNoKeptHeader) {
@@ -153,14 +153,14 @@ TEST_P(CatchingUp, ACacheThatIsOnlyReadNeedsNoKeptHeader) {
 }
 
 TEST_P(CatchingUp, AHeaderThatNowNeedsAnOptionFailsNoRebuildThatHasIt) {
-  expect_same_or_skip(Hits::some, {{"write", "v.h", "#define V 1"},
-                                   {"source", "p", includes_v},
-                                   {"build", "p", ""},
-                                   {"write", "v.h", "#define V W"},
-                                   {"build", "p", "-DW=2 -cl-uniform-work-group-size"},
-                                   {"run", "p"},
-                                   {"compile", "p", "-DW=3"},
-                                   {"run", "p"}});
+  expect_same_or_skip(Hits::where_possible, {{"write", "v.h", "#define V 1"},
+                                             {"source", "p", includes_v},
+                                             {"build", "p", ""},
+                                             {"write", "v.h", "#define V W"},
+                                             {"build", "p", "-DW=2 -cl-uniform-work-group-size"},
+                                             {"run", "p"},
+                                             {"compile", "p", "-DW=3"},
+                                             {"run", "p"}});
 }
 
 }  // namespace

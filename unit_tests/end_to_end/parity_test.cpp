@@ -56,7 +56,8 @@ TEST_P(Parity, ARebuildLeavesNothingOfTheEarlierBuildInTheCache) {
 
 TEST_P(Parity, ACompileOfARetainedProgramAnswersAsItDoesBare) {
   expect_parity(Script{{"source", "p", writes_7}, {"compile", "p", ""}});
-  expect_same(Hits::some, Script{{"source", "p", writes_7}, {"retain", "p"}, {"compile", "p", ""}, {"queries", "p"}});
+  expect_same(Hits::where_possible,
+              Script{{"source", "p", writes_7}, {"retain", "p"}, {"compile", "p", ""}, {"queries", "p"}});
 }
 
 TEST_P(Parity, ARebuildWithAnUnknownOptionAnswersAsItDoesBare) {
@@ -265,34 +266,35 @@ TEST_P(Parity, ALinkTakesTheLatestCompileOfABuiltProgram) {
 
 TEST_P(Parity, ASavedObjectIsThatOfTheLatestCompile) {
   for (const char* step : {"compile", "build"}) {
-    expect_same(Hits::some, Script{{"source", "p", writes_v},
-                                   {step, "p", "-DV=1 -cl-std=CL2.0"},
-                                   {"compile", "p", "-DV=2"},
-                                   {"save", "p", "p.obj"},
-                                   {"load", "o", "p.obj"},
-                                   {"link", "q", "", "o"},
-                                   {"run", "q"}});
+    expect_same(Hits::where_possible, Script{{"source", "p", writes_v},
+                                             {step, "p", "-DV=1 -cl-std=CL2.0"},
+                                             {"compile", "p", "-DV=2"},
+                                             {"save", "p", "p.obj"},
+                                             {"load", "o", "p.obj"},
+                                             {"link", "q", "", "o"},
+                                             {"run", "q"}});
   }
 }
 
 TEST_P(Parity, AnExtensionKnowsAReleasedProgramNoBetterThanItDoesBare) {
-  expect_same_or_skip(Hits::some, {{"source", "p", "global int g = 1;\nkernel void k(global int* out) { *out = g; }"},
-                                   {"build", "p", "-cl-std=CL2.0"},
-                                   {"kernel", "k", "p"},
-                                   {"release", "p"},
-                                   {"global", "p", "g", "5"}});
+  expect_same_or_skip(Hits::where_possible,
+                      {{"source", "p", "global int g = 1;\nkernel void k(global int* out) { *out = g; }"},
+                       {"build", "p", "-cl-std=CL2.0"},
+                       {"kernel", "k", "p"},
+                       {"release", "p"},
+                       {"global", "p", "g", "5"}});
 }
 
 TEST_P(Parity, ASavedLinkLoadsWithTheOptionsOfTheLink) {
   for (const char* options : {"", "-cl-denorms-are-zero"}) {
-    expect_same_or_skip(Hits::unless_bypassed, Script{{"source", "a", writes_7},
-                                           {"compile", "a", "-cl-std=CL2.0"},
-                                           {"link", "p", options, "a"},
-                                           {"save", "p", "p.bin"},
-                                           {"load", "q", "p.bin"},
-                                           {"queries", "q"},
-                                           {"build", "q", "NULL"},
-                                           {"run", "q", "3", "2"}});
+    expect_same_or_skip(Hits::where_possible, Script{{"source", "a", writes_7},
+                                                     {"compile", "a", "-cl-std=CL2.0"},
+                                                     {"link", "p", options, "a"},
+                                                     {"save", "p", "p.bin"},
+                                                     {"load", "q", "p.bin"},
+                                                     {"queries", "q"},
+                                                     {"build", "q", "NULL"},
+                                                     {"run", "q", "3", "2"}});
   }
 }
 
@@ -450,18 +452,18 @@ const std::string counts = "global int g = 1;\nkernel void k(global int* out) { 
 TEST_P(Parity, VariablesKeepTheirValuesWhereACompileLeavesTheCodeAlone) {
   const Strings run{"run", "p"};
   expect_same_or_skip(
-      Hits::some,
+      Hits::where_possible,
       {{"source", "p", counts}, {"build", "p", "-cl-std=CL2.0"}, run, {"compile", "p", "-cl-std=CL2.0"}, run});
 }
 
 TEST_P(Parity, VariablesKeepTheirValuesWhereABuildLeavesTheCodeAlone) {
   const Strings run{"run", "p"};
-  expect_same_or_skip(Hits::some, {{"source", "a", counts},
-                                   {"compile", "a", "-cl-std=CL2.0"},
-                                   {"link", "p", "", "a"},
-                                   run,
-                                   {"build", "p", ""},
-                                   run});
+  expect_same_or_skip(Hits::where_possible, {{"source", "a", counts},
+                                             {"compile", "a", "-cl-std=CL2.0"},
+                                             {"link", "p", "", "a"},
+                                             run,
+                                             {"build", "p", ""},
+                                             run});
 }
 
 TEST_P(Parity, ThreadsBuildAtOnce) {

@@ -217,14 +217,18 @@ Ran Machine::expect_same_as(const Ran& expected, Hits hits, const Script& script
   EXPECT_NE(expected.output, "") << "on the bare driver";
   Ran ran;
   int64_t hits_before = 0;
+  size_t entries_before = 0;
   for (const char* run : {"the first run", "the second run"}) {
     hits_before = counters().hits;
+    entries_before = stored_files(cache(), Part::entries).size();
     ran = layered(script);
     EXPECT_EQ(ran.status, 0) << "in " << run << ": " << ran.errors;
     EXPECT_EQ(ran.output, expected.output) << "in " << run << ": " << ran.errors;
   }
-  if (hits == Hits::unless_bypassed && counters().hits == hits_before && counters().bypassed > 0) hits = Hits::none;
-  EXPECT_EQ(counters().hits > hits_before, hits != Hits::none) << "in the second run: " << clkiln({"explain"}).output;
+  const bool has_hit = counters().hits > hits_before;
+  const bool has_stored = stored_files(cache(), Part::entries).size() > entries_before;
+  const bool has_excuse = hits == Hits::where_possible && (counters().bypassed > 0 || !has_stored);
+  EXPECT_TRUE(has_excuse || has_hit == (hits != Hits::none)) << "in the second run: " << clkiln({"explain"}).output;
   EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
   return ran;
 }

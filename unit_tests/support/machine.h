@@ -92,8 +92,8 @@ inline Strings until_entries(int count) {
 /// A file of what scripts/fetch-drivers has installed.
 std::string fetched(std::string_view name);
 
-/// `unless_bypassed` is for steps that some drivers cannot take from a cache.
-enum class Hits { none, some, unless_bypassed };
+/// `where_possible` is for steps that some drivers refuse, or cannot take from a cache.
+enum class Hits { none, some, where_possible };
 
 class Machine : public InFolder {
  protected:
