@@ -12,7 +12,8 @@ struct Spelling {
 };
 
 struct OptionRules {
-  /// The options that a program reports in other words than it was given, or not at all.
+  /// The options that a program reports in other words than it was given, or not at all. A driver that has any also
+  /// reports single spaces between options, and none around them.
   std::initializer_list<Spelling> reported_options = {};
   /// An apostrophe in the options starts a quotation, which may swallow all that follows.
   bool apostrophes_quote = false;

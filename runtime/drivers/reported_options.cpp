@@ -18,10 +18,12 @@ Answer options_answer(const DriverRow& row, const Answer& reported, const std::s
                       const std::string& asked) {
   std::string text = reported.text();
   if (reported.code != CL_SUCCESS || recorded == asked) return reported;
-  if (text == recorded) return Answer::of_text(asked);
-  if (const std::string tidied = join(words_as_reported(row, recorded), " ");
-      !tidied.empty() && text.starts_with(tidied))
-    return Answer::of_text(join(words_as_reported(row, asked), " ") + text.substr(tidied.size()));
+  const std::string tidied = join(words_as_reported(row, recorded), " ");
+  const std::string asked_tidied = join(words_as_reported(row, asked), " ");
+  // Options that were tidy already do not show that the driver tidies them.
+  const bool tidies = row.options.reported_options.size() > 0 && !contains(asked, "\"");
+  if (text == recorded) return Answer::of_text(tidies ? asked_tidied : asked);
+  if (!tidied.empty() && text.starts_with(tidied)) return Answer::of_text(asked_tidied + text.substr(tidied.size()));
   // Options with quotes are tidied in other ways, but then only include folders can differ between the two.
   const Strings theirs = include_folders(recorded);
   const Strings ours = include_folders(asked);

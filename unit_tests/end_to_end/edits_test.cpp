@@ -13,6 +13,13 @@ Script building(const std::string& source, const std::string& options) {
 using Edits = OnEachDriver;
 ON_EACH_DRIVER(Edits);
 
+TEST_P(Edits, SpacesAroundOptionsAreReportedAsTheyAreBare) {
+  layered(building(writes_v, "-DV=1"));
+  const Script spaced = building(writes_v, " -D  V=1 ");
+  EXPECT_EQ(layered(spaced).output, bare(application(spaced)).output);
+  EXPECT_EQ(counters().hits, 1);
+}
+
 TEST_P(Edits, AHarmlessOneHitsAndTheApplicationReadsItsOwnSourceAndOptions) {
   write("inc/v.h", "#define V A\n");
   layered(building("// 2025\n" + includes_v, "-DA=1 -DB -I inc"));

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <span>
 
 #include "runtime/support/elf_file.h"
@@ -172,11 +173,16 @@ struct LinkTables {
 };
 
 void set_pointer(const dl_phdr_info& info, uintptr_t address, void* value) {
+  const std::atomic_ref pointer(*reinterpret_cast<void**>(address));
+  if (pointer.load() == value) return;
+  // Or one thread protects a page that another is about to write.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   char* const page = reinterpret_cast<char*>(address - address % getpagesize());
   // The dynamic linker protects only the pages that this segment fills to their end.
   const bool is_protected = holds_address(info, page + getpagesize() - 1, PT_GNU_RELRO);
   if (is_protected) make_writable(page);
-  std::atomic_ref(*reinterpret_cast<void**>(address)).store(value);
+  pointer.store(value);
   if (is_protected) mprotect(page, getpagesize(), PROT_READ);
 }
 // NOLINTEND(performance-no-int-to-ptr)
