@@ -90,9 +90,10 @@ Strings first_headers_of(const Library& clang, const DriverRow& row) {
   const Strings version = split(file.substr(std::min(file.rfind(".so"), file.size())), ".");
   if (version.size() < 2) return {};
   const std::string& major = version[1];
+  Strings folders = paths_in(row.compiler.clang_folders, file, {});
+  for (std::string& folder : folders) folder = replace_all(folder, "{major}", major);
   Strings paths;
-  for (const std::string& place : paths_in(row.compiler.clang_folders, file, {})) {
-    const std::string folder = replace_all(place, "{major}", major);
+  for (const std::string& folder : distinct_files(std::move(folders))) {
     for (const std::string& release : list_folder(folder)) {
       if (release != major && !release.starts_with(major + ".")) continue;
       for (const std::string_view header : row.headers.first_headers)
