@@ -1,8 +1,10 @@
 """How a hit grows with the code that launches have added, and with the programs that are alive."""
 import pathlib
+import re
+import statistics
 
 from growth import KERNEL
-from harness import FIRST_RESULT, SCRIPTED, Bench, alternate, print_table
+from harness import CLKILN, FIRST_RESULT, SCRIPTED, Bench, alternate, print_table
 
 
 def hits_after_shapes(rounds: int) -> list[str]:
@@ -27,15 +29,18 @@ def hits_beside_programs(rounds: int) -> list[str]:
     bench = Bench("rusticl")
     home, cache = bench.folder(), bench.folder()
 
-    def run(count: int) -> float:
+    def last_builds(count: int) -> float:
+        """The application asks about each live program at each build, so only the builds' own times count."""
         steps = [word for n in range(count)
                  for word in ("source", f"p{n}", KERNEL, ";", "build", f"p{n}", f"-DN={n}", ";")]
-        return 1000 * bench.run([SCRIPTED, *steps], home, cache).wall
+        bench.run([SCRIPTED, *steps], home, cache)
+        lines = bench.run([CLKILN, "explain", "-n", "50"], cache=cache).output
+        return statistics.mean(float(time) for time in re.findall(r" (?:hit|miss) +([\d.]+) ms", lines))
 
-    miss = run(2000) / 2000
-    none, few, many = alternate(rounds, lambda: run(0), lambda: run(200), lambda: run(2000))
-    return ["Mesa 22: each of 200 and of 2,000 programs that stay alive",
-            *(f"{time:.2f}" for time in ((few - none) / 200, (many - none) / 2000, miss))]
+    miss = last_builds(1000)
+    few, many = alternate(rounds, lambda: last_builds(100), lambda: last_builds(1000))
+    return ["Mesa 22: the last of 100 and of 1,000 programs that stay alive",
+            *(f"{time:.2f}" for time in (few, many, miss))]
 
 
 def report(rounds: int) -> None:

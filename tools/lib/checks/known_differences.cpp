@@ -28,9 +28,10 @@ std::string without_temporary_names(std::string line) {
     if (const size_t at = word.find("/work/case"); at != npos && contains(line, "Options used by"))
       word.erase(word.find('/'), word.find('/', at + 6) + 1 - word.find('/'));
     const size_t digits = word.find_first_not_of("0123456789");
-    if (contains(word, "/scratch/") || word.starts_with("/proc/self/fd/") ||
-        (digits > 0 && digits != npos && word[digits] == ':'))
-      word.erase(0, word.find(':'));
+    // A worker has PoCL's temporary files in a folder of its own.
+    const bool is_temporary =
+        contains(word, "/scratch/") || contains(word, "/tempfile_") || word.starts_with("/proc/self/fd/");
+    if (is_temporary || (digits > 0 && digits != npos && word[digits] == ':')) word.erase(0, word.find(':'));
   }
   return join(words, " ");
 }

@@ -24,6 +24,7 @@ TEST(KnownDifferences, AreEachInTheLimitsOfTheDocs) {
 TEST(KnownDifferences, LetNothingElsePass) {
   EXPECT_TRUE(differ_only_as_known("build 1183 3:1:2: warning: w", "build 1183 1:1:2: warning: w"));
   EXPECT_FALSE(differ_only_as_known("build 1183 3:1:2: warning: w", "build 1183 3:2:2: warning: w"));
+  EXPECT_TRUE(differ_only_as_known("build 1183 /scratch/tempfile_a.cl:1: w", "build 1183 /tmp/b/tempfile_c.cl:1: w"));
   EXPECT_FALSE(differ_only_as_known("result 1", "result 2"));
 }
 
