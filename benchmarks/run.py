@@ -52,6 +52,7 @@ def main() -> None:
         "shard-starts": shards.report_starts,
         "warm": fleet.warming,
         "nvidia": nvidia.report,
+        "nvidia-misses": lambda: nvidia.report_misses(options.kernels, options.rounds),
     }
     parser.add_argument("parts", nargs="*", help="any of: " + ", ".join(parts))
     parser.add_argument("--driver", action="append", choices=harness.DRIVERS)
@@ -65,7 +66,7 @@ def main() -> None:
     drivers = options.driver or ["pocl", "rusticl", "intel-gpu", *(["intel-cpu"] if harness.INTEL_CPU.exists() else [])]
     if unknown := set(options.parts) - set(parts):
         parser.error("there is no part " + ", ".join(unknown))
-    for part in options.parts or [part for part in parts if part != "nvidia" or part in drivers]:
+    for part in options.parts or [part for part in parts if not part.startswith("nvidia") or "nvidia" in drivers]:
         parts[part]()
 
 

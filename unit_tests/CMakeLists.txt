@@ -16,8 +16,12 @@ add_library(example_debugger MODULE ../examples/debugger/example_debugger.c)
 target_include_directories(example_debugger PRIVATE ../include)
 add_library(deaf_loader SHARED programs/deaf_loader.cpp)
 set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/deaf)
-add_library(fake_cuda SHARED programs/fake_cuda.cpp)
-set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)
+add_library(fake_nvidia MODULE programs/fake_nvidia.cpp)
+target_link_libraries(fake_nvidia PRIVATE clkiln_drivers)
+target_compile_options(fake_nvidia PRIVATE -O0)
+set_target_properties(fake_nvidia PROPERTIES OUTPUT_NAME nvidia-opencl SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)
+add_custom_command(TARGET fake_nvidia POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink libnvidia-opencl.so.1 ${PROJECT_BINARY_DIR}/fake/libnvidia-ml.so.1)
 add_library(without_plt MODULE programs/without_plt.c)
 target_compile_options(without_plt PRIVATE -fno-plt -fno-sanitize=all)
 target_link_options(without_plt PRIVATE -fno-sanitize=all -Wl,-z,relro,-z,now -nostartfiles)
@@ -37,7 +41,7 @@ target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_D
 target_compile_options(clkiln_tests PRIVATE -O0 -fno-sanitize=undefined)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
                  example_debugger reloading_application launching_application
-                 clkiln_documents fake_cuda aborting full_quota nfs_client without_plt)
+                 clkiln_documents fake_nvidia aborting full_quota nfs_client without_plt)
 gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.

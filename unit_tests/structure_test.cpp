@@ -48,7 +48,7 @@ std::map<std::string, std::string> product_sources() {
   return files;
 }
 
-TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyIgcsBackEndUsesOneDriversFolder) {
+TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyTheVendorsCompilersUseOneDriversFolder) {
   for (const auto& [path, text] : product_sources()) {
     EXPECT_LT(level_of(path), folders_in_order.size()) << path;
     for (const std::string& line : split(text, "\n")) {
@@ -56,9 +56,9 @@ TEST(Structure, AFolderUsesOnlyThoseBelowItAndOnlyIgcsBackEndUsesOneDriversFolde
         continue;
       EXPECT_LE(level_of(line.substr(10)), level_of(path)) << path << ": " << line;
       const bool of_one_driver = contains(line, "runtime/drivers/") && std::ranges::count(line, '/') > 2;
-      EXPECT_TRUE(!of_one_driver || matches_any({"runtime/drivers/*", "runtime/compiler_interface/igc/*",
-                                                 "tools/worker/igc/*", "tools/lib/machine/target_search.cpp"},
-                                                path))
+      EXPECT_TRUE(
+          !of_one_driver ||
+          matches_any({"runtime/drivers/*", "tools/worker/compilers/*/*", "tools/lib/machine/target_search.cpp"}, path))
           << path << ": " << line;
     }
   }

@@ -40,7 +40,8 @@ class BuildRequest {
     cl_program program = nullptr;
     std::vector<cl_program> headers;
     std::vector<LinkInput> inputs;
-    /// For IGC, one for each device. With these, the context may be null and the devices need not exist.
+    /// For a vendor's compiler, one for each device. With these, the context may be null and the devices need not
+    /// exist.
     std::vector<Target> targets;
     Purpose purpose;
     Rewrites rewrites;

@@ -33,6 +33,8 @@ struct BuildResult {
   bool has_given_lean_binary = false;
   /// The back end's work came from an earlier entry.
   bool was_cut_off = false;
+  /// It failed because a vendor's compiler ended its helper, or hung.
+  bool compiler_has_crashed = false;
   /// For each device, unless the step was a bypass.
   std::vector<std::shared_ptr<PieceShelf>> shelves;
   /// On a driver that keeps code in files of its own.

@@ -51,6 +51,9 @@ struct GuessedStep {
   Duration earlier_build_time{};
   /// The run of the thread that waits.
   std::string waiting_run;
+  /// Set if its target is one that a probe has yet to confirm. It waits for so long, and returns whether the probe has
+  /// passed. Throws Error if that has objected.
+  std::function<bool(Duration)> await_probe;
 };
 
 using Purpose = std::variant<ApplicationStep, OfflineStep, RecordedStep, GuessedStep>;

@@ -107,13 +107,16 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, s
   } else {
     std::ranges::transform(answers.kernels, std::back_inserter(kernels), kernel_info_from);
   }
-  for (const KernelInfo& compiled : decode_binary(machine_code).value_or(ProgramInfo()).kernels) {
+  const KernelInfos in_machine_code = decode_binary(machine_code).value_or(ProgramInfo()).kernels;
+  if (kernels.empty()) kernels = in_machine_code;
+  for (const KernelInfo& compiled : in_machine_code) {
     const auto kernel = std::ranges::find(kernels, compiled.name, &KernelInfo::name);
     if (kernel == kernels.end()) continue;
     kernel->registers = compiled.registers;
     kernel->spills = compiled.spills;
     kernel->spill_instructions = compiled.spill_instructions;
     kernel->isa = compiled.isa;
+    if (!kernel->local_bytes) kernel->local_bytes = compiled.local_bytes;
   }
   for (const std::string& line : split(answers.log(), "\n")) {
     for (KernelInfo& kernel : kernels)

@@ -40,10 +40,8 @@ struct BuildCosts {
   bool calls_back_on_own_thread = false;
   /// It holds one lock around its compiler, so threads that build at once take turns.
   bool compiles_in_turn = false;
-  /// What a context takes of the device's memory, if that is much.
-  uint64_t context_bytes = 0;
-  /// How long making and ending a context keeps the device from all other processes, if that is long.
-  Duration context_time{};
+  /// A context takes much of the device's memory and time, so workers build with the row's back end and make none.
+  bool costly_context = false;
 };
 
 /// Calls that end the process, and what a loaded binary answers otherwise than a built source.

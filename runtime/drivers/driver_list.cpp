@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "runtime/drivers/nvidia/compiler.h"
 #include "runtime/support/os/libraries.h"
 
 namespace clkiln {
@@ -23,7 +24,7 @@ constexpr std::array all_rows{&early_pocl_row,    &pocl_row,
 
 std::span<const DriverRow* const> driver_rows() { return all_rows; }
 
-static DriverVersion numbers_in(const std::string& version) {
+static DriverVersion version_in(const std::string& version) {
   char* rest = nullptr;
   const unsigned first = std::strtoul(version.c_str(), &rest, 10);
   const unsigned second = *rest == '.' ? std::strtoul(rest + 1, nullptr, 10) : 0;
@@ -34,9 +35,20 @@ const DriverRow* find_driver_row(std::string_view library, const std::optional<s
   const std::string library_name = original_library_name(library);
   const auto* row = std::ranges::find_if(all_rows, [&](const DriverRow* r) {
     return matches_any(r->library, library_name) &&
-           (r->is_for_newest_version() || (version && numbers_in(*version) < r->below_version));
+           (r->is_for_newest_version() || (version && version_in(*version) < r->below_version));
   });
   return row == all_rows.end() ? nullptr : *row;
+}
+
+const DriverRow& row_of_back_end(const Target& target) {
+  return nvidia::is_name_of_target(target.name) ? nvidia_row : intel_gpu_row;
+}
+
+const VendorCompiler* back_end_insisted_on(CompilerChoice setting) {
+  for (const DriverRow* row : all_rows) {
+    if (row->back_end != nullptr && row->back_end->choice == setting) return row->back_end;
+  }
+  return nullptr;
 }
 
 const DriverRow& unknown_driver_row() {

@@ -7,6 +7,7 @@
 #include "runtime/drivers/driver_habits.h"
 #include "runtime/drivers/driver_inputs.h"
 #include "runtime/drivers/entry_finisher.h"
+#include "runtime/drivers/vendor_compiler.h"
 
 namespace clkiln {
 
@@ -14,6 +15,8 @@ namespace clkiln {
 struct OfflineUse {
   /// What its logs call the source, if they ignore #line.
   std::string_view source_name_in_logs = {};
+  /// The lines of its logs that hold this tell a user nothing.
+  std::string_view noise_in_logs = {};
   /// The variable that makes the driver compile for another processor, and its values for `--march`.
   std::string_view processor_variable = {};
   std::initializer_list<Spelling> processors = {};
@@ -39,8 +42,8 @@ struct DriverRow {
   DriverVersion below_version = {};
   /// The row comes from the driver's source and documents alone, so it is off until `doctor` has proved it.
   bool untried = false;
-  /// The back end that can call the driver's compiler without the driver, if there is one.
-  std::string_view back_end = {};
+  /// Its compiler, if that can be called without it.
+  const VendorCompiler* back_end = nullptr;
 
   CompilerIdentity compiler = {};
   EnvironmentRules environment = {};

@@ -8,12 +8,6 @@
 
 namespace clkiln {
 
-/// The work cannot be done now, but may on another day.
-class NotNow : public Error {
- public:
-  using Error::Error;
-};
-
 class EntryFinisher {
  public:
   /// What the driver would still compile after loading its own binary of an executable.
@@ -56,21 +50,6 @@ class EntryFinisher {
   virtual std::string intermediate_code(std::string_view /*binary*/, const std::string& /*library*/) const {
     return {};
   }
-
-  // For Lack::machine_code.
-
-  /// What to load in place of `binary`, if the driver has just left that in its own cache, and otherwise empty.
-  virtual std::string own_machine_code(std::string_view /*binary*/, const Recipe& /*recipe*/,
-                                       const Strings& /*variables*/) const {
-    return {};
-  }
-  /// The same, made anew in the worker. Throws Error where that might differ from the driver's own code.
-  virtual std::string machine_code(const Dispatch& /*cl*/, cl_device_id /*device*/, std::string_view /*binary*/,
-                                   const Recipe& /*recipe*/) const {
-    fail("its driver needs none");
-  }
-  /// Whether a worker may make a context on `device` while an application uses it.
-  virtual bool has_room(const Dispatch& /*cl*/, cl_device_id /*device*/) const { return true; }
 };
 
 inline constexpr EntryFinisher no_finishing;

@@ -17,15 +17,17 @@ struct StoreTask {
   CLKILN_FIELDS(stored, device_name)
 };
 
-/// Makes machine code for an entry whose binary is not that yet.
+/// Makes machine code for an entry that the driver has compiled, and whose binary is not that yet.
 struct MachineCodeTask {
   Entry entry;
   Recipe recipe;
   std::string application;
-  CLKILN_FIELDS(entry, recipe, application)
+  /// Empty in a job before version 3, which is skipped. The next hit asks for a new one.
+  DeviceDescription device;
+  CLKILN_FIELDS(entry, recipe, application, device)
 };
 
-/// Finds out whether IGC can compile for a device in place of its driver.
+/// Finds out whether a vendor's compiler can compile for a device in place of its driver.
 struct ProbeTask {
   /// Empty in a job of version 1, whose device cannot be told. The next miss asks for a new probe.
   std::string device_identity;
@@ -60,8 +62,7 @@ struct RebuildTask {
 /// Builds for an application that is running, unless the entry is there or someone else is at it.
 struct AheadTask {
   PlanStep step;
-  /// The identity of each.
-  Strings devices;
+  std::vector<DeviceDescription> devices;
   std::string application;
   /// The run that may ask for it. Empty if a thread has asked already, and waits.
   std::string run;
@@ -158,10 +159,7 @@ struct JobReport {
     /// Of a RebuildTask.
     differs,
     /// It stays in the spool, for another machine or another day.
-    left,
-
-    /// It would take from its application what that may need, so it waits for the application's end.
-    later
+    left
   };
   Result result = Result::done;
   std::string note;

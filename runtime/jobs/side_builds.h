@@ -32,6 +32,7 @@ class SideBuilds {
 
   SideBuilds(const CacheFolder& cache, const Destination& destination) : cache_(cache), destination_(destination) {}
 
+  unsigned threads_compiling() const { return compiling_; }
   /// Returns when a worker has stored the entries, or has failed to, for whatever reason.
   void build(AheadTask task, const Driver& driver, Duration patience);
 

@@ -80,14 +80,15 @@ void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Reci
   if (is_added && has_file_) write();
 }
 
-void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
-                     unsigned width) {
+void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Driver& driver,
+                     std::vector<DeviceDescription> devices, unsigned width) {
   TrailRecord record = step_record(TrailRecord::What::miss, key, key_inputs, recipe);
   record.asked.folder = recipe.folder;
-  record.environment = storable(environment_of(*devices.at(0).driver));
+  record.environment = storable(environment_of(driver));
   const std::string unstored_values = unstored_values_of(record.environment);
   record.width = width;
-  for (const Device& device : devices) record.devices.push_back(device.identity);
+  for (const DeviceDescription& device : devices) record.devices.push_back(device.identity);
+  record.descriptions = std::move(devices);
   const bool may_have_plan =
       width > 0 && !record.identity.empty() &&
       (!settings_.remote.url.empty() || exists(CacheFolder(settings_.cache_dir).path(Part::leads, record.identity)));

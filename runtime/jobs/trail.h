@@ -24,7 +24,9 @@ struct TrailRecord {
   std::string name;
 
   // For a miss: what a guess takes.
+  /// The identity of each.
   Strings devices;
+  std::vector<DeviceDescription> descriptions;
   Environment environment;
   /// How many guesses may run at once.
   uint32_t width = 0;
@@ -38,7 +40,7 @@ struct TrailRecord {
   /// For a hit.
   bool was_built_ahead = false;
   CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination, may_be_uploaded,
-                was_built_ahead, program)
+                was_built_ahead, program, descriptions)
 
   /// Of the start.
   Owner owner() const { return {name, program}; }
@@ -56,8 +58,8 @@ class Trail {
 
   void add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, bool was_built_ahead);
   /// Comes before the compile, so that guesses run beside it.
-  void add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Devices& devices,
-                unsigned width);
+  void add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Driver& driver,
+                std::vector<DeviceDescription> devices, unsigned width);
   /// Makes the plan.
   void end() noexcept;
 

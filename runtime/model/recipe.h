@@ -65,8 +65,8 @@ struct Recipe {
   std::string hidden_macro;
   /// Holds the place of a field that the format has, and that nothing reads.
   std::string unused;
-  /// IGC builds it, and no probe has shown that the driver would make the same.
-  bool igc_only = false;
+  /// A vendor's compiler builds it for us, and no probe has shown that the driver would make the same.
+  bool may_differ_from_driver = false;
   /// The headers that were found when it was built. The cache keeps their contents.
   std::vector<FoundHeader> files;
   /// The first device of the step is not the program's first.
@@ -80,7 +80,8 @@ struct Recipe {
   /// Not stored: what stands for it in the normal form of a link, if its entries have one.
   std::string normal_key;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
-                digest, null_options, hidden_macro, unused, igc_only, files, starts_elsewhere, layers_below)
+                digest, null_options, hidden_macro, unused, may_differ_from_driver, files, starts_elsewhere,
+                layers_below)
 
   std::string text() const { return join(sources.all(), ""); }
   /// The source as a file would hold it, and the same in every run.

@@ -12,6 +12,7 @@ struct HardwareFact {
   std::string name;
   uint64_t value = 0;
   CLKILN_FIELDS(name, value)
+  bool operator==(const HardwareFact&) const = default;
 };
 
 /// What a compiler must be told about a GPU, which need not be there.
@@ -20,11 +21,12 @@ struct Target {
   /// The number that ends the file names of the compiler's libraries. Zero if a driver compiles for it.
   uint32_t compiler_version = 0;
   std::vector<HardwareFact> hardware;
-  /// For a build with each of `language_options`.
+  /// What the driver adds to the options of a step. For IGC, they are those for each of `language_options`.
   Strings internal_options;
   /// The output is to be a zebin, even if that is not the default.
   bool zebin = false;
   CLKILN_FIELDS(name, compiler_version, hardware, internal_options, zebin)
+  bool operator==(const Target&) const = default;
 
   bool needs_driver() const { return compiler_version == 0; }
   /// Zero if it is not known.

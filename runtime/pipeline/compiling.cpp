@@ -4,6 +4,7 @@
 #include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/failures.h"
 #include "runtime/pipeline/records.h"
+#include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
 
 namespace clkiln {
@@ -24,6 +25,27 @@ BuildRequest fit_for_storing(const KeyedRequest& keyed) {
   return keyed.request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
 }
 
+/// Each helper takes a compiler's memory, which threads in the driver share.
+BackEnd back_end_for(Runtime& runtime, const BuildRequest& request) {
+  BackEnd back_end = runtime.back_ends.choose_back_end(request);
+  const unsigned threads = runtime.side_builds.threads_compiling();
+  if (back_end.targets.empty() || threads == 1 || threads <= guesses_that_fit(available_resources())) return back_end;
+  return {&runtime.back_ends.driver(), "the driver compiled, since there is no room for another helper"};
+}
+
+bool is_for_driver_to_repeat(const BuildRequest& request, const BackEnd& back_end, const BuildResult& result) {
+  return !result.succeeded && !result.compiler_has_crashed && request.is<ApplicationStep>() &&
+         request.row().back_end->driver_repeats_failures && !back_end.may_differ_from_driver;
+}
+
+/// An application that needs the entry waits for the probe only as long as compiling would take it.
+void await_probe_of_guess(const GuessedStep& guess, Duration compile_time, std::optional<Claim>& claim) {
+  if (claim) claim->watch(Claim::Compiler::none);
+  if (guess.await_probe(compile_time)) return;
+  claim.reset();
+  if (!guess.await_probe(1h)) fail("the probe does not end");
+}
+
 BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const BackEnd& back_end,
                         std::optional<Claim>& claim, Event& event) {
   if (back_end.compiler == &runtime.back_ends.driver()) return by_driver(runtime, request, claim);
@@ -33,14 +55,18 @@ BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const Bac
   }
   try {
     if (claim) claim->watch(Claim::Compiler::elsewhere);
-    return back_end.compiler->compile(back_end.fitted(request));
+    BuildResult result = back_end.compiler->compile(back_end.fitted(request));
+    if (result.succeeded) runtime.back_ends.driver().note_hit(request, nullptr);
+    if (!is_for_driver_to_repeat(request, back_end, result)) return result;
+    event.add_reason("the driver repeated the failed step, for its own answers");
   } catch (const Error& trouble) {
-    if (runtime.settings.compiler == CompilerChoice::igc || request->context == nullptr)
+    if (request->context == nullptr) throw;
+    if (back_end_insisted_on(runtime.settings.compiler) != nullptr)
       return failed_step(runtime.cl, request, fmt::format("error: {}\n", trouble.what()));
     event.add_error(fmt::format("the driver compiled, since {}", trouble.what()));
   }
   BuildResult result = by_driver(runtime, request, claim);
-  if (back_end.igc_only) result.why_inexact = "its key is that of another compiler's code";
+  if (back_end.may_differ_from_driver) result.why_inexact = "its key is that of another compiler's code";
   return result;
 }
 
@@ -57,7 +83,7 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<C
   const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
                                request.row().hazards.may_forget_constants &&
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);
-  const BackEnd back_end = keyed.back_end ? *keyed.back_end : runtime.back_ends.choose_back_end(request);
+  const BackEnd back_end = keyed.back_end ? *keyed.back_end : back_end_for(runtime, request);
   const uint64_t errors = event.errors;
   const Attempt attempt(runtime, keyed, event);
   const Stopwatch compiling;
@@ -71,6 +97,8 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<C
   // The application's other threads and children count in that time too.
   result.processor_time = std::min(result.processor_time + processor_time_so_far(request.row().costs) - used_before,
                                    event.time_in_compiler);
+  if (const auto* guess = request.as<GuessedStep>(); guess != nullptr && guess->await_probe && result.succeeded)
+    await_probe_of_guess(*guess, event.time_in_compiler, claim);
   return result;
 }
 

@@ -48,8 +48,9 @@ std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, s
 Record with_all_answers(const Dispatch& cl, const BuildRequest& request, cl_program twin, const TwinPart& part) {
   if (twin == nullptr || !part.record->answers.info.empty()) return part.record;
   auto entry = std::make_shared<Entry>(*part.record);
-  entry->answers =
-      record_answers(cl, twin, part.device, part.executable, care_for(request.row().hazards, request->recipe));
+  Care care = care_for(request.row().hazards, request->recipe);
+  care.make_kernels = false;  // each kernel of the twin answers for itself
+  entry->answers = record_answers(cl, twin, part.device, part.executable, care);
   for (const Answer& answer : part.record->answers.build) set_answer(entry->answers.build, answer.name, answer);
   return entry;
 }

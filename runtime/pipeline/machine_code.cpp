@@ -7,12 +7,21 @@ bool needs_machine_code(const BuildRequest& request) {
   return request.row().finisher->lack() == EntryFinisher::Lack::machine_code && request->recipe.makes_executable();
 }
 
-}  // namespace
-
-std::string own_machine_code(const BuildRequest& request, std::string_view binary) {
-  if (!needs_machine_code(request)) return {};
-  return request.row().finisher->own_machine_code(binary, request->recipe, request.driver().variables_at_start);
+/// The jobs need a probe, which takes a hundred times as long as assembling a tiny program. So the task for a lone
+/// one is held back until there is another.
+std::vector<MachineCodeTask> tasks_worth_a_probe(Runtime& runtime, const Device& device, MachineCodeTask task) {
+  constexpr size_t tiny_binary = 4 << 10;
+  const bool is_first = !runtime.has_sought_machine_code.exchange(true);
+  if (is_first && task.entry.binary.size() < tiny_binary && !runtime.back_ends.probes.known(device)) {
+    runtime.held_task = std::make_shared<MachineCodeTask>(std::move(task));
+    return {};
+  }
+  std::vector<MachineCodeTask> tasks{std::move(task)};
+  if (const std::shared_ptr<MachineCodeTask> held = runtime.held_task.exchange(nullptr)) tasks.push_back(*held);
+  return tasks;
 }
+
+}  // namespace
 
 std::string stored_machine_code(const KeyedRequest& keyed, size_t index) {
   return needs_machine_code(keyed.request) ? keyed.shelves[index]->find(machine_code_piece).value_or("") : "";
@@ -20,15 +29,18 @@ std::string stored_machine_code(const KeyedRequest& keyed, size_t index) {
 
 void seek_machine_code(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry, Event& event) {
   const BuildRequest& request = keyed.request;
-  Shelf& shelf = *keyed.shelves[index];
-  if (!needs_machine_code(request) || shelf.note_use(machine_code_piece)) return;
-  if (std::string code = own_machine_code(request, entry.binary); !code.empty()) {
-    shelf.add(machine_code_piece, std::move(code), 0s);
-    return;
-  }
+  const Device& device = request->devices[index];
+  const Driver& driver = *device.driver;
+  if (!needs_machine_code(request) || keyed.shelves[index]->note_use(machine_code_piece)) return;
+  if (device.id == nullptr || !beyond_the_probe(request->recipe, driver).empty()) return;
+  Probes& probes = runtime.back_ends.probes;
+  if (!probes.known(device).value_or(ProbeResult()).objection.empty()) return;
   try {
-    if (runtime.spool.resume(entry.key, request.driver())) return;
-    runtime.spool.add(entry.key, MachineCodeTask{entry, request->recipe, event.application}, request.driver());
+    const MachineCodeTask own{entry, request->recipe, event.application, description_of(runtime.cl, device)};
+    for (const MachineCodeTask& task : tasks_worth_a_probe(runtime, device, own)) {
+      probes.request(device);
+      if (!runtime.spool.resume(task.entry.key, driver)) runtime.spool.add(task.entry.key, task, driver);
+    }
   } catch (const Error& error) {
     event.add_error(fmt::format("it gets no machine code: {}", error.what()));
   }

@@ -5,11 +5,9 @@
 
 namespace clkiln {
 
-/// The code that the driver has just made of `binary`, if it has left any in its own cache.
-std::string own_machine_code(const BuildRequest& request, std::string_view binary);
 /// Empty unless the shelf of the device at `index` has some.
 std::string stored_machine_code(const KeyedRequest& keyed, size_t index);
-/// Unless that shelf has the piece for `entry`, it gets the driver's own code, or else a job makes some.
+/// Unless that shelf has the piece for `entry`, a job makes it.
 void seek_machine_code(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry, Event& event);
 
 }  // namespace clkiln

@@ -8,7 +8,6 @@
 #include "runtime/drivers/asking.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/pipeline/cutting_off.h"
-#include "runtime/pipeline/machine_code.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
 
@@ -133,7 +132,8 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
                 .back_end_key = records[i].back_end_key,
                 .back_end_log = records[i].back_end_log,
                 .made_in = guess != nullptr && guess->run.empty() ? guess->waiting_run : event.run,
-                .ahead_of = request.guessed_run()};
+                .ahead_of = request.guessed_run(),
+                .machine_code = std::move(records[i].machine_code)};
     entry.answers =
         answers_to_store(cl, request, holder_of(request, result), std::move(records[i].answers), result.logs[i]);
     set_binary(entry, std::move(records[i].binary), recipe);
@@ -148,10 +148,8 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
 
 void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result) {
   if (!result.succeeded || !result.records.empty()) return;
-  for (Entry& record : records_of(runtime.cl, request, result)) {
-    record.machine_code = own_machine_code(request, record.binary);
+  for (Entry& record : records_of(runtime.cl, request, result))
     result.records.push_back(std::make_shared<Entry>(std::move(record)));
-  }
 }
 
 std::string normal_key_for_links(const Strings& normal_keys) {

@@ -1,7 +1,5 @@
 #include "runtime/pipeline/sharing_out.h"
 
-#include <algorithm>
-
 #include "runtime/pipeline/loading.h"
 #include "runtime/support/os/resources.h"
 
@@ -13,18 +11,25 @@ bool may_be_shared_out(const Runtime& runtime, const KeyedRequest& keyed) {
   return keyed.inputs && keyed.request.is<ApplicationStep>() && keyed.policy == widest_policy(runtime.settings);
 }
 
+bool has_back_end_for_workers(const Runtime& runtime, const BuildRequest& request) {
+  const std::optional<ProbeResult> probed = runtime.back_ends.probes.known(request->devices[0]);
+  return runtime.settings.compiler != CompilerChoice::driver && (!probed || probed->objection.empty());
+}
+
 /// None for a build that only this process can make.
-unsigned workers_for(Runtime& runtime, const BuildRequest& request) {
+unsigned workers_for(const Runtime& runtime, const BuildRequest& request) {
   const Recipe& recipe = request->recipe;
-  if (!runtime.settings.build_ahead || runtime.settings.mode != Mode::on || recipe.igc_only ||
+  if (!runtime.settings.build_ahead || runtime.settings.mode != Mode::on || recipe.may_differ_from_driver ||
       !recipe.internal_options.empty() || !recipe.layers_below.empty())
     return 0;
-  uint64_t count = guesses_that_fit(available_resources());
-  for (const Device& device : request.row().costs.context_bytes > 0 ? request->devices : Devices()) {
-    const auto memory = ask(runtime.cl.clGetDeviceInfo, CL_DEVICE_GLOBAL_MEM_SIZE, device.id).as<cl_ulong>();
-    count = std::min(count, memory / 8 / request.row().costs.context_bytes);
-  }
-  return count;
+  if (request.row().costs.costly_context && !has_back_end_for_workers(runtime, request)) return 0;
+  return guesses_that_fit(available_resources());
+}
+
+std::vector<DeviceDescription> descriptions_of(const Dispatch& cl, const Devices& devices) {
+  std::vector<DeviceDescription> descriptions;
+  for (const Device& device : devices) descriptions.push_back(description_of(cl, device));
+  return descriptions;
 }
 
 }  // namespace
@@ -36,8 +41,8 @@ void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event
     if (event.was_loaded())
       runtime.trail.add_hit(event.key, *keyed.inputs, request->recipe, event.cause == built_ahead_cause);
     else if (keyed.stores)
-      runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request->devices,
-                             workers_for(runtime, request));
+      runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request.driver(),
+                             descriptions_of(runtime.cl, request->devices), workers_for(runtime, request));
   } catch (const std::exception&) {
     return;  // the run's plan only lacks this step
   }
@@ -53,7 +58,7 @@ std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequ
     return std::nullopt;
   AheadTask task{.application = event.application, .waiting_run = event.run};
   task.step.recipe = request->recipe;
-  for (const Device& device : request->devices) task.devices.push_back(device.identity);
+  task.devices = descriptions_of(runtime.cl, request->devices);
   Event explained = event;
   runtime.cache.explain_miss(keyed.inputs->on(request->devices[0]), false, false, keyed.policy.uses_remote, explained);
   claim.reset();

@@ -36,6 +36,8 @@ void move_pieces_to_shelf(const Runtime& runtime, const KeyedRequest& keyed, siz
   const BuildRequest& request = keyed.request;
   Shelf& shelf = *keyed.shelves[index];
   shelf.open(entry.family);
+  if (!entry.machine_code.empty() && !shelf.note_use(machine_code_piece))
+    shelf.add(machine_code_piece, std::exchange(entry.machine_code, {}), 0s);
   DriverFiles pieces = request.row().finisher->take_pieces_out(runtime.cl, request->devices[index].id, entry.binary);
   if (request.is<ApplicationStep>()) return;
   for (DriverFile& piece : pieces) shelf.add(piece.name, std::move(piece.bytes), 0s);
@@ -119,7 +121,9 @@ void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Eve
       explain_bypass("it cannot be cached", reason.what(), event);
     }
   }
-  if (runtime.settings.compiler == CompilerChoice::automatic && request->targets.empty())
+  // Where machine code is lacking, the job for that decides when a probe is worth its time.
+  const bool lacks_machine_code = request.row().finisher->lack() == EntryFinisher::Lack::machine_code;
+  if (runtime.settings.compiler == CompilerChoice::automatic && request->targets.empty() && !lacks_machine_code)
     runtime.back_ends.probes.request(request->devices[0]);
 }
 

@@ -26,7 +26,7 @@ ElfFile read_class(std::string_view bytes) {
     if ((section.sh_type == SHT_NULL && (index == 0 || section.sh_size == 0)) || index == header.e_shstrndx) continue;
     if (section.sh_name >= names.size()) fail("a section has no name");
     file.sections.push_back({std::string(before_nul(names.substr(section.sh_name, 4096))), section.sh_type,
-                             std::string(content_of(section))});
+                             std::string(content_of(section)), section.sh_size});
     total += file.sections.back().bytes.size();
     if (total > 2 * bytes.size()) fail("its sections overlap");
   }

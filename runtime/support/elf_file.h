@@ -10,6 +10,8 @@ struct ElfSection {
   std::string name;
   uint32_t type = 0;
   std::string bytes;
+  /// Once it is loaded, which for a section without bytes is all that the file tells. Only reading sets it.
+  uint64_t size = 0;
 };
 
 struct ElfFile {

@@ -41,10 +41,6 @@ void HelperPool::stop_if(const std::function<bool(const Idle&)>& is_unwanted) {
   }
 }
 
-void HelperPool::stop_all_of(const std::string& kind) {
-  stop_if([&](const Idle& one) { return one.kind == kind; });
-}
-
 void HelperPool::stop_those_idle_for(Duration time) {
   stop_if([&](const Idle& one) { return one.waiting.elapsed() > time; });
 }

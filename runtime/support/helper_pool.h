@@ -19,7 +19,6 @@ class HelperPool {
   std::string ask(const std::string& kind, const std::function<Command()>& command, std::string_view request,
                   Patience& patience);
 
-  void stop_all_of(const std::string& kind);
   void stop_those_idle_for(Duration time);
   /// Stops the one that has been idle longest, if there are `count` or more.
   void keep_fewer_than(size_t count);

@@ -161,11 +161,11 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.log = v == "-" ? v : parse_path(v); }},
     Setting{"unknown_drivers", "off", "also cache on drivers that clkiln does not know",
             [](Settings& s, Text v) { s.unknown_drivers = parse_switch(v); }},
-    Setting{"compiler", "auto", "for Intel GPUs: `auto`, `igc` or `driver`",
+    Setting{"compiler", "auto", "for Intel's and NVIDIA's GPUs: `auto`, `igc`, `nvidia` or `driver`",
             [](Settings& s, Text v) {
-              s.compiler = parse_choice<CompilerChoice>(v, {"auto", "igc", "driver"});
+              s.compiler = parse_choice<CompilerChoice>(v, {"auto", "igc", "nvidia", "driver"});
             }},
-    Setting{"igc_timeout", "60min", "how long IGC may take for one build before that fails",
+    Setting{"igc_timeout", "60min", "how long IGC or NVIDIA's compiler may take for one build before that fails",
             [](Settings& s, Text v) { s.igc_timeout = parse_duration(v); }},
     Setting{"add_options", "", "options to add to each build",
             [](Settings& s, Text v) { s.for_all.add_options = checked_options(v); }},

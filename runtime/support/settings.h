@@ -11,7 +11,7 @@ namespace clkiln {
 
 enum class Mode { on, off, readonly, refresh };
 enum class RemoteLayout : uint8_t { subdirs, bazel };
-enum class CompilerChoice { automatic, igc, driver };
+enum class CompilerChoice { automatic, igc, nvidia, driver };
 
 /// A change for those builds that match. An empty condition matches all.
 struct Rule {

@@ -14,6 +14,7 @@
 #include "tools/command/subcommand.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
+#include "tools/lib/machine/target_search.h"
 
 namespace clkiln {
 namespace {
@@ -111,6 +112,8 @@ int list_devices(const Settings& settings) {
   }
   print_table(rows);
   fmt::print("\ntargets: {}\n", join(all_target_names(settings), " "));
+  if (const std::string version = version_of_nvidias_compiler(); !version.empty())
+    fmt::print("and those that NVIDIA's compiler {} knows, such as sm_90\n", version);
   return 0;
 }
 
@@ -138,7 +141,7 @@ std::deque<OfflineBuild> builds_for(const BuildOptions& r, Runtime& runtime, con
   }
   for (Target& target : targets) {
     target.zebin = r.format == "zebin";
-    if (target.zebin && target.needs_driver())
+    if (target.zebin && !is_for_igc(target))
       fail("--format=zebin is only for Intel's GPUs, which {} is not", target.name);
     builds.emplace_back(runtime, options, target);
   }
@@ -174,7 +177,7 @@ std::map<std::string, std::string> outputs_of(const BuildOptions& r, const Dispa
   for (size_t i = 0; i < binaries.size(); ++i)
     files[fmt::format("{}.{}{}", stem, distinct_name(binaries, i), path.substr(stem.size()))] = binaries[i].bytes;
   if (r.step() != Step::compile && r.format != "spirv" &&
-      std::ranges::none_of(binaries, &Target::needs_driver, &DeviceBinary::target))
+      std::ranges::all_of(binaries, is_for_igc, &DeviceBinary::target))
     files[path] = as_archive(binaries);
   return files;
 }
@@ -282,7 +285,7 @@ Work build_command(CLI::App& app) {
                  "cpu, gpu, fpga_fast_emu, a driver, or a part of a device's or platform's name (the first)");
   app.add_flag("--all-devices", r->all_devices, "Build for every device of that platform");
   app.add_flag("--list", r->list, "Show the devices and targets");
-  app.add_option("--target", r->targets, "Intel's or AMD's GPUs to compile for, such as dg2,bmg or gfx1100");
+  app.add_option("--target", r->targets, "GPUs to compile for, such as dg2,bmg or sm_80,sm_90 or gfx1100");
   app.add_option("--march", r->march, "The processor to compile for, with Intel's CPU runtime");
   app.add_option("-o,--output,--ir", r->output, "The file to write");
   app.add_option("--output-file", r->container, "The same, with --format=qoclpb --all-devices");

@@ -36,9 +36,10 @@ int debug_capture(const Settings& settings, const std::string& folder, const std
       replay_devices(settings, wanted.empty() ? Strings() : Strings{wanted}, capture, variables).at(0);
   // Looking for the device has set it, and gdb inherits our variables.
   remove_variable(own_process_variable);
-  return run_gdb(
-      {fmt::format("tbreak -qualified {}{}", notes_on(*device.row).prefix_of_kernel_body, capture.kernel), "run"},
-      for_gdb, {worker_path(), "replay", capture.folder, device.name}, device.variables);
+  return run_gdb({fmt::format("tbreak -qualified {}{}", notes_on(*device.device.driver->row).prefix_of_kernel_body,
+                              capture.kernel),
+                  "run"},
+                 for_gdb, {worker_path(), "replay", capture.folder, device.device.name}, device.variables);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ void describe_devices(const Settings& settings, std::FILE* messages) {
     else
       warn(fmt::format("{} cannot be compiled for elsewhere: {}", candidate.device.name, probed.objection));
   }
-  if (!any) fail("there is no GPU of Intel's or AMD's here that can be described");
+  if (!any) fail("there is no GPU of Intel's, NVIDIA's or AMD's here that can be described");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "tools/command/subcommand.h"
 #include "tools/lib/replay/sweep.h"
 #include "tools/lib/replay/tuned_macros.h"
+#include "tools/lib/replay/variants_ahead.h"
 
 namespace clkiln {
 namespace {
@@ -84,7 +85,8 @@ int replay_capture(const ReplayOptions& given, const Settings& settings) {
                                 static_cast<size_t>(given.rounds),
                                 progress_bar("building and checking"),
                                 progress_bar("timing")};
-    experiment.run(all.emplace_back(DeviceTrials{device.name, trials}).trials);
+    build_variants_ahead(settings, experiment, trials);
+    experiment.run(all.emplace_back(DeviceTrials{device.device.name, trials}).trials);
   }
   if (given.json) {
     fmt::print("{}", json_text(trials_as_json(capture, all)));

@@ -180,7 +180,7 @@ Work warm_command(CLI::App& app) {
       ->check(not_negative)
       ->type_name("N");
   auto* targets =
-      app.add_option("--target", given->targets, "Build for these absent GPUs instead, such as bmg or gfx1100");
+      app.add_option("--target", given->targets, "Build for these absent GPUs instead, such as bmg, sm_90 or gfx1100");
   app.add_option("--devices", given->descriptions, "A bundle that describes them, from `export --devices-only`")
       ->allow_extra_args(false)
       ->needs(targets);

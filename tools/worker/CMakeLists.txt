@@ -13,22 +13,23 @@ else()
   message(NOTICE "hiredis is missing: there will be no redis:// remotes")
 endif()
 
-add_library(clkiln_igc STATIC igc/ocloc.cpp igc/probe.cpp)
-target_link_libraries(clkiln_igc PUBLIC clkiln_machine)
+file(GLOB for_nvidia CONFIGURE_DEPENDS compilers/nvidia/*.cpp)
+add_library(clkiln_compilers STATIC compilers/compiling.cpp compilers/cut_off.cpp ${for_nvidia} compilers/igc/ocloc.cpp compilers/igc/probe.cpp)
+target_link_libraries(clkiln_compilers PUBLIC clkiln_machine)
 find_path(IGC_HEADERS ocl_igc_interface/fcl_ocl_device_ctx.h PATH_SUFFIXES igc)
 find_library(SPIRV_TOOLS SPIRV-Tools)
 if(IGC_HEADERS AND SPIRV_TOOLS AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_sources(clkiln_igc PRIVATE igc/translation.cpp igc/igc_library.cpp igc/observation.cpp)
-  target_include_directories(clkiln_igc SYSTEM PRIVATE ${IGC_HEADERS} ${IGC_HEADERS}/cif
+  target_sources(clkiln_compilers PRIVATE compilers/igc/translation.cpp compilers/igc/igc_library.cpp compilers/igc/observation.cpp)
+  target_include_directories(clkiln_compilers SYSTEM PRIVATE ${IGC_HEADERS} ${IGC_HEADERS}/cif
                              ${IGC_HEADERS}/ocl_igc_shared/executable_format)
-  target_link_libraries(clkiln_igc PRIVATE ${SPIRV_TOOLS})
-  target_compile_options(clkiln_igc PRIVATE -fno-sanitize=vptr)  # IGC's types cannot be linked to
+  target_link_libraries(clkiln_compilers PRIVATE ${SPIRV_TOOLS})
+  target_compile_options(clkiln_compilers PRIVATE -fno-sanitize=vptr)  # IGC's types cannot be linked to
 else()
   message(NOTICE "IGC needs its headers, SPIRV-Tools and x86-64: Intel GPUs will be compiled for by their driver alone")
-  target_sources(clkiln_igc PRIVATE igc/without_igc.cpp)
+  target_sources(clkiln_compilers PRIVATE compilers/igc/without_igc.cpp)
 endif()
 
-add_folder(tasks clkiln_offline clkiln_igc clkiln_remotes clkiln_scheduling clkiln_transfer)
+add_folder(tasks clkiln_offline clkiln_compilers clkiln_remotes clkiln_scheduling clkiln_transfer)
 
 add_executable(clkiln-worker main.cpp pocl_interposed.c)
 target_link_libraries(clkiln-worker PRIVATE clkiln_tasks clkiln_replay)

@@ -3,20 +3,26 @@
 #include "runtime/jobs/side_builds.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/helper.h"
+#include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/checks/audit.h"
 #include "tools/lib/checks/comparison.h"
 #include "tools/lib/replay/rig.h"
 #include "tools/lib/scheduling/finisher.h"
+#include "tools/worker/compilers/compiling.h"
+#include "tools/worker/compilers/igc/ocloc.h"
 #include "tools/worker/tasks/roles.h"
 
 namespace clkiln {
 namespace {
 
 int take_role(const Strings& arguments) {
-  if (arguments == Strings{"igc"}) serve_igc();
-  if (arguments == Strings{"ocloc"}) serve_ocloc();
+  if (arguments == Strings{"compile"} || arguments == Strings{"probe"}) keep_yielding();
+  if (arguments == Strings{"compile"})
+    serve_requests([](std::string_view request) { return pack(run_compiler(unpack<CompileRequest>(request))); });
+  if (arguments == Strings{"ocloc"})
+    serve_requests([](std::string_view request) { return pack(ask_ocloc(unpack<OclocRequest>(request))); });
   if (arguments.size() == 3 && arguments[0] == "try")
     return build_as_application(std::stoul(arguments[1]), arguments[2]);
   prepare_hashing();

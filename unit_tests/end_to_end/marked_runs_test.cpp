@@ -172,6 +172,12 @@ class MarkedRuns : public OnEachDriver {
   std::map<std::string, std::set<std::string>> allowed_{{"one", {}}, {"two", {}}};
 };
 ON_EACH_DRIVER(MarkedRuns);
+INSTANTIATE_TEST_SUITE_P(With, MarkedRuns, testing::Values([] {
+                           TestDriver insisting = nvidia_stand_in();
+                           insisting.compiler = "nvidia";
+                           return insisting;
+                         }()),
+                         testing::PrintToStringParamName());
 
 TEST_P(MarkedRuns, LeaveNoWordWhereItMayNotBe) {
   const uint64_t seed = std::atoi(variable("TEST_SEED").c_str()) + driver().name.size();

@@ -90,6 +90,14 @@ const TestDriver& intel_gpu() {
   return driver;
 }
 
+TestDriver nvidia_stand_in(const std::string& version) {
+  return {.name = "Nvidia" + version,
+          .variables = {"OCL_ICD_VENDORS=" BUILD_FOLDER "/fake/libnvidia-opencl.so.1",
+                        "LD_LIBRARY_PATH=" BUILD_FOLDER "/fake:" + fetched("nvidia-" + version + "/cuda-compat")},
+          .runs_kernels = false,
+          .bed = "nvidia-" + version};
+}
+
 TestDriver usual_driver() {
   if (variable("TEST_DRIVER") != "environment") return pocl();
   return {"Environment",
@@ -136,6 +144,7 @@ void Machine::SetUp() {
   variables_ = driver().variables;
   variables_.push_back("CLKILN_CACHE_DIR=" + cache().root());
   variables_.emplace_back("CLKILN_COMPILER=" + driver().compiler);
+  NEEDS(driver().bed.empty() || exists(fetched(driver().bed)), "scripts/fetch-drivers " + driver().bed);
   const std::string start = shared_start();
   copy_cache_of_mesa(start, path("home-1"));
   NEEDS(execute(application({})).status == 0, driver().name);

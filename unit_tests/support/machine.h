@@ -20,11 +20,15 @@ struct TestDriver {
   std::string compiler = "auto";
   /// Otherwise it only compiles for absent ones.
   bool lists_devices = true;
+  /// What it needs of scripts/fetch-drivers, if it is run from outside that.
+  std::string bed;
 };
 
 const TestDriver& pocl();
 const TestDriver& rusticl();
 const TestDriver& intel_gpu();
+/// Ours, with the real compiler of one of NVIDIA's versions. See programs/fake_nvidia.cpp.
+TestDriver nvidia_stand_in(const std::string& version = "595");
 /// With TEST_DRIVER=environment the one that the environment selects, and otherwise PoCL.
 TestDriver usual_driver();
 /// These three, or with TEST_DRIVER=environment the one that the environment selects. Intel's comes again, through IGC.

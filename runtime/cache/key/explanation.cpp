@@ -52,8 +52,8 @@ std::string option_in_words(const Change& change) {
     return change.now != nullptr ? "the options are NULL, and were an empty string"
                                  : "the options are an empty string, and were NULL";
   if (fact.name == "internal" && fact.value == "igc")
-    return change.now != nullptr ? "IGC compiles it now, and may differ from the driver"
-                                 : "the driver compiles it now, in place of IGC";
+    return change.now != nullptr ? "the vendor's compiler is called for it now, and may differ from the driver"
+                                 : "the driver compiles it now, in place of a call of the vendor's compiler";
   const std::string subject = (fact.name == "internal" ? "clkiln's own option " : "option ") + fact.shown;
   return change.now != nullptr && change.before != nullptr ? fmt::format("{} was {}", subject, change.before->shown)
                                                            : with_state(change, subject, "was added", "was removed");

@@ -268,11 +268,10 @@ Devices Identities::identify(const DeviceIds& devices) {
 
 const DriverRow& Identities::row_of(cl_device_id device) { return *driver_of(device)->row; }
 
-Device Identities::identify(const Target& target, const DriverRow& row) const {
+Device Identities::identify(const Target& target) const {
+  const DriverRow& row = row_of_back_end(target);
   Driver driver{&row, true};
-  Strings libraries = strings_of(row.compiler.loaded_later);
-  std::erase_if(libraries,
-                [&](const std::string& name) { return !name.ends_with(fmt::format(".{}", target.compiler_version)); });
+  const Strings libraries = row.back_end->libraries(target);
   const CompilerFiles files{compiler_libraries({.build_id = "none"}, libraries, row.compiler.linked)};
   driver.build = build_of(files, cache_dir_, started_at_);
   driver.files = files.paths();

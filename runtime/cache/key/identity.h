@@ -75,8 +75,8 @@ class Identities {
   Device identify(cl_device_id device);
   Devices identify(const DeviceIds& devices);
   const DriverRow& row_of(cl_device_id device);
-  /// A device that need not exist, whose driver is the compiler of `row` alone.
-  Device identify(const Target& target, const DriverRow& row) const;
+  /// A device that need not exist, whose driver is a vendor's compiler alone.
+  Device identify(const Target& target) const;
   /// Whether the driver would take its settings as they are now. It may have read them only once, so this must be asked
   /// before each call in which it can do that.
   [[nodiscard]] bool settings_still_count(cl_device_id device);

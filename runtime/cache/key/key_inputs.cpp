@@ -65,7 +65,7 @@ void add_options(Facts& facts, const Recipe& recipe, const Strings& folder_macro
   }
   if (recipe.options_pointer() == nullptr) facts.push_back({About::option, "", "null", "NULL in place of a string"});
   if (readings.size() > 1) facts.push_back({About::path, "text", digest(recipe.options), "the options' text"});
-  if (recipe.igc_only) facts.push_back({About::option, "internal", "igc", "compiler=igc"});
+  if (recipe.may_differ_from_driver) facts.push_back({About::option, "internal", "igc", "compiler=igc"});
   for (const Option& option : parse_options(recipe.internal_options)) {
     facts.push_back({About::option, "internal", option.text, option.text});
   }

@@ -1,7 +1,7 @@
-// What the key makes of an option string. Drivers split options in different ways, so every way counts.
+// What the key makes of an option string. Every reading of it counts.
 #pragma once
 
-#include "runtime/model/options.h"
+#include "runtime/model/readings.h"
 
 namespace clkiln {
 
@@ -14,13 +14,6 @@ inline constexpr Names modelled_flags = {
     "-fdenormal-*", "-fno-*", "-ffast-math", "-funroll-loops", "-fpreserve-vec3-type", "-trigraphs", "-pedantic",
     "-pedantic-errors"};
 // clang-format on
-
-using Reading = std::vector<Option>;
-
-/// Each different list of options that a driver could find in `text`. The first is that of parse_options.
-std::vector<Reading> readings_of_options(std::string_view text);
-/// Each different value that a driver could make of `word`: some take the quotes out, and some leave them in.
-Strings readings_of_value(const std::string& word);
 
 /// Throws Bypass for an option that may name a file, in any reading, unless header discovery follows it.
 void check_options_are_modelled(std::string_view text);

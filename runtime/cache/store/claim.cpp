@@ -120,12 +120,17 @@ void Claim::beat(const std::stop_token& stop, ProcessorClock thread_clock) const
   };
   Duration used = time_used();
   Stopwatch since_last_beat;
+  Stopwatch waiting;
   while (!never.wait_for(lock, stop, beat_period, [&] { return stop.stop_requested(); })) {
     const Duration before = std::exchange(used, time_used());
     const Duration interval = std::exchange(since_last_beat, {}).elapsed();
-    if (compiler_ != Compiler::elsewhere && used - before < 500us) continue;
+    if (compiler_ != Compiler::none) waiting = Stopwatch();
+    const bool is_excused = compiler_ == Compiler::none && waiting.elapsed() < longest_pause;
+    const bool has_core = is_excused || used - before >= interval / 3;
+    const bool is_here = compiler_ == Compiler::this_thread || compiler_ == Compiler::this_process;
+    if (is_here && used - before < 500us) continue;
     // Closing a descriptor is what sends its bytes to an NFS server.
-    file_.duplicate().write(used - before >= interval / 3 ? mark_of_speed : mark_of_work);
+    file_.duplicate().write(has_core ? mark_of_speed : mark_of_work);
   }
 }
 

@@ -14,7 +14,13 @@ namespace clkiln {
 class Claim {
  public:
   /// Where the holder's compile runs. It counts as working only while that uses the processor.
-  enum class Compiler { this_thread, this_process, elsewhere };
+  enum class Compiler {
+    this_thread,
+    this_process,
+    elsewhere,
+    /// It waits for a probe, and at first counts as having a core.
+    none
+  };
 
   /// Takes the claim, or waits until its holder has finished. A holder loses it once it has died or stopped working,
   /// and in any case after `timeout`. A holder of lower priority also loses it as soon as it is short of a core.
@@ -25,6 +31,8 @@ class Claim {
 
   /// Whether another process held it first.
   bool waited() const { return waited_; }
+  /// Otherwise this process has only waited.
+  bool is_held() const { return static_cast<bool>(file_); }
   void watch(Compiler compiler) { compiler_ = compiler; }
 
  private:

@@ -13,7 +13,9 @@ struct DeviceDescription {
   Strings variables;
   /// The build of what compiled for the device in its place.
   std::string compiler_build;
-  CLKILN_FIELDS(name, identity, driver_build, variables, compiler_build)
+  /// Its name for `--target`, where the driver tells that.
+  std::string target_name;
+  CLKILN_FIELDS(name, identity, driver_build, variables, compiler_build, target_name)
 };
 
 /// Whether compiling for a target makes what a device's driver makes. A probe finds out once for each build of both.

@@ -93,6 +93,8 @@ extern constexpr DriverRow amd_row{
         },
     .offline =
         {
+            // Each source's folder is given with -I, which the driver also hands to a later stage that warns of it.
+            .noise_in_logs = "argument unused during compilation: '-I ",
             .absent_names = {"gfx*"},
             .absent_to_check = {"gfx1030", "gfx1100"},
             .package = "rocm-opencl-icd",

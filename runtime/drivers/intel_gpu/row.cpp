@@ -4,6 +4,7 @@
 #include "runtime/drivers/driver_row.h"
 #include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/container.h"
+#include "runtime/drivers/intel_gpu/igc.h"
 #include "runtime/drivers/intel_gpu/row.h"
 
 namespace clkiln {
@@ -111,7 +112,7 @@ extern constexpr DriverRow intel_gpu_row = [] {
   DriverRow row = intel_compiler;
   row.name = "Intel GPU";
   row.library = intel_gpu_libraries;
-  row.back_end = "IGC";
+  row.back_end = &intel::igc;
   // Its cache looks for the exact text `#include`, and takes any other source to have no headers.
   row.headers.stale_own_cache = true;
   row.options = {

@@ -13,7 +13,7 @@ namespace {
 // These two hold the index of a function's symbol, and a number.
 constexpr uint8_t stack_size_attribute = 0x12;
 constexpr uint8_t register_count_attribute = 0x2f;
-/// It holds a kind and an address for each instruction that the compiler remarks on. Drivers before 580 may lack it.
+/// It holds a kind and an address for each instruction that the compiler remarks on. Drivers before 575 may lack it.
 constexpr uint8_t annotations_attribute = 0x55;
 constexpr uint32_t spill_annotation = 1;
 
@@ -29,9 +29,17 @@ std::multimap<uint8_t, std::string_view> cubin_attributes(const ElfSection* sect
   return attributes;
 }
 
+/// Without the part that newer GPUs keep for themselves at its start.
+uint64_t local_memory_of(const ElfFile& file, const std::string& kernel) {
+  const uint64_t reserved = file.find(".nv.shared.reserved.0") != nullptr ? 1024 : 0;
+  const ElfSection* section = file.find(".nv.shared." + kernel);
+  return section != nullptr ? section->size - std::min(section->size, reserved) : 0;
+}
+
 KernelInfo cubin_kernel(const ElfFile& file, const std::string& name, const ElfSection& code) {
   KernelInfo kernel{name};
   kernel.isa = code.bytes;
+  kernel.local_bytes = local_memory_of(file, name);
   for (const auto& [number, content] : cubin_attributes(file.find(".nv.info." + name))) {
     for (size_t at = 0; number == annotations_attribute && at < content.size(); at += 2 * sizeof(uint32_t)) {
       if (value_at<uint32_t>(content, at) != spill_annotation) break;  // other kinds have other sizes

@@ -203,6 +203,8 @@ SharedLibrary::SharedLibrary(const std::string& name, Binding binding)
 
 void* SharedLibrary::symbol(const char* name) const { return handle_ != nullptr ? dlsym(handle_, name) : nullptr; }
 
+void* symbol_in(void* handle, const char* name) { return dlsym(handle, name); }
+
 void* first_symbol_named(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 void keep_loaded(const std::string& path) { dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD); }
@@ -315,6 +317,10 @@ std::string original_library_name(std::string_view path) {
 }
 
 std::vector<Library> find_libraries(const std::string& name, const Library& requester) {
+  if (contains(name, "/")) {
+    const std::optional<Library> library = read_library(name);
+    return library ? std::vector{*library} : std::vector<Library>();
+  }
   const std::string ending = "/" + name;
   const auto has_name = [&](const dl_phdr_info& info) { return std::string_view(info.dlpi_name).ends_with(ending); };
   if (const auto loaded = find_loaded(has_name)) return {*loaded};

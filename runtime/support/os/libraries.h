@@ -36,6 +36,8 @@ class SharedLibrary {
   std::string trouble_;
 };
 
+/// What dlsym gives for a handle that another library has got.
+void* symbol_in(void* handle, const char* name);
 /// What the dynamic linker would bind `name` to, or null.
 void* first_symbol_named(const char* name);
 /// A library that is loaded stays so, even when the application closes it.

@@ -112,6 +112,10 @@ void yield_to_others() {
   }).detach();
 }
 
+void keep_yielding() {
+  if (getpriority(PRIO_PROCESS, 0) == 19) yield_to_others();
+}
+
 int niceness() {
   constexpr int of_idle_policy = 20;
   const int own = sched_getscheduler(0) == SCHED_IDLE ? of_idle_policy : getpriority(PRIO_PROCESS, 0);

@@ -23,6 +23,8 @@ unsigned guesses_that_fit(const Resources& resources);
 
 /// From now on this thread, and those that it starts, run only when others leave a core free.
 void yield_to_others();
+/// For a helper, whose new session has lost what `yield_to_others` did in the process that started it.
+void keep_yielding();
 /// Of this thread and its session together. A higher one gets less of a busy core.
 int niceness();
 /// How many times as long this thread's work takes as it would on an idle machine.

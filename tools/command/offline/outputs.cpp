@@ -52,7 +52,7 @@ std::string as_platform_container(const Dispatch& cl, const Binaries& binaries) 
 std::string as_archive(const Binaries& binaries) {
   std::vector<std::pair<Target, std::string>> members;
   for (const DeviceBinary& binary : binaries) {
-    if (binary.target.needs_driver())
+    if (!is_for_igc(binary.target))
       fail("--format=archive is only for Intel's GPUs, which {} is not", binary.device.name);
     members.emplace_back(binary.target, binary.bytes);
   }

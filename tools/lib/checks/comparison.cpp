@@ -217,7 +217,7 @@ Comparison Tester::compare(const Script& script) const {
     Strings variables = isolated_variables(subject_, root + "/driver");
     // Such a cache can serve old code and loses logs, which is nothing to measure against.
     if (row.headers.stale_own_cache) assign_all(variables, {std::string(row.environment.own_cache_off)});
-    if (!row.back_end.empty() && stands_in_for_gpu(variables)) assign_all(variables, {std::string(second_stand_in)});
+    if (row.back_end != nullptr && stands_in_for_gpu(variables)) assign_all(variables, {std::string(second_stand_in)});
     assign_all(variables, more);
     assign_all(variables, process.variables);
     add_trial_layer(variables);

@@ -5,7 +5,7 @@
 #include "runtime/cache/remote.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/worker_process.h"
-#include "runtime/compiler_interface/igc/igc_compiler.h"
+#include "runtime/compiler_interface/helper_compiler.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/libraries.h"
@@ -15,6 +15,7 @@
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/machine/target_search.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
@@ -33,6 +34,7 @@ class Doctor {
                                          {"cache", &Doctor::check_cache},
                                          {"remote", &Doctor::check_remote},
                                          {"IGC", &Doctor::check_igc},
+                                         {"NVIDIA", &Doctor::check_nvidia},
                                          {"devices", &Doctor::check_devices}}) {
       try {
         (this->*check)();
@@ -127,30 +129,44 @@ class Doctor {
             (settings_.uploads() ? " answers; this machine signs and uploads" : " answers; this machine only reads"));
   }
 
+  /// Throws Error, saying why, unless a kernel builds for the target of this name.
+  Target working_target(const std::string& name) const {
+    const std::vector<Target> targets = targets_named(settings_, name);
+    const BuildResult result =
+        HelperCompiler(no_loader(), settings_)
+            .compile(BuildRequest(
+                {.recipe = {.sources = {"kernel void k() {}"}, .folder = "/"}, .devices = {{}}, .targets = targets}));
+    if (!result.succeeded) fail("{}", trim(result.logs.at(0)));
+    return targets[0];
+  }
+
   void check_igc() {
-    std::string trouble;
     try {
-      const std::vector<Target> targets = targets_named(settings_, "tgllp");
-      const BuildResult result =
-          IgcCompiler(no_loader(), settings_)
-              .compile(BuildRequest(
-                  {.recipe = {.sources = {"kernel void k() {}"}, .folder = "/"}, .devices = {{}}, .targets = targets}));
-      if (result.succeeded)
-        return say("ok", "IGC", fmt::format("version {} compiles for --target", targets[0].compiler_version));
-      trouble = result.logs.at(0);
+      say("ok", "IGC", fmt::format("version {} compiles for --target", working_target("tgllp").compiler_version));
     } catch (const Error& error) {
-      trouble = error.what();
+      say("note", "IGC", error.what(), "only --target needs this, for Intel's GPUs");
     }
-    say("note", "IGC", std::string(trim(trouble)), "only --target needs this, for Intel's GPUs");
+  }
+
+  void check_nvidia() {
+    const std::string version = version_of_nvidias_compiler();
+    if (version.empty()) return;
+    try {
+      working_target("sm_80");
+      say("ok", "NVIDIA", fmt::format("its compiler {} compiles for --target", version));
+    } catch (const Error& error) {
+      say("note", "NVIDIA", error.what(), "the driver compiles in its place, and --target cannot");
+    }
   }
 
   void check_back_end(const Device& device) {
-    const bool insists = settings_.compiler == CompilerChoice::igc;
-    if (device.driver->row->back_end.empty() || settings_.compiler == CompilerChoice::driver) return;
+    const VendorCompiler* compiler = device.driver->row->back_end;
+    if (compiler == nullptr || settings_.compiler == CompilerChoice::driver) return;
+    const bool insists = settings_.compiler == compiler->choice;
     Runtime runtime(open_loader(), settings_);
     const ProbeResult probed = runtime.back_ends.probes.await(device);
-    if (probed.objection.empty()) return say("ok", "IGC", "it makes the driver's code for " + device.name);
-    broken("IGC", device.name + ": " + probed.objection,
+    if (probed.objection.empty()) return say("ok", compiler->name, "it makes the driver's code for " + device.name);
+    broken(compiler->name, device.name + ": " + probed.objection,
            insists ? "set compiler to auto" : "the driver compiles in its place",
            insists && probed.target.name.empty());
   }

@@ -1,4 +1,5 @@
-// What `clkiln doctor` looks at: the settings, the loader, the cache, the remote, IGC and each device.
+// What `clkiln doctor` looks at: the settings, the loader, the cache, the remote, the vendors' compilers and each
+// device.
 #pragma once
 
 #include <functional>

@@ -169,7 +169,7 @@ const DriverRow& driver_row_of(const RecordedBuild& build) {
 std::string device_option_for(const RecordedBuild& build) {
   const DriverRow& row = driver_row_of(build);
   const std::string device = build.device();
-  if (matches_any(row.offline.absent_names, device) || (!row.back_end.empty() && !contains(device, " ")))
+  if (matches_any(row.offline.absent_names, device) || (row.back_end != nullptr && !contains(device, " ")))
     return "--target=" + device;
   return fmt::format("--device={}", &row == &unknown_driver_row() ? device : row.name);
 }

@@ -9,6 +9,7 @@
 #include "runtime/support/os/streams.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
+#include "tools/lib/machine/target_search.h"
 #include "tools/lib/offline/offline_build.h"
 #include "tools/lib/offline/platform_container.h"
 #include "tools/lib/transfer/own_code.h"
@@ -41,9 +42,11 @@ Specimen built_specimen(const Settings& settings, const HowToBuild& how, const I
   OptionText options;
   if (input.kind == InputFile::Kind::source) options.add_include_folder(folder_of(input.path));
   options.add(how.options);
-  if (input.kind == InputFile::Kind::source) options.add({"-cl-kernel-arg-info"});
   const std::vector<Target> targets = targets_named(settings, how.target);
   if (targets.size() > 1) fail("--target {} stands for several GPUs; name one", how.target);
+  // Only NVIDIA's driver reads the argument info that its compiler makes.
+  const bool tells_arguments = targets.empty() || targets[0].needs_driver() || is_for_igc(targets[0]);
+  if (input.kind == InputFile::Kind::source && tells_arguments) options.add({"-cl-kernel-arg-info"});
   Runtime runtime = offline_runtime(settings, targets);
   OfflineBuild build = targets.empty()
                            ? OfflineBuild(runtime, options, Devices{device_to_build_on(runtime, how, input)})

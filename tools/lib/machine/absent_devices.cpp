@@ -30,8 +30,9 @@ std::vector<std::pair<std::string, cl_device_id>> drivers_absent_devices(const D
 /// Those that the compiler reads itself. The driver's others have had their effect on the target.
 Strings variables_of_compiler(const Device& device, Strings variables) {
   variables = code_variables(device.driver->row->environment, variables);
-  if (device.id == nullptr)
-    std::erase_if(variables, [](const std::string& entry) { return !matches(IgcCompiler::variables, entry); });
+  if (device.id != nullptr) return variables;
+  const std::string_view pattern = device.driver->row->back_end->variables;
+  std::erase_if(variables, [&](const std::string& entry) { return !matches(pattern, entry); });
   return variables;
 }
 
@@ -68,7 +69,7 @@ Strings all_target_names(const Settings& settings) {
 }
 
 Device device_for(Runtime& runtime, const Target& target) {
-  if (!target.needs_driver()) return runtime.identities.identify(target, IgcCompiler::row());
+  if (!target.needs_driver()) return runtime.identities.identify(target);
   Strings names;
   for (const auto& [name, device] : drivers_absent_devices(runtime.cl)) {
     if (name == target.name) return runtime.identities.identify(device);
@@ -83,7 +84,7 @@ Device device_for(Runtime& runtime, const Target& target) {
 Device device_as_probed(Runtime& runtime, const ProbeResult& probed) {
   const DeviceDescription& description = probed.device;
   if (!probed.objection.empty()) fail("its code can be made only where it is, since {}", probed.objection);
-  IgcCompiler::check_is_plain(probed.target);
+  if (!probed.target.needs_driver()) row_of_back_end(probed.target).back_end->check_is_plain(probed.target);
   Device device = device_for(runtime, probed.target);
   if (device.driver->build != description.compiler_build)
     fail("it was described with another build of the compiler; install the same packages here, or describe it again");

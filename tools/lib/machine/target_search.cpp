@@ -6,6 +6,7 @@
 #include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/row.h"
 #include "runtime/drivers/intel_gpu/targets.h"
+#include "runtime/drivers/nvidia/compiler.h"
 #include "runtime/drivers/variables.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -60,6 +61,7 @@ bool may_be_early() { return library_candidates("libigc.so.2").empty(); }
 }  // namespace
 
 std::vector<Target> find_targets(const Settings& settings, const std::string& name) {
+  if (nvidia::is_name_of_target(name)) return {nvidia::target_named(name)};
   constexpr uint32_t first_zebin_release = 23;
   const std::optional<Target> early = may_be_early() ? intel::early_target(name) : std::nullopt;
   const Strings oclocs = installed_oclocs();
@@ -86,6 +88,16 @@ Strings known_target_names(const Settings& settings) {
   }
   return names;
 }
+
+std::string version_of_nvidias_compiler() {
+  try {
+    return nvidia::Libraries::installed().version();
+  } catch (const Error&) {
+    return {};  // `--target sm_90` says what is missing
+  }
+}
+
+bool is_for_igc(const Target& target) { return !target.needs_driver() && !nvidia::is_name_of_target(target.name); }
 
 bool is_same_chip(const Target& one, const Target& other) {
   constexpr int revision_bits = 14;

@@ -1,4 +1,4 @@
-// Finding the Intel GPUs that the installed compiler knows.
+// Finding the GPUs that the vendors' installed compilers know.
 #pragma once
 
 #include "runtime/model/target.h"
@@ -9,7 +9,11 @@ namespace clkiln {
 /// What `name` stands for: a product, a device id or an IP version is one target, and a family or a range is several.
 /// Throws Error, listing the known names or naming the package that is missing.
 std::vector<Target> find_targets(const Settings& settings, const std::string& name);
+/// Intel's.
 Strings known_target_names(const Settings& settings);
+/// Empty without its libraries.
+std::string version_of_nvidias_compiler();
+bool is_for_igc(const Target& target);
 bool is_same_chip(const Target& one, const Target& other);
 
 /// Several targets' binaries as one, from which the driver takes its own.

@@ -22,7 +22,7 @@ void make_harmless(Recipe& recipe) {
   if (!without_options(recipe.internal_options, joined_options(gtpin_option, "-cl-kernel-debug-enable")).empty())
     throw Bypass("it has internal options that clkiln does not add");
   recipe.hidden_macro = recipe.internal_options.empty() ? "" : safe_file_name(recipe.hidden_macro);
-  recipe.igc_only = false;
+  recipe.may_differ_from_driver = false;
   recipe.starts_elsewhere = false;
   recipe.layers_below.clear();
   std::ranges::for_each(recipe.inputs, make_harmless);

@@ -13,15 +13,14 @@
 namespace clkiln {
 namespace {
 
-Recipe from_intermediate(const Recipe& binary) {
-  const std::string code = IgcCompiler::intermediate_in(binary.sources[0]);
-  if (code.empty()) fail("the binary holds neither SPIR-V nor bitcode to compile for a target");
+Recipe from_intermediate(const Recipe& binary, const Target& target) {
+  const std::string code = row_of_back_end(target).back_end->intermediate_in(binary.sources[0]);
+  if (code.empty()) fail("the binary holds no SPIR-V, bitcode or PTX that can be compiled for {}", target.name);
   return {.language = Language::il, .sources = {code}, .options = binary.options};
 }
 
-/// Each source's folder is given with -I, which AMD's driver also hands to a later stage that then warns of it.
-std::string without_unused_folders(std::string log) {
-  for (size_t at = 0; (at = log.find("argument unused during compilation: '-I ")) != std::string::npos;) {
+std::string without_lines_holding(std::string_view noise, std::string log) {
+  for (size_t at = 0; !noise.empty() && (at = log.find(noise)) != std::string::npos;) {
     const size_t start = log.rfind('\n', at) + 1;
     log.erase(start, std::min(log.find('\n', at), log.size() - 1) + 1 - start);
   }
@@ -56,7 +55,8 @@ BuildResult OfflineBuild::build(Step step, const std::vector<InputFile>& inputs)
   if (step != Step::link && units.size() == 1) {
     units[0].step = step;
     units[0].options = options_.text();
-    result = perform(units[0].language == Language::binary && !context_ ? from_intermediate(units[0]) : units[0]);
+    result =
+        perform(units[0].language == Language::binary && !context_ ? from_intermediate(units[0], target_) : units[0]);
   } else {
     result = link(std::move(units));
   }
@@ -127,8 +127,9 @@ BuildResult OfflineBuild::perform(Recipe recipe, std::vector<LinkInput> inputs) 
   note_headers(request->recipe);
   BuildResult result = run(runtime_, request);
   for (size_t i = 0; i < result.logs.size(); ++i) {
-    result.logs[i] = with_file_names(options_.readable(without_unused_folders(result.logs[i])), result.recipe,
-                                     request.row().offline.source_name_in_logs);
+    const OfflineUse& offline = request.row().offline;
+    const std::string text = options_.readable(without_lines_holding(offline.noise_in_logs, result.logs[i]));
+    result.logs[i] = with_file_names(text, result.recipe, offline.source_name_in_logs);
     if (trim(result.logs[i]).empty() && result.succeeded) continue;
     const std::string outcome = result.succeeded ? "log of the" : describe_code(result.code) + " in the";
     log += printable_lines(

@@ -7,15 +7,15 @@ namespace {
 
 ReplayOrder order_for(const Experiment& experiment, ReplayOrder::Task task, const Trial& trial,
                       uint32_t most_runs = 1) {
-  return {task, experiment.capture.folder, experiment.device.name, trial.variant, experiment.tolerance, most_runs};
+  return {task,          experiment.capture.folder, experiment.device.device.name,
+          trial.variant, experiment.tolerance,      most_runs};
 }
 
 size_t count_of_workers(const Experiment& experiment, size_t trials) {
-  uint64_t each = experiment.device.row->costs.context_bytes + 1;
+  if (experiment.device.device.driver->row->costs.costly_context) return 1;  // the variants were built ahead
+  uint64_t each = 1;
   for (const CapturedArgument& argument : experiment.capture.arguments) each += 4 * argument.size;
-  // A context on a GPU takes as long as several builds.
-  const size_t worthwhile = experiment.device.row->costs.context_bytes > 0 ? trials / 6 : trials / 2;
-  return std::clamp<size_t>(std::min<uint64_t>(worthwhile, experiment.device.memory / 2 / each), 1,
+  return std::clamp<size_t>(std::min<uint64_t>(trials / 2, experiment.device.memory / 2 / each), 1,
                             experiment.most_workers);
 }
 

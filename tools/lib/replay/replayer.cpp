@@ -11,7 +11,7 @@ namespace clkiln {
 Strings variables_for_replay(const Settings& settings) {
   Strings variables = environment();
   assign_all(variables, layer_variables(settings));
-  assign_all(variables, {"CLKILN_REMOTE=off", "CLKILN_BUILD_AHEAD=off", "CLKILN_LABEL=clkiln replay"});
+  assign_all(variables, {"CLKILN_REMOTE=off", "CLKILN_BUILD_AHEAD=off", fmt::format("CLKILN_LABEL={}", replay_label)});
   return variables;
 }
 
@@ -22,12 +22,12 @@ std::vector<ReplayDevice> replay_devices(const Settings& settings, const Strings
     for (const Subject& subject : find_subjects(settings.cache_dir, one == "all" ? "" : one, variables)) {
       const Device& device = subject.device;
       const auto memory = ask(open_loader().clGetDeviceInfo, CL_DEVICE_GLOBAL_MEM_SIZE, device.id).as<cl_ulong>();
-      devices.push_back({device.name, subject.variables, device.driver->row, memory});
+      devices.push_back({device, subject.variables, memory});
     }
   }
   if (!wanted.empty()) return devices;
-  const auto likeness = [&](const ReplayDevice& device) {
-    return std::pair(device.row->name == capture.driver, device.name == capture.device);
+  const auto likeness = [&](const ReplayDevice& one) {
+    return std::pair(one.device.driver->row->name == capture.driver, one.device.name == capture.device);
   };
   return {std::ranges::max(devices, {}, likeness)};
 }

@@ -1,16 +1,19 @@
 // The command's side of a replay: the devices, and the workers that run kernels on them.
 #pragma once
 
+#include "runtime/cache/key/identity.h"
 #include "runtime/support/os/helper.h"
 #include "tools/lib/replay/rig.h"
 
 namespace clkiln {
 
+/// The application that a replay's builds belong to.
+inline constexpr const char* replay_label = "clkiln replay";
+
 struct ReplayDevice {
-  std::string name;
+  Device device;
   /// For a worker that sees its driver alone.
   Strings variables;
-  const DriverRow* row = nullptr;
   uint64_t memory = 0;
 };
 

@@ -1,9 +1,7 @@
 #include "tools/lib/scheduling/guesser.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "runtime/jobs/job_environment.h"
 #include "tools/lib/scheduling/recipe_change.h"
 
 namespace clkiln {
@@ -68,36 +66,14 @@ bool Guesser::follow_plan_from(const TrailRecord& miss) {
     if (step.identity.empty() || !(was_seen({}) || was_seen(miss.devices)))
       guesses_.push_back({.step = std::move(step), .is_input = is_input});
   }
-  context_time_ = driver_row_of(miss.environment).costs.context_time;
-  most_workers_ = context_time_ > 0s ? workers_worth_their_contexts() : SIZE_MAX;
   return true;
-}
-
-size_t Guesser::workers_worth_their_contexts() const {
-  Duration all{};
-  Duration longest = 1ms;
-  for (const Guess& guess : guesses_) {
-    const Duration time = guess.step.build_time > 0s ? std::min<Duration>(guess.step.build_time, 1h) : 300ms;
-    all += time;
-    longest = std::max(longest, time);
-  }
-  // Contexts are made in turn. With n workers beside the application, the plan takes n contexts' time and an (n + 1)th
-  // of the work, which is least at this n. Nor does it end before its longest step, which has a worker to itself.
-  const double best = std::sqrt(1.0 * all / context_time_) - 1;
-  return static_cast<size_t>(std::clamp(best, 0.0, std::ceil(1.0 * all / longest) + 1));
-}
-
-bool Guesser::wants_workers_gone() const {
-  return context_time_ > 0s && std::ranges::all_of(guesses_, [](const Guess& guess) {
-           return guess.begun || guess.reached || guess.is_input;
-         });
 }
 
 size_t Guesser::width() const {
   // The last core is free only while the application waits, and a worker's first build takes several times as long as
   // its others. For a few programs, it is better that the application does its share.
   const bool few = guesses_.size() <= 4 * size_t{anchor_.width};
-  return std::min<size_t>(most_workers_, anchor_.width - (few && anchor_.width > 1 ? 1 : 0));
+  return anchor_.width - (few && anchor_.width > 1 ? 1 : 0);
 }
 
 std::vector<Guesser::Guess*> Guesser::guesses_within_reach() {
@@ -113,18 +89,22 @@ std::vector<Guesser::Guess*> Guesser::guesses_within_reach() {
   return open;
 }
 
+Guesser::Guess* Guesser::one_that_outlasts_all(const std::vector<Guess*>& open) const {
+  // A plan may hold any number.
+  const auto time_of = [](const Guess* guess) { return std::clamp<Duration>(guess->step.build_time, 0s, 1h); };
+  Duration all{};
+  for (const Guess* guess : open) all += time_of(guess);
+  Guess* longest = std::ranges::max(open, {}, time_of);
+  return time_of(longest) > all / width() ? longest : nullptr;
+}
+
 std::optional<PlanStep> Guesser::next() {
   const size_t begun = std::ranges::count_if(guesses_, &Guess::begun);
-  // Workers that make their contexts together are ready together, and late. So the longest step gets a head start,
-  // and the others follow by their length, so that the few workers finish together.
-  if (begun == 1 && first_begun_.elapsed() < context_time_) return std::nullopt;
   const std::vector<Guess*> open = guesses_within_reach();
   if (open.empty()) return std::nullopt;
   const bool leaves_first_to_application = open.size() > 1 && width() < anchor_.width && begun >= width();
-  const auto build_time_of = [](const Guess* guess) { return guess->step.build_time; };
-  Guess* chosen =
-      context_time_ > 0s ? std::ranges::max(open, {}, build_time_of) : open[leaves_first_to_application ? 1 : 0];
-  if (begun == 0) first_begun_ = Stopwatch();
+  Guess* chosen = open[leaves_first_to_application ? 1 : 0];
+  if (Guess* longest = width() > 2 ? one_that_outlasts_all(open) : nullptr) chosen = longest;
   chosen->begun = true;
   return chosen->step;
 }

@@ -16,14 +16,12 @@ class Guesser {
   /// The application has hit or missed.
   void see(const TrailRecord& step);
   /// The step that it will need soonest of those not yet begun, if there is one worth building. Where the
-  /// application has a core of its own, its very next step is left to it for as long as there are others. Where
-  /// contexts are costly, it is the longest step instead.
+  /// application has a core of its own, its very next step is left to it for as long as there are others. With
+  /// many cores, a step that would end after all others comes first.
   std::optional<PlanStep> next();
   /// The application has left the plan, so what is being built for it is of no use.
   bool is_refuted() const { return trust_ <= 0; }
   void give_up();
-  /// A worker that is idle now has a context that costs others time and memory, and is unlikely to be needed again.
-  bool wants_workers_gone() const;
   /// How many guesses may run at once.
   size_t width() const;
   /// The miss that the guesses follow from.
@@ -44,15 +42,12 @@ class Guesser {
   bool follow_plan_from(const TrailRecord& miss);
   /// Those that are not yet begun, in the order of the plan.
   std::vector<Guess*> guesses_within_reach();
-  size_t workers_worth_their_contexts() const;
+  /// The longest, if that takes longer than a worker's share of all.
+  Guess* one_that_outlasts_all(const std::vector<Guess*>& open) const;
 
   const Plans plans_with_;
   TrailRecord anchor_;
   std::vector<Guess> guesses_;
-  /// That of the anchor's driver.
-  Duration context_time_{};
-  size_t most_workers_ = 0;
-  Stopwatch first_begun_;
   /// The identity, options and devices of each step so far. A hit tells no devices.
   std::set<std::tuple<std::string, std::string, Strings>> seen_;
   /// Each step that was foreseen adds one, and each miss that was not takes one.

@@ -103,14 +103,6 @@ void Runs::start_guesses() {
   }
 }
 
-void Runs::dismiss_needless_workers() {
-  for (const auto& [name, run] : runs_) {
-    if (!run.guesser.wants_workers_gone()) continue;
-    if (const auto theirs = with_values_from(environment(), run.guesser.anchor().environment))
-      scheduler_.dismiss_idle(*theirs, run.records.at(0).destination);
-  }
-}
-
 bool Runs::follow() {
   const Strings names = list_folder(cache_.path(Part::runs));
   bool stay = false;
@@ -123,7 +115,6 @@ bool Runs::follow() {
   }
   forget_runs_but(names);
   if (only_remote_) start_guesses();
-  dismiss_needless_workers();
   return stay;
 }
 
@@ -135,7 +126,7 @@ bool Runs::start_guess(const std::string& name, Run& run) {
   if (!step) return false;
   const TrailRecord& start = run.records.at(0);
   const bool avoids_remote = !settings_.remote.url.empty() && !start.may_be_uploaded;
-  Job job = make_job("", AheadTask{std::move(*step), miss.devices, start.name, name, avoids_remote}, *environment,
+  Job job = make_job("", AheadTask{std::move(*step), miss.descriptions, start.name, name, avoids_remote}, *environment,
                      start.destination);
   job.origin = start.origin;
   scheduler_.start_guess(job, name, [this, name](const JobReport& report) { note_guesses(name, report); });
@@ -143,8 +134,7 @@ bool Runs::start_guess(const std::string& name, Run& run) {
 }
 
 void Runs::note_guesses(const std::string& name, const JobReport& report) {
-  using Result = JobReport::Result;
-  if (report.result == Result::later || report.result == Result::left) runs_.at(name).guesser.give_up();
+  if (report.result == JobReport::Result::left) runs_.at(name).guesser.give_up();
   const File file = File::open(cache_.path(Part::runs, name), Access::append);
   try {
     for (size_t i = 0; file && i < report.keys.size(); ++i)

@@ -34,7 +34,6 @@ class Runs {
   bool catch_up_with(const std::string& name, Run& run);
   void forget_runs_but(const Strings& names);
   void start_guesses();
-  void dismiss_needless_workers();
   std::vector<Plan> plans_for(const std::string& name, const std::string& identity);
   bool start_guess(const std::string& name, Run& run);
   void note_guesses(const std::string& name, const JobReport& report);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/cache/ownership.h"
-#include "runtime/cache/store/probe_result.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/cache/worker_process.h"
 #include "runtime/jobs/job_environment.h"
@@ -97,8 +96,7 @@ size_t Scheduler::add_files(Part part) {
     const auto status = is_key(name) ? status_of(path) : std::nullopt;
     std::optional<Job> job = status ? job_to_take(path, *status) : std::nullopt;
     if (!job) continue;
-    const bool postponed = postponed_.contains({path, status->version()}) && !job->origin.has_ended();
-    if (postponed || (only_remote_ && !is_due(*job, status->modified_at))) {
+    if (only_remote_ && !is_due(*job, status->modified_at)) {
       ++waiting;
       continue;
     }
@@ -123,10 +121,6 @@ void Scheduler::cancel_guesses(const std::string& run) {
   running_.remove_if(is_for_run);
 }
 
-void Scheduler::dismiss_idle(const Environment& environment, const Destination& destination) {
-  idle_workers_.stop_all_of(kind_of_worker(environment, destination, yields_));
-}
-
 template <typename SomeTask>
 size_t Scheduler::count_running() const {
   return std::ranges::count_if(running_, [](const Running& one) { return is_a<SomeTask>(one.queued.job); });
@@ -135,8 +129,6 @@ size_t Scheduler::count_running() const {
 size_t Scheduler::running_guesses() const { return count_running<AheadTask>(); }
 
 bool Scheduler::may_start(const Job& job) const {
-  // Each such worker makes two contexts on the GPU, and that takes seconds when many do it at once.
-  if (is_a<MachineCodeTask>(job) && count_running<MachineCodeTask>() >= 2) return false;
   const size_t guesses = running_guesses();
   if (guesses > 0 && job.priority == Priority::improvement) return false;
   return running_.size() - guesses < width_;
@@ -184,8 +176,7 @@ void Scheduler::run() { std::ignore = run_for(std::nullopt); }
 void Scheduler::start(Queued queued) {
   const Job& job = queued.job;
   const bool yields = yields_ && !job.is_light();
-  // A probe changes its process, so no worker is of its kind.
-  std::string kind = is_a<ProbeTask>(job) ? "" : kind_of_worker(job.environment, job.destination, yields);
+  std::string kind = kind_of_worker(job.environment, job.destination, yields);
   std::unique_ptr<Helper> worker = idle_workers_.take(kind);
   if (!worker) {
     const size_t most_workers = width_ + running_guesses() + 1;
@@ -217,9 +208,7 @@ JobReport Scheduler::take_report(Running& running) {
   const std::optional<std::string> reply = running.worker->receive();
   if (!reply) return report_of_crash(running.queued, running.worker->stop());
   auto report = unpack<JobReport>(*reply);
-  const bool is_spent = running.kind_of_worker.empty() || report.result == Result::later ||
-                        running.worker->requests_so_far() == most_jobs_of_a_worker;
-  if (is_spent)
+  if (running.worker->requests_so_far() == most_jobs_of_a_worker)
     running.worker->stop();
   else
     idle_workers_.put_back(running.kind_of_worker, std::move(running.worker));
@@ -231,13 +220,9 @@ JobReport Scheduler::report_of_crash(const Queued& queued, int status) const {
   if (queued.done) return {Result::failed, note};
   if (was_stopped(status) || is_a<UploadTask>(queued.job)) return {Result::left, note};
   retire_job(queued.path, queued.status);
-  if (is_a<ProbeTask>(queued.job)) {
-    cache_.try_write(Part::probes, queued.job.key, seal(ProbeResult{"the probe crashed"}));
-  } else {
-    Event event = queued.event;
-    event.add_error("not stored: " + note);
-    append_event(cache_, event);
-  }
+  Event event = queued.event;
+  event.add_error("not stored: " + note);
+  append_event(cache_, event);
   return {Result::failed, note};
 }
 
@@ -256,9 +241,7 @@ void Scheduler::upload_ended(const Queued& queued, const JobReport& report) {
 
 void Scheduler::ended(const Queued& queued, const JobReport& report) {
   ++done_;
-  const JobFile file{queued.path, queued.status.version()};
-  const bool is_postponed = report.result == Result::later && postponed_.insert(file).second;
-  if (is_postponed || !exists(queued.path)) taken_.erase(file);
+  if (!exists(queued.path)) taken_.erase({queued.path, queued.status.version()});
   if (is_a<UploadTask>(queued.job)) {
     upload_ended(queued, report);
   } else if (serves_spool_) {

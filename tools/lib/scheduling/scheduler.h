@@ -32,8 +32,6 @@ class Scheduler {
   /// Starts a guess at once, beside the other jobs. While any runs, no improvement of an entry starts.
   void start_guess(const Job& job, const std::string& run, const Done& done);
   void cancel_guesses(const std::string& run);
-  /// Ends the workers that are set up like this and have nothing to do.
-  void dismiss_idle(const Environment& environment, const Destination& destination);
   size_t running_guesses() const;
 
   /// Starts what can start, and keeps the cache within its size. Then waits for `patience`, for a job to end, or until
@@ -100,8 +98,6 @@ class Scheduler {
   HelperPool idle_workers_;
   /// No file is taken twice, even if its job has ended and it cannot be removed.
   std::set<JobFile> taken_;
-  /// Those that wait for their applications to end.
-  std::set<JobFile> postponed_;
   std::map<std::string, std::string> failed_uploads_;
   /// For each remote, how many uploads in a row have failed.
   std::map<std::string, int> failures_in_a_row_;

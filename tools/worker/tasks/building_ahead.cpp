@@ -3,7 +3,9 @@
 #include <set>
 
 #include "runtime/cache/store/kept_headers.h"
+#include "runtime/jobs/job_environment.h"
 #include "tools/lib/offline/harmless_recipe.h"
+#include "tools/worker/tasks/stand_in.h"
 #include "tools/worker/tasks/tasks.h"
 
 namespace clkiln {
@@ -18,10 +20,30 @@ bool lacks_headers(const Recipe& recipe) {
   });
 }
 
+/// Returns false if the device is not here.
+bool build_for(const DeviceDescription& described, const Recipe& recipe, GuessedStep guess, bool searches,
+               const Assignment& assignment, const std::function<void(const BuildResult&)>& each) {
+  Workbench& bench = assignment.bench;
+  if (driver_row_of(assignment.job.environment).costs.costly_context) {
+    Runtime& runtime = bench.runtime_without_driver(searches);
+    const StandIn stand_in = stand_in_for(described, runtime, assignment);
+    guess.await_probe = stand_in.await_probe;
+    build_recorded(runtime,
+                   {.recipe = recipe, .devices = {stand_in.device}, .targets = {stand_in.target}, .purpose = guess},
+                   each);
+    return true;
+  }
+  const std::optional<Device> device = bench.device_with(described.identity);
+  if (!device) return false;
+  build_recorded(searches ? bench.searching_runtime() : bench.plain_runtime(),
+                 {.recipe = recipe, .context = bench.context_on(*device), .devices = {*device}, .purpose = guess},
+                 each);
+  return true;
+}
+
 }  // namespace
 
 JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
-  Workbench& bench = assignment.bench;
   JobReport report;
   const auto note_entry = [&](const BuildResult& result) {
     if (result.event.cause != built_ahead_cause) return;
@@ -40,14 +62,14 @@ JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
     make_harmless(recipe);
     std::optional<RestoredHeaders> kept;
     if (lacks_headers(recipe)) recipe = kept.emplace(CacheFolder(assignment.settings.cache_dir), recipe).recipe(true);
-    for (const std::string& identity : std::set(task.devices.begin(), task.devices.end())) {
-      const std::optional<Device> device = bench.device_with(identity);
-      if (!device) return {JobReport::Result::left};
-      if (assignment.would_crowd(*device)) return {JobReport::Result::later};
-      build_recorded(task.run.empty() || task.avoids_remote ? bench.plain_runtime() : bench.searching_runtime(),
-                     {.recipe = recipe, .context = bench.context_on(*device), .devices = {*device}, .purpose = guess},
-                     note_entry);
+    const bool searches = !task.run.empty() && !task.avoids_remote;
+    std::set<std::string> identities;
+    for (const DeviceDescription& device : task.devices) {
+      if (!identities.insert(device.identity).second) continue;
+      if (!build_for(device, recipe, guess, searches, assignment, note_entry)) return {JobReport::Result::left};
     }
+  } catch (const NotNow&) {
+    return {JobReport::Result::left};
   } catch (const Error& error) {
     report.result = JobReport::Result::skipped;
     report.note = error.what();

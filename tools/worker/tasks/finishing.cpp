@@ -1,11 +1,9 @@
 // The jobs that complete or improve an application's entry.
 
-#include "runtime/drivers/asking.h"
 #include "runtime/pipeline/replay.h"
 #include "runtime/pipeline/run.h"
-#include "runtime/pipeline/twin.h"
 #include "runtime/pipeline/using.h"
-#include "runtime/support/envelope.h"
+#include "tools/worker/compilers/compiling.h"
 #include "tools/worker/tasks/tasks.h"
 
 namespace clkiln {
@@ -23,34 +21,30 @@ std::optional<Device> device_of_task(const StoreTask& task, Workbench& bench) {
 /// All who use an entry load its machine code.
 void add_to_all_uses(Runtime& runtime, const Entry& entry, const std::string& code, Event& event) {
   const CacheFolder& cache = runtime.cache.folder();
-  const Piece piece{entry.family, machine_code_piece, code};
-  write_piece(cache, piece);
   for (const std::string& name : names_of_uses(cache, entry.key)) {
     const std::optional<Use> use = read_use(cache, name);
-    const File file = File::open(cache.path(Part::uses, name), Access::append);
-    if (!use || !file) continue;
-    cache.append(file, seal(UsedPiece::of(piece)));
+    if (!use) continue;
+    Shelf shelf({.roots = {cache.root()}, .stores = true});
+    shelf.open(entry.family);
+    shelf.settle(use);
+    if (!shelf.note_use(machine_code_piece)) shelf.add(machine_code_piece, code, 0s);
     if (use->owner.application == event.application) upload(runtime, use, {}, event);
   }
 }
 
-/// A hit answers work-group queries from the record, so the code must be able to do what that promises.
-void check_against_record(const Dispatch& cl, const Device& device, cl_context context, const std::string& code,
-                          const MachineCodeTask& task) {
-  const OwnedProgram program =
-      load_twin(cl, *device.driver->row, context,
-                {{device.id, std::make_shared<Entry>(Entry{.binary = code}), task.recipe.options_pointer(), true}});
-  if (!program) fail("the driver refuses the machine code");
-  const ProgramAnswers loaded = record_answers(cl, program.get(), device.id, true);
-  const auto largest_group = [](const KernelAnswers& kernel) {
-    return answer_to(kernel.work_group, CL_KERNEL_WORK_GROUP_SIZE).as<size_t>();
-  };
-  for (const KernelAnswers& kernel : task.entry.answers.kernels) {
-    const KernelAnswers* twin = loaded.kernel(kernel.name);
-    if (twin == nullptr || twin->arguments.size() != kernel.arguments.size() ||
-        largest_group(*twin) != largest_group(kernel))
-      fail("kernel {} comes out differently", kernel.name);
-  }
+/// Throws Error, saying why there is none.
+std::string machine_code_for(const MachineCodeTask& task, const Assignment& assignment) {
+  const ProbeResult probed = await_probe(CacheFolder(assignment.settings.cache_dir), probe_key(task.device),
+                                         assignment.probe_of(task.device.identity));
+  if (!probed.objection.empty()) fail("{}", probed.objection);
+  const Recipe rest{.step = task.recipe.step,
+                    .language = Language::il,
+                    .sources = {task.entry.binary},
+                    .options = task.recipe.options,
+                    .folder = "/"};
+  const CompileReply reply = run_compiler({probed.target, rest});
+  if (reply.machine_code.empty()) fail("{}", trim(reply.trouble + reply.log));
+  return reply.machine_code;
 }
 
 }  // namespace
@@ -70,30 +64,14 @@ JobReport carry_out(const StoreTask& task, const Assignment& assignment) {
 }
 
 JobReport carry_out(const MachineCodeTask& task, const Assignment& assignment) {
-  Workbench& bench = assignment.bench;
-  const std::optional<Device> device = bench.device_with(task.entry.key_inputs.value_of(Fact::About::device));
-  if (!device) return {JobReport::Result::left};
-  if (assignment.would_crowd(*device)) return {JobReport::Result::later};
-  add_machine_code(
-      bench.plain_runtime(), task, *device, [&] { return bench.context_on(*device); }, assignment.event);
-  return {};
-}
-
-void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Device& device,
-                      const std::function<cl_context()>& context, Event& event) {
-  if (!device_of(task.entry.key_inputs, {device})) return;  // the driver has been updated since the build
-  std::string code;
+  if (task.device.identity.empty()) return {JobReport::Result::skipped};
   try {
-    code = device.driver->row->finisher->machine_code(runtime.cl, device.id, task.entry.binary, task.recipe);
-    check_against_record(runtime.cl, device, context(), code, task);
-  } catch (const NotNow& reason) {
-    event.add_reason(fmt::format("it gets no machine code for now: {}", reason.what()));
-    return;
+    const std::string code = machine_code_for(task, assignment);
+    add_to_all_uses(assignment.bench.runtime_without_driver(false), task.entry, code, assignment.event);
   } catch (const Error& reason) {
-    event.add_reason(fmt::format("it gets no machine code: {}", reason.what()));
-    code.clear();
+    assignment.event.add_reason(fmt::format("it gets no machine code for now: {}", reason.what()));
   }
-  add_to_all_uses(runtime, task.entry, code, event);
+  return {};
 }
 
 }  // namespace clkiln

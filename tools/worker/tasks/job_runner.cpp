@@ -21,14 +21,18 @@ bool has_one_event(const Job& job) {
   return !job.environment.driver_library.empty() && !std::holds_alternative<AheadTask>(job.task);
 }
 
-JobReport run_job(const Settings& settings, const Job& job) {
+JobReport run_job(const Settings& settings, const Job& job, bool is_in_background) {
   static auto& bench = *new Workbench(settings, job);
   const CacheFolder cache(settings.cache_dir);
   put_variable(fmt::format("{}={}", run_name_variable, job.origin.run));  // for the jobs that it causes
   Event event = job.event();
   JobReport report;
   try {
-    report = std::visit([&](const auto& task) { return carry_out(task, {job, settings, bench, event}); }, job.task);
+    report = std::visit(
+        [&](const auto& task) {
+          return carry_out(task, {job, settings, bench, event, is_in_background});
+        },
+        job.task);
   } catch (const Error& error) {
     report = {Result::failed, error.what()};
     if (has_one_event(job)) event.add_error("not stored: " + report.note);
@@ -49,19 +53,14 @@ JobReport run_spooled_job(const Settings& settings, const JobOrder& order) {
   if (file.status().is_removed) return {};
   Job job = open_job(file.read_all());
   job.environment = order.job.environment;
-  claim.watch(job.is_light() ? Claim::Compiler::elsewhere : Claim::Compiler::this_process);
-  JobReport report = run_job(settings, job);
-  if (report.result != Result::left && report.result != Result::later) retire_job(path, file.status());
+  const bool is_elsewhere = job.is_light() || std::holds_alternative<ProbeTask>(job.task);
+  claim.watch(is_elsewhere ? Claim::Compiler::elsewhere : Claim::Compiler::this_process);
+  JobReport report = run_job(settings, job, order.yields);
+  if (report.result != Result::left) retire_job(path, file.status());
   return report;
 }
 
 }  // namespace
-
-bool Assignment::would_crowd(const Device& device) const {
-  const EntryFinisher& finisher = *device.driver->row->finisher;
-  return !job.origin.has_ended() && job.origin.host == host_name() &&
-         !finisher.has_room(bench.plain_runtime().cl, device.id);
-}
 
 void serve_jobs(const Settings& settings, std::optional<Duration> longest_idle) {
   bool has_yielded = false;
@@ -69,7 +68,8 @@ void serve_jobs(const Settings& settings, std::optional<Duration> longest_idle) 
     const auto order = unpack<JobOrder>(request);
     if (order.yields && !std::exchange(has_yielded, true)) yield_to_others();
     set_time_limit(2h);
-    const JobReport report = order.path.empty() ? run_job(settings, order.job) : run_spooled_job(settings, order);
+    const JobReport report =
+        order.path.empty() ? run_job(settings, order.job, order.yields) : run_spooled_job(settings, order);
     set_time_limit(0s);
     return pack(report);
   };

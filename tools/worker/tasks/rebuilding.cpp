@@ -85,7 +85,8 @@ std::string difference_of(const Settings& settings, const CacheKey& key) {
   const std::map<CacheKey, Recipe> recipes = recipes_of_uses(cache, key);
   if (entry->key.empty() || recipes.empty()) throw Bypass("it has no recipe");
   if (!follows_todays_rules(entry->key_inputs)) throw Bypass("an earlier release made it, and it is never served");
-  if (recipes.begin()->second.igc_only) throw Bypass("the driver cannot make it, but only IGC");
+  if (recipes.begin()->second.may_differ_from_driver)
+    throw Bypass("the driver cannot make it, but only our call of its compiler");
   Runtime runtime(open_loader(), settings);
   DeviceIds devices;
   for (cl_platform_id platform : all_platforms(runtime.cl))

@@ -10,11 +10,7 @@ namespace clkiln {
 
 /// Works off the spool for an application that waits for that before it ends.
 [[noreturn]] void serve_flush(const Settings& settings);
-/// Compiles with IGC for one application.
-[[noreturn]] void serve_igc();
-/// Asks ocloc about its targets.
-[[noreturn]] void serve_ocloc();
-/// Probes a device for an application that is waiting.
+/// Probes a device, which changes its process.
 [[noreturn]] void serve_probe(const Settings& settings);
 /// Fetches entries for one application.
 [[noreturn]] void serve_remote(const Settings& settings);

@@ -13,9 +13,10 @@ struct Assignment {
   Workbench& bench;
   /// It goes to the journal if it has a reason or took time.
   Event& event;
+  /// The finisher runs it, and nobody has asked for that.
+  bool is_in_background = false;
 
-  /// Whether a context on `device` could take from the job's application what that needs.
-  bool would_crowd(const Device& device) const;
+  ProbeRequest probe_of(const std::string& device_identity) const;
 };
 
 // Each throws Error if it fails.
@@ -33,10 +34,5 @@ JobReport carry_out(const StartTask& task, const Assignment& assignment);
 Recipe build_recorded(
     Runtime& runtime, BuildRequest::Fields fields,
     const std::function<void(const BuildResult&)>& each = [](const BuildResult&) {});
-
-/// Stores the machine code of `task.entry` for `device`, or notes why it has none. It asks for a context only once it
-/// has code.
-void add_machine_code(Runtime& runtime, const MachineCodeTask& task, const Device& device,
-                      const std::function<cl_context()>& context, Event& event);
 
 }  // namespace clkiln

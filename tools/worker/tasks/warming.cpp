@@ -53,6 +53,20 @@ void check_for_other_headers(const Recipe& recipe, const std::set<std::string>& 
   }
 }
 
+bool is_within_probe(const Recipe& recipe, const Driver& driver) {
+  const auto is_within = [&](const Recipe& input) { return is_within_probe(input, driver); };
+  return beyond_the_probe(recipe, driver).empty() && std::ranges::all_of(recipe.inputs, is_within);
+}
+
+/// Nothing if `recipe` is to be built in a context on `device`.
+std::optional<ProbeResult> probe_in_place_of_context(Runtime& runtime, const Device& device, const Recipe& recipe) {
+  if (!device.driver->row->costs.costly_context || runtime.settings.compiler == CompilerChoice::driver ||
+      !is_within_probe(recipe, *device.driver))
+    return std::nullopt;
+  ProbeResult probed = runtime.back_ends.probes.await(device);
+  return probed.objection.empty() ? std::optional(std::move(probed)) : std::nullopt;
+}
+
 }  // namespace
 
 JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
@@ -110,8 +124,11 @@ JobReport carry_out(const WarmTask& task, const Assignment& assignment) {
       if (result == JobReport::Result::skipped) result = JobReport::Result::failed;
     }
   };
-  for (const Device& device : task.absent.empty() ? runtime.identities.identify(all_devices(runtime.cl)) : Devices())
-    build_on(device, {});
+  for (const Device& device : task.absent.empty() ? runtime.identities.identify(all_devices(runtime.cl)) : Devices()) {
+    const std::optional<ProbeResult> probed = probe_in_place_of_context(runtime, device, recipe);
+    build_on(probed ? device_as_probed(runtime, *probed) : device,
+             probed ? std::vector{probed->target} : std::vector<Target>());
+  }
   for (const ProbeResult& absent : task.absent) {
     build_on(absent.device.identity.empty() ? device_for(runtime, absent.target) : device_as_probed(runtime, absent),
              absent.target.needs_driver() ? std::vector<Target>() : std::vector{absent.target});

@@ -5,6 +5,7 @@
 #include "runtime/cache/store/start_files.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/worker/compilers/compiling.h"
 #include "tools/worker/tasks/driver_start.h"
 #include "tools/worker/tasks/own_folders.h"
 
@@ -17,14 +18,27 @@ Settings Workbench::plain_settings() const {
   return {.cache_dir = settings_.cache_dir,
           .max_size = settings_.max_size,
           .unknown_drivers = true,
-          .compiler = CompilerChoice::driver};
+          .compiler = CompilerChoice::driver,
+          .igc_timeout = settings_.igc_timeout};
+}
+
+Settings Workbench::searching_settings() const {
+  Settings searching = plain_settings();
+  searching.readonly_dirs = settings_.readonly_dirs;
+  searching.remote = settings_.remote;
+  return searching;
+}
+
+Runtime& Workbench::runtime_without_driver(bool searches) {
+  const Settings settings = searches ? searching_settings() : plain_settings();
+  Runtime& runtime = without_driver_.try_emplace(searches, no_loader(), settings, destination_).first->second;
+  // The claim of a guess shows whether this process gets a core, and would not show that of a helper.
+  runtime.back_ends.helper().compile_here(run_compiler);
+  return runtime;
 }
 
 Workbench::Opened& Workbench::open() {
   if (opened_) return *opened_;
-  Settings searching = plain_settings();
-  searching.readonly_dirs = settings_.readonly_dirs;
-  searching.remote = settings_.remote;
   const OwnFiles& own_files = driver_row_of(environment_).own_files;
   const std::string folder_of_user = folder_of_own_files(own_files, environment());
   give_driver_own_folder(environment_);
@@ -34,7 +48,7 @@ Workbench::Opened& Workbench::open() {
   }
   const Dispatch& cl = open_loader();
   opened_.reset(new Opened{{cl, plain_settings(), destination_},
-                           {cl, searching, destination_}});  // NOLINT(modernize-make-unique)
+                           {cl, searching_settings(), destination_}});  // NOLINT(modernize-make-unique)
   for (cl_platform_id platform : all_platforms(cl))
     std::ranges::copy(opened_->plain.identities.identify(devices_to_check(cl, platform)),
                       std::back_inserter(opened_->devices));

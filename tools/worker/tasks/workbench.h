@@ -12,6 +12,9 @@ class Workbench {
   /// With nothing that could change how the job's application built.
   Settings plain_settings() const;
 
+  /// For a device that a description stands in for. With `searches`, it finds entries wherever the application would.
+  Runtime& runtime_without_driver(bool searches);
+
   // These start the driver, and then set the variables as they were at the application's build.
 
   /// It uses the cache's folder alone.
@@ -30,12 +33,14 @@ class Workbench {
     Devices devices;
   };
   Opened& open();
+  Settings searching_settings() const;
 
   const Settings& settings_;
   const Environment environment_;
   const Destination destination_;
 
   std::unique_ptr<Opened> opened_;
+  std::map<bool, Runtime> without_driver_;
   std::map<cl_device_id, OwnedContext> contexts_;
 };
 

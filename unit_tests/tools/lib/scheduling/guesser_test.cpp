@@ -19,7 +19,6 @@ class Guessing : public testing::Test {
       TrailRecord record{.what = what, .identity = {letter}};
       record.asked.options = options;
       record.width = cores_;
-      record.environment.driver_library = driver_;
       guesser_.see(record);
     }
   }
@@ -30,7 +29,6 @@ class Guessing : public testing::Test {
   }
 
   uint32_t cores_ = 2;
-  std::string driver_;
   std::vector<Plan> plans_;
   Guesser guesser_{[this](const std::string&) { return plans_; }};
 };
@@ -43,25 +41,14 @@ TEST_F(Guessing, StartsAfterTheMissAndLeavesOutWhatTheRunHasHad) {
   EXPECT_EQ(guesses(), "dae");
 }
 
-TEST_F(Guessing, WhereContextsAreCostlyOnlyAsManyWorkersStartAsThePlanRepays) {
-  cores_ = 16;
-  driver_ = "libnvidia-opencl.so.1";
-  const auto width_for = [&](std::string_view letters, Duration each, Duration last) {
-    plans_.clear();
-    add_plan(letters);
-    for (PlanStep& step : plans_[0].steps) step.build_time = each;
-    plans_[0].steps.back().build_time = last;
-    take(letters.substr(0, 1));
-    return guesser_.width();
-  };
-  EXPECT_EQ(width_for("abcdef", 100ms, 100ms), 0U);
-  EXPECT_EQ(width_for("mnopqrstuvwxyz", 1s, 1s), 8U);
-  EXPECT_EQ(width_for("ghijkl", 1s, 60s), 3U);
-  EXPECT_FALSE(guesser_.wants_workers_gone());
-  std::string order;
-  while (order.size() < 5) order += guesses();
-  EXPECT_EQ(order, "lhijk");
-  EXPECT_TRUE(guesser_.wants_workers_gone());
+TEST_F(Guessing, WithManyCoresAStepThatWouldEndLastComesFirst) {
+  cores_ = 5;
+  add_plan("abcdefghij");
+  for (PlanStep& step : plans_[0].steps) step.build_time = 1s;
+  plans_[0].steps[7].build_time = 5s;
+  plans_[0].steps[8].build_time = 1100ms;
+  take("a");
+  EXPECT_THAT(guesses(), StartsWith("hbcd"));
 }
 
 TEST_F(Guessing, RunsFurtherAheadAsTheApplicationFollows) {

@@ -1,5 +1,5 @@
-#include "tools/worker/igc/observation.h"
-#include "tools/worker/igc/translation.h"
+#include "tools/worker/compilers/igc/observation.h"
+#include "tools/worker/compilers/igc/translation.h"
 
 namespace clkiln {
 namespace {
@@ -8,7 +8,7 @@ constexpr const char* absence = "this clkiln was built without IGC's headers";
 
 }  // namespace
 
-IgcReply run_igc(const IgcRequest& /*request*/) { return {.trouble = absence}; }
+CompileReply run_igc(const CompileRequest& /*request*/, const std::string& /*shown_options*/) { throw Error(absence); }
 
 uint32_t igc_version_of(const std::string& /*library*/) { throw Error(absence); }
 

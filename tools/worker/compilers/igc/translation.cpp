@@ -1,4 +1,4 @@
-#include "tools/worker/igc/translation.h"
+#include "tools/worker/compilers/igc/translation.h"
 
 #include <cif/builtins/memory/buffer/buffer.h>
 #include <spirv-tools/libspirv.hpp>
@@ -6,15 +6,14 @@
 #include <array>
 #include <map>
 
-#include "runtime/cache/store/aliases.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/options.h"
 #include "runtime/support/byte_reader.h"
-#include "runtime/support/hash.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/this_process.h"
-#include "tools/worker/igc/igc_library.h"
+#include "tools/worker/compilers/cut_off.h"
+#include "tools/worker/compilers/igc/igc_library.h"
 
 namespace clkiln {
 namespace {
@@ -62,19 +61,19 @@ std::pair<std::string, std::string> constants_of(const Recipe& recipe) {
   return lists;
 }
 
-std::string options_for(const IgcRequest& request) {
-  const std::string options =
-      replace_all(request.recipe.options, "/proc/self/", fmt::format("/proc/{}/", request.process));
+std::string options_for(const CompileRequest& request) {
   // Early releases of IGC look for this one among the internal options, and later ones among these.
-  return joined_options(options, has_option(request.recipe.internal_options, gtpin_option) ? gtpin_option : "");
+  return joined_options(request.recipe.options,
+                        has_option(request.recipe.internal_options, gtpin_option) ? gtpin_option : "");
 }
 
 class Translation {
  public:
-  Translation(Igc& igc, const IgcRequest& request, IgcReply& reply)
+  Translation(Igc& igc, const CompileRequest& request, const std::string& shown_options, CompileReply& reply)
       : igc_(igc),
         request_(request),
         recipe_(request.recipe),
+        shown_options_(shown_options),
         reply_(reply),
         options_(options_for(request)),
         internal_(joined_options(recipe_.internal_options, intel::internal_options_for(request.target, recipe_))) {}
@@ -87,7 +86,7 @@ class Translation {
     ElfFile file{executable                   ? intel::executable_file
                  : recipe_.step == Step::link ? intel::library_file
                                               : intel::objects_file};
-    if (!recipe_.options.empty()) file.sections.push_back({"BuildOptions", intel::options_section, recipe_.options});
+    if (!shown_options_.empty()) file.sections.push_back({"BuildOptions", intel::options_section, shown_options_});
     if (recipe_.step == Step::link && !executable) code = back_end(code, IGC::CodeType::llvmBc);
     if (code.empty()) return {};
     if (!is_elf(code)) file.sections.push_back(intel::intermediate_section(code));
@@ -107,10 +106,8 @@ class Translation {
 
   std::string device_binary_for(const std::string& code) {
     // The binary of a link also depends on the options of its inputs.
-    if (request_.back_end_inputs.empty() || recipe_.step != Step::build)
-      return back_end(code, IGC::CodeType::oclGenBin);
-    reply_.back_end_key = digest(request_.back_end_inputs + digest(pack(request_.target)) + digest(code));
-    if (const std::optional<Entry> earlier = first_entry_by_alias(request_.caches, reply_.back_end_key)) {
+    if (recipe_.step != Step::build) return back_end(code, IGC::CodeType::oclGenBin);
+    if (const std::optional<Entry> earlier = entry_with_same_input(request_, code, reply_)) {
       reply_.was_cut_off = true;
       reply_.back_end_log = earlier->back_end_log;
       add_to_log(reply_.back_end_log);
@@ -193,9 +190,10 @@ class Translation {
   }
 
   Igc& igc_;
-  const IgcRequest& request_;
+  const CompileRequest& request_;
   const Recipe& recipe_;
-  IgcReply& reply_;
+  const std::string& shown_options_;
+  CompileReply& reply_;
   const std::string options_;
   const std::string internal_;
   std::string debug_data_;
@@ -204,23 +202,15 @@ class Translation {
 
 }  // namespace
 
-IgcReply run_igc(const IgcRequest& request) {
+CompileReply run_igc(const CompileRequest& request, const std::string& shown_options) {
   static auto& compilers = *new std::map<std::string, Igc>;
-  IgcReply reply;
-  bool started = false;
+  Igc& igc = compilers.try_emplace(pack(request.target), request.target).first->second;
+  set_last_words(compiler_crash_words);
+  CompileReply reply;
   try {
-    // The application's own folder, even if it has been renamed or removed.
-    if (!try_enter_folder(request.recipe.folder) && !try_enter_folder(fmt::format("/proc/{}/cwd", request.process)))
-      fail("{}: {}", request.recipe.folder, reason_of_last_failure());
-    Igc& igc = compilers.try_emplace(pack(request.target), request.target).first->second;
-    started = true;
-    set_last_words(igc_crash_words);
-    const Duration used_before = ProcessorClock::of_this_process().time_used();
-    reply.binary = Translation(igc, request, reply).run();
-    reply.processor_time = ProcessorClock::of_this_process().time_used() - used_before;
+    reply.binary = Translation(igc, request, shown_options, reply).run();
   } catch (const Error& error) {
-    if (started) reply.log += fmt::format("error: {}\n", error.what());
-    if (!started) reply.trouble = error.what();
+    reply.log += fmt::format("error: {}\n", error.what());
   }
   return reply;
 }

@@ -1,11 +1,11 @@
-#include "tools/worker/igc/observation.h"
+#include "tools/worker/compilers/igc/observation.h"
 
 #include <cstring>
 #include <deque>
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
-#include "tools/worker/igc/igc_library.h"
+#include "tools/worker/compilers/igc/igc_library.h"
 
 namespace clkiln {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/worker/igc/probe.h"
+#include "tools/worker/compilers/igc/probe.h"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/support/os/this_process.h"
-#include "tools/worker/igc/observation.h"
-#include "tools/worker/igc/translation.h"
+#include "tools/worker/compilers/compiling.h"
+#include "tools/worker/compilers/igc/observation.h"
 
 namespace clkiln {
 namespace {
@@ -47,7 +47,7 @@ class Probe {
     for (const char* options : language_options)
       target.internal_options.push_back(observe(recipe_with(options)).internal_options);
 
-    const IgcReply ours = run_igc({target, recipe_with(""), {}, this_process()});
+    const CompileReply ours = run_compiler({target, recipe_with(""), {}, this_process()});
     if (ours.binary.empty()) fail("{}", trim(ours.trouble + replace_all(ours.log, "error: ", "")));
     result.target = target;
     if (intel::device_binary_in(ours.binary) != intel::device_binary_in(theirs))

@@ -1,9 +1,9 @@
-#include "tools/worker/igc/ocloc.h"
+#include "tools/worker/compilers/igc/ocloc.h"
 
 #include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
-#include "tools/worker/igc/observation.h"
+#include "tools/worker/compilers/igc/observation.h"
 
 namespace clkiln {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/worker/igc/igc_library.h"
+#include "tools/worker/compilers/igc/igc_library.h"
 
 #include <cif/import/library_api.h>
 

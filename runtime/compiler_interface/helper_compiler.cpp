@@ -1,13 +1,8 @@
-#include "runtime/compiler_interface/igc/igc_compiler.h"
-
-#include <algorithm>
+#include "runtime/compiler_interface/helper_compiler.h"
 
 #include "runtime/cache/worker_process.h"
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/drivers/intel_gpu/row.h"
-#include "runtime/model/options.h"
 #include "runtime/support/os/this_process.h"
 
 namespace clkiln {
@@ -29,24 +24,29 @@ void answer_as_built(ProgramAnswers& answers, const Recipe& recipe, const std::s
 
 }  // namespace
 
-const DriverRow& IgcCompiler::row() { return intel_gpu_row; }
-
-std::string IgcCompiler::intermediate_in(std::string_view binary) { return intel::intermediate_in(binary); }
-
-void IgcCompiler::check_is_plain(const Target& target) {
-  if (!target.needs_driver() && target.internal_options.size() != language_options.size())
-    fail("its description is damaged");
-  for (const std::string& word : split(join(target.internal_options, " "), " ")) {
-    if (word.find_first_of("/\"'\\\t\r\n") != std::string::npos ||
-        !matches_any(
-            {"-cl-*", "-ze-*", "-ocl-version=*", "-m32", "-m64", "-fpreserve-vec3-type", "-D__IMAGE_SUPPORT__=1"},
-            word))
-      fail("its driver gives the compiler {}, which is not taken from another machine", printable(word));
+CompileReply HelperCompiler::send(const CompileRequest& question) {
+  const VendorCompiler& compiler = *row_of_back_end(question.target).back_end;
+  const std::string kind = compiler.kind_of_process(question.target, question.recipe);
+  if (here_ != nullptr) {
+    static const std::string kind_of_this_process = kind;
+    if (kind == kind_of_this_process) return here_(question);
+  }
+  try {
+    Patience patience{settings_.igc_timeout, settings_.igc_timeout};
+    const auto command = [&] {
+      return Command{{worker_path(), "compile"}, worker_environment(CacheFolder(settings_.cache_dir))};
+    };
+    return unpack<CompileReply>(helpers_.ask(kind, command, pack(question), patience));
+  } catch (const Error& error) {
+    // The driver has the same compiler, so it would take the application with it.
+    if (dynamic_cast<const OutOfPatience*>(&error) != nullptr || contains(error.what(), compiler_crash_words))
+      return {.log = fmt::format("error: {} {}\n", compiler.name, error.what()), .has_crashed = true};
+    fail("{} {}", compiler.name, error.what());
   }
 }
 
-IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
-  IgcRequest question{request->targets.at(device), request->recipe, {}, this_process()};
+CompileReply HelperCompiler::translate(const BuildRequest& request, size_t device) {
+  CompileRequest question{request->targets.at(device), request->recipe, {}, this_process()};
   if (!request->back_end_inputs.empty()) {
     question.back_end_inputs = request->back_end_inputs[device];
     question.caches = settings_.cache_roots();
@@ -55,49 +55,40 @@ IgcReply IgcCompiler::translate(const BuildRequest& request, size_t device) {
     const Recipe& input = request->recipe.inputs[i];
     if (input.step == Step::load || input.language == Language::il) {
       question.objects.push_back(input.sources[input.step == Step::load ? device : 0]);
-    } else if (i < request->inputs.size()) {  // IGC links loaded objects as well as fresh ones
+    } else if (i < request->inputs.size()) {  // a loaded object links as well as a fresh one
       question.objects.push_back(binaries_of(cl_, request->inputs[i].code, {request->devices[device].id}).at(0));
     } else {
-      IgcReply part =
+      CompileReply part =
           translate(BuildRequest({.recipe = input, .devices = request->devices, .targets = request->targets}), device);
       if (part.binary.empty()) return part;
       question.objects.push_back(std::move(part.binary));
     }
   }
-  IgcReply reply;
-  try {
-    Patience patience{settings_.igc_timeout, settings_.igc_timeout};
-    const auto command = [&] {
-      return Command{{worker_path(), "igc"}, worker_environment(CacheFolder(settings_.cache_dir))};
-    };
-    // Two versions of IGC do not share a process.
-    const std::string kind = question.target.compiler_version == 1 ? "version 1" : "later";
-    reply = unpack<IgcReply>(helpers_.ask(kind, command, pack(question), patience));
-  } catch (const Error& error) {
-    // The driver has the same compiler, so it would take the application with it.
-    if (dynamic_cast<const OutOfPatience*>(&error) != nullptr || contains(error.what(), igc_crash_words))
-      return {.log = fmt::format("error: IGC {}\n", error.what())};
-    fail("IGC {}", error.what());
-  }
+  CompileReply reply = send(question);
   if (!reply.trouble.empty()) fail("{}", reply.trouble);
   return reply;
 }
 
-BuildResult IgcCompiler::compile(const BuildRequest& request) {
-  std::vector<IgcReply> replies;
+BuildResult HelperCompiler::compile(const BuildRequest& request) {
+  std::vector<CompileReply> replies;
   Duration processor_time{};
   for (size_t i = 0; i < request->devices.size(); ++i) {
     const bool same = i > 0 && request->devices[i].identity == request->devices[i - 1].identity;
     replies.push_back(same ? replies.back() : translate(request, i));
-    if (replies.back().binary.empty()) return failed_step(cl_, request, replies.back().log);
-    if (!same) processor_time += replies.back().processor_time;
+    const CompileReply& reply = replies.back();
+    if (reply.binary.empty()) {
+      BuildResult failed = failed_step(cl_, request, reply.log);
+      failed.compiler_has_crashed = reply.has_crashed;
+      return failed;
+    }
+    if (!same) processor_time += reply.processor_time;
   }
   BuildResult result = load(request, std::move(replies));
   result.processor_time = processor_time;
   return result;
 }
 
-BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply> replies) const {
+BuildResult HelperCompiler::load(const BuildRequest& request, std::vector<CompileReply> replies) const {
   const Recipe& recipe = request->recipe;
   BuildResult result{.recipe = recipe,
                      .devices = request->devices,
@@ -106,9 +97,10 @@ BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply>
                      .callback = CallbackState(request.call().has_callback)};
   if (request->context != nullptr) {
     std::vector<std::string_view> binaries;
-    for (const IgcReply& reply : replies) binaries.emplace_back(reply.binary);
+    for (const CompileReply& reply : replies)
+      binaries.emplace_back(reply.machine_code.empty() ? reply.binary : reply.machine_code);
     result.made = load_binaries(cl_, request->context, ids_of(request->devices), binaries);
-    if (!result.made) fail("the driver refuses the binary that IGC made");
+    if (!result.made) fail("the driver refuses the binary that {} made", request.row().back_end->name);
     // A call to a function that nobody defines fails only here.
     if (recipe.makes_executable() &&
         cl_.clBuildProgram(result.made.get(), 0, nullptr, recipe.options_pointer(), nullptr, nullptr) != CL_SUCCESS) {
@@ -130,7 +122,8 @@ BuildResult IgcCompiler::load(const BuildRequest& request, std::vector<IgcReply>
                                                            .answers = std::move(answers),
                                                            .binary = std::move(replies[i].binary),
                                                            .back_end_key = replies[i].back_end_key,
-                                                           .back_end_log = replies[i].back_end_log}));
+                                                           .back_end_log = replies[i].back_end_log,
+                                                           .machine_code = std::move(replies[i].machine_code)}));
     if (replies[i].was_cut_off) result.was_cut_off = true;
   }
   return result;
