@@ -6,7 +6,7 @@ import subprocess
 from typing import Any
 
 import applications
-from harness import BUILD, CLKILN, STEADY_STATE, Bench, Words, print_table
+from harness import BUILD, CLKILN, FIRST_RESULT, HERE, STEADY_STATE, Bench, Words, alternate, print_table
 
 NAMES = ["ffmpeg", "clFFT", "CLBlast", "OpenCV", "PyOpenCL"]
 LOAD = "import numpy, sys; [numpy.load(name) for name in sys.argv[1:]]"
@@ -94,15 +94,29 @@ def report_verdicts(driver: str) -> None:
     print_table(rows)
 
 
-def report_sweep(driver: str) -> None:
+def report_sweep(driver: str, rounds: int) -> None:
     """Against one process that builds and launches the same variants on the bare driver, once each."""
     bench = Bench(driver)
     folder = plain_capture(bench, "#ifndef TILE\n#define TILE 1\n#define UNROLL 1\n#endif\n" + TILED)
     options = [f"-DTILE={tile} -DUNROLL={unroll}" for tile in range(1, 11) for unroll in range(1, 11)]
-    one_by_one = bench.run([STEADY_STATE, "variants", next(folder.glob("*.cl")), *options])
-    swept = bench.run([CLKILN, "replay", "--json", folder, "--sweep", "TILE=1..10", "--sweep", "UNROLL=1..10"],
-                      cache=bench.folder())
-    ranked = sum("median_ns" in one for one in json.loads(swept.output)["devices"][0]["variants"][1:])
-    print_table([["100 variants, seconds", "one after another", "`--sweep`", "ratio", "ranked"],
-                 [driver, f"{one_by_one.wall:.1f}", f"{swept.wall:.1f}", f"{one_by_one.wall / swept.wall:.1f}",
-                  str(ranked)]])
+    outputs = []
+
+    def sweep(cache: pathlib.Path) -> float:
+        ran = bench.run([CLKILN, "replay", "--json", folder, "--sweep", "TILE=1..10", "--sweep", "UNROLL=1..10"],
+                        cache=cache)
+        outputs.append(ran.output)
+        return ran.wall
+
+    def after_another_run() -> float:
+        cache = bench.folder()
+        bench.run([CLKILN, "run", "--", FIRST_RESULT, "source", HERE / "kernel.cl"], cache=cache)
+        return sweep(cache)
+
+    one_by_one, *swept = alternate(
+        rounds, lambda: bench.run([STEADY_STATE, "variants", next(folder.glob("*.cl")), *options]).wall,
+        lambda: sweep(bench.folder()), after_another_run)
+    ranked = sum("median_ns" in one for one in json.loads(outputs[-1])["devices"][0]["variants"][1:])
+    titles = ["an empty cache", "a cache that another program has used"]
+    print_table([[f"100 variants on {driver}, seconds", "one after another", "`--sweep`", "ratio", "ranked"],
+                 *([title, f"{one_by_one:.1f}", f"{time:.2f}", f"{one_by_one / time:.1f}", str(ranked)]
+                   for title, time in zip(titles, swept))])

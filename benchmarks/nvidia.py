@@ -2,6 +2,7 @@
 import os
 import pathlib
 import shutil
+import time
 
 import ahead
 import builds
@@ -76,6 +77,7 @@ def start_of(words: Words) -> ahead.Start:
 def after_probe(start: ahead.Start) -> float:
     cache = start.bench.folder()
     probe(start.bench, cache)
+    time.sleep(0.5)  # the probe's process holds the driver up while it ends
     return start.run(cache)
 
 
@@ -108,7 +110,7 @@ def darktable_rows(kernels: pathlib.Path, rounds: int) -> list[tuple[str, float,
                              after_edit, start.layered, lambda: after_probe(start))
     titles = ["only a plan", "a plan and the probe, as a bundle has them", "after an edit to the code in `common.h`",
               "nothing known", "only the probe known"]
-    return [(f"darktable, {title}", bare, time) for title, time in zip(titles, times)]
+    return [(f"darktable, {title}", bare, ours) for title, ours in zip(titles, times)]
 
 
 def report_misses(kernels: pathlib.Path, rounds: int) -> None:
@@ -123,6 +125,6 @@ def report_misses(kernels: pathlib.Path, rounds: int) -> None:
     bare, *times = alternate(rounds, tuner.bare, lambda: with_plan_alone(tuner, plan), lambda: tuner.layered(plan),
                              lambda: tuner.run(full))
     titles = ["only a plan", "a plan and the probe", "hits"]
-    rows += [(f"CLBlast's xaxpy tuner, {title}", bare, time) for title, time in zip(titles, times)]
+    rows += [(f"CLBlast's xaxpy tuner, {title}", bare, ours) for title, ours in zip(titles, times)]
     print_table([["seconds", "bare", "clkiln", "times faster"],
-                 *([title, f"{bare:.3f}", f"{time:.3f}", f"{bare / time:.2f}"] for title, bare, time in rows)])
+                 *([title, f"{bare:.3f}", f"{ours:.3f}", f"{bare / ours:.2f}"] for title, bare, ours in rows)])

@@ -47,7 +47,7 @@ def main() -> None:
         "remotes": lambda: fleet.remotes(options.rounds),
         "captures": lambda: captures.report([one for one in drivers if one != "intel-gpu"], options.captures.resolve()),
         "verdicts": lambda: captures.report_verdicts(drivers[0]),
-        "sweep": lambda: captures.report_sweep(drivers[0]),
+        "sweep": lambda: captures.report_sweep(drivers[0], min(options.rounds, 3)),
         "shards": shards.report,
         "shard-starts": shards.report_starts,
         "warm": fleet.warming,

@@ -3,6 +3,7 @@
 #include "runtime/pipeline/constants_probe.h"
 #include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/failures.h"
+#include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
@@ -33,9 +34,9 @@ BackEnd back_end_for(Runtime& runtime, const BuildRequest& request) {
   return {&runtime.back_ends.driver(), "the driver compiled, since there is no room for another helper"};
 }
 
-bool is_for_driver_to_repeat(const BuildRequest& request, const BackEnd& back_end, const BuildResult& result) {
+bool is_for_driver_to_repeat(const BuildRequest& request, const BuildResult& result) {
   return !result.succeeded && !result.compiler_has_crashed && request.is<ApplicationStep>() &&
-         request.row().back_end->driver_repeats_failures && !back_end.may_differ_from_driver;
+         request.row().back_end->driver_repeats_failures;
 }
 
 /// An application that needs the entry waits for the probe only as long as compiling would take it.
@@ -57,7 +58,7 @@ BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const Bac
     if (claim) claim->watch(Claim::Compiler::elsewhere);
     BuildResult result = back_end.compiler->compile(back_end.fitted(request));
     if (result.succeeded) runtime.back_ends.driver().note_hit(request, nullptr);
-    if (!is_for_driver_to_repeat(request, back_end, result)) return result;
+    if (!is_for_driver_to_repeat(request, result)) return result;
     event.add_reason("the driver repeated the failed step, for its own answers");
   } catch (const Error& trouble) {
     if (request->context == nullptr) throw;
@@ -84,6 +85,7 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<C
                                request.row().hazards.may_forget_constants &&
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);
   const BackEnd back_end = keyed.back_end ? *keyed.back_end : back_end_for(runtime, request);
+  if (back_end.targets.empty()) start_probe_early(runtime, keyed, event);
   const uint64_t errors = event.errors;
   const Attempt attempt(runtime, keyed, event);
   const Stopwatch compiling;

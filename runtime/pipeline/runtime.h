@@ -31,8 +31,8 @@ struct Runtime {
   /// The latest for each entry. They outlive their programs, as launches can. mutex_of_pieces guards them.
   std::map<CacheKey, std::shared_ptr<PieceShelf>> shelves;
   std::atomic<bool> has_asked_for_start_files = false;
-  /// See machine_code.cpp.
   std::atomic<bool> has_sought_machine_code = false;
+  /// That of a tiny first program, which waits for a second.
   std::atomic<std::shared_ptr<MachineCodeTask>> held_task;
   /// Otherwise a launch's files could be taken for those of a build.
   bool sees_all_launches = true;

@@ -85,7 +85,7 @@ int replay_capture(const ReplayOptions& given, const Settings& settings) {
                                 static_cast<size_t>(given.rounds),
                                 progress_bar("building and checking"),
                                 progress_bar("timing")};
-    build_variants_ahead(settings, experiment, trials);
+    const std::jthread builders = build_variants_ahead(settings, experiment, trials);
     experiment.run(all.emplace_back(DeviceTrials{device.device.name, trials}).trials);
   }
   if (given.json) {

@@ -22,6 +22,18 @@ const Script all_steps{{"write", "v.h", "#define V 3\n#warning w\n"},
                        {"queries", "l"},
                        {"save", "l", "l.bin"}};
 
+const std::string many_registers = R"(
+kernel void small() {}
+kernel void large(global float16* v, int n) {
+  local float tile[32];
+  float16 a[4];
+  tile[get_local_id(0)] = v->x;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int j = 0; j < 4; ++j) a[j] = v[get_global_id(0) + j];
+  _Pragma("nounroll") while (n--) for (int j = 0; j < 4; ++j) a[j] *= a[(j + 1) % 4] + tile[n];
+  for (int j = 0; j < 4; ++j) v[get_global_id(0) + j] = a[j];
+})";
+
 Script builds_of(int count) {
   Script script;
   for (int i = 0; i < count; ++i)
@@ -87,13 +99,7 @@ TEST_P(NvidiasVersions, OnceProbedItBuildsCompilesAndLinksAsTheDriverDoes) {
 }
 
 TEST_P(NvidiasVersions, WithoutAGpuItBuildsForThreeArchitecturesAndChecksLimits) {
-  write("k.cl",
-        "kernel void small() {}\n"
-        "kernel void large(global float16* v, int n) {\n  local float tile[32];\n  float16 a[4];\n"
-        "  tile[get_local_id(0)] = v->x;\n  barrier(CLK_LOCAL_MEM_FENCE);\n"
-        "  for (int j = 0; j < 4; ++j) a[j] = v[get_global_id(0) + j];\n"
-        "  _Pragma(\"nounroll\") while (n--) for (int j = 0; j < 4; ++j) a[j] *= a[(j + 1) % 4] + tile[n];\n"
-        "  for (int j = 0; j < 4; ++j) v[get_global_id(0) + j] = a[j];\n}\n");
+  write("k.cl", many_registers);
   EXPECT_EQ(without_gpu({"build", "k.cl", "--target", "sm_80,sm_90,sm_120"}).errors, "");
   for (const std::string name : {"sm_80", "sm_90", "sm_120"}) {
     EXPECT_THAT(read_file("k." + name + ".bin"), HasSubstr(".target " + name));
@@ -136,6 +142,15 @@ TEST_F(Nvidia, AKernelThatDoesNotBuildIsNamedByItsFileAndByTheAssembler) {
   EXPECT_THAT(without_gpu({"build", "wrong.cl", "--target=sm_90"}).errors, HasSubstr("wrong.cl:2:3: error"));
   write("open.cl", "void f(void); kernel void k() { f(); }");
   EXPECT_THAT(without_gpu({"build", "open.cl", "--target=sm_90"}).errors, HasSubstr("Unresolved extern function 'f'"));
+}
+
+TEST_F(Nvidia, DiffShowsTheSpillsThatAnOptionCauses) {
+  write("k.cl", many_registers);
+  for (const char* options : {"-DFREE", "-cl-nv-maxrregcount=32"})
+    ASSERT_EQ(without_gpu({"build", "k.cl", "--target=sm_90", "--", options}).status, 0);
+  Strings keys;
+  for (const StoredFile& file : stored_files(cache(), Part::entries)) keys.push_back(file.key);
+  EXPECT_THAT(without_gpu(joined({"diff"}, keys)).output, AllOf(HasSubstr("maxrregcount"), HasSubstr("spill")));
 }
 
 TEST_F(Nvidia, FailuresHaveTheDriversAnswersAndACrashFailsOneBuild) {

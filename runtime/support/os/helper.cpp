@@ -116,6 +116,13 @@ void Helper::send(std::string_view request) {
   Wire(descriptor()).send(request);  // if it is gone, `receive` finds that
 }
 
+bool Helper::take_progress() {
+  uint64_t size = 0;
+  if (recv(descriptor(), &size, sizeof size, MSG_PEEK | MSG_DONTWAIT) != sizeof size || size != progress_mark)
+    return false;
+  return recv(descriptor(), &size, sizeof size, MSG_DONTWAIT) == sizeof size;
+}
+
 std::optional<std::string> Helper::receive() {
   std::string message;
   if (!Wire(descriptor()).receive(message)) return std::nullopt;

@@ -43,6 +43,8 @@ class Helper {
   void send(std::string_view request);
   /// It can be read once the reply is there, or the helper has ended.
   int descriptor() const { return socket_.descriptor(); }
+  /// Whether all that can be read is a sign of progress, which it takes.
+  [[nodiscard]] bool take_progress();
   /// Nothing if the helper has ended.
   std::optional<std::string> receive();
 

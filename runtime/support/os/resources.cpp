@@ -61,6 +61,12 @@ unsigned cores_of_affinity_mask() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+/// Of the whole machine, and with this one.
+double running_threads() {
+  const Strings load = split(text_of("/proc/loadavg"), " ");
+  return load.size() > 3 ? number_in(load[3]) : 1;
+}
+
 /// False if the kernel asks us to try again: from a user, it takes one such change in a tenth of a second.
 bool lower_priority_of_session() {
   const File session = File::open("/proc/self/autogroup", Access::write);
@@ -95,12 +101,21 @@ Resources available_resources(const std::string& root) {
 
 unsigned allowed_cores() { return available_resources().usable_cores(); }
 
-unsigned guesses_that_fit(const Resources& resources) {
+uint64_t compilers_that_memory_holds(const Resources& resources) {
   // A compiler takes up to half of this, and the rest stays free.
   constexpr uint64_t memory_for_each = uint64_t{1} << 30;
+  return resources.free_memory / memory_for_each;
+}
+
+unsigned guesses_that_fit(const Resources& resources) {
   // Priorities share out cores, but not a quota.
   const unsigned cores = resources.usable_cores() - (resources.cores == 1 || resources.quota < resources.cores ? 1 : 0);
-  return std::min<uint64_t>(cores, resources.free_memory / memory_for_each);
+  return std::min<uint64_t>(cores, compilers_that_memory_holds(resources));
+}
+
+unsigned free_cores() {
+  const auto all = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+  return static_cast<unsigned>(std::max(1.0, all - running_threads() + 1));
 }
 
 void yield_to_others() {
@@ -134,8 +149,7 @@ double slowdown() {
   const double without_core = number_in(times, " ") * preemptions / waits;
   if (without_core <= running / 10) return 1;
   // The load may have passed since.
-  const Strings load = split(text_of("/proc/loadavg"), " ");
-  const double threads_for_each_core = load.size() > 3 ? number_in(load[3]) / cores_of_affinity_mask() : 1;
+  const double threads_for_each_core = running_threads() / cores_of_affinity_mask();
   return std::clamp(1 + without_core / running, 1.0, std::max(1.0, threads_for_each_core));
 }
 

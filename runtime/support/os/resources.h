@@ -18,8 +18,11 @@ struct Resources {
 /// `root` is where /proc and /sys are.
 Resources available_resources(const std::string& root = "");
 unsigned allowed_cores();
+uint64_t compilers_that_memory_holds(const Resources& resources);
 /// How many compilers can run beside a process of higher priority without holding it up.
 unsigned guesses_that_fit(const Resources& resources);
+/// How many of the machine's cores are idle at this moment, or are this thread's.
+unsigned free_cores();
 
 /// From now on this thread, and those that it starts, run only when others leave a core free.
 void yield_to_others();

@@ -8,6 +8,7 @@
 #include "runtime/jobs/job_environment.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/envelope.h"
+#include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/scheduling/spooled_jobs.h"
@@ -129,6 +130,10 @@ size_t Scheduler::count_running() const {
 size_t Scheduler::running_guesses() const { return count_running<AheadTask>(); }
 
 bool Scheduler::may_start(const Job& job) const {
+  if (is_a<AheadTask>(job)) {
+    const size_t busy = std::ranges::count(running_, false, &Running::waits);
+    return busy < width_ && (running_.size() < width_ || compilers_that_memory_holds(available_resources()) > width_);
+  }
   const size_t guesses = running_guesses();
   if (guesses > 0 && job.priority == Priority::improvement) return false;
   return running_.size() - guesses < width_;
@@ -197,6 +202,10 @@ void Scheduler::wait_for_reports(Duration patience, int also) {
   for (const int descriptor : wait_until_readable(descriptors, patience)) {
     const auto found = std::ranges::find(running_, descriptor, descriptor_of);
     if (found == running_.end()) continue;
+    if (found->worker->take_progress()) {
+      found->waits = is_a<AheadTask>(found->queued.job);
+      continue;
+    }
     Running running = std::move(*found);
     running_.erase(found);
     const JobReport report = take_report(running);

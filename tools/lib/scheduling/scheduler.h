@@ -62,6 +62,8 @@ class Scheduler {
     Queued queued;
     std::unique_ptr<Helper> worker;
     std::string kind_of_worker;
+    /// A guess has compiled, and needs no core while it waits for its probe.
+    bool waits = false;
   };
   /// Its path and version: a file that is replaced holds another job.
   using JobFile = std::pair<std::string, std::string>;

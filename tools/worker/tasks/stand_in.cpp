@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "runtime/support/os/helper.h"
 #include "tools/lib/machine/absent_devices.h"
 
 namespace clkiln {
@@ -27,6 +28,7 @@ StandIn stand_in_for(const DeviceDescription& device, Runtime& runtime, const As
   ProbeResult expected{.target = targets_named(runtime.settings, device.target_name).at(0), .device = device};
   expected.device.compiler_build = device_for(runtime, expected.target).driver->build;
   const auto await = [probe, target = expected.target](Duration patience) {
+    if (patience > 0s) report_progress();  // its core is free for another job
     if (probe.wait_for(patience) != std::future_status::ready) return false;
     if (!probe.get().objection.empty()) fail("{}", probe.get().objection);
     if (probe.get().target != target) fail("the driver calls its compiler in another way than was expected");

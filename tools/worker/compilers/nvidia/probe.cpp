@@ -183,8 +183,10 @@ ProbeResult probe(Runtime& runtime, const Device& device, bool is_guest) {
   ProbeResult result;
   try {
     stand_between(device.driver->library);
-    const OwnedContext context = context_for_probe(runtime.cl, device, is_guest);
+    OwnedContext context = context_for_probe(runtime.cl, device, is_guest);
     Probe(runtime, device, context.get()).run(result);
+    // Ending it takes long, and only a GPU in exclusive mode must be free before the answer is given.
+    if (is_guest) std::ignore = context.release();
   } catch (const NotNow&) {
     throw;
   } catch (const Error& error) {

@@ -14,7 +14,9 @@ unsigned threads_for(std::string_view ptx) {
   constexpr size_t short_program = 32 << 10;
   unsigned kernels = 0;
   for (size_t at = 0; (at = find_in(ptx, "\n.entry ", at)) != std::string::npos; ++at) ++kernels;
-  return ptx.size() < short_program || kernels < 2 ? 1 : std::min(kernels, guesses_that_fit(available_resources()));
+  if (ptx.size() < short_program || kernels < 2) return 1;
+  // Cores that are busy now may be free in a moment.
+  return std::min({kernels, guesses_that_fit(available_resources()), 2 * free_cores()});
 }
 
 class Translation {
