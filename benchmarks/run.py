@@ -9,6 +9,7 @@ import ahead
 import applications
 import builds
 import captures
+import commits
 import edits
 import fleet
 import growth
@@ -33,6 +34,8 @@ def main() -> None:
                                       len(os.sched_getaffinity(0))),
         "plans": lambda: ahead.report_other_plans(drivers[0], options.rounds),
         "edits": lambda: edits.report_darktable(drivers[0], options.rounds, options.kernels),
+        "kernels": lambda: commits.report_darktable(drivers[0], options.kernels),
+        "commits": lambda: commits.report_library(drivers[0]),
         "licence": lambda: edits.report_library(drivers[0]),
         "mesa": lambda: edits.report_mesa((options.driver or ["rusticl"])[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),

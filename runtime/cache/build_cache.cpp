@@ -116,10 +116,13 @@ std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs
   return earlier;
 }
 
-void BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote,
-                              Event& event) {
+CacheKey BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote,
+                                  Event& event) {
+  CacheKey latest;
   if (event.cause.empty()) {
-    auto explanation = explain_difference(key_inputs, earlier_builds(key_inputs, may_ask_remote, event));
+    const std::vector<EarlierBuild> earlier = earlier_builds(key_inputs, may_ask_remote, event);
+    if (!earlier.empty()) latest = earlier.back().key;
+    auto explanation = explain_difference(key_inputs, earlier);
     if (!explanation) {
       explanation =
           pending ? Explanation{"not stored yet", "the worker has not stored the last build yet (see clkiln flush)"}
@@ -130,6 +133,7 @@ void BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool 
     event.further_changes = explanation->further_changes;
   }
   if (is_stored) remember_builds(folder_, {PastBuild::of(event, key_inputs)});
+  return latest;
 }
 
 bool BuildCache::needs_finisher(const Event& event) {

@@ -33,8 +33,9 @@ class BuildCache {
   bool store(const Entry& entry, Event& event);
 
   /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `is_stored`.
-  /// `pending` is for a key whose job is still in the spool.
-  void explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote, Event& event);
+  /// `pending` is for a key whose job is still in the spool. Returns the key of the latest earlier one, if there is
+  /// any.
+  CacheKey explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote, Event& event);
   /// Adds `event` to the journal, and to the log if there is one. Returns whether the folder needs upkeep, or has
   /// uploads that another process has left.
   bool note(const Event& event);

@@ -37,6 +37,8 @@ struct BuildResult {
   bool compiler_has_crashed = false;
   /// For each device, unless the step was a bypass.
   std::vector<std::shared_ptr<PieceShelf>> shelves;
+  /// Workers may compile for those.
+  bool shares_pieces_out = false;
   /// On a driver that keeps code in files of its own.
   std::shared_ptr<ProgramFiles> files;
   /// What compiling has taken, in this process and in its helpers.

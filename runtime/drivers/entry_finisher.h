@@ -1,12 +1,26 @@
 // What one driver's binaries need before they serve as entries. As it stands, this class suits those that need nothing.
 #pragma once
 
+#include <functional>
 #include "runtime/drivers/piece_shelf.h"
 #include "runtime/model/driver_file.h"
+#include "runtime/model/kernel_family.h"
 #include "runtime/model/recipe.h"
 #include "runtime/support/opencl.h"
 
 namespace clkiln {
+
+/// A lean binary, and where the driver can compile more of it.
+struct LeanProgram {
+  const Dispatch& cl;
+  cl_context context = nullptr;
+  cl_device_id device = nullptr;
+  std::string_view binary;
+  const char* options = nullptr;
+};
+
+/// Makes the code for these launches, each of which is KERNEL/SHAPE. What it does not return is on the shelf.
+using CodeMaker = std::function<DriverFiles(const Strings& launches)>;
 
 class EntryFinisher {
  public:
@@ -23,11 +37,9 @@ class EntryFinisher {
 
   // For Lack::launch_code.
 
-  /// The binary of an executable, with the code for `shapes` and for launches so far, and only `with_generic` the
-  /// code for any launch. Empty where that cannot be done, and outside the worker for any `shapes`. The program gives
-  /// this binary from then on.
-  virtual std::string lean_binary(const Dispatch& /*cl*/, cl_program /*program*/, cl_device_id /*device*/,
-                                  const Strings& /*shapes*/, bool /*with_generic*/) const {
+  /// The binary of an executable, with no more code than it has had so far. Empty where that cannot be done. The
+  /// program gives this binary from then on.
+  virtual std::string lean_binary(const Dispatch& /*cl*/, cl_program /*program*/, cl_device_id /*device*/) const {
     return {};
   }
   /// Leaves `binary` without the code for launches, and returns that. It does nothing where `watch_launches` could not
@@ -38,16 +50,23 @@ class EntryFinisher {
   /// From now on, the driver takes the code for launches of `binary` from `shelf`, and puts new code there.
   virtual void watch_launches(const Dispatch& /*cl*/, cl_device_id /*device*/, std::string_view /*binary*/,
                               const std::shared_ptr<PieceShelf>& /*shelf*/) const {}
-  /// A lean binary as the driver would have given it. It compiles only what neither `shelf` nor the driver's
-  /// `own_cache` has. Throws Error if that fails.
-  virtual std::string full_binary(const Dispatch& /*cl*/, cl_context /*context*/, cl_device_id /*device*/,
-                                  std::string_view lean, const char* /*options*/, PieceShelf& /*shelf*/,
-                                  const std::string& /*own_cache*/) const {
+  /// For each kernel, the launch that stands for any.
+  virtual Strings generic_launches(std::string_view /*binary*/) const { return {}; }
+  /// What the piece for `launch` is called, as far as that can be told.
+  virtual std::string piece_for(const std::string& /*launch*/) const { return {}; }
+  /// Has the driver compile for `launches`, and returns the code of their kernels. Only the worker can do that for
+  /// other than generic ones. Throws Error if it fails.
+  virtual DriverFiles compile_launches(const LeanProgram& /*program*/, const Strings& /*launches*/) const { return {}; }
+  /// A lean binary as the driver would have given it. `make` gets what neither `shelf` nor the driver's `own_cache`
+  /// has. Throws Error if code is missing even so.
+  virtual std::string full_binary(std::string_view lean, PieceShelf& /*shelf*/, const std::string& /*own_cache*/,
+                                  const CodeMaker& /*make*/) const {
     return std::string(lean);
   }
-  /// All that the driver at `library` compiles launches from, such that it is equal for builds that will give equal
-  /// code. Empty, or it throws Error, if that cannot be had.
-  virtual std::string intermediate_code(std::string_view /*binary*/, const std::string& /*library*/) const {
+  /// For each kernel, a digest of the part of `binary` that the driver at `library` compiles it from. Throws Error if
+  /// that cannot be bounded.
+  virtual KernelFamilies kernel_inputs(std::string_view /*binary*/, const Recipe& /*recipe*/,
+                                       const std::string& /*library*/) const {
     return {};
   }
 };

@@ -80,8 +80,17 @@ struct StartTask {
   CLKILN_FIELDS(driver_cache)
 };
 
-using Task =
-    std::variant<StoreTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask, AheadTask, StartTask>;
+/// Helps an application that waits for the code of these launches. See LaunchQueue.
+struct LaunchTask {
+  CacheKey entry;
+  std::string device_identity;
+  std::string options;
+  std::vector<Strings> groups;
+  CLKILN_FIELDS(entry, device_identity, options, groups)
+};
+
+using Task = std::variant<StoreTask, MachineCodeTask, ProbeTask, UploadTask, WarmTask, RebuildTask, AheadTask,
+                          StartTask, LaunchTask>;
 
 /// How the worker's process is to be set up.
 struct Environment {

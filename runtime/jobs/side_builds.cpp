@@ -5,17 +5,31 @@
 
 namespace clkiln {
 
+Command SideBuilds::command_for(const Environment& environment) const {
+  Command worker = worker_for(environment, worker_environment(cache_));
+  worker.arguments.emplace_back(role);
+  return worker;
+}
+
+void SideBuilds::offer(LaunchTask task, const Driver& driver, unsigned workers) {
+  if (workers == 0) return;
+  const Environment environment = environment_of(driver);
+  const JobOrder order{.yields = true, .job = make_job("", std::move(task), environment, destination_)};
+  try {
+    workers_.post(
+        "yielding " + pack(environment), [&] { return command_for(environment); }, pack(order), workers);
+  } catch (const Error&) {
+    return;  // the thread compiles all itself
+  }
+}
+
 void SideBuilds::build(AheadTask task, const Driver& driver, Duration patience) {
   const Environment environment = environment_of(driver);
-  const auto command = [&] {
-    Command worker = worker_for(environment, worker_environment(cache_));
-    worker.arguments.emplace_back(role);
-    return worker;
-  };
   const JobOrder order{.job = make_job("", std::move(task), environment, destination_)};
   try {
     Patience left{patience, patience};
-    workers_.ask(pack(environment), command, pack(order), left);
+    workers_.ask(
+        pack(environment), [&] { return command_for(environment); }, pack(order), left);
   } catch (const Error&) {
     return;  // the thread builds it itself
   }

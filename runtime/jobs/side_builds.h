@@ -1,4 +1,5 @@
-// Some drivers hold one lock around their compiler. While one thread is in there, others have workers build for them.
+// Workers for what an application is waiting for: the program of a thread that would queue behind a driver's lock, and
+// some of the kernels of a binary.
 #pragma once
 
 #include <atomic>
@@ -35,8 +36,12 @@ class SideBuilds {
   unsigned threads_compiling() const { return compiling_; }
   /// Returns when a worker has stored the entries, or has failed to, for whatever reason.
   void build(AheadTask task, const Driver& driver, Duration patience);
+  /// Returns at once. So many workers of the lowest priority take part, less those that are still at an earlier task.
+  void offer(LaunchTask task, const Driver& driver, unsigned workers);
 
  private:
+  Command command_for(const Environment& environment) const;
+
   const CacheFolder& cache_;
   const Destination& destination_;
   std::atomic<unsigned> compiling_ = 0;

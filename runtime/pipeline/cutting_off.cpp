@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include "runtime/cache/key/normal/normal_form.h"
-#include "runtime/cache/store/aliases.h"
 #include "runtime/support/hash.h"
 
 namespace clkiln {
@@ -19,21 +18,36 @@ BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest&
   });
 }
 
-CacheKey back_end_key_of(const KeyedRequest& keyed, size_t index, const Entry& entry) {
+KernelFamilies kernel_families_of(const KeyedRequest& keyed, size_t index, const Entry& entry) {
   const Driver& driver = keyed.request.driver();
   try {
-    const std::string code = driver.row->finisher->intermediate_code(entry.binary, driver.library);
-    return code.empty() ? "" : digest(digest_of_back_end_inputs(keyed, index) + digest(code));
+    KernelFamilies families = driver.row->finisher->kernel_inputs(entry.binary, keyed.request->recipe, driver.library);
+    const std::string other_inputs = families.empty() ? "" : digest_of_back_end_inputs(keyed, index);
+    for (KernelFamily& one : families) one.family = digest(other_inputs + one.family);
+    return families;
   } catch (const Error&) {
-    return {};
+    return {};  // all of its kernels are compiled
   }
 }
 
-bool has_earlier_pieces(const Settings& settings, const Entry& entry) {
-  return std::ranges::any_of(settings.cache_roots(), [&](const std::string& root) {
-    const std::optional<Alias> earlier = read_alias(CacheFolder(root), entry.back_end_key);
-    return earlier && earlier->key != entry.key && !any_use_of({root}, earlier->key).value_or(Use()).pieces.empty();
-  });
+void meet_earlier_build(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry,
+                        const CacheKey& earlier, Event& event) {
+  if (entry.kernel_families.empty() || !is_key(earlier) || keyed.policy.mode == Mode::refresh) return;
+  Event unheard;
+  std::optional<Entry> before = runtime.cache.find(earlier, unheard);
+  if (!before && keyed.policy.uses_remote) before = runtime.cache.fetch(earlier, "", unheard);
+  if (!before) return;
+  Strings changed;
+  for (const KernelFamily& one : entry.kernel_families) {
+    if (std::ranges::count(before->kernel_families, one.family, &KernelFamily::family) == 0)
+      changed.push_back(one.kernel);
+  }
+  const size_t all = entry.kernel_families.size();
+  if (changed.size() == all) return;
+  keyed.shelves[index]->take_from(std::make_shared<const Entry>(std::move(*before)));
+  event.add_reason(changed.empty()
+                       ? std::string(cut_off_reason)
+                       : fmt::format("{} of {} kernels changed: {}", changed.size(), all, first_few(changed)));
 }
 
 }  // namespace clkiln

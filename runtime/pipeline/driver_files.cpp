@@ -39,7 +39,7 @@ std::shared_ptr<ProgramFiles> watch_driver_files(Runtime& runtime, const KeyedRe
     event.add_reason(fmt::format("the driver's own files cannot be watched: {}", error.what()));
     return nullptr;
   }
-  keyed.shelves[0]->open(digest_of_back_end_inputs(keyed, 0));
+  keyed.shelves[0]->open({.family = digest_of_back_end_inputs(keyed, 0)});
   return std::make_shared<ProgramFiles>(keyed.shelves[0]);
 }
 

@@ -21,7 +21,8 @@ Record record_for(Runtime& runtime, const KeyedRequest& keyed, size_t index, std
   std::optional<Entry> entry = look_up(runtime, keyed, index, claim, event);
   if (!entry) return nullptr;
   const auto record = std::make_shared<Entry>(std::move(*entry));
-  keyed.shelves[index]->open(record);
+  keyed.shelves[index]->open(*record);
+  keyed.shelves[index]->take_from(record);
   record->machine_code = stored_machine_code(keyed, index);
   return record;
 }

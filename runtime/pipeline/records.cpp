@@ -34,16 +34,13 @@ bool names_devices_in_order(const Dispatch& cl, const BuildRequest& request, cl_
   return listed == named;
 }
 
-/// With code only for particular launches. Returns false where the purpose or the driver has no use for that.
+/// Returns false where the purpose or the driver has no use for them.
 bool add_lean_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program,
                        std::vector<Entry>& records) {
-  const auto* guess = request.as<GuessedStep>();
-  const Strings shapes = guess != nullptr ? guess->launch_shapes : Strings();
-  const bool with_generic = guess != nullptr ? guess->needs_generic_code : !request.is<ApplicationStep>();
-  if (!request->recipe.makes_executable() || (with_generic && shapes.empty())) return false;
-  if (!names_devices_in_order(cl, request, program)) return false;
+  const bool wants_lean = request.is<ApplicationStep>() || request.is<GuessedStep>();
+  if (!wants_lean || !request->recipe.makes_executable() || !names_devices_in_order(cl, request, program)) return false;
   for (size_t i = 0; i < records.size(); ++i) {
-    records[i].binary = request.row().finisher->lean_binary(cl, program, request->devices[i].id, shapes, with_generic);
+    records[i].binary = request.row().finisher->lean_binary(cl, program, request->devices[i].id);
     if (records[i].binary.empty()) return false;
   }
   return true;
@@ -139,7 +136,7 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
     set_binary(entry, std::move(records[i].binary), recipe);
     if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
       entry.normal_key = keyed.normal_key(i);
-    if (entry.back_end_key.empty() && recipe.makes_executable()) entry.back_end_key = back_end_key_of(keyed, i, entry);
+    if (recipe.makes_executable()) entry.kernel_families = kernel_families_of(keyed, i, entry);
     entry.family = family_of(keyed, i, entry);
     entries.push_back(std::move(entry));
   }

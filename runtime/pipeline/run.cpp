@@ -33,6 +33,7 @@ BuildResult load_or_build(Runtime& runtime, KeyedRequest keyed, Event& event) {
   if (keyed.files) call.emplace(*keyed.files);
   BuildResult result = load_or_compile(runtime, keyed, event);
   result.shelves.assign(keyed.shelves.begin(), keyed.shelves.end());
+  result.shares_pieces_out = may_have_workers(runtime, keyed);
   result.files = keyed.files;
   try {
     if (keyed.files && result.succeeded) follow_driver_files(runtime, keyed, event);

@@ -16,12 +16,9 @@ bool has_back_end_for_workers(const Runtime& runtime, const BuildRequest& reques
   return runtime.settings.compiler != CompilerChoice::driver && (!probed || probed->objection.empty());
 }
 
-/// None for a build that only this process can make.
-unsigned workers_for(const Runtime& runtime, const BuildRequest& request) {
-  const Recipe& recipe = request->recipe;
-  if (!runtime.settings.build_ahead || runtime.settings.mode != Mode::on || recipe.may_differ_from_driver ||
-      !recipe.internal_options.empty() || !recipe.layers_below.empty())
-    return 0;
+unsigned workers_for(const Runtime& runtime, const KeyedRequest& keyed) {
+  const BuildRequest& request = keyed.request;
+  if (!may_have_workers(runtime, keyed)) return 0;
   if (request.row().costs.costly_context && !has_back_end_for_workers(runtime, request)) return 0;
   return guesses_that_fit(available_resources());
 }
@@ -34,6 +31,14 @@ std::vector<DeviceDescription> descriptions_of(const Dispatch& cl, const Devices
 
 }  // namespace
 
+bool may_have_workers(const Runtime& runtime, const KeyedRequest& keyed) {
+  const Recipe& recipe = keyed.request->recipe;
+  const bool is_for_any_process =
+      !recipe.may_differ_from_driver && recipe.internal_options.empty() && recipe.layers_below.empty();
+  return runtime.settings.build_ahead && runtime.settings.mode == Mode::on && keyed.stores && is_for_any_process &&
+         may_be_shared_out(runtime, keyed);
+}
+
 void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event) {
   const BuildRequest& request = keyed.request;
   if (!may_be_shared_out(runtime, keyed) || !runtime.settings.build_ahead) return;
@@ -42,7 +47,7 @@ void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event
       runtime.trail.add_hit(event.key, *keyed.inputs, request->recipe, event.cause == built_ahead_cause);
     else if (keyed.stores)
       runtime.trail.add_miss(keyed.keys[0], *keyed.inputs, request->recipe, request.driver(),
-                             descriptions_of(runtime.cl, request->devices), workers_for(runtime, request));
+                             descriptions_of(runtime.cl, request->devices), workers_for(runtime, keyed));
   } catch (const std::exception&) {
     return;  // the run's plan only lacks this step
   }
@@ -52,9 +57,8 @@ std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequ
                                                const SideBuilds::Turn& turn, std::optional<Claim>& claim,
                                                Event& event) {
   const BuildRequest& request = keyed.request;
-  if (turn.others == 0 || !request.row().costs.compiles_in_turn || !may_be_shared_out(runtime, keyed) ||
-      keyed.back_end || request->recipe.step == Step::link || !keyed.stores ||
-      turn.others >= workers_for(runtime, request))
+  if (turn.others == 0 || !request.row().costs.compiles_in_turn || keyed.back_end ||
+      request->recipe.step == Step::link || turn.others >= workers_for(runtime, keyed))
     return std::nullopt;
   AheadTask task{.application = event.application, .waiting_run = event.run};
   task.step.recipe = request->recipe;

@@ -6,6 +6,9 @@
 
 namespace clkiln {
 
+/// Whether the settings let workers build for this step, and they would make what it makes.
+bool may_have_workers(const Runtime& runtime, const KeyedRequest& keyed);
+
 /// Adds the step to the application's trail. For a miss, guesses then start.
 void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event);
 

@@ -9,14 +9,14 @@
 
 namespace clkiln {
 
-void Shelf::open(const CacheKey& family) {
+void Shelf::open(const Entry& entry) {
   const std::lock_guard lock(mutex_of_pieces());
-  family_ = family;
+  family_ = entry.family;
+  kernel_families_ = entry.kernel_families;
 }
 
-void Shelf::open(const Record& entry) {
+void Shelf::take_from(const Record& entry) {
   const std::lock_guard lock(mutex_of_pieces());
-  family_ = entry->family;
   if (!entry->pieces.empty()) carrier_ = entry;
 }
 
@@ -37,17 +37,18 @@ void Shelf::settle(const std::optional<Use>& use, bool uploads_each) {
 
 Piece Shelf::blank_piece(const std::string& name) const {
   const std::lock_guard lock(mutex_of_pieces());
-  return {family_, name};
+  return {family_of_piece(name, kernel_families_, family_), name};
 }
 
-std::optional<Piece> Shelf::carried_piece(const std::string& name) const {
+std::optional<Piece> Shelf::carried_piece(const Piece& wanted) const {
+  const std::string& name = wanted.name;
   std::unique_lock lock(mutex_of_pieces());
   const Record entry = carrier_;
   lock.unlock();
-  if (!entry) return std::nullopt;
+  if (!entry || entry->family_of(name) != wanted.family) return std::nullopt;
   const auto piece = std::ranges::find(entry->pieces, name, &Piece::name);
   if (piece == entry->pieces.end() || !is_whole_file(name, piece->bytes)) return std::nullopt;
-  return Piece{entry->family, name, piece->bytes, piece->time};
+  return Piece{wanted.family, name, piece->bytes, piece->time};
 }
 
 std::optional<Piece> Shelf::stored_piece(const CacheKey& key) const {
@@ -70,7 +71,7 @@ std::optional<std::string> Shelf::find(const std::string& name) {
   const Piece wanted = blank_piece(name);
   if (wanted.family.empty()) return std::nullopt;
   std::optional<Piece> piece = stored_piece(wanted.key());
-  if (!piece) piece = carried_piece(name);
+  if (!piece) piece = carried_piece(wanted);
   return piece ? std::optional(std::move(piece->bytes)) : std::nullopt;
 }
 
@@ -85,7 +86,7 @@ bool Shelf::note_use(const std::string& name) {
   }
   std::optional<Piece> piece = stored_piece(key);
   const bool is_in_cache = piece.has_value();
-  if (!is_in_cache) piece = carried_piece(name);
+  if (!is_in_cache) piece = carried_piece(wanted);
   if (piece) record({.piece = std::move(*piece), .is_in_cache = is_in_cache});
   return piece.has_value();
 }

@@ -30,9 +30,9 @@ class Shelf : public PieceShelf {
   explicit Shelf(Terms terms) : terms_(std::move(terms)), cache_(terms_.roots.at(0)) {}
 
   /// Until this is called, it has no pieces.
-  void open(const CacheKey& family);
-  /// The same, with those too that `entry` carries.
-  void open(const Record& entry);
+  void open(const Entry& entry);
+  /// From now on, it also has those pieces that `entry` carries and that are of the same families.
+  void take_from(const Record& entry);
   /// From now on, pieces are written and listed in `use`. A guess has none. With `uploads_each`, even a piece that was
   /// in the cache already has the use uploaded again.
   void settle(const std::optional<Use>& use, bool uploads_each = false);
@@ -50,7 +50,7 @@ class Shelf : public PieceShelf {
   };
 
   Piece blank_piece(const std::string& name) const;
-  std::optional<Piece> carried_piece(const std::string& name) const;
+  std::optional<Piece> carried_piece(const Piece& wanted) const;
   std::optional<Piece> stored_piece(const CacheKey& key) const;
   void record(Need need);
   void write(const Need& need) const;
@@ -60,6 +60,7 @@ class Shelf : public PieceShelf {
   const CacheFolder cache_;
   // mutex_of_pieces guards the rest.
   CacheKey family_;
+  KernelFamilies kernel_families_;
   Record carrier_;
   bool is_settled_ = false;
   /// Empty for a guess.

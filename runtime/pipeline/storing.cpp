@@ -4,8 +4,10 @@
 
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/normal/normal_form.h"
+#include "runtime/drivers/binaries.h"
 #include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/failures.h"
+#include "runtime/pipeline/launch_queue.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
 #include "runtime/pipeline/using.h"
@@ -31,16 +33,31 @@ void leave_entries_to_jobs(Runtime& runtime, const KeyedRequest& keyed, const Bu
   }
 }
 
+void compile_expected_launches(const Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry,
+                               const GuessedStep& guess) {
+  const BuildRequest& request = keyed.request;
+  const EntryFinisher& finisher = *request.row().finisher;
+  Shelf& shelf = *keyed.shelves[index];
+  Strings launches = guess.needs_generic_code ? finisher.generic_launches(entry.binary) : Strings();
+  launches.insert(launches.end(), guess.launch_shapes.begin(), guess.launch_shapes.end());
+  std::erase_if(launches, [&](const std::string& launch) { return shelf.note_use(finisher.piece_for(launch)); });
+  const LeanProgram program{runtime.cl, request->context, request->devices[index].id, entry.binary,
+                            request->recipe.options_pointer()};
+  compile_onto_shelf(finisher, program, launches, shelf);
+}
+
 /// What an application's binary has of those comes from the driver's own cache, and so may be of others' launches.
 void move_pieces_to_shelf(const Runtime& runtime, const KeyedRequest& keyed, size_t index, Entry& entry) {
   const BuildRequest& request = keyed.request;
   Shelf& shelf = *keyed.shelves[index];
-  shelf.open(entry.family);
+  shelf.open(entry);
   if (!entry.machine_code.empty() && !shelf.note_use(machine_code_piece))
     shelf.add(machine_code_piece, std::exchange(entry.machine_code, {}), 0s);
   DriverFiles pieces = request.row().finisher->take_pieces_out(runtime.cl, request->devices[index].id, entry.binary);
   if (request.is<ApplicationStep>()) return;
   for (DriverFile& piece : pieces) shelf.add(piece.name, std::move(piece.bytes), 0s);
+  if (const auto* guess = request.as<GuessedStep>(); guess != nullptr && is_lean(entry.binary))
+    compile_expected_launches(runtime, keyed, index, entry, *guess);
   // No later chance comes to take the files that the driver is still writing.
   if (keyed.files) wait_for_files(shelf, 200ms);
 }
@@ -57,7 +74,8 @@ bool store_entry(Runtime& runtime, const KeyedRequest& keyed, size_t index, cons
   return is_new;
 }
 
-void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
+void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, const CacheKey& earlier,
+                   Event& event) {
   const BuildRequest& request = keyed.request;
   const bool awaits_launches = request.is<ApplicationStep>() && request->recipe.makes_executable() &&
                                request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
@@ -70,12 +88,12 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
   Strings normal_keys;
   for (size_t i = 0; i < entries.size(); ++i) {
     normal_keys.push_back(entries[i].normal_key);
+    if (keyed.keys[i] == event.key && (i == 0 || keyed.keys[i - 1] != event.key))
+      meet_earlier_build(runtime, keyed, i, entries[i], earlier, event);
     move_pieces_to_shelf(runtime, keyed, i, entries[i]);
     if (awaits_launches) result.new_entries.push_back(std::make_shared<const Entry>(entries[i]));
   }
   result.recipe.normal_key = normal_key_for_links(normal_keys);
-  if (awaits_launches && keyed.policy.mode != Mode::refresh && has_earlier_pieces(runtime.settings, entries[0]))
-    event.add_reason(cut_off_reason);
   bool is_any_new = false;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (store_entry(runtime, keyed, i, entries[i], event)) is_any_new = true;
@@ -86,17 +104,19 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
   event.reason = built_ahead_cause;
 }
 
-void explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, Event& event) {
+/// Returns the key of the program's build before this one, if there was any.
+CacheKey explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;
-  if (!request.guessed_run().empty()) return;
+  if (!request.guessed_run().empty()) return {};
   const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
-  runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded && keyed.stores, runtime.spool.holds(event.key),
-                             keyed.policy.uses_remote, event);
+  CacheKey earlier = runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded && keyed.stores,
+                                                runtime.spool.holds(event.key), keyed.policy.uses_remote, event);
   const bool may_be_harmless = matches_any({"the source changed", "a header changed"}, event.cause);
-  if (!may_be_harmless || !result.succeeded || request->recipe.language != Language::opencl_c) return;
+  if (!may_be_harmless || !result.succeeded || request->recipe.language != Language::opencl_c) return earlier;
   const bool has_diagnostic = log_may_show_positions(request->recipe, result.logs.at(0));
   const std::string why = has_diagnostic ? "its log has a diagnostic" : keyed.why_no_normal_form;
   if (!why.empty()) event.add_reason("its comments and layout count too, since " + why);
+  return earlier;
 }
 
 }  // namespace
@@ -108,7 +128,7 @@ void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Eve
   if (keyed.inputs && !result.why_inexact.empty()) {
     explain_bypass("it cannot be cached", result.why_inexact, event);
   } else if (keyed.inputs) {
-    explain_miss(runtime, keyed, result, event);
+    const CacheKey earlier = explain_miss(runtime, keyed, result, event);
     const bool wanted = result.succeeded && keyed.stores;
     if (wanted && !inputs_are_unchanged(keyed)) {
       event.add_error("not stored: a header or the environment changed during the compile");
@@ -116,7 +136,7 @@ void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Eve
     }
     result.recipe.digest = std::move(digest);
     try {
-      if (wanted) store_entries(runtime, keyed, result, event);
+      if (wanted) store_entries(runtime, keyed, result, earlier, event);
     } catch (const Bypass& reason) {
       explain_bypass("it cannot be cached", reason.what(), event);
     }

@@ -136,7 +136,8 @@ DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const
   code.files = result.files;
   const Record entry = result.new_entries.empty() ? code.record : result.new_entries[index];
   if (entry && step.recipe->makes_executable() && is_lean(entry->binary)) {
-    const FullBinary::Origin origin{step.context, device, entry, step.recipe, result.shelves.at(index)};
+    const FullBinary::Origin origin{
+        step.context, device, entry, step.recipe, result.shelves.at(index), result.shares_pieces_out};
     code.full = std::make_shared<FullBinary>(runtime, origin);
   }
   if (step.recipe->unchanged) {

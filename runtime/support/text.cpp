@@ -100,6 +100,13 @@ std::string printable(std::string_view text) {
 
 std::string shell_quoted(std::string_view text) { return "'" + replace_all(text, "'", "'\\''") + "'"; }
 
+std::string first_few(Strings names) {
+  constexpr size_t few = 8;
+  const size_t more = names.size() - std::min(names.size(), few);
+  names.resize(names.size() - more);
+  return join(names, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
 std::string readable_size(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   auto size = static_cast<double>(bytes) / 1024;

@@ -52,6 +52,8 @@ bool is_chosen(const std::string& pattern, const std::string& name);
 /// Users' text on one line, with nothing that a terminal would act on.
 std::string printable(std::string_view text);
 std::string shell_quoted(std::string_view text);
+/// As a list that ends in how many more there are, if it would be long.
+std::string first_few(Strings names);
 std::string readable_size(uint64_t bytes);
 std::string readable_time(Duration time);
 

@@ -143,19 +143,15 @@ TEST_F(AheadOnPocl, AGuessHoldsTheCodeOfTheLaunchesToCome) {
     launches[piece.family].push_back(launch_of_piece(piece.name));
   }
   for (const StoredFile& file : stored_files(cache(), Part::entries))
-    EXPECT_THAT(launches[read_entry(cache(), file.key).value_or(Entry()).family], ElementsAre(StartsWith("k/")));
+    EXPECT_THAT(launches[read_entry(cache(), file.key).value_or(Entry()).family_of("/k/")],
+                ElementsAre(StartsWith("k/")));
   EXPECT_EQ(counters().built_ahead, 2);
 }
 
 TEST_F(AheadOnPocl, OfTwoThreadsThatMissAtOnceOneGetsAWorkerWhichEndsOnceItIsIdle) {
-  // Only this test's workers have its cache among their variables.
-  const std::string has_worker = fmt::format(
-      "for p in $(grep -lszx jobs /proc/[0-9]*/cmdline); do grep -qszx CLKILN_CACHE_DIR={} ${{p%/*}}/environ && echo "
-      "yes; "
-      "done",
-      cache().root());
   const Strings until_it_has_gone{
-      "shell", fmt::format("for i in $(seq 300); do [ -z \"$({})\" ] && exit; sleep 0.1; done; exit 1", has_worker)};
+      "shell",
+      fmt::format("for i in $(seq 300); do [ -z \"$({})\" ] && exit; sleep 0.1; done; exit 1", lists_side_workers())};
   const Ran ran = layered(Script{{"threads", writes_v, "-DV=1", "-DV=2"}, until_it_has_gone});
   EXPECT_EQ(ran.output, "result 1\nresult 2\nshell 0\n");
   EXPECT_EQ(ran.compiles, 1U);

@@ -114,13 +114,15 @@ class MarkedRuns : public OnEachDriver {
 
  private:
   /// Its first program is a harmless edit of the others' first, and its second has an unused macro of its own. Its
-  /// third has one kernel of its own, a warning that quotes the source, and is built while a thread loads a
-  /// confidential one.
+  /// third has the others' kernel and one of its own with a table, a warning that quotes the source, and is built while
+  /// a thread loads a confidential one.
   static Script script_of(const Run& run) {
     const std::string folder = "-I " + run.word("folder");
     const std::string common = fmt::format("// {}\n{}", run.word("comment"), includes_v);
-    const std::string own = fmt::format("{}kernel void {}(global int* out) {{ *out == V; }} // {}\n", includes_v,
-                                        run.word("kernel"), run.word("comment"));
+    const std::string own = fmt::format(
+        "{0}static constant int {1}_table[] = {{1, 2}};\nkernel void {1}(global int* out) {{ *out == V; *out = "
+        "{1}_table[*out & 1]; }} // {2}\n",
+        includes_v, run.word("kernel"), run.word("comment"));
     const std::string closed = fmt::format("// CONFIDENTIAL\nkernel void closed(global int* {0}) {{ *{0} = {1}; }}",
                                            run.secret(), run.number.substr(1, run.number.size() - 2));
     make_folders(run.word("got"));

@@ -105,6 +105,13 @@ class Machine : public InFolder {
   void SetUp() override;
   void TearDown() override;
   virtual TestDriver driver() const { return pocl(); }
+  /// A shell command that prints the process numbers of the workers that applications of this test have started.
+  std::string lists_side_workers() const {
+    return fmt::format(
+        "for p in $(grep -lszx jobs /proc/[0-9]*/cmdline); do grep -qszx CLKILN_CACHE_DIR={} ${{p%/*}}/environ && "
+        "basename ${{p%/*}}; done",
+        cache().root());
+  }
 
   Strings environment_for(const std::string& home, const Strings& more_variables) const;
   Ran execute(const Strings& arguments, const Strings& more_variables = {});

@@ -5,6 +5,7 @@
 #include "runtime/cache/key/key_inputs.h"
 #include "runtime/cache/store/pieces.h"
 #include "runtime/model/answers.h"
+#include "runtime/model/kernel_family.h"
 
 namespace clkiln {
 
@@ -34,6 +35,8 @@ struct Entry {
 
   /// What its pieces are filed under. Entries whose back end has had the same input have the same family.
   CacheKey family;
+  /// These take the place of that for the pieces of single kernels.
+  KernelFamilies kernel_families;
   /// The key of its normal form, if it may serve the other builds that have that form.
   CacheKey normal_key;
   /// A later build whose front end has the same output finds it under this name.
@@ -58,8 +61,9 @@ struct Entry {
 
   CLKILN_FIELDS(key, key_inputs, label, device, step, options, created_at, is_guess, build_time, input_options, answers,
                 binary, holds_source, family, normal_key, back_end_key, back_end_log, made_in, ahead_of, withheld,
-                blinded_inputs, pieces)
+                blinded_inputs, pieces, kernel_families)
 
+  const CacheKey& family_of(std::string_view piece) const { return family_of_piece(piece, kernel_families, family); }
   bool has_alias(const CacheKey& name) const { return name == normal_key || name == back_end_key; }
 };
 

@@ -142,7 +142,9 @@ std::string pocl_binary_with_log(std::string_view bytes, const std::string& log)
 }
 
 std::string PoclBinary::write(const std::vector<File>& more_root_files) const {
+  constexpr size_t place_of_count = 20;
   std::string bytes(head_);
+  bytes.replace(place_of_count, sizeof(uint32_t), bytes_of<uint32_t>(kernels.size()));
   // PoCL 3 insists on its own number of entries, so these join the last.
   for (const File& file : last_root_entry_ == 0 ? std::vector<File>() : more_root_files) {
     bytes += counted(file.path) + counted(file.bytes);

@@ -49,7 +49,7 @@ class PoclBinary {
     bool has_code_for(std::string_view shape) const;
   };
 
-  /// With the files that its kernels have now.
+  /// With the kernels and files that it has now.
   std::string write(const std::vector<File>& more_root_files = {}) const;
   /// Those of all kernels.
   std::vector<File> files() const;

@@ -19,8 +19,8 @@ using Handle = std::unique_ptr<void, void (*)(void*)>;
 
 }  // namespace
 
-std::string without_source_name(std::string_view bitcode, const std::string& library) {
-  // LLVM would verify such a module, and end the process over a fault. Its debug information has the name anyway.
+std::string text_of_bitcode(std::string_view bitcode, const std::string& library) {
+  // LLVM would verify such a module, and end the process over a fault. Its debug information spans all kernels anyway.
   if (find_in(bitcode, "Debug Info Version") != std::string_view::npos) fail("it has debug information");
   const auto disposer = [&](const char* name) { return llvm_function<void(void*)>(library, name); };
   const auto dispose_of_context = disposer("LLVMContextDispose");
@@ -40,11 +40,9 @@ std::string without_source_name(std::string_view bitcode, const std::string& lib
   void* parsed = nullptr;
   if (parse(context.get(), input.get(), &parsed, nullptr) != 0) fail("its LLVM does not read its bitcode");
   const Handle module(parsed, dispose_of_module);
-  llvm_function<void(void*, const char*, size_t)>(library, "LLVMSetSourceFileName")(parsed, "", 0);
-  const Handle output(llvm_function<void*(void*)>(library, "LLVMWriteBitcodeToMemoryBuffer")(parsed),
-                      dispose_of_buffer);
-  return {llvm_function<const char*(void*)>(library, "LLVMGetBufferStart")(output.get()),
-          llvm_function<size_t(void*)>(library, "LLVMGetBufferSize")(output.get())};
+  const Handle text(llvm_function<void*(void*)>(library, "LLVMPrintModuleToString")(parsed),
+                    disposer("LLVMDisposeMessage"));
+  return static_cast<const char*>(text.get());
 }
 
 }  // namespace clkiln::pocl

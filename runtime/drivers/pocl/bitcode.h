@@ -4,8 +4,8 @@
 
 namespace clkiln::pocl {
 
-/// `bitcode` without the random name of the file that it was compiled from. Throws Error if the PoCL at `library` has
-/// no LLVM that we can call.
-std::string without_source_name(std::string_view bitcode, const std::string& library);
+/// `bitcode` in LLVM's text form. Throws Error if it has debug information, or if the PoCL at `library` has no LLVM
+/// that we can call.
+std::string text_of_bitcode(std::string_view bitcode, const std::string& library);
 
 }  // namespace clkiln::pocl

@@ -42,7 +42,8 @@ void see_lookup(std::string_view path) {
 
 /// PoCL cuts a long name short, and adds a dot and a hash. So several kernels may fit one file.
 bool may_be_of(const PoclBinary::Kernel& kernel, std::string_view path) {
-  const std::string folder = split(path, "/").at(0);
+  if (path.starts_with('/')) path.remove_prefix(1);
+  const std::string_view folder = path.substr(0, path.find('/'));
   const size_t dot = folder.find('.');
   return dot == std::string::npos ? kernel.name == folder : kernel.name.starts_with(folder.substr(0, dot));
 }
@@ -85,9 +86,12 @@ std::string with_code(std::string_view binary, const DriverFiles& files) {
 }
 
 DriverFiles code_in_own_cache(std::string_view binary, const std::string& own_cache) {
-  const std::string root = own_cache + "/" + PoclBinary(binary).folder;
+  const PoclBinary parsed(binary);
+  const std::string root = own_cache + "/" + parsed.folder;
   DriverFiles files;
   for (const std::string& kernel : list_folder(root)) {
+    const auto is_its_owner = [&](const PoclBinary::Kernel& one) { return may_be_of(one, kernel); };
+    if (std::ranges::none_of(parsed.kernels, is_its_owner)) continue;
     for (const std::string& shape : list_folder(root + "/" + kernel)) {
       for (const std::string& file : list_folder(fmt::format("{}/{}/{}", root, kernel, shape))) {
         std::string name = fmt::format("/{}/{}/{}", kernel, shape, file);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <set>
 
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/pocl/binary.h"
@@ -19,6 +20,8 @@ namespace {
 /// While it makes a binary, PoCL compiles each kernel for the generic shape, and then for each one in this list.
 constexpr const char* shapes_variable = "POCL_BINARY_SPECIALIZE_WG";
 constexpr const char* compiling_function = "pocl_check_kernel_dlhandle_cache";
+constexpr const char* compiling_all_function = "pocl_driver_build_poclbinary";
+constexpr const char* bitcode_path_function = "pocl_cache_program_bc_path";
 constexpr size_t room_for_shapes = 1 << 14;
 constexpr size_t longest_pocl_path = 1 << 13;
 
@@ -51,7 +54,7 @@ using CompileAll = int (*)(cl_program, cl_uint);
 
 /// What PoCL's devices call before a binary is put together.
 CompileAll compile_all_of(cl_program program) {
-  return reinterpret_cast<CompileAll>(function_of_pocl(program, "pocl_driver_build_poclbinary"));
+  return reinterpret_cast<CompileAll>(function_of_pocl(program, compiling_all_function));
 }
 
 int compile_all_if_wanted(cl_program program, cl_uint device) {
@@ -61,17 +64,19 @@ int compile_all_if_wanted(cl_program program, cl_uint device) {
 /// The program's folder in PoCL's own cache. Empty if that has no bitcode.
 std::string folder_with_bitcode(cl_program program) {
   const auto path_of_bitcode =
-      reinterpret_cast<void (*)(char*, cl_program, unsigned)>(function_of_pocl(program, "pocl_cache_program_bc_path"));
+      reinterpret_cast<void (*)(char*, cl_program, unsigned)>(function_of_pocl(program, bitcode_path_function));
   std::array<char, longest_pocl_path> path{};
   if (path_of_bitcode != nullptr) path_of_bitcode(path.data(), program, 0);
   return exists(path.data()) ? folder_of(path.data()) : "";
 }
 
-/// Whether we know this PoCL well enough to change what its library calls.
+/// Whether this PoCL has all that we call and change. Whatever it then does otherwise only makes it compile.
 bool may_be_patched(const Dispatch& cl, cl_device_id device) {
-  const int version = std::atoi(ask(cl.clGetDeviceInfo, CL_DRIVER_VERSION, device).text().c_str());
   const auto type = ask(cl.clGetDeviceInfo, CL_DEVICE_TYPE, device).as<cl_device_type>();
-  return version >= 3 && version <= 7 && (type & CL_DEVICE_TYPE_CPU) != 0;
+  const std::string library = library_of(device);
+  const auto is_exported = [&](const char* name) { return exported_by(library, name) != nullptr; };
+  return (type & CL_DEVICE_TYPE_CPU) != 0 && !library.empty() &&
+         std::ranges::all_of(Names{compiling_function, compiling_all_function, bitcode_path_function}, is_exported);
 }
 
 /// A user who sets the variable wants those shapes in the binary.
@@ -127,24 +132,39 @@ class ShapeList {
   char* value_;
 };
 
-/// Has PoCL compile the code for any launch of each kernel.
-std::string with_generic_code(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
-                              const char* options) {
-  // PoCL leaves this step out for a program that came as a binary, though that holds the bitcode which it takes.
-  // Making a program of the bare bitcode instead would link the built-in functions twice, which crashes PoCL 3.
-  const PoclBinary binary(lean);
-  const auto* bytes = reinterpret_cast<const unsigned char*>(lean.data());
-  const size_t size = lean.size();
-  const OwnedProgram program(cl, cl.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
-  if (!program || cl.clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) != CL_SUCCESS)
-    fail("PoCL does not take its own binary");
-  const CompileAll compile_all = compile_all_of(program.get());
-  if (compile_all == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
-  const std::string folder = folder_with_bitcode(program.get());
-  // PoCL ends the process if it cannot write its code.
-  if (!folder.ends_with(binary.folder) || !may_write(folder)) fail("PoCL's own cache cannot be written");
-  if (compile_all(program.get(), 0) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
-  return with_code(lean, code_in_own_cache(lean, folder.substr(0, folder.size() - binary.folder.size())));
+/// Has PoCL compile the kernels of `program` only for `launches`. Without the worker's function in the place of PoCL's,
+/// it compiles for any launch instead.
+int compile_only(const Strings& launches, const PoclBinary& binary, cl_program program) {
+  Strings shapes;
+  for (const std::string& launch : launches) {
+    const std::string shape = name_of(launch);
+    if (is_shape(shape) && std::ranges::count(shapes, shape) == 0 && shapes.size() < room_for_shapes / 64)
+      shapes.push_back(shape);
+  }
+  void* const first = first_symbol_named(compiling_function);
+  const bool can_choose = first != nullptr && first != function_of_pocl(program, compiling_function);
+  if (shapes.empty() || !can_choose) return compile_all_of(program)(program, 0);
+  std::deque<bool> compiles;
+  for (const PoclBinary::Kernel& kernel : binary.kernels) {
+    const auto is_wanted = [&](std::string_view shape) {
+      return std::ranges::count(launches, fmt::format("{}/{}", kernel.name, shape)) > 0;
+    };
+    compiles.push_back(is_wanted(generic_shape));
+    std::ranges::transform(shapes, std::back_inserter(compiles), is_wanted);
+  }
+  const ShapeList listed(program, shapes);
+  wanted = &compiles;
+  const std::unique_ptr<std::deque<bool>, void (*)(void*)> reset_at_the_end(wanted, [](void*) { wanted = nullptr; });
+  return compile_all_of(program)(program, 0);
+}
+
+DriverFiles found_on(PieceShelf& shelf, const Strings& launches) {
+  DriverFiles files;
+  for (const std::string& launch : launches) {
+    std::string name = piece_for(launch);
+    if (auto bytes = shelf.find(name)) files.push_back({std::move(name), std::move(*bytes)});
+  }
+  return files;
 }
 
 }  // namespace
@@ -153,34 +173,15 @@ std::string with_generic_code(const Dispatch& cl, cl_context context, cl_device_
 extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int specialise) {
   static auto* const real =
       reinterpret_cast<decltype(clkiln_compile_for_pocl)*>(function_of_only_pocl(compiling_function));
-  const bool skip = wanted != nullptr && !wanted->empty() && !wanted->front();
-  if (wanted != nullptr && !wanted->empty()) {
-    wanted->push_back(wanted->front());  // each query for the binary or its size goes through them all
-    wanted->pop_front();
-  }
+  const bool is_listed = wanted != nullptr && !wanted->empty();
+  const bool skip = is_listed && !wanted->front();
+  if (is_listed) wanted->pop_front();
   return skip ? command : real(command, retain, specialise);  // PoCL 7 takes null for a failure
 }
 
-std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
-                        bool with_generic) {
-  if (!may_leave_code_out(cl, ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>())) return {};
-  if (shapes.empty() && !with_generic) return binary_without_compiling(cl, program, device);
-  void* const first = first_symbol_named(compiling_function);
-  if (first == nullptr || first == function_of_pocl(program, compiling_function)) return {};
-  Strings list;
-  for (const std::string& shape : shapes) {
-    if (is_shape(name_of(shape)) && std::ranges::count(list, name_of(shape)) == 0 && list.size() < room_for_shapes / 64)
-      list.push_back(name_of(shape));
-  }
-  std::deque<bool> compiles;
-  for (const std::string& kernel : kernel_names(cl, program)) {
-    compiles.push_back(with_generic);
-    for (const std::string& shape : list) compiles.push_back(std::ranges::count(shapes, kernel + "/" + shape) > 0);
-  }
-  const ShapeList listed(program, list);
-  wanted = &compiles;
-  const std::unique_ptr<std::deque<bool>, void (*)(void*)> reset_at_the_end(wanted, [](void*) { wanted = nullptr; });
-  return binaries_of(cl, program, {device}).at(0);
+std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device) {
+  const DeviceIds devices = ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>();
+  return may_leave_code_out(cl, devices) ? binary_without_compiling(cl, program, device) : "";
 }
 
 bool is_lean(std::string_view binary) {
@@ -200,17 +201,46 @@ void watch_launches(const Dispatch& cl, cl_device_id device, std::string_view bi
   if (is_readable && may_be_patched(cl, device)) exchange_code(library_of(device), binary, shelf);
 }
 
-std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
-                        const char* options, PieceShelf& shelf, const std::string& own_cache) {
-  DriverFiles files;
-  const PoclBinary binary(lean);
-  for (const PoclBinary::Kernel& kernel : binary.kernels) {
-    std::string name = fmt::format("/{0}/{1}/{0}.so", kernel.name, generic_shape);
-    if (auto bytes = shelf.find(name)) files.push_back({std::move(name), std::move(*bytes)});
+Strings generic_launches(std::string_view binary) {
+  Strings launches;
+  for (const PoclBinary::Kernel& kernel : PoclBinary(binary).kernels) {
+    if (!kernel.has_code_for(generic_shape)) launches.push_back(fmt::format("{}/{}", kernel.name, generic_shape));
   }
+  return launches;
+}
+
+std::string piece_for(const std::string& launch) { return fmt::format("/{}/{}.so", launch, folder_of(launch)); }
+
+DriverFiles compile_launches(const LeanProgram& lean, const Strings& launches) {
+  // PoCL compiles all kernels that a binary lists, from the bitcode that it holds. Making a program of the bare bitcode
+  // instead would link the built-in functions twice, which crashes PoCL 3.
+  PoclBinary binary(lean.binary);
+  std::set<std::string, std::less<>> kernels;
+  for (const std::string& launch : launches) kernels.insert(folder_of(launch));
+  std::erase_if(binary.kernels, [&](const PoclBinary::Kernel& kernel) { return !kernels.contains(kernel.name); });
+  if (binary.kernels.empty()) return {};
+  const std::string part = binary.write();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(part.data());
+  const size_t size = part.size();
+  const Dispatch& cl = lean.cl;
+  const OwnedProgram program(
+      cl, cl.clCreateProgramWithBinary(lean.context, 1, &lean.device, &size, &bytes, nullptr, nullptr));
+  if (!program || cl.clBuildProgram(program.get(), 1, &lean.device, lean.options, nullptr, nullptr) != CL_SUCCESS)
+    fail("PoCL does not take its own binary");
+  if (compile_all_of(program.get()) == nullptr || binary.bitcode.empty()) fail("this PoCL cannot complete it");
+  const std::string folder = folder_with_bitcode(program.get());
+  // PoCL ends the process if it cannot write its code.
+  if (!folder.ends_with(binary.folder) || !may_write(folder)) fail("PoCL's own cache cannot be written");
+  if (compile_only(launches, binary, program.get()) != CL_SUCCESS) fail("PoCL does not compile its own bitcode");
+  return code_in_own_cache(part, folder.substr(0, folder.size() - binary.folder.size()));
+}
+
+std::string full_binary(std::string_view lean, PieceShelf& shelf, const std::string& own_cache, const CodeMaker& make) {
+  DriverFiles files = found_on(shelf, generic_launches(lean));
   std::ranges::move(code_in_own_cache(lean, own_cache), std::back_inserter(files));
   std::string full = with_code(lean, files);
-  if (is_lean(full)) full = with_generic_code(cl, context, device, full, options);
+  if (is_lean(full)) full = with_code(full, make(generic_launches(full)));
+  if (is_lean(full)) full = with_code(full, found_on(shelf, generic_launches(full)));
   if (is_lean(full)) fail("PoCL has not left the code in its own cache");
   for (const auto& [path, bytes] : PoclBinary(full).files()) {
     const std::string name(path);

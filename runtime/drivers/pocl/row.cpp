@@ -4,9 +4,11 @@
 #include "runtime/drivers/harmless.h"
 #include "runtime/drivers/pocl/binary.h"
 #include "runtime/drivers/pocl/bitcode.h"
+#include "runtime/drivers/pocl/kernel_inputs.h"
 #include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/drivers/pocl/lean_binary.h"
 #include "runtime/support/elf_file.h"
+#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {
@@ -52,9 +54,8 @@ class PoclFinisher : public EntryFinisher {
   std::string with_log(std::string_view binary, const std::string& log) const override {
     return pocl_binary_with_log(binary, log);
   }
-  std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device, const Strings& shapes,
-                          bool with_generic) const override {
-    return pocl::lean_binary(cl, program, device, shapes, with_generic);
+  std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device) const override {
+    return pocl::lean_binary(cl, program, device);
   }
   DriverFiles take_pieces_out(const Dispatch& cl, cl_device_id device, std::string& binary) const override {
     return pocl::take_pieces_out(cl, device, binary);
@@ -63,13 +64,28 @@ class PoclFinisher : public EntryFinisher {
                       const std::shared_ptr<PieceShelf>& shelf) const override {
     pocl::watch_launches(cl, device, binary, shelf);
   }
-  std::string full_binary(const Dispatch& cl, cl_context context, cl_device_id device, std::string_view lean,
-                          const char* options, PieceShelf& shelf, const std::string& own_cache) const override {
-    return pocl::full_binary(cl, context, device, lean, options, shelf, own_cache);
+  Strings generic_launches(std::string_view binary) const override { return pocl::generic_launches(binary); }
+  std::string piece_for(const std::string& launch) const override { return pocl::piece_for(launch); }
+  DriverFiles compile_launches(const LeanProgram& program, const Strings& launches) const override {
+    return pocl::compile_launches(program, launches);
   }
-  std::string intermediate_code(std::string_view binary, const std::string& library) const override {
-    const std::string_view bitcode = PoclBinary(binary).bitcode;
-    return bitcode.empty() ? "" : pocl::without_source_name(bitcode, library);
+  std::string full_binary(std::string_view lean, PieceShelf& shelf, const std::string& own_cache,
+                          const CodeMaker& make) const override {
+    return pocl::full_binary(lean, shelf, own_cache, make);
+  }
+  KernelFamilies kernel_inputs(std::string_view bytes, const Recipe& recipe,
+                               const std::string& library) const override {
+    const PoclBinary binary(bytes);
+    Strings names;
+    for (const PoclBinary::Kernel& kernel : binary.kernels) names.emplace_back(kernel.name);
+    if (names.empty() || binary.bitcode.empty()) return {};
+    // PoCL looks for this in the whole string, to which it has added the variable's value.
+    const bool is_off = contains(recipe.options + variable("POCL_EXTRA_BUILD_FLAGS"), "-cl-opt-disable");
+    const Strings digests = pocl::digests_of_kernels(pocl::text_of_bitcode(binary.bitcode, library), names,
+                                                     is_off ? pocl::Optimiser::is_off : pocl::Optimiser::runs);
+    KernelFamilies families;
+    for (size_t i = 0; i < names.size(); ++i) families.push_back({names[i], digests[i]});
+    return families;
   }
 };
 constexpr PoclFinisher pocl_finisher;

@@ -129,15 +129,24 @@ std::optional<std::string> Helper::receive() {
   return message;
 }
 
-bool Helper::is_ready() {
+void Helper::post(std::string_view request) {
+  Patience hardly_any{20ms, 20ms};
+  has_post_ = true;
+  Wire(descriptor(), &hardly_any).send(request);
+}
+
+Helper::State Helper::state() {
   struct stat status {};
   if (fstat(descriptor(), &status) != 0 || status.st_ino != socket_id_.second) {
     // The application has closed our descriptors, and their numbers may be its own now.
     socket_.forget();
     errors_.forget();
-    return false;
+    return State::gone;
   }
-  return owner_ == this_process() && wait_until_readable({descriptor()}, 0s).empty();
+  if (owner_ != this_process()) return State::gone;
+  if (wait_until_readable({descriptor()}, 0s).empty()) return has_post_ ? State::busy : State::ready;
+  const bool has_replied = std::exchange(has_post_, false) && receive();
+  return has_replied && wait_until_readable({descriptor()}, 0s).empty() ? State::ready : State::gone;
 }
 
 int Helper::stop() {

@@ -49,8 +49,11 @@ class Helper {
   std::optional<std::string> receive();
 
   size_t requests_so_far() const { return requests_; }
-  /// For an idle one: whether it lives, and is still this process's to ask.
-  bool is_ready();
+  /// Sends a request whose reply nobody wants. Throws Error unless that goes at once.
+  void post(std::string_view request);
+  enum class State { ready, busy, gone };
+  /// For one whose reply nobody waits for. It is also gone if it is no longer this process's to ask.
+  State state();
   /// Stops a child, and returns its exit status.
   int stop();
 
@@ -62,6 +65,7 @@ class Helper {
   const ProcessId owner_ = this_process();
   ProcessId child_ = 0;
   size_t requests_ = 0;
+  bool has_post_ = false;
 };
 
 /// The helper's side: answers requests, and ends the process as soon as the other side is gone, or has asked nothing

@@ -4,7 +4,7 @@
 
 #include "runtime/cache/key/headers/scan.h"
 #include "runtime/support/os/files.h"
-#include "tools/lib/checks/dice.h"
+#include "tools/lib/checks/code_edits.h"
 
 namespace clkiln {
 namespace {
@@ -258,7 +258,13 @@ std::array<Script, 2> calls_with_edits(uint64_t seed, const EditPlan& plan, cons
   const Strings look = is_ours ? Strings{"run", "p", "4", "4"} : Strings{"code", "p"};
   std::array<Script, 2> calls;
   add_calls(calls[0], original, links, look);
-  for (size_t i = 0; i < plan.edits; ++i) add_calls(calls[1], editor.edited(original), links, look);
+  Dice dice(~seed);
+  for (size_t i = 0; i < plan.edits; ++i) {
+    ProgramTexts texts = editor.edited(original);
+    if (dice.chance(is_ours ? 20 : 40)) add_to_code(texts, dice);
+    if (!is_ours && dice.chance(60)) alter_code(texts, dice);
+    add_calls(calls[1], texts, links, look);
+  }
   return calls;
 }
 

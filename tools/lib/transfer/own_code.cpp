@@ -35,7 +35,7 @@ std::vector<Piece> pieces_of(const Strings& roots, const Entry& entry, const std
   for (const Use& use : uses) {
     for (const UsedPiece& used : use.pieces) {
       std::optional<Piece> piece = names.contains(used.name) ? std::nullopt : first_whole_piece(roots, used.key);
-      if (!piece || piece->family != entry.family) continue;
+      if (!piece || piece->family != entry.family_of(piece->name)) continue;
       names.insert(piece->name);
       pieces.push_back(std::move(*piece));
     }

@@ -12,7 +12,8 @@ std::optional<Entry> entry_with_same_input(const CompileRequest& request, std::s
   std::optional<Entry> earlier = first_entry_by_alias(request.caches, reply.back_end_key);
   if (!earlier) return std::nullopt;
   Shelf shelf({request.caches});
-  shelf.open(std::make_shared<const Entry>(*earlier));
+  shelf.open(*earlier);
+  shelf.take_from(std::make_shared<const Entry>(*earlier));
   earlier->machine_code = shelf.find(machine_code_piece).value_or("");
   return earlier;
 }

@@ -25,7 +25,7 @@ void add_to_all_uses(Runtime& runtime, const Entry& entry, const std::string& co
     const std::optional<Use> use = read_use(cache, name);
     if (!use) continue;
     Shelf shelf({.roots = {cache.root()}, .stores = true});
-    shelf.open(entry.family);
+    shelf.open(entry);
     shelf.settle(use);
     if (!shelf.note_use(machine_code_piece)) shelf.add(machine_code_piece, code, 0s);
     if (use->owner.application == event.application) upload(runtime, use, {}, event);

@@ -16,9 +16,11 @@ namespace {
 
 using Result = JobReport::Result;
 
-/// The others build by `run`, which gives each build an event of its own.
+/// The others are part of a build that has an event of its own.
 bool has_one_event(const Job& job) {
-  return !job.environment.driver_library.empty() && !std::holds_alternative<AheadTask>(job.task);
+  const bool is_part_of_build =
+      std::holds_alternative<AheadTask>(job.task) || std::holds_alternative<LaunchTask>(job.task);
+  return !job.environment.driver_library.empty() && !is_part_of_build;
 }
 
 JobReport run_job(const Settings& settings, const Job& job, bool is_in_background) {

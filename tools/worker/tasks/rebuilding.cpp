@@ -10,6 +10,7 @@
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
 #include "tools/worker/tasks/tasks.h"
 
@@ -24,36 +25,57 @@ void set_hidden_macro(Recipe& recipe, const std::string& name) {
 }
 
 /// A new macro keeps the driver's own cache out of it.
-Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Device& device, cl_context context) {
+Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Strings& launches, const Device& device,
+                         cl_context context) {
   set_hidden_macro(recipe, digest(host_name() + temporary_name()));
   const BuildResult built = replay(runtime, BuildRequest({std::move(recipe), context, {device}}), true);
   if (!built.why_inexact.empty()) throw Bypass(built.why_inexact);
   if (!built.succeeded) return {{"the build's success", "no"}};
-  Parts parts = comparable_parts(binaries_of(runtime.cl, built.made.get(), {device.id}).at(0));
+  const std::string binary = binaries_of(runtime.cl, built.made.get(), {device.id}).at(0);
+  const LeanProgram program{runtime.cl, context, device.id, binary, built.recipe.options_pointer()};
+  const DriverFiles code =
+      launches.empty() ? DriverFiles() : device.driver->row->finisher->compile_launches(program, launches);
+  Parts parts = comparable_parts(with_pieces(binary, code));
   if (parts.empty()) throw Bypass("its binary holds no machine code");
   if (log_may_show_positions(built.recipe, without_hidden_macro(built.logs.at(0)))) parts["a diagnostic"] = "yes";
   return parts;
 }
 
-/// With the pieces that an application would get in it.
-std::string full_binary_of(Runtime& runtime, const Record& entry, const Recipe& recipe, const Device& device,
+/// With all pieces that its uses have needed, and those that an application would get in it.
+std::string full_binary_of(Runtime& runtime, const Entry& entry, const Recipe& recipe, const Device& device,
                            cl_context context) {
-  if (!recipe.makes_executable() || !is_lean(entry->binary)) return entry->binary;
+  const std::string binary = with_all_pieces({runtime.settings.cache_dir}, entry).binary;
+  if (!recipe.makes_executable() || !is_lean(binary)) return binary;
   Shelf shelf({{runtime.settings.cache_dir}});
   shelf.open(entry);
-  return device.driver->row->finisher->full_binary(runtime.cl, context, device.id, entry->binary,
-                                                   recipe.options_pointer(), shelf, "");
+  const EntryFinisher& finisher = *device.driver->row->finisher;
+  const LeanProgram program{runtime.cl, context, device.id, entry.binary, recipe.options_pointer()};
+  return finisher.full_binary(binary, shelf, "",
+                              [&](const Strings& launches) { return finisher.compile_launches(program, launches); });
+}
+
+/// Those with a shape of their own, that these parts of a binary are for.
+Strings launches_in(const Parts& parts) {
+  Strings launches;
+  for (const auto& part : parts) {
+    const Strings words = split(part.first, " ");
+    const std::string launch = words.size() > 1 ? launch_of_piece(words[1]) : "";
+    if (!launch.empty() && launch != any_launch && std::ranges::count(launches, launch) == 0)
+      launches.push_back(launch);
+  }
+  return launches;
 }
 
 /// Empty if `recipe` makes the code of `entry`. Throws Bypass if that cannot be told.
 std::string difference_from(Runtime& runtime, const Record& entry, const Recipe& recipe, const Device& device,
                             cl_context context) {
+  const Parts ours = comparable_parts(full_binary_of(runtime, *entry, recipe, device, context));
+  const Strings launches = launches_in(ours);
   // Compilers put temporary names into some parts, so only those count on which two new builds agree.
-  const Parts first = parts_of_new_build(runtime, recipe, device, context);
-  const Parts second = parts_of_new_build(runtime, recipe, device, context);
+  const Parts first = parts_of_new_build(runtime, recipe, launches, device, context);
+  const Parts second = parts_of_new_build(runtime, recipe, launches, device, context);
   if (first.contains("the build's success")) return "it does not build";
   if (first.contains("a diagnostic") && !entry->normal_key.empty()) return "its log differs";
-  const Parts ours = comparable_parts(full_binary_of(runtime, entry, recipe, device, context));
   size_t compared = 0;
   for (const auto& [name, bytes] : first) {
     if (!second.contains(name) || second.at(name) != bytes || !ours.contains(name)) continue;

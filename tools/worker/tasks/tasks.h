@@ -27,6 +27,7 @@ JobReport carry_out(const UploadTask& task, const Assignment& assignment);
 JobReport carry_out(const WarmTask& task, const Assignment& assignment);
 JobReport carry_out(const RebuildTask& task, const Assignment& assignment);
 JobReport carry_out(const AheadTask& task, const Assignment& assignment);
+JobReport carry_out(const LaunchTask& task, const Assignment& assignment);
 JobReport carry_out(const StartTask& task, const Assignment& assignment);
 
 /// Builds the recorded recipe of `fields`, after its inputs, with the headers that are there now. `each` gets the
