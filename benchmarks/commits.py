@@ -12,10 +12,6 @@ BUILDS_WITH_PYOPENCL = ("import sys, pyopencl as cl; "
                         "cl.Program(cl.create_some_context(False), open(sys.argv[1]).read()).build(sys.argv[2])")
 
 
-def fetch_python() -> None:
-    subprocess.run([HERE.parent / "scripts/fetch-drivers", "silx"], check=True)
-
-
 def replace_in(file: pathlib.Path, old: str, new: str) -> None:
     text = file.read_text()
     if old not in text:
@@ -29,7 +25,6 @@ def row(name: str, bare: float, ours: float) -> list[str]:
 
 def report_darktable(driver: str, kernels: pathlib.Path) -> None:
     """Its programs are built and asked for their binaries, as it does."""
-    fetch_python()
     bench = Bench(driver)
     folder, home, cache, site = bench.folder() / "kernels", bench.folder(), bench.folder(), bench.folder()
     shutil.copytree(kernels, folder)
@@ -37,7 +32,7 @@ def report_darktable(driver: str, kernels: pathlib.Path) -> None:
     lines = (folder / "programs.conf").read_text().splitlines()
     everything = building([folder / line.split()[0] for line in lines if ".cl" in line], options, True)
     one = building([basic], options, True)
-    python: Words = [PYTHON, "-c", BUILDS_WITH_PYOPENCL, basic, options]
+    python: Words = ["/usr/bin/python3", "-c", BUILDS_WITH_PYOPENCL, basic, options]
 
     def ours(words: Words, its_cache: pathlib.Path, **variables: str) -> float:
         return bench.run([CLKILN, "run", "--", *words], cache=its_cache, more=variables).wall
@@ -58,12 +53,12 @@ def report_darktable(driver: str, kernels: pathlib.Path) -> None:
     print_table([*rows, row("basic.cl, after an edit to one kernel", bare, ours(one, cache)),
                  row("the same, from a bundle", bare, ours(one, imported)),
                  row("the same, from a remote", bare, ours(one, bench.folder(), **remote)),
-                 row("the same, under PyOpenCL", bench.run(python, home).wall, ours(python, of_python))])
+                 row("the same, under Debian's PyOpenCL", bench.run(python, home).wall, ours(python, of_python))])
 
 
 def report_library(driver: str) -> None:
     """Jobs that run silx's algorithms. Each has a fresh home, which gets a copy of the cache of the job before."""
-    fetch_python()
+    subprocess.run([HERE.parent / "scripts/fetch-drivers", "silx"], check=True)
     bench = Bench(driver)
     checkout = bench.folder()
     shutil.copytree(next((FETCHED / "silx/lib").glob("python3*/site-packages/silx")), checkout / "silx")

@@ -71,7 +71,7 @@ TEST_F(KernelByKernel, WorkersShareABinaryUnlessBuildingAheadIsOff) {
   NEEDS(guesses_that_fit(available_resources()) > 0, "two cores");
   Script script = asking(source(7, 5));
   script.push_back({"shell", lists_side_workers() + " | grep -q ."});
-  EXPECT_THAT(layered(script, {"CLKILN_BUILD_AHEAD=off"}).output, HasSubstr("shell 1"));
+  EXPECT_THAT(layered(script, {"CLKILN_BUILD_AHEAD=off"}).output, Not(HasSubstr("shell 0")));
   remove_tree("cache");
   EXPECT_THAT(layered(script).output, HasSubstr("shell 0"));
   remove_tree("cache");

@@ -8,7 +8,7 @@
 #include "runtime/support/byte_reader.h"
 #include "runtime/support/hash.h"
 
-namespace clkiln::pocl {
+namespace clkiln {
 namespace {
 
 /// A function, variable, type, group of attributes or node of metadata, or a line about the whole module.
@@ -181,4 +181,4 @@ Strings digests_of_kernels(std::string_view module, const Strings& kernels, Opti
   return digests;
 }
 
-}  // namespace clkiln::pocl
+}  // namespace clkiln

@@ -5,7 +5,7 @@
 
 #include "runtime/support/text.h"
 
-namespace clkiln::pocl {
+namespace clkiln {
 
 enum class Optimiser { runs, is_off };
 
@@ -13,4 +13,4 @@ enum class Optimiser { runs, is_off };
 /// follow.
 Strings digests_of_kernels(std::string_view module, const Strings& kernels, Optimiser optimiser);
 
-}  // namespace clkiln::pocl
+}  // namespace clkiln

@@ -2,7 +2,7 @@
 
 #include "runtime/drivers/pocl/kernel_inputs.h"
 
-namespace clkiln::pocl {
+namespace clkiln {
 namespace {
 
 const std::string module = R"(; ModuleID = 'a'
@@ -86,4 +86,4 @@ TEST(KernelInputs, AreRefusedForAModuleThatCannotBeFollowed) {
 }
 
 }  // namespace
-}  // namespace clkiln::pocl
+}  // namespace clkiln
