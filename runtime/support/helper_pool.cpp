@@ -1,7 +1,6 @@
 #include "runtime/support/helper_pool.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace clkiln {
 
@@ -45,9 +44,9 @@ void HelperPool::post(const std::string& kind, const std::function<Command()>& c
   helpers.remove_if([](Idle& one) { return one.helper->state() == Helper::State::gone; });
   while (helpers.size() < count)
     helpers.push_back({kind, std::make_unique<Helper>(command(), Helper::Kinship::detached)});
-  for (Idle& one : helpers | std::views::take(count)) {
+  std::for_each_n(helpers.begin(), count, [&](Idle& one) {
     if (one.helper->state() == Helper::State::ready) one.helper->post(request);
-  }
+  });
   idle_.splice(idle_.end(), helpers);
 }
 

@@ -44,7 +44,7 @@ Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Strings& launche
 /// With all pieces that its uses have needed, and those that an application would get in it.
 std::string full_binary_of(Runtime& runtime, const Entry& entry, const Recipe& recipe, const Device& device,
                            cl_context context) {
-  const std::string binary = with_all_pieces({runtime.settings.cache_dir}, entry).binary;
+  std::string binary = with_all_pieces({runtime.settings.cache_dir}, entry).binary;
   if (!recipe.makes_executable() || !is_lean(binary)) return binary;
   Shelf shelf({{runtime.settings.cache_dir}});
   shelf.open(entry);
