@@ -19,6 +19,7 @@ set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIB
 add_library(fake_nvidia MODULE programs/fake_nvidia.cpp)
 target_link_libraries(fake_nvidia PRIVATE clkiln_drivers)
 target_compile_options(fake_nvidia PRIVATE -O0)
+target_link_options(fake_nvidia PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(fake_nvidia PROPERTIES OUTPUT_NAME nvidia-opencl SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)
 add_custom_command(TARGET fake_nvidia POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libnvidia-opencl.so.1 ${PROJECT_BINARY_DIR}/fake/libnvidia-ml.so.1)

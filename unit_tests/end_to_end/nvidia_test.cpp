@@ -9,6 +9,9 @@
 namespace clkiln {
 namespace {
 
+/// A flush probes again if the finisher's probe, which has the lowest priority, is slow.
+const auto has_only_the_probes_context = testing::Contains("context clkiln-worker").Times(testing::AnyOf(1, 2));
+
 const Script all_steps{{"write", "v.h", "#define V 3\n#warning w\n"},
                        {"source", "p", includes_v},
                        {"build", "p", "-I . -cl-nv-maxrregcount=4"},
@@ -186,7 +189,7 @@ TEST_F(Nvidia, WhatTheDriverHasCompiledGetsMachineCodeOnceThatIsWorthAProbe) {
   EXPECT_THAT(seen_by_driver(), testing::Each(Not(HasSubstr("worker"))));
   EXPECT_THAT(explanation(), HasSubstr("the driver compiled, since NVIDIA's compiler is not probed yet"));
   layered(builds_of(2));
-  EXPECT_THAT(seen_by_driver(), testing::Contains("context clkiln-worker").Times(1));
+  EXPECT_THAT(seen_by_driver(), has_only_the_probes_context);
   EXPECT_EQ(layered(builds_of(2)).compiles, 0U);
   EXPECT_THAT(seen_by_driver(), ElementsAre("start scripted_application", "context scripted_application"));
 }
