@@ -7,7 +7,8 @@ from typing import Callable
 from edits import LICENCE, building
 from harness import CLKILN, FETCHED, HERE, Bench, Words, print_table
 
-PYTHON = FETCHED / "silx/bin/python"
+# Debian's PyOpenCL keeps a cache of binaries. That of conda-forge leaves caching to PoCL.
+PYTHONS = [pathlib.Path("/usr/bin/python3"), FETCHED / "silx/bin/python"]
 BUILDS_WITH_PYOPENCL = ("import sys, pyopencl as cl; "
                         "cl.Program(cl.create_some_context(False), open(sys.argv[1]).read()).build(sys.argv[2])")
 
@@ -56,16 +57,17 @@ def report_darktable(driver: str, kernels: pathlib.Path) -> None:
                  row("the same, under Debian's PyOpenCL", bench.run(python, home).wall, ours(python, of_python))])
 
 
-def report_library(driver: str) -> None:
+def report_library(driver: str, python: pathlib.Path) -> None:
     """Jobs that run silx's algorithms. Each has a fresh home, which gets a copy of the cache of the job before."""
     subprocess.run([HERE.parent / "scripts/fetch-drivers", "silx"], check=True)
+    subprocess.run([HERE.parent / "scripts/install-packages", "silx"], check=True)
     bench = Bench(driver)
     checkout = bench.folder()
     shutil.copytree(next((FETCHED / "silx/lib").glob("python3*/site-packages/silx")), checkout / "silx")
     kernels, tests = checkout / "silx/resources/opencl", checkout / "tests.py"
     shutil.copy(HERE / "frameworks/silx_kernels.py", tests)
     variables = {"PYTHONPATH": str(checkout)}
-    bench.run([PYTHON, tests], more=variables)  # Python compiles its own files once
+    bench.run([python, tests], more=variables)  # Python compiles its own files once
 
     def add_comments() -> None:
         for file in kernels.rglob("*.cl"):
@@ -84,10 +86,15 @@ def report_library(driver: str) -> None:
         commit()
         earlier_home, earlier_cache, home, cache = home, cache, bench.folder(), bench.folder()
         bare = bench.run(["cp", "-rT", earlier_home, home]).wall
-        bare += bench.run([PYTHON, tests], home, more=variables).wall
+        bare += bench.run([python, tests], home, more=variables).wall
         ours = bench.run(["cp", "-rT", earlier_cache, cache]).wall
-        ours += bench.run([CLKILN, "run", "--", PYTHON, tests], cache=cache, more=variables).wall
+        ours += bench.run([CLKILN, "run", "--", python, tests], cache=cache, more=variables).wall
         times.append((bare, ours))
-    print_table([[f"silx on {driver}, seconds", "`~/.cache` kept", "clkiln", "times faster"],
+    print_table([[f"silx on {driver} under {python}, seconds", "`~/.cache` kept", "clkiln", "times faster"],
                  *(row(name, *pair) for name, pair in zip(commits, times)),
                  row("the four later jobs", sum(pair[0] for pair in times[1:]), sum(pair[1] for pair in times[1:]))])
+
+
+def report_libraries(driver: str) -> None:
+    for python in PYTHONS:
+        report_library(driver, python)

@@ -35,7 +35,7 @@ def main() -> None:
         "plans": lambda: ahead.report_other_plans(drivers[0], options.rounds),
         "edits": lambda: edits.report_darktable(drivers[0], options.rounds, options.kernels),
         "kernels": lambda: commits.report_darktable(drivers[0], options.kernels),
-        "commits": lambda: commits.report_library(drivers[0]),
+        "commits": lambda: commits.report_libraries(drivers[0]),
         "licence": lambda: edits.report_library(drivers[0]),
         "mesa": lambda: edits.report_mesa((options.driver or ["rusticl"])[0], options.rounds),
         "suite": lambda: fleet.suite(options.rounds),

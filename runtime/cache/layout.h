@@ -91,7 +91,7 @@ inline constexpr auto layout = [] {
       PartRow{Part::proofs, "proofs", "KEY", fixed},
       PartRow{Part::journal, "journal", "*.open *.closed merged", fixed},
       PartRow{Part::claims, "claims", "KEY", fixed, false, false, 1min},
-      PartRow{Part::locks, "locks", "finisher-*-HASH", fixed, false, false, days(30)},
+      PartRow{Part::locks, "locks", "finisher-*-HASH builds-HASH", fixed, false, false, days(30)},
       PartRow{Part::loaders, "loaders", "HASH", fixed},
       PartRow{Part::tmp, "tmp", ".clkiln-*", fixed, true, false, 1min},
       PartRow{Part::gauge, "clkiln-gauge", "", fixed},

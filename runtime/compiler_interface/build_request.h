@@ -73,6 +73,8 @@ class BuildRequest {
   ApplicationStep call() const { return is<ApplicationStep>() ? *as<ApplicationStep>() : ApplicationStep(); }
   /// Empty unless it is built ahead for a run.
   std::string guessed_run() const { return is<GuessedStep>() ? as<GuessedStep>()->run : ""; }
+  /// A worker builds it for an application that waits, and that holds the claim.
+  bool is_awaited() const { return is<GuessedStep>() && as<GuessedStep>()->run.empty(); }
 
   /// Another request, which `change` makes from a copy of this one's fields.
   template <typename Change>

@@ -37,6 +37,8 @@ class EntryFinisher {
 
   // For Lack::launch_code.
 
+  /// Whether a process's first build takes several times as long as a worker's later one, with its lean binary.
+  virtual bool starts_slowly(const Dispatch& /*cl*/, cl_device_id /*device*/) const { return false; }
   /// The binary of an executable, with no more code than it has had so far. Empty where that cannot be done. The
   /// program gives this binary from then on.
   virtual std::string lean_binary(const Dispatch& /*cl*/, cl_program /*program*/, cl_device_id /*device*/) const {
@@ -63,6 +65,8 @@ class EntryFinisher {
                                   const CodeMaker& /*make*/) const {
     return std::string(lean);
   }
+  /// Whether our tests have shown for this version that kernels with equal inputs get equal code.
+  virtual bool is_known_to_compile_kernels_apart(const std::string& /*version*/) const { return false; }
   /// For each kernel, a digest of the part of `binary` that the driver at `library` compiles it from. Throws Error if
   /// that cannot be bounded.
   virtual KernelFamilies kernel_inputs(std::string_view /*binary*/, const Recipe& /*recipe*/,

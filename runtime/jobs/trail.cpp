@@ -26,6 +26,7 @@ void Trail::forget_parents_run() {
   name_ = new_run_name();
   first_key_.clear();
   keys_.clear();
+  sources_.clear();
   unwritten_.clear();
   has_file_ = false;
 }
@@ -72,6 +73,14 @@ void Trail::write() {
   }
 }
 
+bool Trail::has_lead(const std::string& identity) const {
+  return exists(CacheFolder(settings_.cache_dir).path(Part::leads, identity));
+}
+
+bool Trail::may_have_lead(const std::string& identity) const {
+  return !identity.empty() && (!settings_.remote.url.empty() || has_lead(identity));
+}
+
 void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, bool was_built_ahead) {
   TrailRecord record = step_record(TrailRecord::What::hit, key, key_inputs, recipe);
   record.was_built_ahead = was_built_ahead;
@@ -80,19 +89,26 @@ void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Reci
   if (is_added && has_file_) write();
 }
 
-void Trail::add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Driver& driver,
-                     std::vector<DeviceDescription> devices, unsigned width) {
+void Trail::add_miss(const CacheKey& key, const Event& event, const KeyInputs& key_inputs, const Recipe& recipe,
+                     const Driver& driver, std::vector<DeviceDescription> devices, unsigned width) {
   TrailRecord record = step_record(TrailRecord::What::miss, key, key_inputs, recipe);
+  record.name = event.label;
+  record.lasting_identity = lasting_identity(event.application, event.label);
   record.asked.folder = recipe.folder;
   record.environment = storable(environment_of(driver));
   const std::string unstored_values = unstored_values_of(record.environment);
   record.width = width;
   for (const DeviceDescription& device : devices) record.devices.push_back(device.identity);
   record.descriptions = std::move(devices);
-  const bool may_have_plan =
-      width > 0 && !record.identity.empty() &&
-      (!settings_.remote.url.empty() || exists(CacheFolder(settings_.cache_dir).path(Part::leads, record.identity)));
+  const bool may_guess = width > 0 && !record.identity.empty();
+  const bool may_be_edit = may_guess && !has_lead(record.identity) && may_have_lead(record.lasting_identity);
+  const bool may_have_plan = may_be_edit || (may_guess && may_have_lead(record.identity));
   const std::lock_guard lock(mutex_);
+  // Nobody edits more at once. A generator may give any number of sources the same name.
+  constexpr size_t most_edits = 16;
+  forget_parents_run();
+  if (may_be_edit && sources_.size() < most_edits && sources_.insert(record.identity).second)
+    record.asked.sources = recipe.sources;
   const bool is_added = add(std::move(record));
   const bool may_stay_alone = !may_have_plan && keys_.size() == 1;  // a run of one step gets no plan
   if (!is_added || may_stay_alone) return;

@@ -18,9 +18,9 @@ struct TrailRecord {
   What what = What::start;
   CacheKey key;
   std::string identity;
-  /// Only the options and the folder.
+  /// Only the options and the folder. The first miss of a source that no plan is known to hold has that too.
   Recipe asked;
-  /// At the start the application's, and for a guess the program's.
+  /// At the start the application's, and for a miss or a guess the program's.
   std::string name;
 
   // For a miss: what a guess takes.
@@ -30,6 +30,8 @@ struct TrailRecord {
   Environment environment;
   /// How many guesses may run at once.
   uint32_t width = 0;
+  /// By which a plan is found if the source has been edited.
+  std::string lasting_identity;
 
   // For the start.
   Origin origin;
@@ -40,7 +42,7 @@ struct TrailRecord {
   /// For a hit.
   bool was_built_ahead = false;
   CLKILN_FIELDS(what, key, identity, asked, name, devices, environment, width, origin, destination, may_be_uploaded,
-                was_built_ahead, program, descriptions)
+                was_built_ahead, program, descriptions, lasting_identity)
 
   /// Of the start.
   Owner owner() const { return {name, program}; }
@@ -58,14 +60,18 @@ class Trail {
 
   void add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, bool was_built_ahead);
   /// Comes before the compile, so that guesses run beside it.
-  void add_miss(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, const Driver& driver,
-                std::vector<DeviceDescription> devices, unsigned width);
+  void add_miss(const CacheKey& key, const Event& event, const KeyInputs& key_inputs, const Recipe& recipe,
+                const Driver& driver, std::vector<DeviceDescription> devices, unsigned width);
   /// Makes the plan.
   void end() noexcept;
 
   std::mutex& mutex() { return mutex_; }
 
  private:
+  bool has_lead(const std::string& identity) const;
+  /// Here or on the remote.
+  bool may_have_lead(const std::string& identity) const;
+
   /// These need the lock.
   void forget_parents_run();
   [[nodiscard]] bool add(TrailRecord record);
@@ -80,6 +86,8 @@ class Trail {
   std::string name_;
   CacheKey first_key_;
   std::set<CacheKey> keys_;
+  /// The identities of the sources that it holds.
+  std::set<std::string> sources_;
   std::vector<TrailRecord> unwritten_;
   bool has_file_ = false;
 };

@@ -1,16 +1,9 @@
 #include "runtime/pipeline/full_binary.h"
 
 #include "runtime/pipeline/launch_queue.h"
-#include "runtime/support/os/resources.h"
 
 namespace clkiln {
 namespace {
-
-/// Beside the thread that has asked.
-unsigned workers_for(const Strings& launches) {
-  const Resources resources = available_resources();
-  return std::min<size_t>({guesses_that_fit(resources), resources.usable_cores() - 1, launches.size() - 1});
-}
 
 DriverFiles work_off(const LaunchQueue& queue, const std::vector<Strings>& groups, Duration patience) {
   DriverFiles files;
@@ -40,7 +33,7 @@ DriverFiles FullBinary::compile(const Strings& launches) const {
   const EntryFinisher& finisher = *driver.row->finisher;
   const LeanProgram program{runtime_.cl, origin_.context, origin_.device.id, lean.binary,
                             origin_.recipe->options_pointer()};
-  const unsigned workers = origin_.may_be_shared_out ? workers_for(launches) : 0;
+  const unsigned workers = origin_.may_be_shared_out ? workers_beside_thread(launches.size() - 1) : 0;
   const std::vector<Strings> groups = groups_of(launches, workers + 1);
   runtime_.side_builds.offer({lean.key, origin_.device.identity, origin_.recipe->options, groups}, driver, workers);
   const LaunchQueue queue{finisher, program, *origin_.shelf, runtime_.cache.folder(), lean.key};

@@ -97,7 +97,7 @@ void add_keys_and_shelves(Runtime& runtime, KeyedRequest& keyed, const Event& ev
   terms.roots.insert(terms.roots.begin(), runtime.settings.cache_dir);
   for (const Device& device : request->devices) {
     const CacheKey key = keyed.inputs->on(device).digest();
-    const size_t first = std::ranges::find(keyed.keys, key) - keyed.keys.begin();
+    const size_t first = keyed.index_of(key);
     terms.event = {{}, event.application, event.label, device.name, event.step, Outcome::background};
     keyed.shelves.push_back(first < keyed.keys.size() ? keyed.shelves[first] : std::make_shared<Shelf>(terms));
     keyed.keys.push_back(key);
@@ -110,6 +110,8 @@ bool KeyedRequest::can_stand_in() const {
   // Where old kernels stay, listing them takes the real program, and by that time the headers may have changed.
   return inputs && (request->recipe.files.empty() || !request.row().rebuilds.keeps_old_kernels);
 }
+
+size_t KeyedRequest::index_of(const CacheKey& key) const { return std::ranges::find(keys, key) - keys.begin(); }
 
 CacheKey KeyedRequest::normal_key(size_t index) const {
   try {

@@ -35,6 +35,8 @@ struct KeyedRequest {
   mutable std::string why_no_normal_form;
 
   bool can_stand_in() const;
+  /// That of the first device which has `key`.
+  size_t index_of(const CacheKey& key) const;
   /// For one of the devices. Empty if the step has no normal form.
   CacheKey normal_key(size_t index) const;
 };

@@ -4,6 +4,7 @@
 
 #include "runtime/cache/store/claim.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/os/resources.h"
 
 namespace clkiln {
 
@@ -17,6 +18,11 @@ DriverFiles compile_onto_shelf(const EntryFinisher& finisher, const LeanProgram&
     if (!shelf.note_use(file.name)) shelf.add(file.name, file.bytes, time_for_each);
   }
   return files;
+}
+
+unsigned workers_beside_thread(size_t most) {
+  const Resources resources = available_resources();
+  return std::min<size_t>({guesses_that_fit(resources), resources.usable_cores() - 1, most});
 }
 
 std::vector<Strings> groups_of(const Strings& launches, unsigned processes) {

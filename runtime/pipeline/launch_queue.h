@@ -11,6 +11,8 @@ namespace clkiln {
 DriverFiles compile_onto_shelf(const EntryFinisher& finisher, const LeanProgram& program, const Strings& launches,
                                PieceShelf& shelf);
 
+/// How many may compile beside a thread of the application's, if there is work for `most`.
+unsigned workers_beside_thread(size_t most);
 /// Each group costs a load of the program, so the first are large. The last are small, so that all end together.
 std::vector<Strings> groups_of(const Strings& launches, unsigned processes);
 

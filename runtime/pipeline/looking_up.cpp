@@ -45,7 +45,8 @@ std::optional<Entry> look_up(Runtime& runtime, const KeyedRequest& keyed, size_t
   std::optional<Entry> entry = cache.find(key, event);
   const CacheKey normal_key = entry || event.errors > 0 ? "" : keyed.normal_key(index);
   if (!normal_key.empty()) entry = cache.find_by_alias(normal_key);
-  if (!entry && !claim && keyed.stores) entry = claim_or_wait(runtime, request, key, claim, event);
+  if (!entry && !claim && keyed.stores && !request.is_awaited())
+    entry = claim_or_wait(runtime, request, key, claim, event);
   const bool is_fetched = !entry && keyed.policy.uses_remote;
   if (is_fetched) entry = cache.fetch(key, first_key, event);
   if (is_fetched && !entry && !normal_key.empty() && event.errors == 0) entry = cache.fetch_by_alias(normal_key, event);

@@ -106,7 +106,7 @@ Duration build_time_of(const BuildRequest& request, const BuildResult& result) {
 
 }  // namespace
 
-std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result,
+std::vector<Entry> entries_of(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result,
                               const Event& event) {
   const Dispatch& cl = runtime.cl;
   const BuildRequest& request = keyed.request;
@@ -128,7 +128,7 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
                 .input_options = recipe.input_options(),
                 .back_end_key = records[i].back_end_key,
                 .back_end_log = records[i].back_end_log,
-                .made_in = guess != nullptr && guess->run.empty() ? guess->waiting_run : event.run,
+                .made_in = request.is_awaited() ? guess->waiting_run : event.run,
                 .ahead_of = request.guessed_run(),
                 .machine_code = std::move(records[i].machine_code)};
     entry.answers =
@@ -136,7 +136,7 @@ std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed,
     set_binary(entry, std::move(records[i].binary), recipe);
     if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
       entry.normal_key = keyed.normal_key(i);
-    if (recipe.makes_executable()) entry.kernel_families = kernel_families_of(keyed, i, entry);
+    if (recipe.makes_executable()) entry.kernel_families = kernel_families_of(runtime, keyed, i, entry);
     entry.family = family_of(keyed, i, entry);
     entries.push_back(std::move(entry));
   }

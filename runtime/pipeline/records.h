@@ -7,7 +7,7 @@ namespace clkiln {
 
 /// One for each device. The binaries are empty where they would cost an application more than the build did.
 /// Throws Bypass if a binary would not give the same program again.
-std::vector<Entry> entries_of(const Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result,
+std::vector<Entry> entries_of(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result,
                               const Event& event);
 
 /// Gives a successful `result` a record for each device, with its binary.

@@ -16,9 +16,10 @@ BuildResult load_or_compile(Runtime& runtime, const KeyedRequest& keyed, Event& 
   leave_trail(runtime, keyed, event);
   if (loaded) return std::move(*loaded);
   const SideBuilds::Turn turn(runtime.side_builds);
-  loaded = build_beside_others(runtime, keyed, turn, claim, event);
+  loaded = build_in_worker(runtime, keyed, turn, claim, event);
   if (loaded) return std::move(*loaded);
   BuildResult compiled = compile(runtime, keyed, claim, event);
+  note_own_compile(runtime, keyed);
   try {
     store(runtime, keyed, compiled, event);
   } catch (const std::exception& trouble) {

@@ -1,4 +1,4 @@
-// What a miss hands to other processes: the programs that may come next, and its own if the driver is busy.
+// What a miss hands to other processes: the programs that may come next, its own, and the code for its launches.
 #pragma once
 
 #include "runtime/cache/store/claim.h"
@@ -12,8 +12,15 @@ bool may_have_workers(const Runtime& runtime, const KeyedRequest& keyed);
 /// Adds the step to the application's trail. For a miss, guesses then start.
 void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event);
 
-/// If this thread would only queue behind the others in the driver, it has a worker compile, and loads the entry.
-std::optional<BuildResult> build_beside_others(Runtime& runtime, const KeyedRequest& keyed,
-                                               const SideBuilds::Turn& turn, std::optional<Claim>& claim, Event& event);
+/// Has a worker compile, if this thread would queue behind others in the driver or would have to start its compiler
+/// first. Returns the result if the entry could then be loaded.
+std::optional<BuildResult> build_in_worker(Runtime& runtime, const KeyedRequest& keyed, const SideBuilds::Turn& turn,
+                                           std::optional<Claim>& claim, Event& event);
+/// Call it when this process's driver has carried out the step.
+void note_own_compile(Runtime& runtime, const KeyedRequest& keyed);
+
+/// Has workers compile the changed kernels of `entry` for the launches that they had `before`.
+void offer_known_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry,
+                          const Entry& before);
 
 }  // namespace clkiln

@@ -10,6 +10,7 @@
 #include "runtime/pipeline/launch_queue.h"
 #include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
+#include "runtime/pipeline/sharing_out.h"
 #include "runtime/pipeline/using.h"
 
 namespace clkiln {
@@ -86,10 +87,10 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
     return;
   }
   Strings normal_keys;
+  const size_t missed = keyed.index_of(event.key);
+  const Record before = meet_earlier_build(runtime, keyed, missed, entries[missed], earlier, event);
   for (size_t i = 0; i < entries.size(); ++i) {
     normal_keys.push_back(entries[i].normal_key);
-    if (keyed.keys[i] == event.key && (i == 0 || keyed.keys[i - 1] != event.key))
-      meet_earlier_build(runtime, keyed, i, entries[i], earlier, event);
     move_pieces_to_shelf(runtime, keyed, i, entries[i]);
     if (awaits_launches) result.new_entries.push_back(std::make_shared<const Entry>(entries[i]));
   }
@@ -99,6 +100,7 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
     if (store_entry(runtime, keyed, i, entries[i], event)) is_any_new = true;
     follow_launches(runtime, keyed, i, entries[i]);
   }
+  if (before) offer_known_launches(runtime, keyed, missed, entries[missed], *before);
   if (request.guessed_run().empty() || event.errors > 0 || !is_any_new) return;
   event.cause = built_ahead_cause;
   event.reason = built_ahead_cause;
@@ -107,8 +109,8 @@ void store_entries(Runtime& runtime, const KeyedRequest& keyed, BuildResult& res
 /// Returns the key of the program's build before this one, if there was any.
 CacheKey explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;
-  if (!request.guessed_run().empty()) return {};
-  const Device& missed = request->devices[std::ranges::find(keyed.keys, event.key) - keyed.keys.begin()];
+  if (request.is<GuessedStep>()) return {};
+  const Device& missed = request->devices[keyed.index_of(event.key)];
   CacheKey earlier = runtime.cache.explain_miss(keyed.inputs->on(missed), result.succeeded && keyed.stores,
                                                 runtime.spool.holds(event.key), keyed.policy.uses_remote, event);
   const bool may_be_harmless = matches_any({"the source changed", "a header changed"}, event.cause);
@@ -120,6 +122,14 @@ CacheKey explain_miss(Runtime& runtime, const KeyedRequest& keyed, const BuildRe
 }
 
 }  // namespace
+
+void note_miss_of_worker(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, Event& event) {
+  const size_t missed = keyed.index_of(event.key);
+  const Entry& entry = *result.records.at(missed);
+  const CacheKey earlier = explain_miss(runtime, keyed, result, event);
+  if (const Record before = meet_earlier_build(runtime, keyed, missed, entry, earlier, event))
+    offer_known_launches(runtime, keyed, missed, entry, *before);
+}
 
 void store(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;

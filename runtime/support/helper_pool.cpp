@@ -11,7 +11,7 @@ std::unique_ptr<Helper> HelperPool::take(const std::string& kind) {
     if (found == idle_.end()) break;
     std::unique_ptr<Helper> helper = std::move(found->helper);
     idle_.erase(found);
-    if (helper->state() == Helper::State::ready) return helper;
+    if (helper->is_ready()) return helper;
     helper->stop();
   }
   return nullptr;
@@ -29,25 +29,6 @@ std::string HelperPool::ask(const std::string& kind, const std::function<Command
   std::string reply = helper->ask(request, patience);
   put_back(kind, std::move(helper));
   return reply;
-}
-
-void HelperPool::post(const std::string& kind, const std::function<Command()>& command, std::string_view request,
-                      size_t count) {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return;
-  // If a post fails, its helper goes with this list.
-  std::list<Idle> helpers;
-  for (auto next = idle_.begin(); next != idle_.end();) {
-    const auto one = next++;
-    if (one->kind == kind) helpers.splice(helpers.end(), idle_, one);
-  }
-  helpers.remove_if([](Idle& one) { return one.helper->state() == Helper::State::gone; });
-  while (helpers.size() < count)
-    helpers.push_back({kind, std::make_unique<Helper>(command(), Helper::Kinship::detached)});
-  std::for_each_n(helpers.begin(), count, [&](Idle& one) {
-    if (one.helper->state() == Helper::State::ready) one.helper->post(request);
-  });
-  idle_.splice(idle_.end(), helpers);
 }
 
 void HelperPool::stop_if(const std::function<bool(const Idle&)>& is_unwanted) {

@@ -18,8 +18,6 @@ class HelperPool {
   /// Asks an idle helper, or else starts `command` as a detached one. Throws Error as Helper::ask does.
   std::string ask(const std::string& kind, const std::function<Command()>& command, std::string_view request,
                   Patience& patience);
-  /// Posts `request` to `count` helpers, less those that are busy, and starts detached ones if there are too few.
-  void post(const std::string& kind, const std::function<Command()>& command, std::string_view request, size_t count);
 
   void stop_those_idle_for(Duration time);
   /// Stops the one that has been idle longest, if there are `count` or more.

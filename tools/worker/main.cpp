@@ -54,7 +54,7 @@ int take_role(const Strings& arguments) {
   }
   if (arguments == Strings{"flush"}) serve_flush(settings);
   if (arguments == Strings{"jobs"}) serve_jobs(settings);
-  if (arguments == Strings{"jobs", SideBuilds::role}) serve_jobs(settings, SideBuilds::longest_idle);
+  if (arguments == Strings{"jobs", SideBuilds::role}) serve_side_builds(settings);
   warn("clkiln-worker is started by the layer and by the clkiln command, not by hand");
   return 2;
 }

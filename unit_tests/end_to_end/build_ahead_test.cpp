@@ -68,6 +68,17 @@ TEST_F(Plans, OtherOptionsAreAppliedToTheRestAndTheReportShowsWhatWasWasted) {
   EXPECT_THAT(read_file("page.html"), AllOf(HasSubstr("class=\"wasted\" style="), HasSubstr("class=\"used\" style=")));
 }
 
+TEST_F(Plans, AnEditToTheSourceIsCarriedToItsOtherSteps) {
+  const auto variant = [](const char* code, int value) {
+    return Strings{"result", fmt::format("kernel void k(global int* out) {{ *out = {}; }}", code),
+                   fmt::format("-DV={}", value)};
+  };
+  layered(Script{variant("V", 1), variant("V", 2), variant("V", 3)});
+  const Ran ran = layered(Script{variant("10 * V", 1), until_entries(6), variant("10 * V", 2), variant("10 * V", 3)});
+  EXPECT_EQ(ran.output, "result 10\nshell 0\nresult 20\nresult 30\n");
+  EXPECT_EQ(ran.compiles, 1U);
+}
+
 TEST_F(Plans, ABundleWithoutBinariesBuildsAheadOnAnotherDriver) {
   make_plan();
   EXPECT_THAT(clkiln({"export", "--recipes-only", "plan"}).output,

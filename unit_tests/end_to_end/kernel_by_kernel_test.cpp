@@ -1,4 +1,7 @@
 // PoCL compiles only the kernels that have changed, and workers share those of a binary.
+#include "runtime/cache/store/store.h"
+#include "runtime/pipeline/kernels_probe.h"
+#include "runtime/support/envelope.h"
 #include "runtime/support/os/resources.h"
 #include "unit_tests/support/remotes.h"
 
@@ -53,6 +56,28 @@ TEST_F(KernelByKernel, TheEarlierKernelsMayComeFromARemoteABundleOrACacheThatIsO
   expect_one_compiled({"CLKILN_READONLY_DIRS=" + path("writer")});
   clkiln({"import", "bundle"});
   expect_one_compiled({});
+}
+
+TEST_F(KernelByKernel, AChangedKernelIsCompiledForItsKnownLaunchesBeforeTheyCome) {
+  NEEDS(guesses_that_fit(available_resources()) > 0, "two cores");
+  layered(Script{{"result", source(7, 1), ""}});
+  const Strings until_second_piece{
+      "shell",
+      "for i in $(seq 900); do [ $(find cache/pieces -type f | wc -l) = 2 ] && exit; sleep 0.05; done; exit 1"};
+  const Ran ran = layered(Script{{"source", "p", source(8, 1)}, {"build", "p", ""}, until_second_piece, {"run", "p"}},
+                          {"POCL_DEBUG=llvm"});
+  EXPECT_THAT(ran.output, HasSubstr("shell 0\nresult 8"));
+  EXPECT_THAT(ran.errors, Not(HasSubstr("llvm_codegen")));
+}
+
+TEST_F(KernelByKernel, AVersionThatWeHaveNotRunIsTriedBeforeItsKernelsAreReused) {
+  variables_.push_back("TEST_DRIVER_VERSION=8.0");
+  layered(asking(source(7, 1, 3)));
+  layered(asking(source(7, 1, 4)));
+  EXPECT_THAT(clkiln({"explain", "-n", "1"}).output, HasSubstr("1 of 2 kernels compiled"));
+  cache().write(Part::probes, stored_files(cache(), Part::probes).at(0).key, seal(KernelsResult{.are_apart = false}));
+  layered(asking(source(7, 1, 5)));
+  EXPECT_THAT(clkiln({"explain", "-n", "1"}).output, HasSubstr("2 of 2 kernels compiled"));
 }
 
 TEST_F(KernelByKernel, PyOpenClsRandomConstantChangesNoKernel) {

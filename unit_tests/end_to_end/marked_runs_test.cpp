@@ -2,6 +2,7 @@
 // imported and cleared at random. No word may turn up where docs/privacy.md does not allow it.
 #include <set>
 
+#include "runtime/jobs/side_builds.h"
 #include "tools/lib/checks/dice.h"
 #include "unit_tests/support/leaks.h"
 #include "unit_tests/support/remotes.h"
@@ -48,6 +49,9 @@ class MarkedRuns : public OnEachDriver {
     for (const char* name :
          {"POCL_TOKEN=", "MESA_TOKEN=", "NEO_TOKEN=", "NEO4J_PASSWORD=", "CL_CONFIG_TOKEN=", "GPU_TOKEN="})
       variables.push_back(name + runs_[0].password());  // the same in all runs, or they would share no key
+    // With one home, runs that are set up alike have the same workers.
+    if (driver().name == pocl().name) variables.push_back("HOME=" + path("home-common"));
+    pretend_recent_first_build(cache());
     const Ran ran = layered(command, variables);
     EXPECT_THAT(ran.output, HasSubstr("result")) << ran.errors;
     if (kind == Kind::private_by_a_later_rule) add_rule(fmt::format("application = '{}'", run.program()));

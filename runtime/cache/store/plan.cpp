@@ -1,7 +1,6 @@
 #include "runtime/cache/store/plan.h"
 
 #include <algorithm>
-#include <set>
 #include <span>
 #include <utility>
 
@@ -91,6 +90,20 @@ std::string program_identity(const KeyInputs& key_inputs) {
   return key_inputs.has(Fact::About::source) ? digest(text) : "";
 }
 
+std::string lasting_identity(const std::string& application, const std::string& label) {
+  return label.empty() ? "" : digest(fmt::format("the program {} of {}", label, application));
+}
+
+std::set<std::string> identities_in(const Plan& plan) {
+  std::set<std::string> identities;
+  for (const PlanStep& step : plan.steps) {
+    if (!is_key(step.identity) || !identities.insert(step.identity).second) continue;
+    identities.insert(lasting_identity(plan.owner.application, step.recipe.label()));
+  }
+  identities.erase("");
+  return identities;
+}
+
 CacheKey plan_name(const Owner& owner, Strings keys) {
   std::ranges::sort(keys);
   return digest(join(keys, "") + owner.application + '\0' + owner.program);
@@ -98,14 +111,12 @@ CacheKey plan_name(const Owner& owner, Strings keys) {
 
 void write_plan(const CacheFolder& cache, const CacheKey& name, const Plan& plan) {
   cache.write(Part::plans, name, seal(plan));
-  std::set<std::string> seen;
-  for (const PlanStep& step : plan.steps) {
-    if (!is_key(step.identity) || !seen.insert(step.identity).second) continue;
-    Lead lead = lead_for(cache, step.identity);
+  for (const std::string& identity : identities_in(plan)) {
+    Lead lead = lead_for(cache, identity);
     std::erase(lead.plans, name);
     lead.plans.insert(lead.plans.begin(), name);
     lead.plans.resize(std::min(lead.plans.size(), most_leads));
-    cache.write(Part::leads, step.identity, seal(lead));
+    cache.write(Part::leads, identity, seal(lead));
   }
 }
 

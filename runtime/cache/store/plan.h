@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "runtime/cache/store/uses.h"
 
@@ -10,6 +11,9 @@ namespace clkiln {
 /// Tells a program by its step and source alone, so it is the same on any driver, with any options and headers. A link
 /// has none.
 std::string program_identity(const KeyInputs& key_inputs);
+/// Tells a program by its application and its label, so it lasts through an edit. Several programs may have the same.
+/// Empty if it has no label.
+std::string lasting_identity(const std::string& application, const std::string& label);
 
 struct PlanStep {
   CacheKey key;
@@ -59,9 +63,11 @@ inline constexpr size_t most_plan_steps = 2000;
 
 /// The name of the plan of a run that used these entries. Threads may build in another order each time.
 CacheKey plan_name(const Owner& owner, Strings keys);
-/// Also leaves a lead to it for each of its programs.
+/// Both identities of each of its programs.
+std::set<std::string> identities_in(const Plan& plan);
+/// Also leaves a lead to it under each of those.
 void write_plan(const CacheFolder& cache, const CacheKey& name, const Plan& plan);
-/// The latest few that hold this program, the newest first. It leaves out those that are damaged or gone.
+/// The latest few that hold a program of this identity, the newest first. It leaves out those that are damaged or gone.
 std::vector<Plan> plans_with(const CacheFolder& cache, const std::string& identity);
 
 // A remote knows a run by its first step. It has the keys alone for a machine with the same driver, and with

@@ -79,12 +79,6 @@ bool may_be_patched(const Dispatch& cl, cl_device_id device) {
          std::ranges::all_of(Names{compiling_function, compiling_all_function, bitcode_path_function}, is_exported);
 }
 
-/// A user who sets the variable wants those shapes in the binary.
-bool may_leave_code_out(const Dispatch& cl, const DeviceIds& devices) {
-  const auto is_known = [&](cl_device_id device) { return may_be_patched(cl, device); };
-  return variable(shapes_variable).empty() && std::ranges::all_of(devices, is_known);
-}
-
 /// PoCL copies the program's folder into a block of this size, and checks neither that it got one nor that all fits.
 bool can_put_binary_together(cl_program program) {
   constexpr size_t size_of_block = 256 << 20;
@@ -177,6 +171,12 @@ extern "C" void* clkiln_compile_for_pocl(void* command, int retain, int speciali
   const bool skip = is_listed && !wanted->front();
   if (is_listed) wanted->pop_front();
   return skip ? command : real(command, retain, specialise);  // PoCL 7 takes null for a failure
+}
+
+/// A user who sets the variable wants those shapes in the binary.
+bool may_leave_code_out(const Dispatch& cl, const DeviceIds& devices) {
+  const auto is_known = [&](cl_device_id device) { return may_be_patched(cl, device); };
+  return variable(shapes_variable).empty() && std::ranges::all_of(devices, is_known);
 }
 
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device) {

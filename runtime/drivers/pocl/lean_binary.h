@@ -6,6 +6,7 @@
 
 namespace clkiln::pocl {
 
+bool may_leave_code_out(const Dispatch& cl, const DeviceIds& devices);
 std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device);
 bool is_lean(std::string_view binary);
 DriverFiles take_pieces_out(const Dispatch& cl, cl_device_id device, std::string& binary);

@@ -54,6 +54,10 @@ class PoclFinisher : public EntryFinisher {
   std::string with_log(std::string_view binary, const std::string& log) const override {
     return pocl_binary_with_log(binary, log);
   }
+  /// It reads its whole library of built-in functions then.
+  bool starts_slowly(const Dispatch& cl, cl_device_id device) const override {
+    return pocl::may_leave_code_out(cl, {device});
+  }
   std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device) const override {
     return pocl::lean_binary(cl, program, device);
   }
@@ -72,6 +76,9 @@ class PoclFinisher : public EntryFinisher {
   std::string full_binary(std::string_view lean, PieceShelf& shelf, const std::string& own_cache,
                           const CodeMaker& make) const override {
     return pocl::full_binary(lean, shelf, own_cache, make);
+  }
+  bool is_known_to_compile_kernels_apart(const std::string& version) const override {
+    return matches_any({"3.1*", "7.1*"}, version);
   }
   KernelFamilies kernel_inputs(std::string_view bytes, const Recipe& recipe,
                                const std::string& library) const override {

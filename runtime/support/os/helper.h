@@ -6,20 +6,9 @@
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/process.h"
+#include "runtime/support/os/wire.h"
 
 namespace clkiln {
-
-class OutOfPatience : public Error {
- public:
-  using Error::Error;
-};
-
-struct Patience {
-  /// How long the helper may be silent. What a request uses of it is taken off.
-  Duration silence;
-  /// How long it may take while it reports progress.
-  Duration in_all;
-};
 
 /// The process ends once this has gone.
 class Helper {
@@ -49,11 +38,8 @@ class Helper {
   std::optional<std::string> receive();
 
   size_t requests_so_far() const { return requests_; }
-  /// Sends a request whose reply nobody wants. Throws Error unless that goes at once.
-  void post(std::string_view request);
-  enum class State { ready, busy, gone };
-  /// For one whose reply nobody waits for. It is also gone if it is no longer this process's to ask.
-  State state();
+  /// For an idle one: whether it lives, and is still this process's to ask.
+  bool is_ready();
   /// Stops a child, and returns its exit status.
   int stop();
 
@@ -65,13 +51,10 @@ class Helper {
   const ProcessId owner_ = this_process();
   ProcessId child_ = 0;
   size_t requests_ = 0;
-  bool has_post_ = false;
 };
 
-/// The helper's side: answers requests, and ends the process as soon as the other side is gone, or has asked nothing
-/// for `longest_idle`.
-[[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer,
-                                 std::optional<Duration> longest_idle = std::nullopt);
+/// The helper's side: answers requests, and ends the process as soon as the other side is gone.
+[[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer);
 /// While answering: says that the work is moving.
 void report_progress();
 

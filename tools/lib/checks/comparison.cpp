@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/jobs/side_builds.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
@@ -241,13 +242,15 @@ Comparison Tester::compare(const Script& script) const {
       if (!bare[p].acts[a].ending.empty()) cut_short.insert(bare[p].acts[a].name());
     }
   }
+  const CacheFolder cache(root + "/cache");
   Strings variables = layer_variables_;
-  variables.insert(variables.end(), {"CLKILN_CACHE_DIR=" + root + "/cache", "CLKILN_MODE=on", "CLKILN_REMOTE=off",
+  variables.insert(variables.end(), {"CLKILN_CACHE_DIR=" + cache.root(), "CLKILN_MODE=on", "CLKILN_REMOTE=off",
                                      "CLKILN_UNKNOWN_DRIVERS=on"});
   remove_tree(root + "/work");
   for (Process& process : layered) {
     if (process.acts.empty()) continue;
     remove_tree(root + "/driver");  // as on another machine
+    pretend_recent_first_build(cache);
     wait_for(start_child({{own_prefix() + "/bin/clkiln", "flush"}, play(process, variables)}));
   }
 
@@ -273,7 +276,6 @@ Comparison Tester::compare(const Script& script) const {
   }
   result.cases = names.size();
   result.cut_short = cut_short.size();
-  const CacheFolder cache(root + "/cache");
   result.counters = read_counters(cache);
   for (const Event& event : read_journal(cache).recent) {
     if (event.errors > 0) result.errors.push_back(event.reason);

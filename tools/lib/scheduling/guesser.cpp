@@ -29,8 +29,22 @@ void Guesser::give_up() {
   guesses_.clear();
 }
 
+std::vector<Plan> Guesser::plans_for(const TrailRecord& miss) {
+  std::vector<Plan> plans = plans_with_(miss.identity);
+  if (plans.empty() && !miss.lasting_identity.empty()) {
+    plans = plans_with_(miss.lasting_identity);
+    std::set<std::string> identities;
+    for (const auto& step : seen_) identities.insert(std::get<0>(step));
+    for (const Plan& plan : plans) {
+      if (miss.asked.sources.size() > 0) edits_.learn(miss, plan, identities);
+    }
+  }
+  for (Plan& plan : plans) edits_.apply_to(plan);
+  return plans;
+}
+
 bool Guesser::follow_plan_from(const TrailRecord& miss) {
-  const std::vector<Plan> plans = plans_with_(miss.identity);
+  const std::vector<Plan> plans = plans_for(miss);
   const Plan* best = nullptr;
   size_t position = 0;
   std::optional<RecipeChange> change;

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "runtime/jobs/trail.h"
+#include "tools/lib/scheduling/source_edits.h"
 
 namespace clkiln {
 
@@ -39,6 +39,8 @@ class Guesser {
     bool is_input = false;
   };
 
+  /// With the edits that the run has shown so far.
+  std::vector<Plan> plans_for(const TrailRecord& miss);
   bool follow_plan_from(const TrailRecord& miss);
   /// Those that are not yet begun, in the order of the plan.
   std::vector<Guess*> guesses_within_reach();
@@ -47,6 +49,7 @@ class Guesser {
 
   const Plans plans_with_;
   TrailRecord anchor_;
+  SourceEdits edits_;
   std::vector<Guess> guesses_;
   /// The identity, options and devices of each step so far. A hit tells no devices.
   std::set<std::tuple<std::string, std::string, Strings>> seen_;

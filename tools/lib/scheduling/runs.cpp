@@ -47,7 +47,8 @@ void Runs::read_trail(const std::string& name, Run& run) {
 
 std::vector<Plan> Runs::plans_for(const std::string& name, const std::string& identity) {
   std::vector<Plan> plans = plans_with(cache_, identity);
-  const std::string& first = runs_.at(name).records.at(1).identity;
+  const TrailRecord& first_step = runs_.at(name).records.at(1);
+  const std::string& first = identity == first_step.lasting_identity ? identity : first_step.identity;
   const bool uses_remote = !settings_.remote.url.empty() && runs_.at(name).records[0].may_be_uploaded;
   if (!plans.empty() || !uses_remote || !asked_of_remote_.insert(first).second) return plans;
   if (std::optional<Plan> plan = remote_.fetch_plan(first)) {

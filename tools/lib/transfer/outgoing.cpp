@@ -52,7 +52,10 @@ RemoteObjects remote_objects(const Plan& plan, bool share_sources) {
   Plan keys;
   for (const PlanStep& step : plan.steps) keys.steps.push_back({step.key});
   RemoteObjects objects{{remote_name_of_keys(plan.steps[0].key), seal(keys)}};
-  if (share_sources) objects[remote_name_of_plan(plan.steps[0].identity)] = seal(plan);
+  if (!share_sources) return objects;
+  const std::string whole = seal(plan);
+  for (const std::string& identity : identities_in({.owner = plan.owner, .steps = {plan.steps[0]}}))
+    objects[remote_name_of_plan(identity)] = whole;
   return objects;
 }
 

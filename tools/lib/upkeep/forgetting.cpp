@@ -90,10 +90,9 @@ class Forgetting {
       const Plan plan = read<Plan>(file).value_or(Plan());
       const bool goes = !spares_any && is_theirs(plan.owner.application);
       if (goes) doomed.push_back(file);
-      for (const PlanStep& step : plan.steps) {
-        add_needs(step.recipe, goes ? their_needs_ : other_needs_);
-        (goes ? their_needs_ : other_needs_).insert(step.identity);
-      }
+      std::set<std::string>& needs = goes ? their_needs_ : other_needs_;
+      for (const PlanStep& step : plan.steps) add_needs(step.recipe, needs);
+      needs.merge(identities_in(plan));
     }
     for (const StoredFile& file : stored_files(cache_, Part::profiles)) {
       if (!spares_any && is_theirs(read<Profile>(file).value_or(Profile()).application)) doomed.push_back(file);

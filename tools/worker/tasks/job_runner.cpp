@@ -1,8 +1,8 @@
-
 #include "runtime/cache/store/claim.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/helper.h"
 #include "runtime/support/os/resources.h"
+#include "runtime/support/os/shared_workers.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
 #include "runtime/support/own_variables.h"
@@ -16,12 +16,12 @@ namespace {
 
 using Result = JobReport::Result;
 
-/// The others are part of a build that has an event of its own.
-bool has_one_event(const Job& job) {
-  const bool is_part_of_build =
-      std::holds_alternative<AheadTask>(job.task) || std::holds_alternative<LaunchTask>(job.task);
-  return !job.environment.driver_library.empty() && !is_part_of_build;
+bool is_part_of_build(const Job& job) {
+  return std::holds_alternative<AheadTask>(job.task) || std::holds_alternative<LaunchTask>(job.task);
 }
+
+/// A build has an event of its own.
+bool has_one_event(const Job& job) { return !job.environment.driver_library.empty() && !is_part_of_build(job); }
 
 JobReport run_job(const Settings& settings, const Job& job, bool is_in_background) {
   static auto& bench = *new Workbench(settings, job);
@@ -62,20 +62,27 @@ JobReport run_spooled_job(const Settings& settings, const JobOrder& order) {
   return report;
 }
 
+JobReport obey(const Settings& settings, const JobOrder& order) {
+  static bool has_yielded = false;
+  if (order.yields && !std::exchange(has_yielded, true)) yield_to_others();
+  set_time_limit(2h);
+  JobReport report = order.path.empty() ? run_job(settings, order.job, order.yields) : run_spooled_job(settings, order);
+  set_time_limit(0s);
+  return report;
+}
+
 }  // namespace
 
-void serve_jobs(const Settings& settings, std::optional<Duration> longest_idle) {
-  bool has_yielded = false;
-  const auto answer = [&](std::string_view request) {
+void serve_jobs(const Settings& settings) {
+  serve_requests([&](std::string_view request) { return pack(obey(settings, unpack<JobOrder>(request))); });
+}
+
+void serve_side_builds(const Settings& settings) {
+  serve_any_process([&](std::string_view request) {
     const auto order = unpack<JobOrder>(request);
-    if (order.yields && !std::exchange(has_yielded, true)) yield_to_others();
-    set_time_limit(2h);
-    const JobReport report =
-        order.path.empty() ? run_job(settings, order.job, order.yields) : run_spooled_job(settings, order);
-    set_time_limit(0s);
-    return pack(report);
-  };
-  serve_requests(answer, longest_idle);
+    if (order.path.empty() && is_part_of_build(order.job)) obey(settings, order);
+    std::ignore = try_enter_folder("/");  // so that the application's can be unmounted
+  });
 }
 
 void serve_flush(const Settings& settings) {

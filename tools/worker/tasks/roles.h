@@ -6,7 +6,9 @@
 namespace clkiln {
 
 /// Carries out one job after another, tells the journal, and removes each one's file unless the job is left.
-[[noreturn]] void serve_jobs(const Settings& settings, std::optional<Duration> longest_idle = std::nullopt);
+[[noreturn]] void serve_jobs(const Settings& settings);
+/// Works for any application that is set up as the one that has started it. See SideBuilds.
+[[noreturn]] void serve_side_builds(const Settings& settings);
 
 /// Works off the spool for an application that waits for that before it ends.
 [[noreturn]] void serve_flush(const Settings& settings);

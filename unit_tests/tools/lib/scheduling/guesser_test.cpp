@@ -41,6 +41,28 @@ TEST_F(Guessing, StartsAfterTheMissAndLeavesOutWhatTheRunHasHad) {
   EXPECT_EQ(guesses(), "dae");
 }
 
+TEST(GuessingAfterEdits, EachEditGoesToTheProgramOfItsNameThatTheRunHasNotBuilt) {
+  const auto step = [](const std::string& identity, const std::string& options) {
+    return PlanStep{.identity = identity,
+                    .recipe = {.sources = {"kernel void k() {} //" + identity}, .options = options}};
+  };
+  const Plan plan{.steps = {step("a", "-DA"), step("b", "-D1"), step("c", "-D1"), step("b", "-D2"), step("c", "-D2")}};
+  Guesser guesser([&](const std::string& identity) { return std::vector(identity == "k" ? 1 : 0, plan); });
+  TrailRecord hit{.what = TrailRecord::What::hit, .identity = "a"};
+  hit.asked.options = "-DA";
+  guesser.see(hit);
+  for (const std::string identity : {"B", "C"}) {
+    TrailRecord miss{.what = TrailRecord::What::miss, .identity = identity, .name = "k", .width = 2};
+    miss.lasting_identity = "k";
+    miss.asked = step(identity, "-D1").recipe;
+    guesser.see(miss);
+  }
+  Strings guesses;
+  while (const std::optional<PlanStep> guess = guesser.next())
+    guesses.push_back(guess->recipe.text() + guess->recipe.options);
+  EXPECT_THAT(guesses, testing::UnorderedElementsAre(testing::EndsWith("//B-D2"), testing::EndsWith("//C-D2")));
+}
+
 TEST_F(Guessing, WithManyCoresAStepThatWouldEndLastComesFirst) {
   cores_ = 5;
   add_plan("abcdefghij");
