@@ -88,8 +88,9 @@ class PoclFinisher : public EntryFinisher {
     if (names.empty() || binary.bitcode.empty()) return {};
     // PoCL looks for this in the whole string, to which it has added the variable's value.
     const bool is_off = contains(recipe.options + variable("POCL_EXTRA_BUILD_FLAGS"), "-cl-opt-disable");
-    const Strings digests = digests_of_kernels(pocl::text_of_bitcode(binary.bitcode, library), names,
-                                               is_off ? Optimiser::is_off : Optimiser::runs);
+    const Optimiser optimiser = is_off ? Optimiser::is_off : Optimiser::runs;
+    const Strings digests =
+        digests_of_kernels(pocl::text_of_bitcode(binary.bitcode, library, optimiser), names, optimiser);
     KernelFamilies families;
     for (size_t i = 0; i < names.size(); ++i) families.push_back({names[i], digests[i]});
     return families;
