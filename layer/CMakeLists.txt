@@ -1,5 +1,5 @@
 add_library(clkiln_entry_points OBJECT programs.cpp background_steps.cpp kernels.cpp launches.cpp capturing.cpp
-            extensions.cpp exports.cpp)
+            shared_memory.cpp extensions.cpp exports.cpp)
 target_link_libraries(clkiln_entry_points PUBLIC clkiln_capture)
 
 add_library(clkiln_layer MODULE)

@@ -19,24 +19,6 @@ Object CL_API_CALL create_noted(Arguments... arguments) {
   return object;
 }
 
-void* CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, size_t size, unsigned alignment) {
-  void* start = inner.clSVMAlloc(context, flags, size, alignment);
-  if (start != nullptr) guarded([&] { book().add_allocation(start, size, flags); });
-  return start;
-}
-
-void CL_API_CALL free_allocation(cl_context context, void* start) {
-  book().remove_allocation(start);
-  inner.clSVMFree(context, start);
-}
-
-cl_int CL_API_CALL free_allocations(cl_command_queue queue, cl_uint count, void** starts,
-                                    void(CL_CALLBACK* callback)(cl_command_queue, cl_uint, void**, void*), void* data,
-                                    cl_uint awaited_count, const cl_event* awaited, cl_event* event) {
-  for (cl_uint i = 0; starts != nullptr && callback == nullptr && i < count; ++i) book().remove_allocation(starts[i]);
-  return inner.clEnqueueSVMFree(queue, count, starts, callback, data, awaited_count, awaited, event);
-}
-
 cl_kernel CL_API_CALL clone_with_arguments(cl_kernel original, cl_int* code) {
   cl_kernel copy = inner.clCloneKernel(original, code);
   if (copy != nullptr) guarded([&] { book().add_clone(copy, original); });
@@ -51,19 +33,6 @@ cl_int CL_API_CALL release_with_arguments(cl_kernel kernel) {
 cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   const cl_int code = inner.clSetKernelArg(kernel, index, size, value);
   if (code == CL_SUCCESS) guarded([&] { book().set_bytes(kernel, index, size, value); });
-  return code;
-}
-
-cl_int CL_API_CALL set_pointer(cl_kernel kernel, cl_uint index, const void* pointer) {
-  const cl_int code = inner.clSetKernelArgSVMPointer(kernel, index, pointer);
-  if (code == CL_SUCCESS) guarded([&] { book().set_pointer(kernel, index, pointer); });
-  return code;
-}
-
-cl_int CL_API_CALL set_execution_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {
-  const cl_int code = inner.clSetKernelExecInfo(kernel, name, size, value);
-  if (code == CL_SUCCESS && name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size > 0)
-    guarded([&] { book().set_follows_pointers(kernel); });
   return code;
 }
 
@@ -113,6 +82,11 @@ cl_int CL_API_CALL capture_task(cl_command_queue queue, cl_kernel kernel, cl_uin
       [&] { return enqueue(count, awaited, event); });
 }
 
+cl_int CL_API_CALL set_user_event(cl_event event, cl_int status) {
+  if (status < 0) layer->capturer->may_have_cancelled = true;
+  return inner.clSetUserEventStatus(event, status);
+}
+
 // For a captured launch the application has the event of our last copy, which answers as that of the launch.
 
 cl_int CL_API_CALL retain_event(cl_event event) {
@@ -152,20 +126,24 @@ void route_capturing(Dispatch& table) {
   table.clCreateFromGLTexture = create_noted<&Dispatch::clCreateFromGLTexture>;
   table.clCreateSampler = create_noted<&Dispatch::clCreateSampler>;
   table.clCreateSamplerWithProperties = create_noted<&Dispatch::clCreateSamplerWithProperties>;
-  table.clSVMAlloc = allocate;
-  table.clSVMFree = free_allocation;
-  table.clEnqueueSVMFree = free_allocations;
+  route_shared_memory(table);
   table.clCloneKernel = clone_with_arguments;
   table.clReleaseKernel = release_with_arguments;
   table.clSetKernelArg = set_argument;
-  table.clSetKernelArgSVMPointer = set_pointer;
-  table.clSetKernelExecInfo = set_execution_info;
   table.clEnqueueNDRangeKernel = capture_range;
   table.clEnqueueTask = capture_task;
+  table.clSetUserEventStatus = set_user_event;
   table.clRetainEvent = retain_event;
   table.clReleaseEvent = release_event;
   table.clGetEventInfo = event_info;
   table.clGetEventProfilingInfo = times_of_launch;
+}
+
+void* capturing_function(std::string_view name) {
+  if (name == "clSetKernelArg") return reinterpret_cast<void*>(set_argument);
+  if (name == "clCloneKernel") return reinterpret_cast<void*>(clone_with_arguments);
+  if (name == "clReleaseKernel") return reinterpret_cast<void*>(release_with_arguments);
+  return shared_memory_function(name);
 }
 
 }  // namespace clkiln

@@ -10,19 +10,11 @@ namespace {
 
 void* ours_for(const char* name, void* theirs) noexcept;
 
-/// The driver's function, for the platform of `context`.
-template <typename Function>
-Function* drivers(const char* name, cl_context context) {
-  const Dispatch& cl = layer->next;
-  auto* device = ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context).as<cl_device_id>();
-  auto* platform = ask(cl.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
-  return platform == nullptr ? nullptr
-                             : reinterpret_cast<Function*>(cl.clGetExtensionFunctionAddressForPlatform(platform, name));
-}
-
 cl_program CL_API_CALL create_with_il_khr(cl_context context, const void* il, size_t size, cl_int* code_returned) {
-  auto* create = guarded([&] { return drivers<decltype(create_with_il_khr)>("clCreateProgramWithILKHR", context); },
-                         [] { return layer->next.clCreateProgramWithIL; });
+  using Create = decltype(&create_with_il_khr);
+  auto* create =
+      guarded([&] { return reinterpret_cast<Create>(function_of_driver("clCreateProgramWithILKHR", context)); },
+              [] { return layer->next.clCreateProgramWithIL; });
   if (create != nullptr) return follow_il(create(context, il, size, code_returned), context, il, size);
   if (code_returned != nullptr) *code_returned = CL_INVALID_CONTEXT;
   return nullptr;
@@ -109,7 +101,11 @@ void leave_programs_to_driver(const std::string& name, std::span<const cl_progra
 }
 
 void prepare_call(const Relayed& target, const std::array<cl_program, most_arguments>& words) noexcept {
-  if (const std::string* name = target.unknown_name) guarded([&] { leave_programs_to_driver(*name, words); });
+  const std::string* name = target.unknown_name;
+  if (name == nullptr) return;
+  guarded([&] { leave_programs_to_driver(*name, words); });
+  // It may set any argument of a kernel that it is given.
+  if (layer->capturer) layer->capturer->book.remove_kernel(reinterpret_cast<cl_kernel>(words[0]));
 }
 
 cl_program holder_of(cl_program argument) noexcept {
@@ -147,12 +143,21 @@ void* relay_for(const char* name, void* theirs) {
 }
 
 void* ours_for(const char* name, void* theirs) noexcept {
-  if (name == nullptr || theirs == nullptr || matches_any(functions_without_code, name)) return theirs;
+  if (name == nullptr || theirs == nullptr) return theirs;
+  if (void* ours = layer->capturer ? capturing_function(name) : nullptr) return ours;
+  if (matches_any(functions_without_code, name)) return theirs;
   if (void* ours = routed(name)) return ours;
   return guarded([&] { return relay_for(name, theirs); }, [&] { return theirs; });
 }
 
 }  // namespace
+
+void* function_of_driver(const char* name, cl_context context) {
+  const Dispatch& cl = layer->next;
+  auto* device = ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context).as<cl_device_id>();
+  auto* platform = ask(cl.clGetDeviceInfo, CL_DEVICE_PLATFORM, device).as<cl_platform_id>();
+  return platform == nullptr ? nullptr : cl.clGetExtensionFunctionAddressForPlatform(platform, name);
+}
 
 void route_extensions(Dispatch& table) {
   table.clGetExtensionFunctionAddressForPlatform = address_for_platform;

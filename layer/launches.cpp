@@ -182,7 +182,7 @@ cl_int CL_API_CALL release_queue(cl_command_queue queue) {
 
 void end_launches() {
   if (layer->launch_times) guarded([] { layer->launch_times->end(); });
-  if (layer->capturer) layer->capturer->wait_for_saving();
+  if (layer->capturer) guarded([] { layer->capturer->wait_for_saving(); });
 }
 
 // Exit handlers run in reverse, so one that is added once the driver is at work runs before the driver's own.

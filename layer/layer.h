@@ -56,6 +56,12 @@ void route_extensions(Dispatch& table);
 void route_launches(Dispatch& table);
 void route_queues(Dispatch& table);
 void route_capturing(Dispatch& table);
+void route_shared_memory(Dispatch& table);
+// For an application that asks by name. They give null unless capturing has a function of that name.
+void* capturing_function(std::string_view name);
+void* shared_memory_function(std::string_view name);
+/// The one for the platform of `context`, or null.
+void* function_of_driver(const char* name, cl_context context);
 /// Saves what is known of launches, while the driver is still there.
 void end_launches();
 /// Has that done when the process exits.

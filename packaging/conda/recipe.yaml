@@ -29,7 +29,9 @@ requirements:
     - libcurl
     - libhiredis
     - libsodium
+    - minizip
     - msgpack-cxx
+    - mujs
     - nlohmann_json
     - opencl-headers
     - tomlplusplus

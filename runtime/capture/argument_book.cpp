@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
-#include "runtime/support/byte_reader.h"
-
 namespace clkiln {
 namespace {
 
 using Kind = Argument::Kind;
+
+/// Which unified memory the pointers in other memory lead to is known only after the launch. So all of it is copied,
+/// if it is no more than this.
+constexpr uint64_t most_copied_in_case = 256 << 20;
+
+uint64_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
 template <typename Value>
 Value memory_info(const Dispatch& cl, cl_mem memory, cl_uint name) {
@@ -95,14 +99,32 @@ void ArgumentBook::add_sampler(cl_sampler sampler) {
   samplers_[sampler] = state;
 }
 
-void ArgumentBook::add_allocation(const void* start, size_t size, cl_svm_mem_flags flags) {
-  const std::lock_guard lock(mutex_);
-  allocations_[start] = {size, flags};
+void ArgumentBook::free_postponed() {
+  std::list<PostponedFree> due;
+  std::unique_lock lock(mutex_);
+  for (PostponedFree& one : std::exchange(postponed_, {}))
+    (one.allocation.expired() ? due : postponed_).push_back(std::move(one));
+  lock.unlock();
+  for (const PostponedFree& one : due) one.free();
 }
 
-void ArgumentBook::remove_allocation(const void* start) {
+void ArgumentBook::add_allocation(const Allocation& allocation) {
+  free_postponed();
   const std::lock_guard lock(mutex_);
-  allocations_.erase(start);
+  allocations_[address_of(allocation.start)] = std::make_shared<Allocation>(allocation);
+  ranges_.add(address_of(allocation.start), allocation.size);
+}
+
+cl_int ArgumentBook::remove_allocation(const void* start, const std::function<cl_int()>& free) {
+  free_postponed();
+  std::unique_lock lock(mutex_);
+  ranges_.remove(address_of(start));
+  if (const auto removed = allocations_.extract(address_of(start)); removed && removed.mapped().use_count() > 1) {
+    postponed_.push_back({removed.mapped(), free});
+    return CL_SUCCESS;
+  }
+  lock.unlock();
+  return free();
 }
 
 void ArgumentBook::add_clone(cl_kernel kernel, cl_kernel original) {
@@ -125,34 +147,34 @@ void ArgumentBook::set_pointer(cl_kernel kernel, cl_uint index, const void* poin
   kernels_[kernel].by_index[index] = {.svm_pointer = pointer};
 }
 
-void ArgumentBook::set_follows_pointers(cl_kernel kernel) {
+void ArgumentBook::add_indirect_pointers(cl_kernel kernel, std::string_view pointers) {
   const std::lock_guard lock(mutex_);
-  kernels_[kernel].follows_pointers = true;
+  ranges_.find_pointers(pointers,
+                        [&](size_t /*at*/, uint64_t start) { kernels_[kernel].indirect_starts.insert(start); });
 }
 
-const ArgumentBook::Allocations::value_type* ArgumentBook::allocation_at(const Allocations& allocations,
-                                                                         const void* pointer) {
-  const auto next = allocations.upper_bound(pointer);
-  if (next == allocations.begin()) return nullptr;
-  const auto& found = *std::prev(next);
-  return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(found.first) < found.second.size ? &found
-                                                                                                             : nullptr;
+void ArgumentBook::set_reaches_unified_memory(cl_kernel kernel) {
+  const std::lock_guard lock(mutex_);
+  kernels_[kernel].reaches_unified_memory = true;
+}
+
+LiveArgument ArgumentBook::pointer_to(uint64_t address) const {
+  const std::optional<uint64_t> start = ranges_.start_for(address);
+  if (!start) fail("points to memory that no OpenCL call has allocated");
+  const std::shared_ptr<const Allocation>& allocation = allocations_.at(*start);
+  if (allocation->has_atomics) fail("is SVM that the host may change during the launch");
+  return {{.kind = Kind::svm,
+           .size = allocation->size,
+           .memory = *start,
+           .pointer_offset = address - *start,
+           .address = *start},
+          nullptr,
+          allocation};
 }
 
 LiveArgument ArgumentBook::classify(const Call& call) const {
   if (call.svm_pointer == nullptr) return {{Kind::null}};
-  if (call.svm_pointer) {
-    const auto* found = allocation_at(allocations_, *call.svm_pointer);
-    if (found == nullptr) fail("points to memory that did not come from clSVMAlloc");
-    if ((found->second.flags & CL_MEM_SVM_ATOMICS) != 0) fail("is SVM that the host may change during the launch");
-    const auto start = reinterpret_cast<uintptr_t>(found->first);
-    return {{.kind = Kind::svm,
-             .size = found->second.size,
-             .memory = start,
-             .pointer_offset = reinterpret_cast<uintptr_t>(*call.svm_pointer) - start},
-            nullptr,
-            found->first};
-  }
+  if (call.svm_pointer) return pointer_to(address_of(*call.svm_pointer));
   if (call.bytes.empty()) return {{.kind = Kind::local, .size = call.size}};
   void* const handle = call.size == sizeof(void*) ? value_at<void*>(call.bytes, 0) : nullptr;
   if (memories_.contains(static_cast<cl_mem>(handle))) return {{Kind::buffer}, static_cast<cl_mem>(handle)};
@@ -161,35 +183,47 @@ LiveArgument ArgumentBook::classify(const Call& call) const {
   return {{.kind = Kind::value, .value = call.bytes}};
 }
 
-std::vector<LiveArgument> ArgumentBook::arguments_of(cl_kernel kernel) {
+void ArgumentBook::add_indirect(const Calls& calls, cl_context context, std::vector<LiveArgument>& arguments) const {
+  std::set<uint64_t> starts;
+  uint64_t size = 0;
+  for (const auto& [start, allocation] : allocations_) {
+    if (!calls.reaches_unified_memory || allocation->copy_unified == nullptr || allocation->context != context)
+      continue;
+    starts.insert(start);
+    size += allocation->size;
+  }
+  if (size > most_copied_in_case) starts.clear();
+  starts.insert(calls.indirect_starts.begin(), calls.indirect_starts.end());
+  for (const LiveArgument& argument : arguments)
+    ranges_.find_pointers(argument.value, [&](size_t /*at*/, uint64_t start) { starts.insert(start); });
+  for (const LiveArgument& argument : arguments) starts.erase(argument.address);
+  for (const uint64_t start : starts) {
+    const auto found = allocations_.find(start);
+    if (found == allocations_.end() || found->second->has_atomics || found->second->context != context) continue;
+    arguments.emplace_back(pointer_to(start)).is_indirect = true;
+  }
+}
+
+LiveArguments ArgumentBook::arguments_of(cl_kernel kernel) {
   const auto count = ask(cl_.clGetKernelInfo, CL_KERNEL_NUM_ARGS, kernel).as<cl_uint>();
+  auto* context = ask(cl_.clGetKernelInfo, CL_KERNEL_CONTEXT, kernel).as<cl_context>();
   std::vector<LiveArgument> arguments;
   for (cl_uint index = 0; index < count; ++index) {
     std::unique_lock lock(mutex_);
     const Calls& calls = kernels_[kernel];
-    if (calls.follows_pointers) fail("it follows pointers inside SVM");
     try {
       if (!calls.by_index.contains(index)) fail("is not set, or was set through an extension");
       LiveArgument& argument = arguments.emplace_back(classify(calls.by_index.at(index)));
       lock.unlock();
       if (argument.object != nullptr) describe_memory(cl_, argument);
-      if (holds_pointer(argument.value)) fail("holds a pointer to SVM");
     } catch (const Error& error) {
       fail("argument {} {}", index, error.what());
     }
   }
+  const std::lock_guard lock(mutex_);
+  add_indirect(kernels_[kernel], context, arguments);
   number_shared_memory(arguments);
-  return arguments;
-}
-
-bool ArgumentBook::holds_pointer(std::string_view bytes) {
-  std::unique_lock lock(mutex_);
-  const Allocations allocations = allocations_;
-  lock.unlock();
-  for (size_t at = 0; !allocations.empty() && at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
-    if (allocation_at(allocations, value_at<const void*>(bytes, at)) != nullptr) return true;
-  }
-  return false;
+  return {arguments, ranges_};
 }
 
 }  // namespace clkiln

@@ -2,18 +2,37 @@
 // builds have no argument info. Any thread may use it.
 #pragma once
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <set>
 
+#include "runtime/capture/address_ranges.h"
 #include "runtime/capture/staged_launch.h"
 
 namespace clkiln {
 
+/// SVM or unified memory.
+struct Allocation {
+  const void* start = nullptr;
+  size_t size = 0;
+  cl_context context = nullptr;
+  bool has_atomics = false;
+  /// The extension's function that copies unified memory. Null for SVM.
+  decltype(Dispatch::clEnqueueSVMMemcpy) copy_unified = nullptr;
+};
+
 /// An argument, with where its content is.
 struct LiveArgument : Argument {
   cl_mem object = nullptr;
-  const void* allocation = nullptr;
+  /// It is not freed while this holds it.
+  std::shared_ptr<const Allocation> allocation;
+};
+
+struct LiveArguments {
+  /// The indirect ones are all that the kernel might reach.
+  std::vector<LiveArgument> list;
+  AddressRanges all_allocations;
 };
 
 class ArgumentBook {
@@ -23,20 +42,20 @@ class ArgumentBook {
   /// It is forgotten when the driver destroys it.
   void add_memory(cl_mem memory);
   void add_sampler(cl_sampler sampler);
-  void add_allocation(const void* start, size_t size, cl_svm_mem_flags flags);
-  void remove_allocation(const void* start);
+  void add_allocation(const Allocation& allocation);
+  /// Returns what `free` does. If a capture is still copying the allocation, a later call of these two calls that.
+  cl_int remove_allocation(const void* start, const std::function<cl_int()>& free);
 
   void add_clone(cl_kernel kernel, cl_kernel original);
   void remove_kernel(cl_kernel kernel);
   void set_bytes(cl_kernel kernel, cl_uint index, size_t size, const void* bytes);
   void set_pointer(cl_kernel kernel, cl_uint index, const void* pointer);
-  /// The application has said that the kernel follows pointers that are no arguments.
-  void set_follows_pointers(cl_kernel kernel);
+  /// What the application says that the kernel may reach through pointers that are no arguments.
+  void add_indirect_pointers(cl_kernel kernel, std::string_view pointers);
+  void set_reaches_unified_memory(cl_kernel kernel);
 
   /// Throws Error, naming what cannot be captured.
-  std::vector<LiveArgument> arguments_of(cl_kernel kernel);
-  /// Whether any aligned word of `bytes` is an address in SVM.
-  bool holds_pointer(std::string_view bytes);
+  LiveArguments arguments_of(cl_kernel kernel);
 
   std::mutex& mutex() { return mutex_; }
 
@@ -49,23 +68,27 @@ class ArgumentBook {
   };
   struct Calls {
     std::map<cl_uint, Call> by_index;
-    bool follows_pointers = false;
+    std::set<uint64_t> indirect_starts;
+    bool reaches_unified_memory = false;
   };
-  struct Allocation {
-    size_t size = 0;
-    cl_svm_mem_flags flags = 0;
+  struct PostponedFree {
+    std::weak_ptr<const Allocation> allocation;
+    std::function<cl_int()> free;
   };
-  using Allocations = std::map<const void*, Allocation>;
 
-  static const Allocations::value_type* allocation_at(const Allocations& allocations, const void* pointer);
-  /// Without asking the driver, so that the lock can be held.
+  void free_postponed();
+  // These ask the driver nothing, so that the lock can be held.
+  LiveArgument pointer_to(uint64_t address) const;
   LiveArgument classify(const Call& call) const;
+  void add_indirect(const Calls& calls, cl_context context, std::vector<LiveArgument>& arguments) const;
 
   const Dispatch& cl_;
   std::mutex mutex_;
   std::set<cl_mem> memories_;
   std::map<cl_sampler, SamplerState> samplers_;
-  Allocations allocations_;
+  std::map<uint64_t, std::shared_ptr<const Allocation>> allocations_;
+  AddressRanges ranges_;
+  std::list<PostponedFree> postponed_;
   std::map<cl_kernel, Calls> kernels_;
 };
 

@@ -54,8 +54,18 @@ Recipe recipe_from_source(Runtime& runtime, const Recipe* recipe) {
   }
 }
 
-Events handles_of(const std::vector<OwnedEvent>& events) {
-  Events handles;
+OwnedEvent retained(const Dispatch& cl, cl_event event) {
+  cl.clRetainEvent(event);
+  return {cl, event};
+}
+
+OwnedEvent marker_after(const Dispatch& cl, cl_command_queue queue, const Events& events) {
+  cl_event marker = nullptr;
+  const cl_int code = cl.clEnqueueMarkerWithWaitList(queue, events.size(), events.data(), &marker);
+  return {cl, code == CL_SUCCESS ? marker : nullptr};
+}
+
+Events handles_of(const std::vector<OwnedEvent>& events, Events handles = {}) {
   for (const OwnedEvent& event : events) handles.push_back(event.get());
   return handles;
 }
@@ -66,10 +76,20 @@ struct Capturer::Pending {
   Capturer& capturer;
   std::string folder;
   StagedLaunch staged;
-  std::vector<LiveArgument> arguments;
+  LiveArguments arguments;
   Snapshot before;
   Snapshot after;
   bool is_whole = false;
+  /// Of our commands and the launch. PoCL 3 crashes on cancelling a command whose event was released.
+  std::vector<OwnedEvent> events;
+  OwnedEvent start;
+
+  /// After a failure PoCL 3 and Mesa 22 make no callback, and that of PoCL 7 reports success.
+  bool has_failed() const {
+    return std::ranges::any_of(events, [&](const OwnedEvent& event) {
+      return ask(capturer.runtime_.cl.clGetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS, event.get()).as<cl_int>() < 0;
+    });
+  }
 };
 
 Capturer::Capturer(Runtime& runtime, std::string folder)
@@ -91,21 +111,22 @@ void Capturer::tell_once(std::string_view subject, std::string_view words, std::
 std::string Capturer::claim(const std::string& name, const Kernel* kernel, const Call& call) {
   const auto fits = [&](const std::string& pattern) { return matches(pattern, name); };
   if (has_stopped_ || call.shape.global.empty() || std::ranges::none_of(order_.kernels, fits)) return {};
+  drop_cancelled();
   const Recipe* recipe = recipe_of(kernel, device_of(runtime_.cl, call.queue));
   const std::string program = recipe == nullptr ? "" : recipe->digest.empty() ? digest(pack(*recipe)) : recipe->digest;
   const std::lock_guard lock(mutex_);
   const uint64_t number = ++launches_by_kernel_[name];
-  if (!order_.launches.empty() && !std::ranges::binary_search(order_.launches, number)) return {};
+  const auto holds_it = [&](const LaunchRange& range) { return range.first <= number && number <= range.last; };
+  if (!order_.launches.empty() && std::ranges::none_of(order_.launches, holds_it)) return {};
   const std::string which =
       order_.launches.empty() ? call.shape.text() : fmt::format("{} of {}", number, this_process());
   const std::string folder = path_from(folder_, digest(fmt::format("{} {} {}", name, program, which)));
   return seen_.insert(folder).second && make_folder(folder, 0700) ? folder : "";
 }
 
-bool Capturer::take_room(const std::vector<LiveArgument>& arguments) {
+bool Capturer::take_room(uint64_t bytes) {
   constexpr uint64_t unit = 256 << 10;
-  uint64_t units = 1;
-  for (const LiveArgument& argument : arguments) units += argument.has_content() ? 2 * argument.size / unit : 0;
+  const uint64_t units = 1 + 2 * bytes / unit;
   // All processes of the run add to the length of one file.
   const std::string gauge = folder_ + "/gauge";
   const bool is_too_much = status_of(gauge).value_or(FileStatus()).size + units > order_.most_bytes / unit;
@@ -130,7 +151,10 @@ std::unique_ptr<Capturer::Pending> Capturer::prepare(const std::string& name, co
   pending->arguments = book.arguments_of(call.handle);
   StagedLaunch& staged = pending->staged;
   staged.recipe = recipe_from_source(runtime_, recipe_of(kernel, device.id));
-  if (!take_room(pending->arguments)) return nullptr;
+  uint64_t bytes = 0;
+  for (const LiveArgument& argument : pending->arguments.list)
+    bytes += argument.has_content() && !argument.is_indirect ? argument.size : 0;
+  if (!take_room(bytes)) return nullptr;
   copy_headers(runtime_, staged.recipe, *device.driver, CacheFolder(folder));
   staged.time = now();
   staged.application = runtime_.owner.application;
@@ -139,7 +163,6 @@ std::unique_ptr<Capturer::Pending> Capturer::prepare(const std::string& name, co
   staged.environment = environment_of(*device.driver);
   staged.kernel = name;
   staged.shape = call.shape;
-  staged.arguments.assign(pending->arguments.begin(), pending->arguments.end());
   staged.has_program_variables =
       ask(cl.clGetProgramBuildInfo, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, kernel->state().holder(), device.id)
           .as<size_t>() > 0;
@@ -153,78 +176,121 @@ std::optional<Capturer::Launched> Capturer::launch(const Kernel* kernel, const C
   if (folder.empty()) return std::nullopt;
   std::unique_ptr<Pending> pending;
   std::optional<Launched> launched;
-  std::vector<OwnedEvent> copies;
-  Events all;
   try {
     pending = prepare(name, kernel, call, folder);
     if (pending) {
-      all.reserve(2 * pending->arguments.size() + 1);
-      pending->before.enqueue(cl, call.queue, pending->arguments, call.awaited, copies);
+      std::vector<OwnedEvent>& events = pending->events;
+      events.reserve(4 * pending->arguments.list.size() + 2);  // so that no event is lost
+      // Intel's CPU runtime cancels only the commands that wait for a failed event themselves, and crashes if one waits
+      // for two such. So the launch keeps its own events, and the copies wait for a marker.
+      Events start;
+      if (!call.awaited.empty()) {
+        pending->start = marker_after(cl, call.queue, call.awaited);
+        if (!pending->start) fail("the driver refuses its events");
+        start.push_back(pending->start.get());
+      }
+      pending->before.enqueue(cl, call.queue, pending->arguments.list, start, events);
       cl_event event = nullptr;
-      const cl_int code = enqueue(copies.empty() ? call.awaited : handles_of(copies), &event);
+      const cl_int code = enqueue(handles_of(events, call.awaited), &event);
       launched = Launched{code, {cl, event}};
-      if (code == CL_SUCCESS) pending->after.enqueue(cl, call.queue, pending->arguments, {event}, copies);
-      pending->is_whole = code == CL_SUCCESS;
+      if (code == CL_SUCCESS) {
+        events.push_back(retained(cl, event));
+        pending->after.enqueue(cl, call.queue, pending->arguments.list, {event}, events);
+        pending->is_whole = true;
+      }
     }
   } catch (const std::exception& trouble) {
     tell_once(name, "is not captured:", trouble.what());
   }
   if (!pending || !pending->is_whole) remove_tree(folder);
-  if (launched && launched->code != CL_SUCCESS) {
-    const std::lock_guard lock(mutex_);
-    seen_.erase(folder);  // the application may try again
-  }
-  for (const OwnedEvent& copy : copies) all.push_back(copy.get());
-  if (launched && launched->event) all.push_back(launched->event.get());
-  OwnedEvent end = all.empty() ? OwnedEvent() : save_after(call.queue, all, std::move(pending));
+  if (launched && launched->code != CL_SUCCESS) allow_another_try(folder);
+  OwnedEvent end = pending && !pending->events.empty() ? save_at_end(call.queue, std::move(pending)) : OwnedEvent();
   if (launched) launched->end_of_copies = std::move(end);
   return launched;
 }
 
-OwnedEvent Capturer::save_after(cl_command_queue queue, const Events& events, std::unique_ptr<Pending> pending) {
-  const auto hear_of_end = [](cl_event /*event*/, cl_int status, void* data) {
-    auto* ended = static_cast<Pending*>(data);
-    ended->capturer.save(*ended, status == CL_COMPLETE);
-    if (status == CL_COMPLETE) delete ended;
-  };
+void Capturer::allow_another_try(const std::string& folder) {
+  const std::lock_guard lock(mutex_);
+  seen_.erase(folder);
+}
+
+OwnedEvent Capturer::save_at_end(cl_command_queue queue, std::unique_ptr<Pending> pending) {
+  const Dispatch& cl = runtime_.cl;
+  const Events events = handles_of(pending->events);
   // Unless all copies are known to have ended, the driver may still write into it, so it is never freed.
-  Pending* const kept = pending.release();
-  cl_event end = nullptr;
-  if (runtime_.cl.clEnqueueMarkerWithWaitList(queue, events.size(), events.data(), &end) != CL_SUCCESS) return {};
-  ++waiting_;
-  if (runtime_.cl.clSetEventCallback(end, CL_COMPLETE, hear_of_end, kept) != CL_SUCCESS) --waiting_;
-  return {runtime_.cl, end};
+  auto* const kept = new std::shared_ptr<Pending>(std::move(pending));
+  const auto hear_of_end = [](cl_event /*event*/, cl_int status, void* data) {
+    auto* ended = static_cast<std::shared_ptr<Pending>*>(data);
+    if ((*ended)->capturer.save(*ended, status == CL_COMPLETE)) delete ended;
+  };
+  OwnedEvent end = marker_after(cl, queue, events);
+  if (!end) return {};
+  (*kept)->events.push_back(retained(cl, end.get()));
+  {
+    const std::lock_guard lock(mutex_);
+    waiting_.insert(*kept);
+  }
+  cl.clSetEventCallback(end.get(), CL_COMPLETE, hear_of_end, kept);
+  return end;
 }
 
 void Capturer::write_files(const Pending& pending) {
-  for (const auto& [moment, snapshot] : {std::pair{"before", &pending.before}, {"after", &pending.after}}) {
-    for (const auto& [index, content] : snapshot->contents_by_index()) {
-      if (book.holds_pointer(content)) fail("argument {} holds pointers to SVM", index);
-      replace_file(path_from(pending.folder, StagedLaunch::content_file(index, moment)), content, "", 0600);
+  StagedLaunch staged = pending.staged;
+  for (const auto& [index, argument] : reached_arguments(pending.arguments, pending.before, pending.after)) {
+    if (argument.is_indirect && !take_room(argument.size)) fail("the memory that it points to finds no room");
+    const auto write = [&, index = index](std::string_view moment, const Snapshot& snapshot) {
+      replace_file(path_from(pending.folder, StagedLaunch::content_file(staged.arguments.size(), moment)),
+                   snapshot.content_of(index), "", 0600);
+    };
+    if (argument.has_content()) {
+      write("before", pending.before);
+      write("after", pending.after);
     }
+    staged.arguments.push_back(argument);
   }
-  replace_file(path_from(pending.folder, StagedLaunch::file), seal(pending.staged));
+  replace_file(path_from(pending.folder, StagedLaunch::file), seal(staged));
 }
 
-void Capturer::save(const Pending& pending, bool has_succeeded) noexcept {
+bool Capturer::save(const std::shared_ptr<Pending>& pending, bool may_have_succeeded) noexcept {
+  std::unique_lock lock(mutex_);
+  if (waiting_.erase(pending) == 0) return false;
   ++saving_;
-  --waiting_;
+  lock.unlock();
+  bool has_succeeded = false;
   try {
-    if (pending.is_whole && !has_succeeded) fail("its launch has failed");
-    if (pending.is_whole) write_files(pending);
+    has_succeeded = may_have_succeeded && !pending->has_failed();
+    if (pending->is_whole && !has_succeeded) fail("its launch has failed or was cancelled");
+    if (pending->is_whole) write_files(*pending);
   } catch (const std::exception& trouble) {
     const auto* refusal = dynamic_cast<const SystemError*>(&trouble);
     if (refusal != nullptr && refusal->is_for_lack_of_room()) has_stopped_ = true;
-    remove_tree(pending.folder);
-    tell_once(pending.staged.kernel, "is not captured:", trouble.what());
+    remove_tree(pending->folder);
+    if (!has_succeeded) allow_another_try(pending->folder);
+    tell_once(pending->staged.kernel, "is not captured:", trouble.what());
   }
   --saving_;
+  return has_succeeded;
 }
 
-void Capturer::wait_for_saving() const {
+void Capturer::drop_cancelled() {
+  if (!may_have_cancelled) return;
+  std::unique_lock lock(mutex_);
+  const std::set<std::shared_ptr<Pending>> waiting = waiting_;
+  lock.unlock();
+  for (const std::shared_ptr<Pending>& pending : waiting) {
+    if (pending->has_failed()) save(pending, false);
+  }
+  while (saving_ > 0) std::this_thread::sleep_for(1ms);  // a callback may be doing the same
+}
+
+void Capturer::wait_for_saving() {
   const Stopwatch waited;
-  while (process_ == this_process() && ((waiting_ > 0 && waited.elapsed() < 2s) || saving_ > 0))
-    std::this_thread::sleep_for(1ms);
+  const auto is_busy = [&] {
+    drop_cancelled();
+    const std::lock_guard lock(mutex_);
+    return (!waiting_.empty() && waited.elapsed() < 2s) || saving_ > 0;
+  };
+  while (process_ == this_process() && is_busy()) std::this_thread::sleep_for(1ms);
 }
 
 }  // namespace clkiln

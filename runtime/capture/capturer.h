@@ -32,9 +32,11 @@ class Capturer {
   /// Nothing if this launch is not captured, and has not been made.
   std::optional<Launched> launch(const Kernel* kernel, const Call& call, const Enqueue& enqueue);
   /// For the end of the process: gives the driver a moment to call back for the launches that have ended.
-  void wait_for_saving() const;
+  void wait_for_saving();
 
   ArgumentBook book;
+  /// The application has given a user event an error.
+  std::atomic<bool> may_have_cancelled = false;
   std::mutex& mutex() { return mutex_; }
 
  private:
@@ -45,10 +47,13 @@ class Capturer {
   std::unique_ptr<Pending> prepare(const std::string& name, const Kernel* kernel, const Call& call,
                                    const std::string& folder);
   /// Returns false, and stops all capturing, if there is none.
-  bool take_room(const std::vector<LiveArgument>& arguments);
-  /// Has `pending` saved once `events` have ended, and returns an event that ends with them.
-  OwnedEvent save_after(cl_command_queue queue, const Events& events, std::unique_ptr<Pending> pending);
-  void save(const Pending& pending, bool has_succeeded) noexcept;
+  bool take_room(uint64_t bytes);
+  void allow_another_try(const std::string& folder);
+  /// Has `pending` saved once its events have ended, and returns an event that ends with them.
+  OwnedEvent save_at_end(cl_command_queue queue, std::unique_ptr<Pending> pending);
+  /// Only its first call for a launch does anything. Returns whether all of its commands have run.
+  bool save(const std::shared_ptr<Pending>& pending, bool may_have_succeeded) noexcept;
+  void drop_cancelled();
   void write_files(const Pending& pending);
   /// A launch may have been made by now, which an exception would have the layer make again.
   void tell_once(std::string_view subject, std::string_view words, std::string_view reason) noexcept;
@@ -58,12 +63,12 @@ class Capturer {
   const CaptureOrder order_;
   const ProcessId process_ = this_process();
   std::atomic<bool> has_stopped_ = false;
-  std::atomic<int> waiting_ = 0;
   std::atomic<int> saving_ = 0;
 
   std::mutex mutex_;
   std::map<std::string, uint64_t> launches_by_kernel_;
   std::set<std::string> seen_;
+  std::set<std::shared_ptr<Pending>> waiting_;
 };
 
 }  // namespace clkiln

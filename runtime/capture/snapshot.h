@@ -13,12 +13,19 @@ class Snapshot {
   /// Has the queue copy each content once `awaited` have ended. Throws Error if the driver refuses a copy.
   void enqueue(const Dispatch& cl, cl_command_queue queue, const std::vector<LiveArgument>& arguments,
                const Events& awaited, std::vector<OwnedEvent>& copies);
-  /// After StagedLaunch::room_for_header unused bytes.
-  const std::map<size_t, std::string>& contents_by_index() const { return contents_; }
+  /// Empty for an argument that has none.
+  std::string_view content_of(size_t index) const {
+    return contents_.contains(index) ? std::string_view(contents_.at(index)) : std::string_view();
+  }
 
  private:
   std::map<size_t, std::string> contents_;
 };
+
+/// The kernel's own arguments and the indirect ones that pointers lead to, by their indices. Throws Error if a pointer
+/// leads to memory that was not copied.
+std::map<size_t, Argument> reached_arguments(const LiveArguments& arguments, const Snapshot& before,
+                                             const Snapshot& after);
 
 inline const cl_event* data_or_null(const Events& events) { return events.empty() ? nullptr : events.data(); }
 

@@ -7,6 +7,13 @@
 
 namespace clkiln {
 
+/// Both ends belong to it.
+struct LaunchRange {
+  uint64_t first = 0;
+  uint64_t last = 0;
+  CLKILN_FIELDS(first, last)
+};
+
 struct CaptureOrder {
   static constexpr std::string_view kind = "CAPO";
   static constexpr std::string_view file = "order";
@@ -14,7 +21,7 @@ struct CaptureOrder {
   /// Shell patterns for the names of kernels.
   Strings kernels;
   /// Which launches of each kernel in a process, from 1. Without any, the first of each shape.
-  std::vector<uint64_t> launches;
+  std::vector<LaunchRange> launches;
   uint64_t most_bytes = 0;
   CLKILN_FIELDS(kernels, launches, most_bytes)
 };
@@ -37,6 +44,7 @@ struct SamplerState {
 };
 
 struct Argument {
+  /// Unified memory counts as SVM.
   enum class Kind : uint8_t { value, local, null, buffer, svm, image, sampler };
 
   Kind kind = Kind::value;
@@ -50,7 +58,13 @@ struct Argument {
   uint64_t pointer_offset = 0;
   ImageLayout image;
   SamplerState sampler;
-  CLKILN_FIELDS(kind, value, size, memory, offset, pointer_offset, image, sampler)
+  /// Where the application had that allocation.
+  uint64_t address = 0;
+  /// Its value or content has addresses in SVM.
+  bool holds_pointers = false;
+  /// It is no argument of the kernel's, but SVM that one of those leads to. All such come last.
+  bool is_indirect = false;
+  CLKILN_FIELDS(kind, value, size, memory, offset, pointer_offset, image, sampler, address, holds_pointers, is_indirect)
 
   bool has_content() const { return kind == Kind::buffer || kind == Kind::svm || kind == Kind::image; }
 };
@@ -59,8 +73,6 @@ struct Argument {
 struct StagedLaunch {
   static constexpr std::string_view kind = "CAPL";
   static constexpr std::string_view file = "launch";
-  /// Each content starts with so many unused bytes, which later hold NumPy's header.
-  static constexpr size_t room_for_header = 128;
 
   Time time{};
   std::string application;

@@ -1,6 +1,8 @@
 // The sizes that a kernel is launched with.
 #pragma once
 
+#include <numeric>
+
 #include "runtime/support/packing.h"
 
 namespace clkiln {
@@ -10,6 +12,9 @@ using Sizes = std::vector<size_t>;
 
 /// Such as 16x8.
 inline std::string text_of(const Sizes& sizes) { return fmt::format("{}", fmt::join(sizes, "x")); }
+inline size_t items_in(const Sizes& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), size_t{1}, std::multiplies());
+}
 
 struct LaunchShape {
   Sizes global;

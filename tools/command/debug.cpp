@@ -7,6 +7,7 @@
 #include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/replay/replayer.h"
+#include "tools/lib/replay/tree/working_copy.h"
 
 namespace clkiln {
 namespace {
@@ -32,14 +33,18 @@ int debug_capture(const Settings& settings, const std::string& folder, const std
   if (!std::ranges::all_of(capture.kernel, is_identifier_character))
     fail("{}: the kernel's name is no identifier", path_from(folder, launch_file));
   const Strings variables = variables_for_replay(settings);
-  const ReplayDevice device =
+  ReplayDevice device =
       replay_devices(settings, wanted.empty() ? Strings() : Strings{wanted}, capture, variables).at(0);
+  add_captured_variables(capture, device);
+  std::optional<WorkingCopy> working_copy;
+  const std::string program =
+      capture.texts_from_tree.empty() ? "" : working_copy.emplace(capture, "").write_for_building();
   // Looking for the device has set it, and gdb inherits our variables.
   remove_variable(own_process_variable);
   return run_gdb({fmt::format("tbreak -qualified {}{}", notes_on(*device.device.driver->row).prefix_of_kernel_body,
                               capture.kernel),
                   "run"},
-                 for_gdb, {worker_path(), "replay", capture.folder, device.device.name}, device.variables);
+                 for_gdb, {worker_path(), "replay", capture.folder, device.device.name, program}, device.variables);
 }
 
 }  // namespace

@@ -55,6 +55,8 @@ constexpr std::array subcommands{
                extract_command},
     Subcommand{authoring, "replay",
                "Run a captured launch again: check, edit and tune a kernel without its application", replay_command},
+    Subcommand{authoring, "test", "Replay all captured launches under a folder, as tests of your kernels",
+               test_command},
     Subcommand{authoring, "debug", "Run an application or a captured launch in gdb, with its kernels' sources",
                debug_command},
     Subcommand{checking, "doctor", "Check that clkiln works here, and say what to do if not", doctor_command},

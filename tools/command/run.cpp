@@ -5,6 +5,7 @@
 #include "runtime/cache/store/start_files.h"
 #include "runtime/drivers/driver_list.h"
 #include "runtime/drivers/own_files.h"
+#include "runtime/model/c_text.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/streams.h"
@@ -31,7 +32,8 @@ struct RunOptions {
   std::string trace_file;
   Strings kernels_to_capture;
   std::string capture_dir = "captures";
-  std::vector<uint64_t> launches_to_capture;
+  Strings launches_to_capture;
+  std::string source_tree;
   std::string capture_limit = "2G";
 };
 
@@ -127,10 +129,21 @@ bool write_trace(const std::string& path, std::vector<Event> builds, const std::
   return try_to_write(path, chrome_trace(builds, profile.spans));
 }
 
+LaunchRange parse_range(const std::string& text) {
+  const Strings ends = split(replace_all(text, "..", "-"), "-");
+  const auto is_number = [](const std::string& end) { return end.size() < 19 && std::ranges::all_of(end, is_digit); };
+  const bool is_open = text.ends_with('-') || text.ends_with("..");
+  LaunchRange range;
+  if (!ends.empty() && ends.size() <= (is_open ? 1U : 2U) && is_digit(text[0]) && std::ranges::all_of(ends, is_number))
+    range = {std::stoul(ends[0]), is_open ? UINT64_MAX : std::stoul(ends.back())};
+  if (range.first == 0 || range.last < range.first) fail("it must be a number from 1, or a range such as 5-9 or 5-");
+  return range;
+}
+
 CaptureOrder capture_order(const RunOptions& given) {
-  CaptureOrder order{given.kernels_to_capture, given.launches_to_capture,
-                     parsed(parse_size, "--capture-limit ", given.capture_limit)};
-  std::ranges::sort(order.launches);
+  CaptureOrder order{given.kernels_to_capture, {}, parsed(parse_size, "--capture-limit ", given.capture_limit)};
+  for (const std::string& text : given.launches_to_capture)
+    order.launches.push_back(parsed(parse_range, "--capture-launch ", text));
   return order;
 }
 
@@ -169,7 +182,7 @@ Exit run_and_flush(const RunOptions& given, const Settings& settings, const Stri
   if (traces) variables.push_back(fmt::format("{}=1", run_trace_variable));
   std::optional<CaptureCollector> captures;
   if (!given.kernels_to_capture.empty())
-    assign_all(variables, captures.emplace(given.capture_dir, capture_order(given)).variables());
+    assign_all(variables, captures.emplace(given.capture_dir, capture_order(given), given.source_tree).variables());
 
   place_start_files(settings);
   const Exit exit = run_application(settings, application, variables);
@@ -208,10 +221,14 @@ Work run_command(CLI::App& app) {
       ->needs(capture)
       ->check(not_empty);
   app.add_option("--capture-launch", given->launches_to_capture,
-                 "Save these launches of each kernel instead, such as 1,50")
+                 "Save these launches of each kernel instead, such as 1,10-20")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::PositiveNumber.description(""))
+      ->needs(capture);
+  app.add_option("--source-tree", given->source_tree,
+                 "Note which files under this folder the kernels come from, so that `replay` and `test` build those")
+      ->type_name("DIR")
+      ->check(not_empty)
       ->needs(capture);
   app.add_option("--capture-limit", given->capture_limit, "Stop capturing at this size (2G)")->needs(capture);
   app.prefix_command()->footer("The application and its arguments follow: clkiln run -- APP...");

@@ -52,6 +52,7 @@ Work inspect_command(CLI::App& app);
 Work diff_command(CLI::App& app);
 Work extract_command(CLI::App& app);
 Work replay_command(CLI::App& app);
+Work test_command(CLI::App& app);
 Work debug_command(CLI::App& app);
 Work export_command(CLI::App& app);
 Work import_command(CLI::App& app);

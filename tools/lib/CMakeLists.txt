@@ -14,9 +14,13 @@ add_folder(inspection clkiln_offline clkiln_transfer)
 target_compile_options(clkiln_inspection PRIVATE -Og)  # it mostly waits for other programs
 add_folder(checks clkiln_offline clkiln_scheduling)
 target_compile_options(clkiln_checks PRIVATE -O0)  # it only waits for drivers, and its tables are slow to optimise
-add_folder(replay clkiln_checks clkiln_inspection)
-target_include_directories(clkiln_replay SYSTEM PRIVATE ${JSON_HEADERS})
-target_compile_options(clkiln_replay PRIVATE -Og)  # it mostly waits for kernels
+find_path(MINIZIP_HEADERS minizip/zip.h REQUIRED)
+find_path(MUJS_HEADERS mujs.h REQUIRED)
+find_library(LIBRARY_minizip NAMES libminizip.a minizip REQUIRED)
+find_library(LIBRARY_mujs NAMES libmujs.a mujs REQUIRED)
+add_folder(replay clkiln_checks clkiln_inspection ${LIBRARY_minizip} ${LIBRARY_z} ${LIBRARY_mujs})
+target_include_directories(clkiln_replay SYSTEM PRIVATE ${JSON_HEADERS} ${MINIZIP_HEADERS} ${MUJS_HEADERS})
+target_compile_options(clkiln_replay PRIVATE -O1)  # it mostly waits for kernels
 
 # The checks load these two into the processes that they watch.
 add_library(clkiln-recorder MODULE checks/recorder.c)

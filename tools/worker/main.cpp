@@ -36,8 +36,11 @@ int take_role(const Strings& arguments) {
   }
   if (arguments == Strings{"replay"})
     serve_requests([](std::string_view order) { return pack(carry_out_replay(unpack<ReplayOrder>(order))); });
-  if (arguments.size() == 3 && arguments[0] == "replay") {  // under a debugger
-    const ReplayReport report = carry_out_replay({.folder = arguments[1], .device = arguments[2]});
+  if (arguments.size() == 4 && arguments[0] == "replay") {  // under a debugger
+    const ReplayReport report = carry_out_replay({.folder = arguments[1],
+                                                  .device = arguments[2],
+                                                  .variant = {.program = arguments[3]},
+                                                  .reports_printing = false});
     if (!report.trouble.empty()) fail("{}", report.trouble);
     return report.is_right() ? 0 : 1;
   }

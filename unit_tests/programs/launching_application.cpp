@@ -1,9 +1,11 @@
 // Launches kernels with every kind of argument, in the ways that its arguments name, and prints sums of their results.
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <array>
 #include <cstdio>
+#include <fstream>
 #include <map>
 #include <numeric>
 #include <string>
@@ -15,6 +17,7 @@ constexpr size_t count = 1024;
 constexpr size_t group = 16;
 constexpr size_t bytes = count * sizeof(cl_int);
 
+cl_platform_id platform;
 cl_device_id device;
 cl_context context;
 cl_command_queue queue;
@@ -135,28 +138,107 @@ void launch_with_svm() {
   auto* numbers = static_cast<cl_int*>(clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0));
   const std::vector<cl_int> sevens(count, 7);
   clEnqueueSVMMemcpy(queue, CL_TRUE, numbers, sevens.data(), bytes, 0, nullptr, nullptr);
-  const char* source =
-      "kernel void shared(global int* v) { v[get_global_id(0)] += v[-1]; }\nkernel void linked(global int* v) { v[2] = "
-      "1; }";
+  const char* source = R"(kernel void shared(global int* v) { v[get_global_id(0)] += v[-1]; }
+kernel void linked(global ulong* list) { global int* next = (global int*)list[0]; *next += 1; list[1] = (ulong)(next + 1); })";
   cl_kernel shared = kernel_of("shared", source);
   clSetKernelArgSVMPointer(shared, 0, numbers + count / 2);
   launch(shared, group);
-  clEnqueueSVMMemcpy(queue, CL_TRUE, numbers, &numbers, sizeof numbers, 0, nullptr, nullptr);
+  void* list = clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0);
+  const std::array pointers{numbers + 3, numbers};
+  clEnqueueSVMMemcpy(queue, CL_TRUE, list, pointers.data(), sizeof pointers, 0, nullptr, nullptr);
   cl_kernel linked = kernel_of("linked", source);
-  clSetKernelArgSVMPointer(linked, 0, numbers);
-  launch(linked, group);
+  clSetKernelArgSVMPointer(linked, 0, list);
+  const size_t one = 1;
+  clEnqueueNDRangeKernel(queue, linked, 1, nullptr, &one, nullptr, 0, nullptr, nullptr);
+  clSetKernelExecInfo(linked, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof(void*), pointers.data());
+  clEnqueueNDRangeKernel(queue, linked, 1, nullptr, &one, &one, 0, nullptr, nullptr);
   clFinish(queue);
+}
+
+template <typename Function>
+Function extension(const char* name) {
+  return reinterpret_cast<Function>(clGetExtensionFunctionAddressForPlatform(platform, name));
+}
+
+/// A structure holds a pointer, and so does the memory that it points to. An allocation that the kernel does not use is
+/// freed while the launch waits.
+void launch_with_unified_memory() {
+  const auto allocate = extension<clHostMemAllocINTEL_fn>("clHostMemAllocINTEL");
+  if (allocate == nullptr) {
+    std::puts("no unified memory");
+    return;
+  }
+  const auto memory = [&] { return static_cast<cl_int*>(allocate(context, nullptr, bytes, 0, nullptr)); };
+  const std::array all{memory(), memory(), memory(), memory()};
+  for (cl_int* numbers : all) std::iota(numbers, numbers + count, 0);
+  const auto [out, table, in, unused] = all;
+  *reinterpret_cast<cl_int**>(table) = in + 5;
+  cl_kernel kernel = kernel_of("unified", R"(typedef struct { ulong table; int add; int unused; } View;
+kernel void unified(global int* out, View view) {
+  out[get_global_id(0)] = ((global int*)*(global ulong*)view.table)[get_global_id(0)] + view.add;
+})");
+  const struct {
+    cl_int* table;
+    cl_int add;
+    cl_int unused;
+  } view{table, 100, 0};
+  set_arguments(kernel, counting_buffer<cl_int>(), view);
+  extension<clSetKernelArgMemPointerINTEL_fn>("clSetKernelArgMemPointerINTEL")(kernel, 0, out + 1);
+  const cl_bool reaches = CL_TRUE;
+  clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, sizeof reaches, &reaches);
+  cl_event gate = clCreateUserEvent(context, nullptr);
+  clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &group, nullptr, 1, &gate, nullptr);
+  extension<clMemFreeINTEL_fn>("clMemFreeINTEL")(context, unused);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clFinish(queue);
+  std::printf("first %d\n", out[1]);
+}
+
+/// The same launch is then made again.
+void cancel_launch() {
+  cl_kernel kernel = kernel_of("cancelled", "kernel void cancelled(global int* v) { v[get_global_id(0)] += 1; }");
+  cl_mem buffer = counting_buffer<cl_int>();
+  set_arguments(kernel, buffer);
+  cl_event gate = clCreateUserEvent(context, nullptr);
+  cl_event launched = nullptr;
+  clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &count, &group, 1, &gate, &launched);
+  clSetUserEventStatus(gate, -5);
+  std::printf("wait %d\n", clWaitForEvents(1, &launched));
+  clFinish(queue);
+  queue = clCreateCommandQueue(context, device, 0, nullptr);
+  print_sum(buffer);
+  launch(kernel, count);
+  print_sum(buffer);
+}
+
+/// As some Python libraries do, it joins the files that joined.txt names, and leaves out their #include lines. Its
+/// kernel `k` takes an output, an input and an int of local memory for each work-item, and is launched three times.
+void launch_joined_files() {
+  std::ifstream names("joined.txt");
+  std::string options;
+  std::getline(names, options);
+  std::string source;
+  for (std::string name; std::getline(names, name);) {
+    std::ifstream file(name);
+    for (std::string line; std::getline(file, line);) source += line.starts_with("#include \"ide") ? "" : line + "\n";
+  }
+  cl_program program = program_of(source.c_str());
+  clBuildProgram(program, 0, nullptr, options.c_str(), nullptr, nullptr);
+  cl_kernel kernel = clCreateKernel(program, "k", nullptr);
+  cl_mem out = counting_buffer<cl_int>();
+  set_arguments(kernel, out, counting_buffer<cl_int>());
+  clSetKernelArg(kernel, 2, group * sizeof(cl_int), nullptr);
+  for (int i = 0; i < 3; ++i) launch(kernel, count);
+  print_sum(out);
 }
 
 }  // namespace
 
 int main(int argument_count, char** arguments) {
-  const std::map<std::string, void (*)()> ways{{"plain", launch_plainly},
-                                               {"odd", launch_with_odd_arguments},
-                                               {"image", launch_with_image},
-                                               {"late", launch_behind_user_event},
-                                               {"svm", launch_with_svm}};
-  cl_platform_id platform = nullptr;
+  const std::map<std::string, void (*)()> ways{{"plain", launch_plainly},    {"odd", launch_with_odd_arguments},
+                                               {"image", launch_with_image}, {"late", launch_behind_user_event},
+                                               {"svm", launch_with_svm},     {"unified", launch_with_unified_memory},
+                                               {"cancel", cancel_launch},    {"joined", launch_joined_files}};
   clGetPlatformIDs(1, &platform, nullptr);
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) != CL_SUCCESS) return 77;
   context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);

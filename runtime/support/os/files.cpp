@@ -233,6 +233,10 @@ std::string normal_path(std::string_view path) { return fs::path(path).lexically
 
 std::string path_from(std::string_view folder, std::string_view path) { return fs::path(folder) / path; }
 
+std::string way_between(std::string_view folder, std::string_view path) {
+  return std::filesystem::path(path).lexically_relative(folder);
+}
+
 std::string folder_of(std::string_view path) {
   const fs::path parent = fs::path(path).parent_path();
   return parent.empty() ? "." : parent.string();

@@ -75,6 +75,8 @@ std::string nearest_real_path(const std::string& path);
 std::string normal_path(std::string_view path);
 /// `path` itself if it is absolute.
 std::string path_from(std::string_view folder, std::string_view path);
+/// The way from one absolute path to another, by their text alone.
+std::string way_between(std::string_view folder, std::string_view path);
 std::string folder_of(std::string_view path);
 std::string name_of(std::string_view path);
 

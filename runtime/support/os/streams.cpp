@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <memory>
 
 namespace clkiln {
 namespace {
@@ -35,6 +36,20 @@ File standard_output() { return must_copy_stream(STDOUT_FILENO, "standard output
 void close_standard_output() {
   if (std::fflush(stdout) != 0) fail_errno("standard output");
   if (File copy = copy_of_stream(STDOUT_FILENO, "standard output")) copy.close();
+}
+
+std::string output_during(const std::function<void()>& work, size_t limit) {
+  const auto send_output_to = [](const File* file) {
+    std::ignore = std::fflush(stdout);
+    dup2(file->descriptor(), STDOUT_FILENO);
+  };
+  const File usual = standard_output();
+  const File caught = File::create_in_memory();
+  send_output_to(&caught);
+  std::unique_ptr<const File, decltype(send_output_to)> way_back(&usual);
+  work();
+  way_back.reset();
+  return caught.read_at(0, std::min(limit, caught.status().size));
 }
 
 bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }

@@ -1,6 +1,7 @@
 // The standard streams.
 #pragma once
 
+#include <functional>
 #include "runtime/support/os/file.h"
 
 namespace clkiln {
@@ -14,6 +15,8 @@ File standard_input();
 File standard_output();
 /// Throws SystemError unless all that was printed has arrived. The descriptor itself stays open.
 void close_standard_output();
+/// What any thread of this process writes to its standard output while `work` runs, up to `limit` bytes.
+std::string output_during(const std::function<void()>& work, size_t limit);
 bool output_is_terminal();
 bool errors_go_to_terminal();
 

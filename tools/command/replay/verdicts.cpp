@@ -1,4 +1,6 @@
-#include "tools/command/replay_report.h"
+#include "tools/command/replay/verdicts.h"
+
+#include <set>
 
 #include "runtime/pipeline/report.h"
 #include "tools/command/kernel_times.h"
@@ -12,31 +14,38 @@ std::string ending_of(const ReplayReport& report) {
   return report.is_right() ? "right" : report.differs() ? "differs" : names.at(static_cast<size_t>(report.ending));
 }
 
-std::string short_words_for(const Output& output) {
+std::string short_words_for(const Capture& capture, const Output& output) {
+  const CapturedArgument& argument = capture.arguments.at(output.argument);
+  if (argument.kind == Argument::Kind::local) return "too little local memory; see --arg";
   const ArrayDifference& difference = output.difference;
-  std::string words = difference.differing > 0
+  std::string words = argument.rule.ignored == OutputRule::Ignored::all ? "ignored"
+                      : difference.differing > 0
                           ? fmt::format("{} of {} differ", difference.differing, difference.elements)
                       : difference.largest_ulp > 0      ? fmt::format("within {:g} ULP", difference.largest_ulp)
                       : difference.largest_absolute > 0 ? fmt::format("within {:g}", difference.largest_absolute)
                                                         : "equal";
+  if (difference.differing == 0 && difference.with_other_sign > 0)
+    words += fmt::format(", but for the signs of {} zeros or NaNs", difference.with_other_sign);
+  if (difference.differing == 0 && difference.fourths > 0)
+    words += fmt::format(", but for {} fourth elements", difference.fourths);
   if (output.is_overrun) words += ", written past its end";
   return output.varies ? words + ", varies from run to run" : words;
 }
 
-std::string words_for_first(const ArrayDifference& difference) {
-  std::string words = fmt::format("the first is {}: {}, and {} was captured", difference.first_place, difference.found,
-                                  difference.expected);
+std::string words_for_first(const Capture& capture, const Output& output) {
+  const ArrayDifference& difference = output.difference;
+  std::string words = fmt::format("the first is {}: {}, and {} was captured", difference.first_place,
+                                  output.is_unwritten ? "it is not written" : difference.found, difference.expected);
+  if (const CapturedArgument& argument = capture.arguments.at(output.argument);
+      argument.has_fourths() && difference.fourths == difference.differing)
+    return words + fmt::format("; if the fourth elements are padding, give --ignore {}.w", argument.name);
+  if (output.is_unwritten) return words;
   if (difference.largest_ulp > 0)
     words += fmt::format("; the largest error is {:g} ULP, or {:.3g} relative", difference.largest_ulp,
                          difference.largest_relative);
   else
     words += fmt::format("; the largest error is {:g}", difference.largest_absolute);
   return words;
-}
-
-std::string words_for_time(const RoundTimes& times) {
-  const TimeSummary summary = summary_of(times);
-  return times.empty() ? "-" : fmt::format("{} +-{:.0f} %", readable_nanoseconds(summary.median), 100 * summary.spread);
 }
 
 bool can_be_compared(const Trial& original, const Trial& trial) {
@@ -46,35 +55,17 @@ bool can_be_compared(const Trial& original, const Trial& trial) {
 std::string verdict_on(const Trial& original, const Trial& trial) {
   if (!can_be_compared(original, trial)) return {};
   const TimeChange change = change_between(original.times, trial.times);
-  if (!change.is_clear) return "no clear difference";
-  return fmt::format("{}, {:+.0f} %", change.ratio < 1 ? "faster" : "slower", 100 * (change.ratio - 1));
+  const bool is_far = std::max(change.ratio, 1 / change.ratio) > ratio_for_dropping;
+  const std::string words =
+      change.is_clear || (trial.is_dropped && is_far)
+          ? fmt::format("{}, {:+.0f} %", change.ratio < 1 ? "faster" : "slower", 100 * (change.ratio - 1))
+          : "no clear difference";
+  return trial.is_dropped ? fmt::format("{}, dropped after {} rounds", words, trial.times.size()) : words;
 }
 
 const Output* output_of(const Trial& trial, size_t argument) {
   const auto found = std::ranges::find(trial.report.outputs, argument, &Output::argument);
   return found != trial.report.outputs.end() ? &*found : nullptr;
-}
-
-std::string details_of(const Capture& capture, const std::string& title, const ReplayReport& report) {
-  if (report.ending == ReplayReport::Ending::build_failed)
-    return printable(title) + ": it does not build:\n" + printable_lines(report.trouble + "\n");
-  std::string text = report.trouble.empty() ? "" : printable(title + ": " + report.trouble) + "\n";
-  for (const Output& output : report.outputs) {
-    if (output.difference.differing == 0) continue;
-    text += printable(fmt::format("{}: in {} {}", title, capture.arguments.at(output.argument).name,
-                                  words_for_first(output.difference))) +
-            "\n";
-  }
-  return text;
-}
-
-std::string reason_for_no_rank(const Capture& capture, const ReplayReport& report) {
-  const auto wrong = std::ranges::find_if_not(report.outputs, &Output::is_right);
-  if (wrong != report.outputs.end())
-    return fmt::format("{}: {}", capture.arguments.at(wrong->argument).name, short_words_for(*wrong));
-  const Strings lines = split(report.trouble + "\n?", "\n");
-  const auto error = std::ranges::find_if(lines, [](const std::string& line) { return contains(line, "error"); });
-  return error != lines.end() ? *error : lines[0];
 }
 
 Json output_as_json(const Capture& capture, const Output& output) {
@@ -95,6 +86,8 @@ Json output_as_json(const Capture& capture, const Output& output) {
 
 Json trial_as_json(const Capture& capture, const Trial& original, const Trial& trial) {
   Json fields{{"name", trial.name}, {"result", ending_of(trial.report)}, {"outputs", Json::array()}};
+  if (!trial.report.printed.empty()) fields["printed"] = trial.report.printed;
+  if (trial.is_dropped) fields["dropped"] = true;
   if (!trial.report.trouble.empty()) fields["trouble"] = trial.report.trouble;
   for (const Output& output : trial.report.outputs) fields["outputs"].push_back(output_as_json(capture, output));
   if (const TimeSummary summary = summary_of(trial.times); !trial.times.empty())
@@ -106,6 +99,46 @@ Json trial_as_json(const Capture& capture, const Trial& original, const Trial& t
 }
 
 }  // namespace
+
+std::string details_of(const Capture& capture, const std::string& title, const ReplayReport& report) {
+  if (report.ending == ReplayReport::Ending::build_failed)
+    return printable(title) + ": it does not build:\n" + printable_lines(report.trouble + "\n");
+  std::string text = report.trouble.empty() ? "" : printable(title + ": " + report.trouble) + "\n";
+  for (const Output& output : report.outputs) {
+    if (output.difference.differing == 0) continue;
+    text += printable(fmt::format("{}: in {} {}", title, capture.arguments.at(output.argument).name,
+                                  words_for_first(capture, output))) +
+            "\n";
+  }
+  return text;
+}
+
+std::string reason_against(const Capture& capture, const ReplayReport& report) {
+  const auto wrong = std::ranges::find_if_not(report.outputs, &Output::is_right);
+  if (wrong != report.outputs.end())
+    return fmt::format("{}: {}", capture.arguments.at(wrong->argument).name, short_words_for(capture, *wrong));
+  const Strings lines = split(report.trouble + "\n?", "\n");
+  const auto error = std::ranges::find_if(lines, [](const std::string& line) { return contains(line, "error"); });
+  return error != lines.end() ? *error : lines[0];
+}
+
+std::string words_for_time(const RoundTimes& times) {
+  const TimeSummary summary = summary_of(times);
+  return times.empty() ? "-" : fmt::format("{} +-{:.0f} %", readable_nanoseconds(summary.median), 100 * summary.spread);
+}
+
+std::string printing_of(const std::vector<DeviceTrials>& all) {
+  std::set<std::string_view> seen{""};
+  std::string text;
+  for (const auto& [device, trials] : all) {
+    for (const Trial& trial : trials) {
+      if (seen.insert(trial.report.printed).second)
+        text += printable(trial.name) + " has printed:\n" +
+                printable_lines(trial.report.printed + (trial.report.printed.ends_with('\n') ? "" : "\n"));
+    }
+  }
+  return text;
+}
 
 std::string side_by_side(const Capture& capture, const std::vector<DeviceTrials>& all) {
   std::vector<Strings> rows{{""}, {""}, {"result"}};
@@ -131,7 +164,7 @@ std::string side_by_side(const Capture& capture, const std::vector<DeviceTrials>
     Strings& row = rows.emplace_back(Strings{capture.arguments[index].name});
     for (const Trial* trial : columns) {
       const Output* output = output_of(*trial, index);
-      row.push_back(output != nullptr                                   ? short_words_for(*output)
+      row.push_back(output != nullptr                                   ? short_words_for(capture, *output)
                     : trial->report.ending == ReplayReport::Ending::ran ? "equal"
                                                                         : "-");
     }
@@ -151,16 +184,23 @@ std::string ranking(const Capture& capture, const DeviceTrials& sweep) {
   std::vector<const Trial*> right;
   std::vector<Strings> others;
   for (const Trial& trial : sweep.trials) {
+    if (!trial.is_checked) continue;
     if (trial.report.is_right())
       right.push_back(&trial);
     else
-      others.push_back({trial.name, ending_of(trial.report), reason_for_no_rank(capture, trial.report)});
+      others.push_back({trial.name, ending_of(trial.report), reason_against(capture, trial.report)});
   }
-  std::ranges::stable_sort(right, {}, [](const Trial* trial) { return summary_of(trial->times).median; });
+  // After an interruption there may be only the times of the checks, which ran beside builds.
+  const auto time_of = [](const Trial* trial) {
+    return trial->times.empty() ? trial->report.nanoseconds : summary_of(trial->times).median;
+  };
+  std::ranges::stable_sort(right, {}, time_of);
   std::vector<Strings> rows{{"RANK", "VARIANT", "TIME", "AGAINST THE ORIGINAL"}};
   for (const Trial* trial : right)
     rows.push_back(
-        {std::to_string(rows.size()), trial->name, words_for_time(trial->times), verdict_on(sweep.trials[0], *trial)});
+        {std::to_string(rows.size()), trial->name,
+         trial->times.empty() ? "about " + readable_nanoseconds(time_of(trial)) : words_for_time(trial->times),
+         verdict_on(sweep.trials[0], *trial)});
   return fmt::format("{}\n{}{}{}", printable(sweep.device), table_text(rows), others.empty() ? "" : "Not ranked:\n",
                      table_text(others, "  "));
 }
@@ -169,7 +209,9 @@ Json trials_as_json(const Capture& capture, const std::vector<DeviceTrials>& all
   Json devices = Json::array();
   for (const auto& [device, trials] : all) {
     Json items = Json::array();
-    for (const Trial& trial : trials) items.push_back(trial_as_json(capture, trials[0], trial));
+    for (const Trial& trial : trials) {
+      if (trial.is_checked) items.push_back(trial_as_json(capture, trials[0], trial));
+    }
     devices.push_back({{"device", device}, {"variants", items}});
   }
   return {{"kernel", capture.kernel}, {"devices", devices}};
@@ -184,15 +226,19 @@ std::string findings_as_text(const CheckedReplay& checked) {
             "\n";
   }
   if (checked.report.ending != ReplayReport::Ending::ran)
-    return text + "Oclgrind has not finished: " + printable_lines(checked.report.trouble + "\n");
-  return text.empty() ? "Oclgrind has found no access out of bounds and no data race.\n" : text;
+    text += "Oclgrind has not finished: " + printable_lines(checked.report.trouble + "\n");
+  if (text.empty()) text = "Oclgrind has found no access out of bounds and no data race.\n";
+  return printable_lines(checked.report.printed) + text;
 }
 
 Json findings_as_json(const CheckedReplay& checked) {
   Json items = Json::array();
   for (const KernelFault& finding : checked.findings)
     items.push_back({{"what", finding.what}, {"places", finding.places}, {"count", finding.count}});
-  return {{"result", ending_of(checked.report)}, {"trouble", checked.report.trouble}, {"findings", items}};
+  return {{"result", ending_of(checked.report)},
+          {"trouble", checked.report.trouble},
+          {"findings", items},
+          {"printed", checked.report.printed}};
 }
 
 }  // namespace clkiln

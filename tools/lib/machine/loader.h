@@ -22,7 +22,7 @@
   F(clCreateSubBuffer) F(clEnqueueWriteBuffer) F(clGetImageInfo) \
   F(clEnqueueWriteImage) F(clEnqueueReadImage) F(clCreateSampler) \
   F(clReleaseSampler) F(clSVMAlloc) F(clSVMFree) \
-  F(clEnqueueSVMMemcpy) F(clSetKernelArgSVMPointer) F(clGetEventProfilingInfo) \
+  F(clEnqueueSVMMemcpy) F(clSetKernelArgSVMPointer) F(clSetKernelExecInfo) F(clGetEventProfilingInfo) \
   F(clWaitForEvents) F(clReleaseEvent)
 // clang-format on
 

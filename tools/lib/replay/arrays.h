@@ -1,4 +1,4 @@
-// Typed arrays: NumPy's files of them, and how two of them differ.
+// Typed arrays, and the numbers in them.
 #pragma once
 
 #include <array>
@@ -42,48 +42,17 @@ struct ElementType {
   size_t size() const { return scalar.size() * stored_components(); }
 };
 
+uint64_t bits_at(std::string_view bytes, size_t size, size_t index);
 /// Exact for all but the largest integers.
 double number_at(std::string_view bytes, const ScalarType& type, size_t index);
+std::string number_text(std::string_view bytes, const ScalarType& type, size_t index);
+/// Throws Error if the type cannot hold it.
+std::string bytes_of_number(double number, const ScalarType& type);
 
 struct TypedArray {
   ScalarType type = scalar_types[0];
   Sizes shape;
   std::string bytes;
 };
-
-/// Padded to `size`.
-std::string npy_header(const ScalarType& type, const Sizes& shape, size_t size);
-/// Throws Error, naming the file.
-TypedArray read_npy(const std::string& path);
-
-/// Numbers that meet any of these count as equal. Only the last is also for integers.
-struct Tolerance {
-  double ulp = 0;
-  double relative = 0;
-  double absolute = 0;
-  CLKILN_FIELDS(ulp, relative, absolute)
-};
-
-struct ArrayDifference {
-  uint64_t elements = 0;
-  /// Beyond the tolerance.
-  uint64_t differing = 0;
-  /// Of those: its index, and its two values.
-  uint64_t first = 0;
-  std::string first_place;
-  std::string expected;
-  std::string found;
-  /// Of all numbers, also within the tolerance. They are infinite where only one of two is finite.
-  double largest_ulp = 0;
-  double largest_relative = 0;
-  double largest_absolute = 0;
-  CLKILN_FIELDS(elements, differing, first, first_place, expected, found, largest_ulp, largest_relative,
-                largest_absolute)
-};
-
-/// `found` has the size of `expected`. With `skips_padding`, each fourth element is the unused one of a vector of
-/// three.
-ArrayDifference difference_of(const TypedArray& expected, std::string_view found, const Tolerance& tolerance,
-                              bool skips_padding = false);
 
 }  // namespace clkiln

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "runtime/support/byte_reader.h"
 #include "runtime/support/hash.h"
 #include "tools/lib/replay/constant_names.h"
 
@@ -15,10 +14,13 @@ using Fields = nlohmann::ordered_json;
 using Kind = Argument::Kind;
 using NameTable = std::map<uint64_t, std::string>;
 
-constexpr int launch_version = 1;
+constexpr int launch_version = 2;
 const NameTable kind_names{{0, "value"}, {1, "local"}, {2, "null"},   {3, "buffer"},
                            {4, "svm"},   {5, "image"}, {6, "sampler"}};
 const NameTable step_names{{0, "build"}, {1, "compile"}, {2, "link"}};
+const NameTable ignored_names{{0, "nothing"}, {1, "fourths"}, {2, "all"}};
+constexpr std::array tolerance_fields{std::pair{"ulp", &Tolerance::ulp}, std::pair{"relative", &Tolerance::relative},
+                                      std::pair{"absolute", &Tolerance::absolute}};
 
 template <typename Constant>
 std::string name_in(const NameTable& names, Constant constant) {
@@ -44,6 +46,7 @@ Fields numbers_of(const CapturedArgument& argument) {
 Fields fields_of(const CapturedArgument& argument) {
   Fields fields{
       {"name", argument.name}, {"type", argument.declared_type}, {"kind", name_in(kind_names, argument.kind)}};
+  if (!argument.qualifiers.empty()) fields["qualifiers"] = argument.qualifiers;
   if (argument.element) fields["element"] = argument.element->name();
   if (const Fields numbers = numbers_of(argument); !numbers.is_null())
     fields["value"] = numbers;
@@ -55,7 +58,14 @@ Fields fields_of(const CapturedArgument& argument) {
                    {"offset", argument.offset},
                    {"before", argument.before},
                    {"after", argument.after}});
-  if (argument.kind == Kind::svm) fields["pointer_offset"] = argument.pointer_offset;
+  if (argument.kind == Kind::svm)
+    fields.update({{"pointer_offset", argument.pointer_offset}, {"address", argument.address}});
+  if (argument.holds_pointers) fields["holds_pointers"] = true;
+  for (const auto& [name, member] : tolerance_fields) {
+    if (argument.rule.tolerance.*member > 0) fields[name] = argument.rule.tolerance.*member;
+  }
+  if (argument.rule.ignored != OutputRule::Ignored::nothing)
+    fields["ignored"] = name_in(ignored_names, argument.rule.ignored);
   if (const ImageLayout& image = argument.image; argument.kind == Kind::image)
     fields.update({{"image_type", name_in(image_type_names, image.type)},
                    {"channel_order", name_in(channel_order_names, image.order)},
@@ -78,6 +88,17 @@ Fields fields_of(const StepFiles& step) {
   return fields;
 }
 
+Fields fields_of(const TreeText& text) {
+  Fields fields{{"name", text.name}, {"size", text.size}};
+  for (const TreePart& part : text.parts)
+    fields["parts"].push_back({{"file", part.file},
+                               {"digest", part.digest},
+                               {"offset", part.offset},
+                               {"size", part.size},
+                               {"left_out", part.left_out}});
+  return fields;
+}
+
 /// Reads an object's fields, and names the one that is wrong.
 class FieldReader {
  public:
@@ -88,9 +109,15 @@ class FieldReader {
     if (!has(name)) fail("{} is missing", name);
     return object_[name];
   }
-  std::string text(const char* name) const {
-    if (!any(name).is_string() || contains(any(name).get<std::string>(), {"\0", 1})) fail("{} must be text", name);
-    return any(name);
+  std::string text(const char* name) const { return as_text(any(name), name); }
+  Strings texts(const char* name) const {
+    Strings texts;
+    for (const Fields& text : list(name)) texts.push_back(as_text(text, name));
+    return texts;
+  }
+  double amount(const char* name) const {
+    if (has(name) && !(any(name).is_number() && any(name) >= 0)) fail("{} must be a number from 0", name);
+    return has(name) ? any(name).get<double>() : 0;
   }
   uint64_t count(const char* name) const { return as_count(any(name), name); }
   bool flag(const char* name) const { return has(name) && any(name) == true; }
@@ -117,23 +144,18 @@ class FieldReader {
   }
 
  private:
+  static std::string as_text(const Fields& text, const char* name) {
+    if (!text.is_string() || contains(text.get<std::string>(), {"\0", 1})) fail("{} must be text", name);
+    return text;
+  }
   static uint64_t as_count(const Fields& number, const char* name) {
-    if (!number.is_number_unsigned() || number.get<uint64_t>() > uint64_t{1} << 48)
-      fail("{} takes whole numbers from 0 to 2^48", name);
+    if (!number.is_number_unsigned() || number.get<uint64_t>() > uint64_t{1} << 57)
+      fail("{} takes whole numbers from 0 to 2^57", name);
     return number;
   }
 
   const Fields& object_;
 };
-
-std::string bytes_of_number(const Fields& number, const ScalarType& type) {
-  if (type.name == "float" && number.is_number()) return bytes_of(number.get<float>());
-  if (type.name == "double" && number.is_number()) return bytes_of(number.get<double>());
-  std::string bytes = bytes_of(number.is_number_integer() ? number.get<int64_t>() : 0).substr(0, type.size());
-  if (type.is_float() || !number.is_number_integer() || number_at(bytes, type, 0) != number.get<double>())
-    fail("{} is no {}", number.dump(), type.name);
-  return bytes;
-}
 
 std::string value_in_fields(const FieldReader& fields, const std::optional<ElementType>& element) {
   if (fields.has("bytes") == fields.has("value")) fail("it takes either a value or bytes");
@@ -141,7 +163,10 @@ std::string value_in_fields(const FieldReader& fields, const std::optional<Eleme
   const Fields& value = fields.any("value");
   if (!element || value.size() != element->components) fail("its value does not fit its element");
   std::string bytes;
-  for (const Fields& number : value) bytes += bytes_of_number(number, element->scalar);
+  for (const Fields& number : value) {
+    if (!number.is_number()) fail("{} is no {}", number.dump(), element->scalar.name);
+    bytes += bytes_of_number(number, element->scalar);
+  }
   bytes.resize(element->size());
   return bytes;
 }
@@ -160,6 +185,11 @@ CapturedArgument argument_in(const FieldReader& fields) {
   CapturedArgument argument{.name = fields.text("name"), .declared_type = fields.text("type")};
   fields.constant("kind", kind_names, argument.kind);
   check_kind_fits_type(argument);
+  if (fields.has("qualifiers")) argument.qualifiers = fields.text("qualifiers");
+  for (const auto& [name, member] : tolerance_fields) argument.rule.tolerance.*member = fields.amount(name);
+  if (fields.has("ignored")) fields.constant("ignored", ignored_names, argument.rule.ignored);
+  if (fields.has("address")) argument.address = fields.count("address");
+  argument.holds_pointers = fields.flag("holds_pointers");
   if (fields.has("element")) argument.element = ElementType::named(fields.text("element"));
   if (argument.kind == Kind::value) argument.value = value_in_fields(fields, argument.element);
   if (argument.kind == Kind::local || argument.has_content()) argument.size = fields.count("size");
@@ -204,6 +234,31 @@ StepFiles step_in(const FieldReader& fields, const Capture& capture, int depth) 
   return step;
 }
 
+TreeText text_in(const FieldReader& fields) {
+  TreeText text{fields.text("name"), fields.count("size")};
+  uint64_t end = 0;
+  for (const Fields& one : fields.list("parts")) {
+    const FieldReader its(one);
+    const TreePart& part = text.parts.emplace_back(
+        TreePart{its.text("file"), its.text("digest"), its.count("offset"), its.count("size"), its.texts("left_out")});
+    if (matches_any({"/*", "../*"}, normal_path(part.file))) fail("{} lies outside the source tree", part.file);
+    if (part.offset < end || part.offset + part.size > text.size) fail("the parts of {} do not fit it", text.name);
+    end = part.offset + part.size;
+  }
+  return text;
+}
+
+void read_arguments(const FieldReader& fields, bool are_indirect, Capture& capture) {
+  for (const Fields& argument : fields.list(are_indirect ? "indirect" : "arguments")) {
+    const size_t index = capture.arguments.size();
+    try {
+      capture.arguments.emplace_back(argument_in(FieldReader(argument))).is_indirect = are_indirect;
+    } catch (const Error& error) {
+      fail("argument {}: {}", index, error.what());
+    }
+  }
+}
+
 void read_launch(const FieldReader& fields, Capture& capture) {
   if (fields.count("version") > launch_version)
     fail("its format version {} needs a newer clkiln", fields.count("version"));
@@ -219,34 +274,17 @@ void read_launch(const FieldReader& fields, Capture& capture) {
   const auto fits = [&](const Sizes& sizes) { return sizes.empty() || sizes.size() == dimensions; };
   if (dimensions < 1 || dimensions > 3 || !fits(capture.shape.local) || !fits(capture.shape.offset))
     fail("global_size takes one to three sizes, and local_size and global_offset as many");
-  for (const Fields& argument : fields.list("arguments")) {
-    try {
-      capture.arguments.push_back(argument_in(FieldReader(argument)));
-    } catch (const Error& error) {
-      fail("argument {}: {}", capture.arguments.size(), error.what());
-    }
-  }
+  read_arguments(fields, false, capture);
+  read_arguments(fields, true, capture);
+  capture.variables = fields.texts("variables");
+  if (fields.has("tree")) capture.tree = fields.text("tree");
+  for (const Fields& text : fields.list("texts_from_tree"))
+    capture.texts_from_tree.push_back(text_in(FieldReader(text)));
 }
 
-TypedArray content_in(const Capture& capture, const CapturedArgument& argument, const std::string& name) {
-  TypedArray array = read_npy(capture.path_of(name));
-  if (array.bytes.size() != argument.size)
-    fail("{}: it has {} bytes of data, but {} says {}", capture.path_of(name), array.bytes.size(), launch_file,
-         argument.size);
-  return array;
-}
-
-void check_overlap(const Capture& capture, const Contents& contents, size_t first, size_t second) {
-  const CapturedArgument& one = capture.arguments[first];
-  const CapturedArgument& other = capture.arguments[second];
-  if (!one.has_content() || !other.has_content() || one.memory != other.memory) return;
-  const uint64_t start = std::max(one.offset, other.offset);
-  const uint64_t end = std::max(start, std::min(one.offset + one.size, other.offset + other.size));
-  const auto part_of = [&](size_t index) {
-    return slice(contents.before[index].bytes, start - capture.arguments[index].offset, end - start);
-  };
-  if (one.kind != other.kind || (end > start && part_of(first) != part_of(second)))
-    fail("{}: it disagrees with {}, whose memory it shares", capture.path_of(other.before), one.before);
+void add_sources(const StepFiles& step, Strings& names) {
+  if (step.step != Step::link) names.push_back(step.source);
+  for (const StepFiles& input : step.inputs) add_sources(input, names);
 }
 
 }  // namespace
@@ -255,6 +293,33 @@ std::string Capture::path_of(const std::string& name) const {
   std::string path = nearest_real_path(normal_path(path_from(folder, name)));
   if (!(path + "/").starts_with(folder + "/")) fail("{} lies outside {}", name, folder);
   return path;
+}
+
+size_t Capture::count_of_arguments() const { return std::ranges::count(arguments, false, &Argument::is_indirect); }
+
+Strings Capture::sources() const {
+  Strings names;
+  add_sources(program, names);
+  return names;
+}
+
+Strings Capture::program_files() const {
+  Strings names;
+  for (Strings unread{""}; !unread.empty();) {
+    const std::string inner = unread.back();
+    unread.pop_back();
+    for (const std::string& own_name : list_folder(path_from(folder, inner))) {
+      const std::string name = inner + own_name;
+      const std::string path = path_from(folder, name);
+      // A symbolic link may lead anywhere.
+      if (is_symbolic_link(path) || matches_any({"*.npy", "*.npz", "launch.json", ".*"}, name)) continue;
+      if (is_regular_file(path))
+        names.push_back(name);
+      else
+        unread.push_back(name + "/");
+    }
+  }
+  return names;
 }
 
 void write_launch_file(const Capture& capture) {
@@ -270,7 +335,11 @@ void write_launch_file(const Capture& capture) {
                  {"local_size", sizes_or_null(capture.shape.local)},
                  {"global_offset", sizes_or_null(capture.shape.offset)},
                  {"arguments", Fields::array()}});
-  for (const CapturedArgument& argument : capture.arguments) fields["arguments"].push_back(fields_of(argument));
+  for (const CapturedArgument& argument : capture.arguments)
+    fields[argument.is_indirect ? "indirect" : "arguments"].push_back(fields_of(argument));
+  fields["variables"] = capture.variables;
+  if (!capture.tree.empty()) fields["tree"] = capture.tree;
+  for (const TreeText& text : capture.texts_from_tree) fields["texts_from_tree"].push_back(fields_of(text));
   replace_file(path_from(capture.folder, launch_file),
                fields.dump(2, ' ', false, Fields::error_handler_t::replace) + "\n");
 }
@@ -291,15 +360,20 @@ Capture read_capture(const std::string& folder) {
   return capture;
 }
 
-Contents read_contents(const Capture& capture) {
-  Contents contents;
-  for (const CapturedArgument& argument : capture.arguments) {
-    contents.before.push_back(argument.has_content() ? content_in(capture, argument, argument.before) : TypedArray());
-    contents.after.push_back(argument.has_content() ? content_in(capture, argument, argument.after) : TypedArray());
-    for (size_t other = 0; other + 1 < contents.before.size(); ++other)
-      check_overlap(capture, contents, other, contents.before.size() - 1);
+Strings captures_below(const std::string& folder) {
+  const Strings names = list_folder(folder);
+  // One that has lost its launch file must not drop out of the tests unnoticed.
+  const auto is_of_capture = [](const std::string& name) {
+    return name == launch_file || matches("[0-9]*-*.before.np[yz]", name);
+  };
+  if (std::ranges::any_of(names, is_of_capture)) return {folder};
+  Strings found;
+  for (const std::string& name : names) {
+    const std::string path = path_from(folder, name);
+    if (!name.starts_with('.') && !is_symbolic_link(path) && !is_regular_file(path))
+      std::ranges::move(captures_below(path), std::back_inserter(found));
   }
-  return contents;
+  return found;
 }
 
 }  // namespace clkiln

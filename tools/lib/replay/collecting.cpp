@@ -1,11 +1,15 @@
 #include "tools/lib/replay/collecting.h"
 
+#include <set>
+
+#include "runtime/drivers/variables.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
 #include "tools/lib/machine/layer_environment.h"
+#include "tools/lib/replay/accepting.h"
 #include "tools/lib/replay/constant_names.h"
 #include "tools/lib/replay/replayer.h"
 
@@ -49,9 +53,9 @@ void declare(CapturedArgument& argument, const Declaration& declaration) {
   using Kind = Argument::Kind;
   if (!declaration.name.empty()) argument.name = declaration.name;
   argument.declared_type = declaration.type;
+  argument.qualifiers = declaration.qualifiers;
   argument.element = ElementType::named(declaration.element);
-  const bool takes_memory = declaration.address_space == CL_KERNEL_ARG_ADDRESS_GLOBAL ||
-                            declaration.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  const bool takes_memory = matches_any({"global*", "constant*"}, declaration.qualifiers);
   if (argument.kind != Kind::value && argument.kind != Kind::local) return;
   if (declaration.type == "queue_t") fail("argument {} is a queue on the device", argument.name);
   if (!takes_memory) return;
@@ -69,8 +73,8 @@ class Declarations {
     if (!is_new) return place->second;
     Strings variables = variables_for(staged.environment, environment());
     assign(variables, own_process_variable, "1");
-    const ReplayReport report = workers_.try_emplace(pack(staged.environment) + staged.device, variables, 10min)
-                                    .first->second.ask({ReplayOrder::Task::describe, capture.folder, staged.device});
+    Replayer& worker = workers_.try_emplace(pack(staged.environment) + staged.device, variables).first->second;
+    const ReplayReport report = worker.ask({ReplayOrder::Task::describe, capture.folder, staged.device}, 10min);
     if (report.ending != ReplayReport::Ending::ran)
       warn(fmt::format("the arguments of {} get no names or types: {}", staged.kernel,
                        split(report.trouble + "\n?", "\n")[0]));
@@ -83,37 +87,51 @@ class Declarations {
   std::map<std::string, Replayer> workers_;
 };
 
-/// Returns the name of its file.
-std::string take_content(const std::string& staging, const Capture& capture, size_t index, std::string_view moment) {
-  const CapturedArgument& argument = capture.arguments[index];
-  const TypedArray layout = layout_of(argument);
-  const std::string from = path_from(staging, StagedLaunch::content_file(index, moment));
-  File::must_open(from, Access::read_and_write)
-      .write(npy_header(layout.type, layout.shape, StagedLaunch::room_for_header));
-  std::string name = fmt::format("{}-{}.{}.npy", index, safe_file_name(argument.name), moment);
-  if (!rename_file(from, path_from(capture.folder, name))) fail_errno(from);
-  return name;
+TypedArray take_content(const std::string& staging, const Capture& capture, size_t index, std::string_view moment) {
+  if (!capture.arguments[index].has_content()) return {};
+  TypedArray array = layout_of(capture.arguments[index]);
+  const std::string path = path_from(staging, StagedLaunch::content_file(index, moment));
+  array.bytes = File::must_open(path).read_all(UINT64_MAX);
+  remove_file(path);
+  return array;
 }
 
-/// Returns its folder, which is still inside `staging`.
-std::string make_capture(const std::string& staging, const StagedLaunch& staged, Declarations& declarations) {
+/// A variable that only fits a pattern may hold a password, so it has no value there.
+Strings variables_that_shaped_code(const Environment& environment) {
+  Strings variables = code_variables(driver_row_of(environment).environment, environment.variables);
+  for (std::string& entry : variables) {
+    if (const std::string name(variable_name(entry)); !is_named_variable(name)) entry = name;
+  }
+  return variables;
+}
+
+/// Its folder is still inside `staging`, and lacks the contents.
+Capture describe_launch(const std::string& staging, const StagedLaunch& staged, Declarations& declarations) {
   Capture capture{staging + "/capture", staged.application, staged.device, staged.driver, staged.kernel};
   make_folders(capture.folder, 0700);
   capture.program = extract_recipe(CacheFolder(staging), staged.recipe, capture.folder);
+  fill_empty_folders(capture.folder);
   capture.shape = staged.shape;
   capture.has_program_variables = staged.has_program_variables;
+  capture.variables = variables_that_shaped_code(staged.environment);
   write_launch_file(capture);  // for the worker, which needs no arguments
   const std::vector<Declaration>& declared = declarations.of(staged, capture);
-  for (size_t index = 0; index < staged.arguments.size(); ++index) {
-    CapturedArgument& argument =
-        capture.arguments.emplace_back(CapturedArgument{staged.arguments[index], fmt::format("arg{}", index)});
-    if (index < declared.size()) declare(argument, declared[index]);
-    if (!argument.has_content()) continue;
-    argument.before = take_content(staging, capture, index, "before");
-    argument.after = take_content(staging, capture, index, "after");
+  for (const Argument& bare : staged.arguments) {
+    const size_t index = capture.arguments.size();
+    const std::string name = fmt::format("{}{}", bare.is_indirect ? "memory" : "arg", index);
+    CapturedArgument& argument = capture.arguments.emplace_back(CapturedArgument{bare, name});
+    if (index < declared.size() && !bare.is_indirect) declare(argument, declared[index]);
   }
-  write_launch_file(capture);
-  return capture.folder;
+  return capture;
+}
+
+Contents take_contents(const std::string& staging, const Capture& capture) {
+  Contents contents;
+  for (size_t index = 0; index < capture.arguments.size(); ++index) {
+    contents.before.push_back(take_content(staging, capture, index, "before"));
+    contents.after.push_back(take_content(staging, capture, index, "after"));
+  }
+  return contents;
 }
 
 /// No earlier capture is replaced.
@@ -129,8 +147,10 @@ std::string move_to_free_name(const std::string& capture, const std::string& fol
 
 }  // namespace
 
-CaptureCollector::CaptureCollector(const std::string& folder, const CaptureOrder& order)
-    : folder_(folder), staging_(made_private(folder)) {
+CaptureCollector::CaptureCollector(const std::string& folder, const CaptureOrder& order, const std::string& tree)
+    : tree_(tree.empty() ? std::nullopt : std::optional<SourceTree>(tree)),
+      folder_(folder),
+      staging_(made_private(folder)) {
   replace_file(path_from(staging_.path(), CaptureOrder::file), seal(order));
 }
 
@@ -140,7 +160,7 @@ Strings CaptureCollector::variables() const {
   return variables;
 }
 
-Strings CaptureCollector::collect() const {
+Strings CaptureCollector::collect() {
   std::multimap<Time, std::pair<std::string, StagedLaunch>> launches;
   size_t unfinished = 0;
   for (const std::string& name : list_folder(staging_.path())) {
@@ -153,15 +173,27 @@ Strings CaptureCollector::collect() const {
   if (unfinished > 0)
     warn(fmt::format("{} launches are not captured, since they had not ended with their process", unfinished));
   Declarations declarations;
+  if (tree_) tree_->read();
+  std::set<std::string> remarks;
+  WrittenArrays earlier;
   Strings folders;
   for (const auto& [time, launch] : launches) {
     const auto& [staging, staged] = launch;
     try {
-      folders.push_back(move_to_free_name(make_capture(staging, staged, declarations), folder_, staged.kernel));
+      Capture capture = describe_launch(staging, staged, declarations);
+      if (tree_) {
+        capture.tree = way_between(path_from(folder_of(staging_.path()), "capture"), tree_->folder());
+        for (const std::string& remark : tree_->find_parts_of(capture)) remarks.insert(remark);
+      }
+      const WrittenArrays names = write_contents(capture, take_contents(staging, capture), earlier);
+      write_launch_file(capture);
+      folders.push_back(move_to_free_name(capture.folder, folder_, staged.kernel));
+      for (const auto& [its_digest, name] : names) earlier.try_emplace(its_digest, path_from(folders.back(), name));
     } catch (const Error& error) {
       warn(fmt::format("{} is not captured: {}", staged.kernel, error.what()));
     }
   }
+  for (const std::string& remark : remarks) warn(remark);
   return folders;
 }
 

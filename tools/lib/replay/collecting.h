@@ -2,20 +2,22 @@
 #pragma once
 
 #include "runtime/capture/staged_launch.h"
+#include "tools/lib/replay/tree/finding_parts.h"
 
 namespace clkiln {
 
 class CaptureCollector {
  public:
-  /// Makes `folder` if it is missing. Throws Error if nothing can be written there.
-  CaptureCollector(const std::string& folder, const CaptureOrder& order);
+  /// Makes `folder` if it is missing. Throws Error if nothing can be written there. `tree` may be empty.
+  CaptureCollector(const std::string& folder, const CaptureOrder& order, const std::string& tree);
 
   /// For the application.
   Strings variables() const;
   /// Returns the folders of the new captures, and warns of each launch that gives none.
-  Strings collect() const;
+  Strings collect();
 
  private:
+  std::optional<SourceTree> tree_;
   const std::string folder_;
   const TemporaryFolder staging_;
 };

@@ -11,6 +11,20 @@ bool may_be_typedef(const Declaration& declaration) {
          !matches_any({"void", "image*_t", "sampler_t"}, type);
 }
 
+std::string qualifiers_of(const Dispatch& cl, cl_kernel kernel, cl_uint index) {
+  const auto info = [&](cl_uint name) { return ask(cl.clGetKernelArgInfo, name, kernel, index); };
+  const auto access = info(CL_KERNEL_ARG_ACCESS_QUALIFIER).as<cl_uint>();
+  if (access == CL_KERNEL_ARG_ACCESS_READ_ONLY) return "read_only";
+  if (access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY) return "write_only";
+  if (access == CL_KERNEL_ARG_ACCESS_READ_WRITE) return "read_write";
+  const auto space = info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).as<cl_uint>();
+  if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT) return "constant";
+  if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) return "local";
+  if (space != CL_KERNEL_ARG_ADDRESS_GLOBAL) return {};
+  const bool is_const = (info(CL_KERNEL_ARG_TYPE_QUALIFIER).as<cl_bitfield>() & CL_KERNEL_ARG_TYPE_CONST) != 0;
+  return is_const ? "global const" : "global";
+}
+
 /// Argument info gives only a typedef's name. This kernel's work-group size tells its scalar, from 2, and its length.
 std::string kernel_that_tells(const std::string& type, size_t number) {
   std::string scalar = "1";
@@ -63,7 +77,7 @@ std::vector<Declaration> declarations_of(const Dispatch& cl, cl_context context,
     const std::string type = info(CL_KERNEL_ARG_TYPE_NAME).text();
     const std::optional<ElementType> element = ElementType::named(without_star(type));
     declarations.push_back({info(CL_KERNEL_ARG_NAME).text(), type, element ? element->name() : "",
-                            info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).as<cl_uint>()});
+                            qualifiers_of(cl, kernel.get(), index)});
   }
   try {
     resolve_typedefs(cl, context, device, capture, declarations);

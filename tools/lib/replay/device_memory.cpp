@@ -1,5 +1,7 @@
 #include "tools/lib/replay/device_memory.h"
 
+#include <algorithm>
+
 namespace clkiln {
 namespace {
 
@@ -42,6 +44,30 @@ DeviceMemory::DeviceMemory(const Dispatch& cl, cl_command_queue queue, cl_contex
       fail("argument {} of {}: {}", index, path_from(capture.folder, launch_file), error.what());
     }
   }
+  if (std::ranges::any_of(capture.arguments, &Argument::holds_pointers)) note_new_places();
+}
+
+void DeviceMemory::note_new_places() {
+  if (!has_svm_) fail("its memory holds pointers, and the device has no SVM");
+  for (const CapturedArgument& argument : capture_.arguments) {
+    if (argument.kind != Argument::Kind::svm) continue;
+    char* start = memories_.at(argument.memory).allocation.get();
+    if (start == nullptr) fail("{} shares its memory with a buffer", argument.name);
+    const auto ours = reinterpret_cast<uintptr_t>(start);
+    to_ours_.from.add(argument.address, argument.size);
+    to_ours_.to[argument.address] = ours;
+    to_captured_.from.add(ours, argument.size);
+    to_captured_.to[ours] = argument.address;
+    reached_by_pointers_.push_back(start);
+  }
+}
+
+std::string DeviceMemory::Move::apply(std::string bytes) const {
+  from.find_pointers(bytes, [&](size_t at, uint64_t start) {
+    const uint64_t moved = value_at<uint64_t>(bytes, at) - start + to.at(start);
+    std::memcpy(&bytes[at], &moved, sizeof moved);
+  });
+  return bytes;
 }
 
 void DeviceMemory::make_image(const CapturedArgument& argument, Memory& memory) const {
@@ -97,8 +123,7 @@ cl_int DeviceMemory::set_argument(cl_kernel kernel, size_t index) const {
   const CapturedArgument& argument = capture_.arguments[index];
   const auto set_handle = [&](const void* handle) { return cl_.clSetKernelArg(kernel, index, sizeof handle, &handle); };
   if (argument.kind == Argument::Kind::value)
-    return cl_.clSetKernelArg(kernel, index, argument.value.size(), argument.value.data());
-  if (argument.kind == Argument::Kind::local) return cl_.clSetKernelArg(kernel, index, argument.size, nullptr);
+    return cl_.clSetKernelArg(kernel, index, argument.value.size(), to_ours_.apply(argument.value).data());
   if (argument.kind == Argument::Kind::null) return set_handle(nullptr);
   if (argument.kind == Argument::Kind::sampler) return set_handle(samplers_.at(index).get());
   if (sub_buffers_.contains(index)) return set_handle(sub_buffers_.at(index).get());
@@ -108,13 +133,22 @@ cl_int DeviceMemory::set_argument(cl_kernel kernel, size_t index) const {
   return set_handle(memory.image ? memory.image.get() : memory.buffer.get());
 }
 
-void DeviceMemory::set_arguments_of(cl_kernel kernel) const {
-  const std::string file = path_from(capture_.folder, launch_file);
-  const auto count = ask(cl_.clGetKernelInfo, CL_KERNEL_NUM_ARGS, kernel).as<cl_uint>();
-  if (count != capture_.arguments.size())
-    fail("{} has {} arguments, but the kernel takes {}", file, capture_.arguments.size(), count);
-  for (size_t index = 0; index < count; ++index)
-    check_call(set_argument(kernel, index), fmt::format("setting argument {} of {}", index, file));
+void DeviceMemory::set_arguments_of(cl_kernel kernel, const Variant& variant, uint64_t more_local) const {
+  for (size_t index = 0; index < capture_.count_of_arguments(); ++index) {
+    const ChangedArgument* change = variant.change_of(index);
+    cl_int code = CL_SUCCESS;
+    if (capture_.arguments[index].kind == Argument::Kind::local)
+      code = cl_.clSetKernelArg(kernel, index, variant.size_of_local_memory(capture_, index) + more_local, nullptr);
+    else if (change != nullptr)
+      code = cl_.clSetKernelArg(kernel, index, change->value.size(), change->value.data());
+    else
+      code = set_argument(kernel, index);
+    check_call(code, fmt::format("setting argument {} of {}", index, path_from(capture_.folder, launch_file)));
+  }
+  if (reached_by_pointers_.empty()) return;
+  check_call(cl_.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, reached_by_pointers_.size() * sizeof(void*),
+                                     static_cast<const void*>(reached_by_pointers_.data())),
+             "naming the memory that its pointers lead to");
 }
 
 void DeviceMemory::write(const Memory& memory, uint64_t offset, std::string_view bytes) const {
@@ -135,18 +169,22 @@ std::string DeviceMemory::read(const Memory& memory, uint64_t offset, uint64_t s
   return bytes;
 }
 
+void DeviceMemory::put_content(size_t index, const std::string& bytes) const {
+  const CapturedArgument& argument = capture_.arguments[index];
+  const Memory& memory = memories_.at(argument.memory);
+  if (memory.image)
+    check_call(cl_.clEnqueueWriteImage(queue_, memory.image.get(), CL_TRUE, image_origin.data(),
+                                       argument.image.region.data(), 0, 0, bytes.data(), 0, nullptr, nullptr),
+               "writing an image");
+  else if (argument.holds_pointers)
+    write(memory, argument.offset, to_ours_.apply(bytes));
+  else
+    write(memory, argument.offset, bytes);
+}
+
 void DeviceMemory::restore(const std::vector<TypedArray>& contents) const {
   for (size_t index = 0; index < contents.size(); ++index) {
-    const CapturedArgument& argument = capture_.arguments[index];
-    if (!argument.has_content()) continue;
-    const Memory& memory = memories_.at(argument.memory);
-    const std::string& bytes = contents[index].bytes;
-    if (memory.image)
-      check_call(cl_.clEnqueueWriteImage(queue_, memory.image.get(), CL_TRUE, image_origin.data(),
-                                         argument.image.region.data(), 0, 0, bytes.data(), 0, nullptr, nullptr),
-                 "writing an image");
-    else
-      write(memory, argument.offset, bytes);
+    if (capture_.arguments[index].has_content()) put_content(index, contents[index].bytes);
   }
   for (const auto& [number, memory] : memories_) {
     if (!memory.image && !guard_.empty()) write(memory, memory.size, guard_);
@@ -157,7 +195,7 @@ void DeviceMemory::restore(const std::vector<TypedArray>& contents) const {
 std::string DeviceMemory::content_of(size_t index) const {
   const CapturedArgument& argument = capture_.arguments[index];
   const Memory& memory = memories_.at(argument.memory);
-  if (!memory.image) return read(memory, argument.offset, argument.size);
+  if (!memory.image) return to_captured_.apply(read(memory, argument.offset, argument.size));
   std::string bytes(argument.size, '\0');
   check_call(cl_.clEnqueueReadImage(queue_, memory.image.get(), CL_TRUE, image_origin.data(),
                                     argument.image.region.data(), 0, 0, bytes.data(), 0, nullptr, nullptr),

@@ -1,7 +1,8 @@
 // A capture's buffers, images and samplers on a device.
 #pragma once
 
-#include "tools/lib/replay/capture.h"
+#include "runtime/capture/address_ranges.h"
+#include "tools/lib/replay/variant.h"
 
 namespace clkiln {
 
@@ -12,8 +13,11 @@ class DeviceMemory {
   DeviceMemory(const Dispatch& cl, cl_command_queue queue, cl_context context, cl_device_id device,
                const Capture& capture, bool guards);
 
-  void set_arguments_of(cl_kernel kernel) const;
+  /// Each argument in local memory gets `more_local` further bytes.
+  void set_arguments_of(cl_kernel kernel, const Variant& variant, uint64_t more_local = 0) const;
   void restore(const std::vector<TypedArray>& contents) const;
+  void put_content(size_t index, const std::string& bytes) const;
+  /// Pointers in it are those that the application would have had.
   std::string content_of(size_t index) const;
   /// For an argument that ends its memory: whether a write has gone past that.
   bool is_overrun(size_t index) const;
@@ -26,12 +30,19 @@ class DeviceMemory {
     OwnedMemory image;
     std::shared_ptr<char> allocation;
   };
+  /// From the addresses of allocations in one process to those in another.
+  struct Move {
+    AddressRanges from;
+    std::map<uint64_t, uint64_t> to;
+    std::string apply(std::string bytes) const;
+  };
   using OwnedSampler = Owned<cl_sampler, &Dispatch::clReleaseSampler>;
 
   void make_image(const CapturedArgument& argument, Memory& memory) const;
   void make_memory(const CapturedArgument& argument, Memory& memory) const;
   void make_object(size_t index);
   cl_int set_argument(cl_kernel kernel, size_t index) const;
+  void note_new_places();
   void write(const Memory& memory, uint64_t offset, std::string_view bytes) const;
   std::string read(const Memory& memory, uint64_t offset, uint64_t size) const;
 
@@ -46,6 +57,9 @@ class DeviceMemory {
   /// By the indices of their arguments.
   std::map<size_t, OwnedMemory> sub_buffers_;
   std::map<size_t, OwnedSampler> samplers_;
+  Move to_ours_;
+  Move to_captured_;
+  std::vector<void*> reached_by_pointers_;
 };
 
 /// Throws Error, which starts with `doing`, unless `code` is success.

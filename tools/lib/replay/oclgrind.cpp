@@ -40,23 +40,44 @@ std::vector<KernelFault> findings_in(const std::string& log) {
   return findings;
 }
 
-}  // namespace
-
-CheckedReplay replay_under_oclgrind(const Capture& capture, const Variant& variant, const Tolerance& tolerance,
-                                    Duration timeout) {
+CheckedReplay simulate(const Capture& capture, const Variant& variant, const CheckOptions& options,
+                       const std::function<void()>& meanwhile) {
   const TemporaryFolder folder;
   const std::string log = folder.path() + "/log";
   Strings variables = environment();
   select_driver(variables, oclgrind_as_driver());
   assign_all(variables, {"OPENCL_LAYERS=", std::string(own_process_variable) + "=1", "OCLGRIND_DATA_RACES=1",
                          "OCLGRIND_LOG=" + log, "OCLGRIND_MAX_ERRORS=10000", "OCLGRIND_GLOBAL_MEM_SIZE=17179869184"});
+  assign(variables, "OCLGRIND_QUICK", options.is_quick ? "1" : "");
+  assign(variables, "OCLGRIND_UNINITIALIZED", options.finds_uninitialised ? "1" : "");
   // Without optimisation each access keeps its line.
   Variant plain = variant;
   plain.options = joined_options(plain.options, "-cl-opt-disable");
-  const ReplayReport report =
-      Replayer(variables, timeout)
-          .ask({.folder = capture.folder, .variant = plain, .tolerance = tolerance, .guards_buffers = false});
+  ReplayOrder order{.folder = capture.folder, .variant = plain, .guards_buffers = false};
+  for (const CapturedArgument& argument : capture.arguments)
+    order.rules.push_back(options.is_quick ? OutputRule{.ignored = OutputRule::Ignored::all} : argument.rule);
+  const ReplayReport report = Replayer(variables).ask(order, options.timeout, meanwhile);
   return {report, findings_in(read_file_if_present(log).value_or(""))};
+}
+
+}  // namespace
+
+CheckedReplay replay_under_oclgrind(const Capture& capture, const Variant& variant, const CheckOptions& options) {
+  CheckOptions quick = options;
+  quick.is_quick = true;
+  CheckedReplay sample = simulate(capture, variant, quick, [] {});
+  const size_t groups =
+      items_in(variant.global.empty() ? capture.shape.global : variant.global) / items_in(sample.report.local);
+  if (options.is_quick || sample.report.ending != ReplayReport::Ending::ran) return sample;
+  // Oclgrind tells nothing of its progress, so that is worked out from the time of those two work-groups.
+  const auto expected = std::chrono::duration_cast<Duration>(sample.report.nanoseconds * groups / 2 * 1ns);
+  options.on_estimate(expected);
+  const Stopwatch spent;
+  CheckedReplay whole = simulate(capture, variant, options, [&] {
+    options.on_progress(std::min<size_t>(100 * spent.elapsed() / (expected + 1ms), 99), 100);
+  });
+  options.on_progress(100, 100);
+  return whole;
 }
 
 }  // namespace clkiln

@@ -19,8 +19,17 @@ struct CheckedReplay {
   std::vector<KernelFault> findings;
 };
 
+struct CheckOptions {
+  /// It runs only the first and the last work-group.
+  bool is_quick = false;
+  bool finds_uninitialised = false;
+  Duration timeout{};
+  /// Before a whole run: how long that is likely to take.
+  std::function<void(Duration expected)> on_estimate;
+  std::function<void(size_t done, size_t total)> on_progress;
+};
+
 /// Throws Error if Oclgrind is not installed.
-CheckedReplay replay_under_oclgrind(const Capture& capture, const Variant& variant, const Tolerance& tolerance,
-                                    Duration timeout);
+CheckedReplay replay_under_oclgrind(const Capture& capture, const Variant& variant, const CheckOptions& options);
 
 }  // namespace clkiln

@@ -1,12 +1,48 @@
 #include "tools/lib/replay/replayer.h"
 
 #include "runtime/cache/worker_process.h"
+#include "runtime/drivers/variables.h"
+#include "runtime/support/os/interruption.h"
+#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/subject.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/offline/harmless_recipe.h"
 
 namespace clkiln {
+namespace {
+
+/// A capture may come from anywhere, and a variable can name a program to run or a file to write.
+bool only_shapes_code(const EnvironmentRules& rules, const std::string& name, const std::string& value) {
+  if (!is_named_variable(name) || code_variables(rules, {name + "=" + value}).empty() || value.empty() ||
+      matches_any(rules.dump_variables, name) || contains(name, "PATH") || contains(value, "/"))
+    return false;
+  Recipe recipe{.options = matches_any(rules.option_variables, name) ? value : ""};
+  try {
+    make_harmless(recipe);
+  } catch (const Error&) {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void add_captured_variables(const Capture& capture, ReplayDevice& device) {
+  const DriverRow& row = *device.device.driver->row;
+  if (row.name != capture.driver) return;
+  for (const std::string& entry : capture.variables) {
+    const std::string name(variable_name(entry));
+    const std::string value = value_in({entry}, name);
+    const std::string own = value_in(device.variables, name);
+    if (own.empty() && only_shapes_code(row.environment, name, value))
+      assign(device.variables, name, value);
+    else if (own.empty() || (own != value && !value.empty()))
+      warn(fmt::format("{} was captured with {}, which is {} here", capture.kernel, entry,
+                       own.empty() ? "not set" : own));
+  }
+}
 
 Strings variables_for_replay(const Settings& settings) {
   Strings variables = environment();
@@ -32,10 +68,11 @@ std::vector<ReplayDevice> replay_devices(const Settings& settings, const Strings
   return {std::ranges::max(devices, {}, likeness)};
 }
 
-void Replayer::start(const ReplayOrder& order) {
+void Replayer::start(const ReplayOrder& order, Duration timeout) {
   if (!worker_)
     worker_ = std::make_unique<Helper>(Command{{worker_path(), "replay"}, variables_}, Helper::Kinship::child);
   worker_->send(pack(order));
+  timeout_ = timeout;
   since_start_ = Stopwatch();
 }
 
@@ -55,10 +92,13 @@ ReplayReport Replayer::take_report() {
                                         : fmt::format("its process has ended with status {}", status)};
 }
 
-ReplayReport Replayer::ask(const ReplayOrder& order) {
-  start(order);
-  while (time_left() > 0s && wait_until_readable({descriptor()}, std::min<Duration>(time_left(), 1min)).empty())
-    continue;
+ReplayReport Replayer::ask(const ReplayOrder& order, Duration timeout, const std::function<void()>& meanwhile) {
+  stop_if_interrupted();
+  start(order, timeout);
+  while (time_left() > 0s && wait_until_readable({descriptor()}, 100ms).empty()) {
+    stop_if_interrupted();
+    meanwhile();
+  }
   return take_report();
 }
 

@@ -21,18 +21,23 @@ struct ReplayDevice {
 /// `variables` are those of its workers, from before any driver was loaded.
 std::vector<ReplayDevice> replay_devices(const Settings& settings, const Strings& wanted, const Capture& capture,
                                          const Strings& variables);
+/// On the captured driver, its workers get the variables that shaped the captured code. This warns of each that the
+/// user has set otherwise, or that might do more than shape code.
+void add_captured_variables(const Capture& capture, ReplayDevice& device);
 /// This process's variables, with those that keep a worker's builds in the local cache.
 Strings variables_for_replay(const Settings& settings);
 
 /// One worker, which is replaced when it crashes or hangs.
 class Replayer {
  public:
-  Replayer(Strings variables, Duration timeout) : variables_(std::move(variables)), timeout_(timeout) {}
+  explicit Replayer(Strings variables) : variables_(std::move(variables)) {}
 
-  ReplayReport ask(const ReplayOrder& order);
+  /// `meanwhile` is called several times a second. Throws Interruption.
+  ReplayReport ask(
+      const ReplayOrder& order, Duration timeout, const std::function<void()>& meanwhile = [] {});
 
   // For one who waits for several.
-  void start(const ReplayOrder& order);
+  void start(const ReplayOrder& order, Duration timeout);
   /// It can be read once the report is there.
   int descriptor() const { return worker_->descriptor(); }
   Duration time_left() const { return timeout_ - since_start_.elapsed(); }
@@ -41,7 +46,7 @@ class Replayer {
 
  private:
   const Strings variables_;
-  const Duration timeout_;
+  Duration timeout_{};
   std::unique_ptr<Helper> worker_;
   Stopwatch since_start_;
 };

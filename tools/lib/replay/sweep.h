@@ -1,14 +1,33 @@
-// The variants of `replay --sweep`.
+// The variants that `replay` is asked for.
 #pragma once
 
 #include "tools/lib/replay/experiment.h"
 
 namespace clkiln {
 
-/// Each axis is `NAME=VALUE,VALUE…`, where NAME is a macro, `options` or `local`, and `1..4` stands for four values.
-/// `local` is a work-group size such as 16x8, whose parts may be macros of the axes, or empty. Each trial starts from
-/// `base`. Throws Error.
-std::vector<Trial> trials_of_grid(const Variant& base, const std::string& local, const Strings& axes,
-                                  size_t dimensions);
+struct Grid {
+  Variant base;
+  /// Each is `NAME=VALUE,VALUE…`, where NAME is a macro, `options`, `kernel`, `local` or `global`, and `1..4` stands
+  /// for four values.
+  Strings axes;
+  /// The rest are expressions. The parts of a size have commas or an x between them.
+  std::string local;
+  std::string global;
+  /// Each is `NAME=EXPRESSION`.
+  Strings arguments;
+  Strings conditions;
+};
+
+struct GridTrials {
+  /// One for which an expression has no value is refused already.
+  std::vector<Trial> trials;
+  size_t ruled_out = 0;
+};
+
+/// Throws Error.
+GridTrials trials_of_grid(const Grid& grid, const Capture& capture);
+
+/// Of the argument with this name or number.
+std::optional<size_t> index_of_argument(const Capture& capture, const std::string& name);
 
 }  // namespace clkiln

@@ -20,7 +20,8 @@ TimeChange change_between(const RoundTimes& original, const RoundTimes& variant)
     ratios.push_back(static_cast<double>(variant[i]) / static_cast<double>(std::max<uint64_t>(original[i], 1)));
   if (ratios.empty()) return {};
   std::ranges::sort(ratios);
-  const double median = ratios[ratios.size() / 2];
+  const double median =
+      static_cast<double>(summary_of(variant).median) / static_cast<double>(summary_of(original).median);
   if (ratios.size() < fewest_rounds_for_a_verdict) return {median};
   // The sign test, by the normal distribution: so many rounds may disagree.
   const auto count = static_cast<double>(ratios.size());

@@ -17,10 +17,12 @@ struct TimeSummary {
 TimeSummary summary_of(RoundTimes times);
 
 struct TimeChange {
-  /// The median of the rounds' ratios.
+  /// Of the two medians.
   double ratio = 1;
   bool is_clear = false;
 };
+/// A variant that takes so many times as long as another in each of a few rounds needs no more of them.
+inline constexpr double ratio_for_dropping = 1.3;
 inline constexpr int fewest_rounds_for_a_verdict = 8;
 /// Both were taken in the same rounds. A change is clear if it is at least 3 %, and so many rounds show at least 1 %
 /// that chance would give them less than once in a hundred tries.

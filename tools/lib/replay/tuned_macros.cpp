@@ -36,24 +36,9 @@ bool insists_on(std::string_view name, std::string_view text) {
   return !places.empty() && is_definition(places[0], text);
 }
 
-void add_source_files(const Capture& capture, const StepFiles& step, std::set<std::string>& paths) {
-  if (step.step != Step::link) paths.insert(capture.path_of(step.source));
-  for (const StepFiles& input : step.inputs) add_source_files(capture, input, paths);
-}
-
-/// Symbolic links are left out, since they may lead anywhere.
-void add_files_below(const std::string& folder, std::set<std::string>& paths) {
-  for (const std::string& name : list_folder(folder)) {
-    const std::string path = path_from(folder, name);
-    if (name.ends_with(".npy") || name == launch_file || nearest_real_path(path) != path) continue;
-    if (is_regular_file(path))
-      paths.insert(path);
-    else
-      add_files_below(path, paths);
-  }
-}
-
 }  // namespace
+
+bool names(std::string_view text, std::string_view name) { return !mentions_of(name, text).empty(); }
 
 std::string without_definitions_of(std::string_view name, std::string text) {
   std::vector<size_t> places = mentions_of(name, text);
@@ -63,22 +48,24 @@ std::string without_definitions_of(std::string_view name, std::string text) {
   return text;
 }
 
-Strings doubts_about_macros(const Capture& capture, const std::string& other_source, const std::string& options) {
+Strings doubts_about_macros(const Capture& capture, const Variant& variant, const std::string& expressions) {
+  const std::string& folder = variant.program.empty() ? capture.folder : variant.program;
   std::set<std::string> sources;
-  add_source_files(capture, capture.program, sources);
-  if (!other_source.empty()) sources.insert(other_source);
+  for (const std::string& name : capture.sources()) sources.insert(path_from(folder, name));
+  if (!variant.source.empty()) sources.insert(variant.source);
   std::set<std::string> files = sources;
-  add_files_below(capture.folder, files);
+  for (const std::string& name : Capture{folder}.program_files()) files.insert(path_from(folder, name));
   Strings doubts;
-  for (const Option& option : parse_options(options)) {
+  for (const Option& option : parse_options(variant.options)) {
     if (option.flag != "-D") continue;
     const std::string_view name = identifier_at(option.value, 0);
-    bool is_mentioned = false;
+    bool is_mentioned = names(expressions, name);
     for (const std::string& path : files) {
       const std::string text = read_file(path);
-      if (!mentions_of(name, text).empty()) is_mentioned = true;
+      if (names(text, name)) is_mentioned = true;
       if (!sources.contains(path) && insists_on(name, text))
-        doubts.push_back(fmt::format("{0} defines {1} itself; put `#ifndef {1}` around that", path, name));
+        doubts.push_back(
+            fmt::format("{0} defines {1} itself; put `#ifndef {1}` around that", way_between(folder, path), name));
     }
     if (!is_mentioned) doubts.push_back(fmt::format("no source or header of this kernel names the macro {}", name));
   }

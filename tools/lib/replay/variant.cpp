@@ -11,14 +11,6 @@
 namespace clkiln {
 namespace {
 
-/// So that a log, Oclgrind and gdb name this file and its lines, unless the code could tell.
-std::string with_lines_of_file(const std::string& text, const std::string& path) {
-  std::string named = named_source(text, path);
-  const size_t second_line = named.find('\n') + 1;
-  if (contains(text, "__LINE__")) return named;
-  return named.substr(0, second_line) + without_line_directives(named.substr(second_line));
-}
-
 void take_source(const std::string& path, Recipe& recipe) {
   const std::string bytes = read_input(path);
   if (is_utf16(bytes)) fail("{}: it is UTF-16; save it as UTF-8", path);
@@ -27,25 +19,32 @@ void take_source(const std::string& path, Recipe& recipe) {
   if (!is_spirv(bytes)) recipe.constants.clear();
 }
 
-Recipe recipe_in(const Capture& capture, const StepFiles& files) {
+Recipe recipe_in(const Capture& capture, const std::string& working_copy, const StepFiles& files) {
+  const Capture place{working_copy.empty() ? capture.folder : working_copy};
   Recipe recipe{.step = files.step,
                 .constants = files.constants,
                 .options = files.options,
-                .folder = capture.path_of(files.folder)};
-  if (files.step != Step::link) take_source(capture.path_of(files.source), recipe);
-  for (const StepFiles& input : files.inputs) recipe.inputs.push_back(recipe_in(capture, input));
+                .folder = place.path_of(files.folder)};
+  for (const StepFiles& input : files.inputs) recipe.inputs.push_back(recipe_in(capture, working_copy, input));
+  if (files.step == Step::link) return recipe;
+  if (!working_copy.empty() && std::ranges::count(capture.texts_from_tree, files.source, &TreeText::name) > 0)
+    recipe.sources = {read_file(place.path_of(files.source))};
+  else
+    take_source(capture.path_of(files.source), recipe);
+  if (const std::string added = place.path_of(folder_of_added_headers); exists(added))
+    recipe.options = joined_options(recipe.options, "-I " + way_between(recipe.folder, added));
   return recipe;
 }
 
-void add_sources(Recipe& recipe, std::vector<Recipe*>& sources) {
+void add_steps_with_source(Recipe& recipe, std::vector<Recipe*>& sources) {
   if (recipe.step != Step::link) sources.push_back(&recipe);
-  for (Recipe& input : recipe.inputs) add_sources(input, sources);
+  for (Recipe& input : recipe.inputs) add_steps_with_source(input, sources);
 }
 
 /// Of a link's inputs, the first that names the kernel, and otherwise the first.
 Recipe& step_with_kernel(Recipe& whole, const std::string& kernel) {
   std::vector<Recipe*> sources;
-  add_sources(whole, sources);
+  add_steps_with_source(whole, sources);
   const auto names_it = [&](const Recipe* step) {
     const std::string text = step->text();
     return std::ranges::count(split(text.substr(text.find('\n') + 1), " \t\r\n("), kernel) > 0 &&
@@ -71,8 +70,25 @@ void add_options(Recipe& recipe, const std::vector<Option>& options) {
 
 }  // namespace
 
+std::string with_lines_of_file(const std::string& text, const std::string& path) {
+  std::string named = named_source(text, path);
+  const size_t second_line = named.find('\n') + 1;
+  if (contains(text, "__LINE__")) return named;
+  return named.substr(0, second_line) + without_line_directives(named.substr(second_line));
+}
+
+const ChangedArgument* Variant::change_of(size_t index) const {
+  const auto found = std::ranges::find(arguments, index, &ChangedArgument::index);
+  return found != arguments.end() ? &*found : nullptr;
+}
+
+uint64_t Variant::size_of_local_memory(const Capture& capture, size_t index) const {
+  const ChangedArgument* change = change_of(index);
+  return change != nullptr ? change->size : capture.arguments[index].size;
+}
+
 Recipe recipe_of(const Capture& capture, const Variant& variant) {
-  Recipe recipe = recipe_in(capture, capture.program);
+  Recipe recipe = recipe_in(capture, variant.program, capture.program);
   try {
     make_harmless(recipe);
   } catch (const Error& error) {

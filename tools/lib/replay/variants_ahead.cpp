@@ -8,7 +8,7 @@
 
 namespace clkiln {
 
-std::jthread build_variants_ahead(const Settings& settings, const Experiment& experiment,
+std::jthread build_variants_ahead(const Settings& settings, const Experiment::Setup& experiment,
                                   const std::vector<Trial>& trials) {
   const Device& device = experiment.device.device;
   if (!device.driver->row->costs.costly_context || trials.size() <= 2 || settings.compiler == CompilerChoice::driver ||
@@ -16,6 +16,7 @@ std::jthread build_variants_ahead(const Settings& settings, const Experiment& ex
     return {};
   auto scheduler = std::make_unique<Scheduler>(settings, experiment.most_workers, true);
   for (const Trial& trial : trials) {
+    if (trial.is_checked) continue;
     AheadTask task{.devices = {description_of(open_loader(), device)}, .application = replay_label};
     task.step.recipe = recipe_of(experiment.capture, trial.variant);
     const Owner owner{replay_label, name_of(worker_path())};
