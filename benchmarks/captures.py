@@ -1,15 +1,17 @@
 """Launches of real applications are captured and replayed, and `replay` is asked about changes of known size."""
 import json
+import math
 import pathlib
 import shutil
 import subprocess
+import time
 from typing import Any
 
 import applications
 from harness import BUILD, CLKILN, FIRST_RESULT, HERE, STEADY_STATE, Bench, Words, alternate, print_table
 
 NAMES = ["ffmpeg", "clFFT", "CLBlast", "OpenCV", "PyOpenCL"]
-LOAD = "import numpy, sys; [numpy.load(name) for name in sys.argv[1:]]"
+LOAD = "import numpy, sys; [numpy.load(name)['arr_0'] for name in sys.argv[1:]]"
 WORK = """#ifndef ROUNDS
 #define ROUNDS 100
 #endif
@@ -49,7 +51,7 @@ def capture_applications(folder: pathlib.Path) -> None:
     for launch in list(folder.glob("*/*")):
         if int(launch.name.rpartition("-")[2]) > 3:
             shutil.rmtree(launch)
-    subprocess.run(["/usr/bin/python3", "-c", LOAD, *folder.rglob("*.npy")], check=True)
+    subprocess.run(["/usr/bin/python3", "-c", LOAD, *folder.rglob("*.npz")], check=True)
 
 
 def words_for(originals: list[Any]) -> str:
@@ -120,3 +122,26 @@ def report_sweep(driver: str, rounds: int) -> None:
     print_table([[f"100 variants on {driver}, seconds", "one after another", "`--sweep`", "ratio", "ranked"],
                  *([title, f"{one_by_one:.1f}", f"{time:.2f}", f"{one_by_one / time:.1f}", str(ranked)]
                    for title, time in zip(titles, swept))])
+
+
+def report_xaxpy(driver: str) -> None:
+    """The winner of a sweep then takes turns with that of CLBlast's own tuner, which has the same grid."""
+    bench = Bench(driver)
+    folder, cache = bench.folder(), bench.folder()
+    tuner: Words = ["clblast_tuner_xaxpy", "-precision", "32"]
+    tuned = bench.run(tuner)
+    bench.run([CLKILN, "run", "--capture", "Xaxpy*", "--capture-launch", "1", "--capture-dir", folder, "--", *tuner],
+              cache=bench.folder())
+    capture, sizes = next(folder.iterdir()), ["--local", "WGS", "--global", "n/WPT/VW"]
+    start = time.perf_counter()
+    variants = replay(bench, capture, cache, "--sweep", "WGS=64,128,256,512,1024,2048", "--sweep", "WPT=1,2,4,8",
+                      "--sweep", "VW=1,2,4,8", *sizes)[1:]
+    seconds = time.perf_counter() - start
+    winners = [tuned.output.partition("Best parameters: PRECISION=32 ")[2].splitlines()[0],
+               min(variants, key=lambda one: one.get("median_ns", math.inf))["name"]]
+    options = ",".join("-D" + winner.replace(" ", " -D") for winner in winners)
+    again = replay(bench, capture, cache, "--sweep", "options=" + options, "--rounds", "201", *sizes)[1:]
+    print_table([[f"xaxpy on {driver}", "seconds", "winner", "result", "its median, us", "spread"],
+                 *([name, f"{wall:.1f}", winner, one["result"], f"{one['median_ns'] / 1000:.0f}", f"{one['spread']:.0%}"]
+                   for name, wall, winner, one in zip(["CLBlast's tuner", "`--sweep`"], [tuned.wall, seconds], winners,
+                                                      again))])

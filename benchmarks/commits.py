@@ -57,15 +57,21 @@ def report_darktable(driver: str, kernels: pathlib.Path) -> None:
                  row("the same, under Debian's PyOpenCL", bench.run(python, home).wall, ours(python, of_python))])
 
 
-def report_library(driver: str, python: pathlib.Path) -> None:
-    """Jobs that run silx's algorithms. Each has a fresh home, which gets a copy of the cache of the job before."""
+def copy_silx(bench: Bench) -> pathlib.Path:
+    """Returns a folder that has the library, and tests.py."""
     subprocess.run([HERE.parent / "scripts/fetch-drivers", "silx"], check=True)
     subprocess.run([HERE.parent / "scripts/install-packages", "silx"], check=True)
-    bench = Bench(driver)
     checkout = bench.folder()
     shutil.copytree(next((FETCHED / "silx/lib").glob("python3*/site-packages/silx")), checkout / "silx")
+    shutil.copy(HERE / "frameworks/silx_kernels.py", checkout / "tests.py")
+    return checkout
+
+
+def report_library(driver: str, python: pathlib.Path) -> None:
+    """Jobs that run silx's algorithms. Each has a fresh home, which gets a copy of the cache of the job before."""
+    bench = Bench(driver)
+    checkout = copy_silx(bench)
     kernels, tests = checkout / "silx/resources/opencl", checkout / "tests.py"
-    shutil.copy(HERE / "frameworks/silx_kernels.py", tests)
     variables = {"PYTHONPATH": str(checkout)}
     bench.run([python, tests], more=variables)  # Python compiles its own files once
 

@@ -20,8 +20,8 @@ def many(count: int, width: int, options: str) -> Words:
             HERE / "kernel.cl"]
 
 
-def suite(rounds: int) -> None:
-    bench = Bench("pocl")
+def suite(driver: str, rounds: int) -> None:
+    bench = Bench(driver)
     tests, home, cache = many(24, 2, "-DTEST=%"), bench.folder(), bench.folder()
     cold = bench.run(tests, home).wall
     first = bench.run([CLKILN, "run", "--", *tests], cache=cache).wall
@@ -40,7 +40,7 @@ def suite(rounds: int) -> None:
         return wall
 
     bare, ours = alternate(3, lambda: ranks(None), lambda: ranks(bench.folder()))
-    print_table([["PoCL, seconds", "bare", "clkiln"],
+    print_table([[f"{driver}, seconds", "bare", "clkiln"],
                  ["24 tests, 2 at a time, cold (`flush` included)", f"{cold:.2f}", f"{first:.2f}"],
                  ["the same after restoring the cache's folder", f"{own:.2f}", f"{hit:.2f}"],
                  ["16 processes at once on one cold program", f"{bare:.2f}", f"{ours:.2f}"]])

@@ -19,6 +19,7 @@ import igc
 import nvidia
 import overhead
 import pieces
+import planted
 import shards
 
 
@@ -38,7 +39,7 @@ def main() -> None:
         "commits": lambda: commits.report_libraries(drivers[0]),
         "licence": lambda: edits.report_library(drivers[0]),
         "mesa": lambda: edits.report_mesa((options.driver or ["rusticl"])[0], options.rounds),
-        "suite": lambda: fleet.suite(options.rounds),
+        "suite": lambda: fleet.suite(drivers[0], options.rounds),
         "hosts": lambda: hosts.report(drivers[0], options.rounds),
         "tuner": lambda: hosts.report_tuner((options.driver or ["rusticl"])[0]),
         "savings": lambda: fleet.savings(drivers),
@@ -49,8 +50,10 @@ def main() -> None:
         "igc": lambda: igc.report(options.rounds),
         "remotes": lambda: fleet.remotes(options.rounds),
         "captures": lambda: captures.report([one for one in drivers if one != "intel-gpu"], options.captures.resolve()),
+        "planted": lambda: planted.report(drivers[0]),
         "verdicts": lambda: captures.report_verdicts(drivers[0]),
         "sweep": lambda: captures.report_sweep(drivers[0], min(options.rounds, 3)),
+        "xaxpy": lambda: captures.report_xaxpy(drivers[0]),
         "shards": shards.report,
         "shard-starts": shards.report_starts,
         "warm": fleet.warming,

@@ -21,7 +21,8 @@ launch = json.loads((folder / "launch.json").read_text())
 
 def content(argument: dict[str, Any], moment: str) -> Any:
     if argument["kind"] == "buffer":
-        return numpy.load(folder / argument[moment])
+        loaded = numpy.load(folder / argument[moment])
+        return loaded["arr_0"] if argument[moment].endswith(".npz") else loaded
     if argument["kind"] != "value" or argument.get("element") not in TYPES:
         sys.exit(f"Kernel Tuner cannot take the argument {argument['name']}")
     return numpy.dtype(TYPES[argument["element"]]).type(argument["value"]) if moment == "before" else None

@@ -83,6 +83,8 @@ struct Capturer::Pending {
   /// Of our commands and the launch. PoCL 3 crashes on cancelling a command whose event was released.
   std::vector<OwnedEvent> events;
   OwnedEvent start;
+  /// It is never asked for its status, since Mesa 22 holds its lock while it calls back.
+  OwnedEvent end;
 
   /// After a failure PoCL 3 and Mesa 22 make no callback, and that of PoCL 7 reports success.
   bool has_failed() const {
@@ -225,7 +227,7 @@ OwnedEvent Capturer::save_at_end(cl_command_queue queue, std::unique_ptr<Pending
   };
   OwnedEvent end = marker_after(cl, queue, events);
   if (!end) return {};
-  (*kept)->events.push_back(retained(cl, end.get()));
+  (*kept)->end = retained(cl, end.get());
   {
     const std::lock_guard lock(mutex_);
     waiting_.insert(*kept);
@@ -273,7 +275,7 @@ bool Capturer::save(const std::shared_ptr<Pending>& pending, bool may_have_succe
 }
 
 void Capturer::drop_cancelled() {
-  if (!may_have_cancelled) return;
+  if (!may_have_cancelled || process_ != this_process()) return;
   std::unique_lock lock(mutex_);
   const std::set<std::shared_ptr<Pending>> waiting = waiting_;
   lock.unlock();

@@ -1,40 +1,12 @@
 // run --capture, and replay.
 #include <nlohmann/json.hpp>
 
-#include "tools/lib/replay/capture.h"
-#include "unit_tests/support/machine.h"
+#include "tools/lib/replay/array_files.h"
+#include "tools/lib/replay/contents.h"
+#include "unit_tests/support/with_captures.h"
 
 namespace clkiln {
 namespace {
-
-template <typename Base>
-class WithCaptures : public Base {
- protected:
-  static Strings launching(const Strings& ways) {
-    return Base::joined({BUILD_FOLDER "/bin/launching_application"}, ways);
-  }
-  Ran capture(const Strings& application, const Strings& options = {}) {
-    return this->clkiln(Base::joined(Base::joined({"run", "--capture", "*", "--capture-dir", "my captures"}, options),
-                                     Base::joined({"--"}, application)));
-  }
-  Ran replay(const std::string& name, const Strings& options = {}) {
-    return this->clkiln(Base::joined({"replay", "my captures/" + name, "--rounds", "1"}, options));
-  }
-  void expect_equal(const std::string& name) {
-    const Ran ran = replay(name);
-    EXPECT_EQ(ran.status, 0) << name << ran.output << ran.errors;
-    EXPECT_THAT(ran.output, HasSubstr(" equal\n"));
-  }
-  /// Returns the path of a copy of the plain kernel's source with that change.
-  std::string edited(const std::string& from, const std::string& to) {
-    const Capture captured = read_capture("my captures/scale-1");
-    Base::write(
-        "my edit.cl",
-        "\xef\xbb\xbf" +
-            replace_all(replace_all(read_file(captured.path_of(captured.program.source)), from, to), "\n", "\r\n"));
-    return "my edit.cl";
-  }
-};
 
 using Capturing = WithCaptures<OnEachDriver>;
 ON_EACH_DRIVER(Capturing);
@@ -66,16 +38,46 @@ TEST_P(Capturing, OddArgumentsAndALaunchBehindAUserEventReplayEqualAndTheApplica
   EXPECT_EQ(status_of(odd.folder).value().rights & 0777, 0700U);
 }
 
-TEST_F(CapturesOnPocl, ImagesAndSvmReplayAndPointersInsideSvmAreNamed) {
+TEST_P(Capturing, ACancelledLaunchIsNotSavedAndTheNextOneIs) {
+  if (!driver().runs_kernels) GTEST_SKIP() << "this driver runs no kernel";
+  const Ran expected = bare(launching({"cancel"}));
+  if (expected.status != 0) GTEST_SKIP() << "the bare driver crashes";
+  const Ran ran = capture(launching({"cancel"}));
+  EXPECT_EQ(ran.output, expected.output) << ran.errors;
+  ASSERT_THAT(list_folder("my captures"), ElementsAre("cancelled-1")) << ran.errors;
+  expect_equal("cancelled-1");
+}
+
+TEST_P(Capturing, UnifiedMemoryIsFollowedThroughAStructureAndATable) {
+  const Ran ran = capture(launching({driver().runs_kernels ? "unified" : "plain"}));
+  if (!contains(ran.output, "first")) GTEST_SKIP() << "this driver runs no kernel on unified memory";
+  EXPECT_EQ(ran.output, "first 105\n");
+  EXPECT_EQ(read_capture("my captures/unified-1").arguments.size(), 4U) << "the unused allocation stays out";
+  expect_equal("unified-1");
+}
+
+TEST_F(CapturesOnPocl, TheDriversVariablesThatShapedTheCodeComeAlong) {
+  write("joined.txt", "\nk.cl\n");
+  write("k.cl", "kernel void k(global int* out, global int* in, local int* tile) { out[get_global_id(0)] = V; }");
+  variables_.emplace_back("POCL_EXTRA_BUILD_FLAGS=-DV=3");
+  capture(launching({"joined"}), {"--capture-launch", "2-"});
+  variables_.pop_back();
+  ASSERT_THAT(list_folder("my captures"), ElementsAre("k-1", "k-2"));
+  EXPECT_EQ(replay("k-1").status, 0);
+}
+
+TEST_F(CapturesOnPocl, ImagesSvmAndEachReleasedVersionReplay) {
   const Ran ran = capture(launching({"image", "svm"}));
-  EXPECT_THAT(ran.errors, HasSubstr("linked is not captured: argument 0 holds pointers to SVM"));
-  ASSERT_THAT(list_folder("my captures"), ElementsAre("sample-1", "shared-1"));
+  EXPECT_THAT(ran.errors, HasSubstr("linked is not captured: a pointer inside"));
+  ASSERT_THAT(list_folder("my captures"), ElementsAre("linked-1", "sample-1", "shared-1"));
   execute({"cp", "-r", SOURCE_FOLDER "/unit_tests/fixtures/capture-v1", "my captures"});
+  EXPECT_THAT(clkiln({"test", SOURCE_FOLDER "/unit_tests/fixtures/capture-v2"}).output,
+              HasSubstr("2 passed, 0 failed"));
   for (const std::string& name : list_folder("my captures")) expect_equal(name);
   NEEDS(execute({"/usr/bin/python3", "-c", "import numpy"}).status == 0, "NumPy");
   EXPECT_EQ(execute({"/usr/bin/python3", "-c",
-                     "import numpy; a = numpy.load('my captures/sample-1/1-image.before.npy'); print(a.dtype, a.shape, "
-                     "a[1, 0, 1])"})
+                     "import numpy; a = numpy.load('my captures/sample-1/1-image.before.npz')['arr_0']; "
+                     "print(a.dtype, a.shape, a[1, 0, 1])"})
                 .output,
             "uint8 (3, 8, 4) 33\n");
 }
@@ -93,6 +95,11 @@ TEST_F(CapturesOnPocl, GdbStopsInTheKernelAndOclgrindFindsTheLine) {
       replay("scale-1", {"--check", "--source", edited("  out[i]", "#line 70 \"maker.cl\"\n  out[i + 1]")});
   EXPECT_EQ(beyond.status, 1);
   EXPECT_THAT(beyond.output, HasSubstr("my edit.cl:5: Invalid write of size 4")) << beyond.errors;
+  const Strings reads_early{"--check", "--quick", "--source",
+                            edited("  out[i] =", "  real r[2];\n  out[i] = r[i & 1] +")};
+  EXPECT_EQ(replay("scale-1", reads_early).status, 0);
+  EXPECT_THAT(replay("scale-1", joined(reads_early, {"--uninitialised"})).output,
+              AllOf(HasSubstr("my edit.cl:5: Uninitialized"), HasSubstr("(32 times)")));
   EXPECT_THAT(replay("scale-1", {"--check", "--source", edited("out[i]", "out[i / 2]")}).output,
               testing::ContainsRegex("my edit.cl:4: Write-write data race, with [^\n]*my edit.cl:4"));
 }
@@ -113,12 +120,45 @@ TEST_F(CapturesOnPocl, ASweepSurvivesItsVariantsAndRanksOnlyTheRightOnes) {
   EXPECT_EQ(ran.status, 1);
 }
 
+TEST_F(CapturesOnPocl, AVariantThatSkipsWorkOrOutgrowsItsLocalMemoryIsNotRight) {
+  write("joined.txt", "\nk.cl\n");
+  write("k.cl", R"(#define EACH 1
+kernel void k(global int* out, global const int* in, local int* tile) {
+  tile[get_local_id(0)] = 2;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (size_t i = get_global_id(0) * EACH, j = 0; j < EACH; ++j) out[i + j] = in[i + j] * tile[get_local_id(0)];
+  if (get_global_id(0) == 0) printf("hello\n");
+})");
+  capture(launching({"joined"}), {"--capture-launch", "2"});
+  EXPECT_THAT(replay("k-1", {"--global", "global0/4"}).output, HasSubstr("[256]: it is not written"));
+  EXPECT_THAT(replay("k-1", {"--local", "64"}).output, HasSubstr("too little local memory"));
+  const Ran swept = replay("k-1", {"--sweep", "EACH=1,3,4", "--global", "global0/EACH", "--local", "64", "--arg",
+                                   "tile=4*local", "--only-if", "EACH > 1"});
+  EXPECT_EQ(swept.status, 0) << swept.errors;
+  EXPECT_THAT(swept.output, AllOf(testing::ContainsRegex("\n[12] +EACH=4"), HasSubstr("no whole size"),
+                                  Not(HasSubstr("EACH=1")), StartsWith("original has printed:\nhello\nk of")));
+}
+
+TEST_F(CapturesOnPocl, AnInterruptedSweepPrintsWhatItHasAndGoesOnFromThere) {
+  capture(launching({"plain"}));
+  const Strings sweep{clkiln_path, "replay",  "my captures/scale-1", "--rounds=1",
+                      "-j1",       "--sweep", "STEP=1,1.0f,1u,1l"};
+  const char* interrupts = R"("$@" & until grep -qs 1u my*/scale-1/.sweep-*; do sleep 0.02; done; kill $!; wait $!)";
+  const Ran first = execute(joined({"sh", "-c", interrupts, "-"}, sweep));
+  EXPECT_THAT(first.output, HasSubstr("original"));
+  EXPECT_THAT(first.errors, HasSubstr("goes on from here"));
+  const Ran second = execute(sweep);
+  EXPECT_THAT(second.errors, HasSubstr("going on with the sweep"));
+  EXPECT_THAT(second.output, HasSubstr("\n5 "));
+  EXPECT_THAT(list_folder("my captures/scale-1"), Not(Contains(StartsWith(".sweep"))));
+}
+
 TEST_F(Replaying, TheFirstLaunchOfEachShapeIsTypedAndReplaysOnOtherDrivers) {
   ASSERT_THAT(list_folder("my captures"), ElementsAre("scale-1", "scale-2"));
   const auto launch = nlohmann::json::parse(read_file("my captures/scale-2/launch.json"));
   EXPECT_EQ(launch["global_size"][0], 512);
   EXPECT_EQ(launch["arguments"][2]["value"].get<float>(), 0.1F);
-  EXPECT_EQ(read_npy("my captures/scale-1/0-out.after.npy").type.name, "float");
+  EXPECT_EQ(read_array("my captures/scale-1/0-out.after.npz").type.name, "float");
   remove_tree("cache");
   for (const std::string name : {"pocl.icd", "rusticl.icd"})
     write("vendors/" + name, read_file("/etc/OpenCL/vendors/" + name));
@@ -153,10 +193,10 @@ TEST_F(Replaying, ADamagedOrForeignCaptureGetsAnErrorThatNamesTheFile) {
     EXPECT_THAT(ran.errors + ran.output, HasSubstr(name));
     return ran.errors + ran.output;
   };
-  for (const char* name : {"launch.json", "1-in.before.npy"})
+  for (const char* name : {"launch.json", "0-out.before.npz"})
     errors_with(name, [](const std::string& text) { return text.substr(0, text.size() / 2); });
   for (const auto& [from, to, words] : std::vector<std::array<std::string, 3>>{
-           {"\"version\": 1", "\"version\": 2", "needs a newer clkiln"},
+           {"\"version\": 2", "\"version\": 3", "needs a newer clkiln"},
            {"\"size\": 4096", "\"size\": 4100", "says 4100"},
            {"\"kind\": \"buffer\"", "\"kind\": \"sampler\"", "does not fit its type"},
            {"\"folder\": \".\"", "\"folder\": \"../..\"", "lies outside"},

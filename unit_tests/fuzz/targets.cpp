@@ -17,6 +17,7 @@
 #include "runtime/support/config_file.h"
 #include "runtime/support/envelope.h"
 #include "tools/lib/offline/platform_container.h"
+#include "tools/lib/replay/array_files.h"
 #include "tools/lib/replay/capture.h"
 #include "tools/lib/scheduling/recipe_change.h"
 #include "tools/lib/transfer/bundle.h"
@@ -92,7 +93,7 @@ const std::map<std::string, void (*)(const std::string&)>& fuzz_targets() {
       {"container", [](Bytes b) { read_platform_container(b); }},
       {"bundle", [](Bytes b) { read_bundle(in_a_file(b), [](const BundleMember&) {}); }},
       {"launch", [](Bytes b) { read_capture(folder_of(in_a_file(b, launch_file))); }},
-      {"array", [](Bytes b) { read_npy(in_a_file(b)); }},
+      {"array", [](Bytes b) { read_array(in_a_file(b)); }},
       {"keys", [](Bytes b) { KeyRing("", {in_a_file(b)}).verify("key", b); }},
   };
   return targets;

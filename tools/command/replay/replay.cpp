@@ -87,7 +87,7 @@ std::vector<Trial> Replay::trials_from(const Variant& base) const {
   try {
     if (has_unbalanced_quote(base.options)) fail("--options: a quote is not closed");
     GridTrials found = trials_of_grid(grid, capture_);
-    if (found.ruled_out > 0) warn(fmt::format("--only-if rules out {} variants", found.ruled_out));
+    if (found.ruled_out > 0) warn(fmt::format("--only-if rules out {} of the variants", found.ruled_out));
     std::ranges::move(found.trials, std::back_inserter(trials));
   } catch (const Error& error) {
     throw UsageError(error.what());

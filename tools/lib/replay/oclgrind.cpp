@@ -17,15 +17,22 @@ std::string oclgrind_as_driver() {
   fail("Oclgrind in {} has no liboclgrind-rt-icd.so", prefix);
 }
 
+/// Clang leaves out the start that a file's path shares with the working folder.
+std::string whole_path_of(const std::string& file, std::string folder) {
+  while (folder.size() > 1 && !exists(path_from(folder, file))) folder = folder_of(folder);
+  return exists(path_from(folder, file)) ? path_from(folder, file) : file;
+}
+
 /// A message starts in the first column, and goes on in indented lines such as "At line 3 (column 9) of k.cl:".
-std::vector<KernelFault> findings_in(const std::string& log) {
+std::vector<KernelFault> findings_in(const std::string& log, const std::string& working_folder) {
   std::vector<KernelFault> all;
   for (const std::string& line : split(log, "\n")) {
     const std::string_view text = trim(line);
-    if (!text.empty() && line[0] != '\t' && line[0] != ' ') all.push_back({line.substr(0, line.find(" at ")), {}, 1});
+    const std::string without_address = line.substr(0, std::min(line.find(" at "), line.find(" address 0x")));
+    if (!text.empty() && line[0] != '\t' && line[0] != ' ') all.push_back({without_address, {}, 1});
     if (all.empty() || !matches("At line * of *:", text)) continue;
-    const std::string_view file = text.substr(text.find(" of ") + 4);
-    all.back().places.push_back(fmt::format("{}{}", file, split(text, " ").at(2)));
+    const std::string file(text.substr(0, text.size() - 1).substr(text.find(" of ") + 4));
+    all.back().places.push_back(fmt::format("{}:{}", whole_path_of(file, working_folder), split(text, " ").at(2)));
   }
   std::vector<KernelFault> findings;
   for (KernelFault& one : all) {
@@ -57,7 +64,9 @@ CheckedReplay simulate(const Capture& capture, const Variant& variant, const Che
   for (const CapturedArgument& argument : capture.arguments)
     order.rules.push_back(options.is_quick ? OutputRule{.ignored = OutputRule::Ignored::all} : argument.rule);
   const ReplayReport report = Replayer(variables).ask(order, options.timeout, meanwhile);
-  return {report, findings_in(read_file_if_present(log).value_or(""))};
+  const std::string working_folder =
+      path_from(variant.program.empty() ? capture.folder : variant.program, capture.program.folder);
+  return {report, findings_in(read_file_if_present(log).value_or(""), normal_path(working_folder))};
 }
 
 }  // namespace

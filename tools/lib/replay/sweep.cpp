@@ -158,6 +158,8 @@ std::optional<Trial> trial_at(const Point& point, Grid grid, const Capture& capt
     } catch (const NoValue& error) {
       if (!trial.is_checked) trial.report = {ReplayReport::Ending::refused, error.what()};
       trial.is_checked = true;
+    } catch (const Error&) {
+      if (!trial.is_checked) throw;  // or else it may name the size that has no value
     }
   };
   const size_t dimensions = capture.shape.global.size();

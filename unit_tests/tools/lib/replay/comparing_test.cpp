@@ -2,29 +2,42 @@
 #include <random>
 
 #include "runtime/support/byte_reader.h"
-#include "tools/lib/replay/arrays.h"
+#include "tools/lib/replay/comparing.h"
 #include "tools/lib/replay/profiles.h"
-#include "tools/lib/replay/sweep.h"
-#include "tools/lib/replay/tuned_macros.h"
+#include "tools/lib/replay/spoiling.h"
+#include "tools/lib/replay/timing.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
 namespace {
 
-TEST(ArrayDifferences, ErrorsCountAcrossZeroAndNansAreEqual) {
+TEST(ArrayDifferences, ErrorsCountAcrossZeroAndUsualNansAreEqual) {
   const float tiny = std::numeric_limits<float>::denorm_min();
   const TypedArray expected{
       ElementType::named("float").value().scalar, {2, 2}, bytes_of(std::array{0.0F, NAN, tiny, 1.0F})};
-  const ArrayDifference near = difference_of(expected, bytes_of(std::array{-0.0F, -NAN, -tiny, 1.0F}), {.ulp = 2});
+  const ArrayDifference near = difference_of(expected, bytes_of(std::array{-0.0F, -NAN, -tiny, 1.0F}), {{.ulp = 2}});
   EXPECT_EQ(near.differing, 0U);
   EXPECT_EQ(near.largest_ulp, 2);
   const std::string far = bytes_of(std::array{0.0F, NAN, tiny, INFINITY});
-  EXPECT_EQ(difference_of(expected, far, {1e9, 1e9, 1e9}).first_place, "[1, 1]");
-  EXPECT_EQ(difference_of(expected, far, {}, true).differing, 0U);
+  EXPECT_EQ(difference_of(expected, far, {{1e9, 1e9, 1e9}}).first_place, "[1, 1]");
+  EXPECT_EQ(difference_of(expected, far, {.ignored = OutputRule::Ignored::fourths}).differing, 0U);
+  const TypedArray packed{expected.type, {1}, bytes_of(uint32_t{0xffffff01})};
+  EXPECT_EQ(difference_of(packed, bytes_of(uint32_t{0xffffff02}), {{1e9, 1e9, 1e9}}).differing, 1U);
   const TypedArray pixels{.shape = {2}, .bytes = "ab"};
-  EXPECT_EQ(difference_of(pixels, "bd", {.absolute = 1}).first, 1U);
+  EXPECT_EQ(difference_of(pixels, "bd", {{.absolute = 1}}).first, 1U);
   const TypedArray halves{ElementType::named("half").value().scalar, {1}, bytes_of(uint16_t{0x3c00})};
   EXPECT_EQ(difference_of(halves, bytes_of(uint16_t{0xc100}), {}).found, "-2.5");
+}
+
+TEST(SpoiledInputs, OnlyWhatTheKernelWritesWithoutReadingGetsAnotherValue) {
+  // It writes the first byte, adds to the second, and leaves the third alone.
+  const auto launch = [](const std::string& input) {
+    const std::string output{'a', static_cast<char>(input[1] + 1), input[2]};
+    return SpoiledRun{output, output == "acc"};
+  };
+  const std::string spoiled = spoiled_input({.shape = {3}, .bytes = "abc"}, "acc", launch).value();
+  EXPECT_NE(spoiled[0], 'a');
+  EXPECT_EQ(spoiled.substr(1), "bc");
 }
 
 TEST(TimeChanges, NoiseIsNoClearDifferenceAndAFifthMoreIs) {
@@ -63,32 +76,6 @@ TEST(ProfileChanges, OnlyWhatIsBeyondTheNoiseOfEarlierRunsIsMarked) {
   EXPECT_TRUE(is_marked({1000}, "new", 500));
   EXPECT_TRUE(is_marked({1000, 1010, 1000}, "new", 850));
   EXPECT_FALSE(is_marked({1000, 1400, 1000}, "new", 700));
-}
-
-TEST(Sweeps, AGridHasEachCombinationAndAWorkGroupMayFollowAMacro) {
-  const std::vector<Trial> trials =
-      trials_of_grid({.options = "-w"}, "Wx2", {"W=8,16..17", "options=,-cl-mad-enable"}, 3);
-  ASSERT_EQ(trials.size(), 6U);
-  EXPECT_EQ(trials[3].variant.options, "-w -DW=16 -cl-mad-enable");
-  EXPECT_EQ(trials[3].variant.local, (Sizes{16, 2, 1}));
-  for (const char* wrong : {"W", "=1", "local=0", "local=1x1x1x1", "W=1..99999", "W=\""})
-    EXPECT_NE(error_of([&] { trials_of_grid({}, "", {wrong}, 3); }), "") << wrong;
-  EXPECT_EQ(error_of([] { trials_of_grid({}, "", {"W=1", "W=2"}, 3); }), "--sweep: W is given twice");
-}
-
-TEST(Sweeps, AMacroLosesItsDefinitionsInTheSourceAndNothingElse) {
-  EXPECT_EQ(without_definitions_of("W", "#define W 4\r\n # undef\tW\n#define WW W\n#define W(x) x\nint define W;"),
-            "#define clkiln_replaced_W 4\r\n # undef\tclkiln_replaced_W\n#define WW W\n#define W(x) x\nint define W;");
-}
-
-using TunedMacros = InFolder;
-
-TEST_F(TunedMacros, OneThatNoFileNamesOrThatAHeaderInsistsOnIsDoubted) {
-  write("k.cl", "#define OWN 1\nint a = OWN + ASKED + FIXED + TYPOS;");
-  write("files/h.h", "#ifndef ASKED\n#define ASKED 1\n#endif\n#define FIXED 2\n");
-  const Capture capture{.folder = real_path(path("")), .program = {.source = "k.cl"}};
-  EXPECT_THAT(doubts_about_macros(capture, "", "-DOWN=2 -DASKED=2 -DFIXED=3 -w -D TYPO"),
-              ElementsAre(HasSubstr("files/h.h defines FIXED itself"), HasSubstr("names the macro TYPO")));
 }
 
 TEST(KernelProfiles, TheMedianIsNeverAboveTheLongest) {
