@@ -51,6 +51,7 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(layer)
+add_subdirectory(instruments)
 add_subdirectory(tools/lib)
 add_subdirectory(tools/worker)
 add_subdirectory(tools/command)

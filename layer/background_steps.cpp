@@ -11,7 +11,7 @@ namespace clkiln {
 Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArguments arguments) {
   Pointer running;
   try {
-    running = std::make_shared<Running>(Running{program->handle(), this_process()});
+    running = std::make_shared<Running>(Running{program->handle()});
     const BlockedSignals blocked;
     std::thread(&BackgroundSteps::carry_out, this, std::list{running}, program, step, arguments).detach();
   } catch (const std::exception&) {
@@ -26,8 +26,7 @@ Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArg
 bool BackgroundSteps::call_back(const Callback& callback, const SignalMask& mask) noexcept {
   Pointer running;
   try {
-    running =
-        std::make_shared<Running>(Running{.handle = callback.program, .process = this_process(), .ending = Ending()});
+    running = std::make_shared<Running>(Running{.handle = callback.program, .ending = Ending()});
     std::list node{running};
     let_caller_go(node);
     const BlockedSignals blocked;
@@ -83,7 +82,7 @@ void BackgroundSteps::wait_for(cl_program handle) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] {
     return std::ranges::none_of(running_, [&](const Pointer& step) {
-      return (handle == nullptr || step->handle == handle) && !step->ending && step->process == this_process();
+      return (handle == nullptr || step->handle == handle) && !step->ending && !step->fork.has_forked();
     });
   });
 }

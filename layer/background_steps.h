@@ -6,7 +6,9 @@
 #include <atomic>
 #include <list>
 
+#include <condition_variable>
 #include "runtime/program/program.h"
+#include "runtime/support/os/fork_safety.h"
 #include "runtime/support/os/this_process.h"
 
 namespace clkiln {
@@ -31,12 +33,10 @@ class BackgroundSteps {
   /// Whether a step still needs the program, and will release it in the application's place.
   bool puts_off_release(cl_program handle);
 
-  std::mutex& mutex() { return mutex_; }
-
  private:
   struct Running {
     cl_program handle;
-    ProcessId process;
+    ForkDetector fork;
     /// The application's call may return.
     bool goes_on = false;
     std::optional<Ending> ending;
@@ -54,8 +54,8 @@ class BackgroundSteps {
   void wait_at_exit();
 
   cl_int (*const release_)(cl_program);
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  Mutex mutex_;
+  std::condition_variable_any changed_;
   /// Those that go on, until their callbacks have returned.
   std::list<Pointer> running_;
   std::atomic<bool> any_so_far_ = false;

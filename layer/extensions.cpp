@@ -104,8 +104,7 @@ void prepare_call(const Relayed& target, const std::array<cl_program, most_argum
   const std::string* name = target.unknown_name;
   if (name == nullptr) return;
   guarded([&] { leave_programs_to_driver(*name, words); });
-  // It may set any argument of a kernel that it is given.
-  if (layer->capturer) layer->capturer->book.remove_kernel(reinterpret_cast<cl_kernel>(words[0]));
+  if (layer->instruments) layer->instruments->note_unknown_call(words[0]);
 }
 
 cl_program holder_of(cl_program argument) noexcept {
@@ -144,7 +143,7 @@ void* relay_for(const char* name, void* theirs) {
 
 void* ours_for(const char* name, void* theirs) noexcept {
   if (name == nullptr || theirs == nullptr) return theirs;
-  if (void* ours = layer->capturer ? capturing_function(name) : nullptr) return ours;
+  if (void* ours = layer->instruments ? layer->instruments->function_named(name) : nullptr) return ours;
   if (matches_any(functions_without_code, name)) return theirs;
   if (void* ours = routed(name)) return ours;
   return guarded([&] { return relay_for(name, theirs); }, [&] { return theirs; });

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <unordered_map>
 #include <vector>
+#include "runtime/support/os/fork_safety.h"
 
 namespace clkiln {
 
@@ -58,10 +58,8 @@ class HandleTable {
     return row.references + row.holds > 0 ? nullptr : std::move(rows_.extract(found).mapped().object);
   }
 
-  std::mutex& mutex() { return mutex_; }
-
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<Handle, Row> rows_;
 };
 

@@ -19,17 +19,12 @@ Program::State second_try(Program& program, const Program::State& state) noexcep
   return guarded([&] { return program.replace_twin(state); }, [] { return Program::State(); });
 }
 
-/// Some versions of Mesa compile a kernel when it is made.
-class MakingKernels {
- public:
-  explicit MakingKernels(const ProgramState& state) noexcept : files_(files_of(state)) {
-    if (files_) guarded([this] { call_.emplace(*files_); });
-  }
-
- private:
-  const std::shared_ptr<ProgramFiles> files_;
-  std::optional<ProgramFiles::Call> call_;
-};
+/// Some drivers compile a kernel when it is made.
+std::shared_ptr<void> attend_to(const ProgramState& state) noexcept {
+  LateCode* late_code = state.late_code();
+  if (late_code == nullptr) return nullptr;
+  return guarded([&] { return late_code->attend(); }, [] { return std::shared_ptr<void>(); });
+}
 
 cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) {
   const auto program = layer->program_for(handle);
@@ -39,7 +34,7 @@ cl_kernel CL_API_CALL create(cl_program handle, const char* name, cl_int* code) 
     if (code != nullptr) *code = refusal;
     return nullptr;
   }
-  const MakingKernels making(*state);
+  const std::shared_ptr<void> attention = attend_to(*state);
   cl_kernel kernel = layer->next.clCreateKernel(state->holder(), name, code);
   if (kernel == nullptr && name != nullptr && state->promises_kernel(name)) {
     state = second_try(*program, state);
@@ -55,7 +50,7 @@ cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel* kernel
   const auto ours = [&] {
     program->prepare_listing();
     Program::State state = program->running_state();
-    const MakingKernels making(*state);
+    const std::shared_ptr<void> attention = attend_to(*state);
     cl_uint own_count = 0;
     cl_uint& count = count_returned != nullptr ? *count_returned : own_count;
     // Where code has outlasted the latest step, that step still decides whether there is a list.

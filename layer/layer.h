@@ -3,15 +3,29 @@
 
 #include "layer/background_steps.h"
 #include "layer/handle_table.h"
-#include "runtime/capture/capturer.h"
 #include "runtime/program/kernel.h"
-#include "runtime/program/launch_times.h"
 
 namespace clkiln {
 
 using Programs = HandleTable<cl_program, Program>;
 
 cl_int CL_API_CALL release_program(cl_program handle);
+
+/// What only some runs ask for: captures, times and a debugger. Their library holds the whole layer once more.
+class Instruments {
+ public:
+  virtual ~Instruments() = default;
+  /// Puts their entry points above the layer's own.
+  virtual void route(Dispatch& table) = 0;
+  /// For an application that asks by name. Null unless they have a function of that name.
+  virtual void* function_named(std::string_view name) = 0;
+  /// A function that we do not know has got this as its first argument.
+  virtual void note_unknown_call(void* first_argument) = 0;
+  /// They let go of the events that have ended, since an event can hold its kernel.
+  virtual void before_step() = 0;
+  /// The loader is going away.
+  virtual void end() = 0;
+};
 
 struct Layer {
   Layer(const Dispatch& below, Settings settings) : next(below), runtime(next, std::move(settings)) {}
@@ -37,14 +51,8 @@ struct Layer {
   Programs programs;
   HandleTable<cl_kernel, Kernel> kernels;
   BackgroundSteps background{release_program};
-  /// Only under `clkiln run --profile` or `--trace`.
-  std::unique_ptr<LaunchTimes> launch_times;
-  /// What the application asked for, of each queue that has profiling only for our sake.
-  HandleTable<cl_command_queue, std::vector<cl_queue_properties>> timed_queues;
-  /// Only under `clkiln run --capture`.
-  std::unique_ptr<Capturer> capturer;
-  /// The event of each captured launch, by that which the application has got in its place.
-  HandleTable<cl_event, OwnedEvent> captured_launches;
+  /// Null in the library that every application loads.
+  std::unique_ptr<Instruments> instruments;
 };
 
 /// Never destroyed: applications call OpenCL from exit handlers.
@@ -54,19 +62,9 @@ void route_programs(Dispatch& table);
 void route_kernels(Dispatch& table);
 void route_extensions(Dispatch& table);
 void route_launches(Dispatch& table);
-void route_queues(Dispatch& table);
-void route_capturing(Dispatch& table);
-void route_shared_memory(Dispatch& table);
-// For an application that asks by name. They give null unless capturing has a function of that name.
-void* capturing_function(std::string_view name);
-void* shared_memory_function(std::string_view name);
+
 /// The one for the platform of `context`, or null.
 void* function_of_driver(const char* name, cl_context context);
-/// Saves what is known of launches, while the driver is still there.
-void end_launches();
-/// Has that done when the process exits.
-void collect_at_exit() noexcept;
-
 /// Starts to follow a program that the driver has made from IL, if it has.
 cl_program follow_il(cl_program handle, cl_context context, const void* il, size_t size) noexcept;
 
@@ -85,6 +83,24 @@ auto guarded(const Ours& ours, const Plain& plain) {
 template <typename Ours>
 void guarded(const Ours& ours) {
   guarded(ours, [] {});
+}
+
+struct Enqueued {
+  cl_int code = CL_SUCCESS;
+  /// Null if the driver has refused the command.
+  OwnedEvent event;
+};
+
+/// Calls `enqueue` with the place for an event. `wanted` is the application's, if it has any.
+template <typename Enqueue>
+Enqueued with_own_event(cl_event* wanted, const Enqueue& enqueue) {
+  cl_event event = nullptr;
+  const cl_int code = enqueue(wanted != nullptr ? wanted : &event);
+  if (code == CL_SUCCESS && wanted != nullptr) {
+    event = *wanted;
+    layer->next.clRetainEvent(event);
+  }
+  return {code, {layer->next, event}};
 }
 
 }  // namespace clkiln

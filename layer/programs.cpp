@@ -59,7 +59,7 @@ cl_int CL_API_CALL retain(cl_program handle) {
 [[gnu::noinline]] Ending follow_step(cl_program handle, Step step, const ApiArguments& arguments) {
   auto program = layer->program_for(handle);
   if (!program) return {.is_plain = true, .program = handle};
-  if (layer->launch_times) guarded([] { layer->launch_times->collect(false); });  // an event can hold its kernel
+  if (layer->instruments) layer->instruments->before_step();
   if (arguments.callback != nullptr && program->may_go_on_in_background())
     return layer->background.take(std::move(program), step, arguments);
   return program->build(step, arguments);

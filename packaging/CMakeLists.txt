@@ -4,7 +4,7 @@ add_custom_target(clkiln_documents ALL DEPENDS clkiln.1 clkiln.bash _clkiln)
 
 # bin, lib and libexec are fixed: each program finds the others from its own place, wherever the tree is moved.
 install(TARGETS clkiln clkiln_layer RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(TARGETS clkiln-worker clkiln-recorder clkiln-trial-layer RUNTIME DESTINATION libexec LIBRARY DESTINATION libexec)
+install(TARGETS clkiln-worker clkiln-instruments clkiln-recorder clkiln-trial-layer RUNTIME DESTINATION libexec LIBRARY DESTINATION libexec)
 install(FILES clkilnConfig.cmake ${PROJECT_BINARY_DIR}/lib/cmake/clkiln/clkilnConfigVersion.cmake DESTINATION lib/cmake/clkiln)
 install(FILES clkiln-warm.service DESTINATION lib/systemd/user)
 install(FILES clkiln.lay DESTINATION share/clkiln)

@@ -17,7 +17,7 @@ target_include_directories(example_debugger PRIVATE ../include)
 add_library(deaf_loader SHARED programs/deaf_loader.cpp)
 set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/deaf)
 add_library(fake_nvidia MODULE programs/fake_nvidia.cpp)
-target_link_libraries(fake_nvidia PRIVATE clkiln_drivers)
+target_link_libraries(fake_nvidia PRIVATE clkiln_binaries)
 target_compile_options(fake_nvidia PRIVATE -O0)
 target_link_options(fake_nvidia PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(fake_nvidia PROPERTIES OUTPUT_NAME nvidia-opencl SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)
@@ -37,7 +37,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 file(GLOB on_fake_driver CONFIGURE_DEPENDS layer/*_test.cpp runtime/program/program_test.cpp)
 list(REMOVE_ITEM sources ${on_fake_driver})
 add_executable(clkiln_tests ${sources} fuzz/targets.cpp)
-target_link_libraries(clkiln_tests PRIVATE clkiln_entry_points clkiln_tasks clkiln_replay GTest::gmock_main ${RAPIDCHECK})
+target_link_libraries(clkiln_tests PRIVATE clkiln_exports clkiln_tasks clkiln_replay GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(clkiln_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(clkiln_tests PRIVATE -O0 -fno-sanitize=undefined)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
@@ -47,7 +47,7 @@ gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPE
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.
 add_executable(threading_tests ${on_fake_driver} support/fake_driver.cpp support/in_folder.cpp)
-target_link_libraries(threading_tests PRIVATE clkiln_entry_points clkiln_upkeep GTest::gmock_main)
+target_link_libraries(threading_tests PRIVATE clkiln_exports clkiln_upkeep GTest::gmock_main)
 target_compile_options(threading_tests PRIVATE -O0 -fno-sanitize=undefined)
 gtest_discover_tests(threading_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 

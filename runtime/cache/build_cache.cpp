@@ -29,24 +29,25 @@ bool BuildCache::usable() {
   return trouble.empty();
 }
 
-std::optional<Entry> BuildCache::find(const CacheKey& key, Event& event) {
-  const auto look_in = [&](const CacheFolder& folder, bool ours) -> std::optional<Entry> {
-    try {
-      return read_entry(folder, key, ours && settings_.mode == Mode::on);
-    } catch (const SystemError& error) {
-      event.cause = "an entry that cannot be read";
-      event.add_error(error.what());
-      return std::nullopt;
-    } catch (const Error& error) {
-      event.cause = "a damaged entry";
-      event.add_error(fmt::format("its entry in {} is damaged: {}", folder.root(), error.what()));
-      if (ours) discard(key);
-      return std::nullopt;
-    }
-  };
-  std::optional<Entry> entry = usable() ? look_in(folder_, true) : std::nullopt;
+Found BuildCache::find_in(const CacheFolder& folder, const CacheKey& key, Event& event) {
+  const bool is_own = &folder == &folder_;
+  try {
+    return {read_entry(folder, key, is_own && settings_.mode == Mode::on)};
+  } catch (const SystemError& error) {
+    event.set_cause(Cause::unreadable_entry);
+    event.add_error(error.what());
+  } catch (const Error& error) {
+    event.set_cause(Cause::damaged_entry);
+    event.add_error(fmt::format("its entry in {} is damaged: {}", folder.root(), error.what()));
+    if (is_own) discard(key);
+  }
+  return {.met_trouble = true};
+}
+
+Found BuildCache::find(const CacheKey& key, Event& event) {
+  Found found = usable() ? find_in(folder_, key, event) : Found();
   for (const std::string& root : settings_.readonly_dirs) {
-    if (entry) break;
+    if (found.entry) break;
     const CacheFolder folder(root);
     if (const std::string trouble = folder.distrust(); !trouble.empty()) {
       if (!exists(root)) continue;
@@ -54,22 +55,23 @@ std::optional<Entry> BuildCache::find(const CacheKey& key, Event& event) {
       event.add_error("readonly_dirs: " + trouble);
       continue;
     }
-    entry = look_in(folder, false);
-    if (entry) event.add_reason("from " + root);
+    Found there = find_in(folder, key, event);
+    found = {std::move(there.entry), found.met_trouble || there.met_trouble};
+    if (found.entry) event.add_reason("from " + root);
   }
-  return entry;
+  return found;
 }
 
 void BuildCache::discard(const CacheKey& key) {
   if (stores()) remove_entry(folder_, key);
 }
 
-std::optional<Entry> BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, Event& event) {
-  std::optional<Entry> entry = settings_.remote.url.empty() ? std::nullopt : remote_.fetch(key, event, first_key);
-  if (!entry) return std::nullopt;
+Found BuildCache::fetch(const CacheKey& key, const CacheKey& first_key, Event& event) {
+  Found found = settings_.remote.url.empty() ? Found() : remote_.fetch(key, event, first_key);
+  if (!found.entry) return found;
   event.add_reason("from the remote");
   event.is_from_remote = true;
-  return entry;
+  return found;
 }
 
 std::optional<Entry> BuildCache::find_by_alias(const CacheKey& name) {
@@ -79,20 +81,20 @@ std::optional<Entry> BuildCache::find_by_alias(const CacheKey& name) {
 
 std::optional<Entry> BuildCache::fetch_by_alias(const CacheKey& name, Event& event) {
   const std::optional<Alias> alias = settings_.remote.url.empty() ? std::nullopt : remote_.fetch_alias(name);
-  std::optional<Entry> entry = alias && is_key(alias->key) ? fetch(alias->key, "", event) : std::nullopt;
+  std::optional<Entry> entry = alias && is_key(alias->key) ? fetch(alias->key, "", event).entry : std::nullopt;
   return entry && entry->has_alias(name) ? std::move(entry) : std::nullopt;
 }
 
-bool BuildCache::store(const Entry& entry, Event& event) {
+BuildCache::Stored BuildCache::store(const Entry& entry, Event& event) {
   try {
     if (entry.binary.empty()) fail("the driver gives no binary");
     check_binary(entry.binary);
-    if (File::open(folder_.path(Part::entries, entry.key))) return false;
+    if (File::open(folder_.path(Part::entries, entry.key))) return Stored::already;
     write_entry(folder_, entry);
-    return true;
+    return Stored::now;
   } catch (const Error& error) {
     event.add_error(fmt::format("storing failed: {}", error.what()));
-    return false;
+    return Stored::never;
   }
 }
 
@@ -116,24 +118,25 @@ std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs
   return earlier;
 }
 
-CacheKey BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote,
-                                  Event& event) {
-  CacheKey latest;
+BuildCache::Likeness BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending,
+                                              bool may_ask_remote, Event& event) {
+  Likeness likeness;
   if (event.cause.empty()) {
     const std::vector<EarlierBuild> earlier = earlier_builds(key_inputs, may_ask_remote, event);
-    if (!earlier.empty()) latest = earlier.back().key;
+    if (!earlier.empty()) likeness.earlier = earlier.back().key;
     auto explanation = explain_difference(key_inputs, earlier);
     if (!explanation) {
-      explanation =
-          pending ? Explanation{"not stored yet", "the worker has not stored the last build yet (see clkiln flush)"}
-                  : Explanation{"its entry is gone", "its entry was evicted, cleared or never stored"};
+      explanation = pending ? Explanation{Cause::not_stored_yet,
+                                          "the worker has not stored the last build yet (see clkiln flush)"}
+                            : Explanation{Cause::entry_is_gone, "its entry was evicted, cleared or never stored"};
     }
-    event.cause = explanation->cause;
+    likeness.is_edited = explanation->cause == Cause::source_changed || explanation->cause == Cause::header_changed;
+    event.set_cause(explanation->cause);
     event.add_reason(explanation->reason);
     event.further_changes = explanation->further_changes;
   }
   if (is_stored) remember_builds(folder_, {PastBuild::of(event, key_inputs)});
-  return latest;
+  return likeness;
 }
 
 bool BuildCache::needs_finisher(const Event& event) {

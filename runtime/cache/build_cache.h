@@ -22,25 +22,31 @@ class BuildCache {
   bool usable();
   bool stores() { return settings_.stores() && usable(); }
 
-  std::optional<Entry> find(const CacheKey& key, Event& event);
+  Found find(const CacheKey& key, Event& event);
   /// Asks the remote, if there is one. `first_key` is that of the run's first step.
-  std::optional<Entry> fetch(const CacheKey& key, const CacheKey& first_key, Event& event);
+  Found fetch(const CacheKey& key, const CacheKey& first_key, Event& event);
   /// The same two for an entry's other names.
   std::optional<Entry> find_by_alias(const CacheKey& name);
   std::optional<Entry> fetch_by_alias(const CacheKey& name, Event& event);
   void discard(const CacheKey& key);
-  /// Leaves an entry alone that another process has stored meanwhile. Returns whether this one is stored.
-  bool store(const Entry& entry, Event& event);
+  /// It leaves an entry alone that another process has stored meanwhile.
+  enum class Stored { now, already, never };
+  Stored store(const Entry& entry, Event& event);
 
+  struct Likeness {
+    /// That of the program's latest build, if there was any.
+    CacheKey earlier;
+    bool is_edited = false;
+  };
   /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `is_stored`.
-  /// `pending` is for a key whose job is still in the spool. Returns the key of the latest earlier one, if there is
-  /// any.
-  CacheKey explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote, Event& event);
+  /// `pending` is for a key whose job is still in the spool.
+  Likeness explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote, Event& event);
   /// Adds `event` to the journal, and to the log if there is one. Returns whether the folder needs upkeep, or has
   /// uploads that another process has left.
   bool note(const Event& event);
 
  private:
+  Found find_in(const CacheFolder& folder, const CacheKey& key, Event& event);
   std::vector<EarlierBuild> earlier_builds(const KeyInputs& key_inputs, bool may_ask_remote, const Event& event);
   bool needs_finisher(const Event& event);
 

@@ -27,14 +27,15 @@ Remote::Remote(const Settings& settings)
       microseconds_left_(settings.remote.timeout.count()),
       microseconds_left_to_explain_(settings.remote.timeout.count()) {}
 
-std::string Remote::ask(RemoteRequest request, std::atomic<int64_t>& microseconds_left, Event& event) {
+RemoteReply Remote::ask(RemoteRequest request, std::atomic<int64_t>& microseconds_left, Event& event) {
   const Duration before(microseconds_left);
   request.patience = before;
-  if (before <= 0s) {
-    event.add_error("the remote was not asked: it has failed, or used up remote_timeout");
-    return {};
-  }
   RemoteReply reply;
+  if (before <= 0s) {
+    reply.trouble = "the remote was not asked: it has failed, or used up remote_timeout";
+    event.add_error(reply.trouble);
+    return reply;
+  }
   try {
     Patience patience{before, std::max<Duration>(before, 10s)};
     reply = unpack<RemoteReply>(helpers_.ask(
@@ -47,24 +48,25 @@ std::string Remote::ask(RemoteRequest request, std::atomic<int64_t>& microsecond
   if (reply.lasting) microseconds_left = 0;
   if (!reply.remark.empty()) event.add_reason(reply.remark);
   if (!reply.trouble.empty()) event.add_error("remote: " + reply.trouble);
-  return std::move(reply.entry);
+  return reply;
 }
 
-std::optional<Entry> Remote::fetch(const CacheKey& key, Event& event, const CacheKey& first_key) {
-  const std::string sealed =
+Found Remote::fetch(const CacheKey& key, Event& event, const CacheKey& first_key) {
+  const RemoteReply reply =
       ask({key, first_key.empty() ? "" : remote_name_of_keys(first_key)}, microseconds_left_, event);
+  if (reply.entry.empty()) return {.met_trouble = !reply.trouble.empty()};
   try {
-    if (!sealed.empty()) return open_entry(sealed, key);
+    return {open_entry(reply.entry, key)};
   } catch (const Error& error) {
     event.add_error(fmt::format("remote: it {}", error.what()));
+    return {.met_trouble = true};
   }
-  return std::nullopt;
 }
 
 template <typename SomeRecord>
 std::optional<SomeRecord> Remote::fetch_record(const CacheKey& name, std::atomic<int64_t>& microseconds_left) {
   Event unheard;
-  const std::string sealed = ask({name}, microseconds_left, unheard);
+  const std::string sealed = ask({name}, microseconds_left, unheard).entry;
   try {
     return unseal<SomeRecord>(sealed);
   } catch (const Error&) {

@@ -34,22 +34,28 @@ struct RemoteReply {
   CLKILN_FIELDS(entry, trouble, lasting, needs_user, remark)
 };
 
+/// What a search for one entry has come to.
+struct Found {
+  std::optional<Entry> entry;
+  /// A place that may have had it could not be used, or had a damaged one.
+  bool met_trouble = false;
+};
+
 class Remote {
  public:
   explicit Remote(const Settings& settings);
   /// Any trouble is added to `event`. With the key of the run's first step, later entries come in one batch.
-  std::optional<Entry> fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
+  Found fetch(const CacheKey& key, Event& event, const CacheKey& first_key = {});
   std::optional<Alias> fetch_alias(const CacheKey& name);
   /// The plan of a run that began with this program.
   std::optional<Plan> fetch_plan(const std::string& first_identity);
   /// The latest upload of this source, or else of this name. It takes nothing from the time that entries have.
   std::vector<PastBuild> fetch_past_builds(const PastBuild& build, const KeyInputs& key_inputs);
   /// Reads, and writes if the settings upload. Returns a remark, if there is one.
-  std::string try_out(Event& event) { return ask({}, microseconds_left_, event); }
+  std::string try_out(Event& event) { return ask({}, microseconds_left_, event).entry; }
 
  private:
-  /// Empty on a miss.
-  std::string ask(RemoteRequest request, std::atomic<int64_t>& microseconds_left, Event& event);
+  RemoteReply ask(RemoteRequest request, std::atomic<int64_t>& microseconds_left, Event& event);
   template <typename SomeRecord>
   std::optional<SomeRecord> fetch_record(const CacheKey& name, std::atomic<int64_t>& microseconds_left);
 

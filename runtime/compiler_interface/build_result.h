@@ -3,10 +3,12 @@
 
 #include "runtime/cache/journal/journal.h"
 #include "runtime/cache/store/entry.h"
+#include "runtime/cache/store/lazy_binary.h"
 #include "runtime/compiler_interface/callback_state.h"
-#include "runtime/drivers/program_files.h"
 
 namespace clkiln {
+
+class LateCode;
 
 struct BuildResult {
   /// As it was built, with its digest if it could be cached.
@@ -26,21 +28,20 @@ struct BuildResult {
   bool loaded = false;
   /// For each device, the binary and the driver's answers: if `made` cannot speak for the step, or they were asked for.
   std::vector<Record> records;
-  /// After a miss on a driver that compiles for each launch: the entry of each device. Where that is lean, the program
-  /// gives a lean binary too.
-  std::vector<Record> new_entries;
+  /// For each device that has an entry: the driver's binary, or null if that is what the entry holds.
+  std::vector<std::shared_ptr<LazyBinary>> full_binaries;
   /// Storing has asked `made` for a lean binary, after which the driver treats it as a program that was loaded.
   bool has_given_lean_binary = false;
   /// The back end's work came from an earlier entry.
   bool was_cut_off = false;
   /// It failed because a vendor's compiler ended its helper, or hung.
   bool compiler_has_crashed = false;
-  /// For each device, unless the step was a bypass.
-  std::vector<std::shared_ptr<PieceShelf>> shelves;
-  /// Workers may compile for those.
-  bool shares_pieces_out = false;
-  /// On a driver that keeps code in files of its own.
-  std::shared_ptr<ProgramFiles> files;
+  /// Null after trouble of ours.
+  std::shared_ptr<LateCode> late_code;
+  /// Under which it is on record, if it is.
+  CacheKey key;
+  /// It is a guess that has made an entry, or the first use of one that was made for this run.
+  bool is_built_ahead = false;
   /// What compiling has taken, in this process and in its helpers.
   Duration processor_time{};
 

@@ -3,13 +3,14 @@
 #include <condition_variable>
 #include <map>
 #include <thread>
+#include "runtime/support/os/fork_safety.h"
 
 namespace clkiln {
 namespace {
 
 struct Mailbox {
   const Dispatch* keeper = nullptr;
-  std::condition_variable arrived;
+  std::condition_variable_any arrived;
   const std::thread::id caller = std::this_thread::get_id();
   Delivery delivery;
   OwnedProgram program;
@@ -18,6 +19,8 @@ struct Mailbox {
   cl_program handle = nullptr;
   void* user_data = nullptr;
 };
+
+constinit Mutex mutex_of_mailboxes;
 
 std::map<uintptr_t, Mailbox>& mailboxes() {
   static auto& all = *new std::map<uintptr_t, Mailbox>;
@@ -31,7 +34,7 @@ struct LateCall {
 };
 
 [[gnu::noinline]] LateCall put_in_mailbox(cl_program program, uintptr_t number) {
-  const std::lock_guard lock(CallbackState::mutex());
+  const std::lock_guard lock(mutex_of_mailboxes);
   const auto found = mailboxes().find(number);
   if (found == mailboxes().end() || found->second.delivery.is_due) return {};
   Mailbox& mailbox = found->second;
@@ -55,11 +58,6 @@ void CL_CALLBACK deliver(cl_program program, void* number) {
 
 }  // namespace
 
-std::mutex& CallbackState::mutex() {
-  static constinit std::mutex mutex;
-  return mutex;
-}
-
 CallbackState& CallbackState::operator=(CallbackState&& other) noexcept {
   std::swap(delivery_, other.delivery_);
   std::swap(driver_was_called_, other.driver_was_called_);
@@ -70,7 +68,7 @@ CallbackState& CallbackState::operator=(CallbackState&& other) noexcept {
 
 CallbackState::~CallbackState() {
   if (number_ == 0) return;
-  const std::lock_guard lock(mutex());
+  const std::lock_guard lock(mutex_of_mailboxes);
   collect();
   mailboxes().erase(number_);
 }
@@ -90,7 +88,7 @@ cl_int CallbackState::call_and_wait(bool wanted, const DriverCall& call, const D
   driver_was_called_ = true;
   if (!wanted) return call(nullptr, nullptr);
   static uintptr_t last_number = 0;
-  std::unique_lock lock(mutex());
+  std::unique_lock lock(mutex_of_mailboxes);
   Mailbox& mailbox = mailboxes()[++last_number];
   number_ = last_number;
   mailbox.keeper = keeper;
@@ -112,7 +110,7 @@ Delivery CallbackState::hand_over(BuildCallback callback, cl_program program, vo
   if (!driver_was_called_ && costs.calls_back_on_own_thread)
     delivery_.on_other_thread = SignalMask::of_a_worker_thread();
   if (number_ == 0) return delivery_;
-  const std::lock_guard lock(mutex());
+  const std::lock_guard lock(mutex_of_mailboxes);
   collect();
   const auto found = mailboxes().find(number_);
   number_ = 0;

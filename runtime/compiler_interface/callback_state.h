@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 
 #include "runtime/drivers/driver_habits.h"
 #include "runtime/support/opencl.h"
@@ -40,9 +39,6 @@ class CallbackState {
   Delivery hand_over(BuildCallback callback, cl_program program, void* user_data, const BuildCosts& costs) noexcept;
   /// What a link called back with. After a failure, it may be a program that the call does not return.
   OwnedProgram take_program() { return std::move(program_); }
-
-  /// For fork handlers.
-  static std::mutex& mutex();
 
  private:
   /// With the lock held.

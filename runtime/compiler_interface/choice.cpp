@@ -78,8 +78,7 @@ BackEnd BackEnds::choose_back_end(const BuildRequest& request) {
     return refusal(fmt::format("{} is not {}", request->devices[0].name, wanted->device_kind));
   if (compiler == nullptr) return {&driver_};
 
-  const bool needs_machine_code =
-      request.is<OfflineStep>() && request.row().finisher->lack() == EntryFinisher::Lack::machine_code;
+  const bool needs_machine_code = request.is<OfflineStep>() && request.row().lacks_machine_code();
   const bool waits = choice_shapes_key(request) || needs_machine_code;
   std::string objection = beyond_the_probe(request->recipe, request.driver());
   std::vector<Target> targets;

@@ -1,16 +1,13 @@
-// What can be read from one driver's binaries. As it stands, this class suits those that are plain ELF files.
+// What the cache must know of one driver's binaries. As it stands, this class suits those that are plain ELF files.
 #pragma once
 
 #include <map>
 
-#include "runtime/model/code.h"
+#include "runtime/model/answers.h"
 #include "runtime/model/driver_file.h"
-#include "runtime/model/kernel_info.h"
+#include "runtime/model/recipe.h"
 
 namespace clkiln {
-
-/// The name and the bytes of each.
-using BinaryParts = std::vector<std::pair<std::string, std::string>>;
 
 inline constexpr std::string_view any_launch = "any";
 
@@ -19,24 +16,17 @@ class BinaryFormat {
  public:
   /// For a format other than ELF.
   virtual bool recognises(std::string_view /*bytes*/) const { return false; }
-  /// The pieces that hold code or constants, of a binary that it recognises. Nothing if that is one piece.
-  virtual std::optional<BinaryParts> parts(std::string_view /*binary*/) const { return std::nullopt; }
-  /// The binaries in an archive for several devices.
-  virtual BinaryParts members(std::string_view /*bytes*/) const { return {}; }
-  virtual std::optional<ProgramInfo> decode(std::string_view /*bytes*/) const { return std::nullopt; }
-  virtual Codes code(std::string_view /*bytes*/) const { return {}; }
-
-  virtual bool holds_spirv() const { return false; }
-  virtual std::string spirv(std::string_view /*bytes*/) const { return {}; }
-
-  /// Whether debug data lie apart from the code. They are then given for each kernel by name.
-  virtual bool holds_debug_data() const { return false; }
-  virtual std::map<std::string, DebugData> debug_data(std::string_view /*binary*/) const { return {}; }
-
   /// The options of its build, if the binary holds them.
   virtual std::optional<std::string> options(std::string_view /*binary*/) const { return std::nullopt; }
   /// The same binary with others in their place.
   virtual std::string with_options(std::string binary, const std::string& /*options*/) const { return binary; }
+
+  /// Mends a binary whose loading would give another program than `recipe` did. Throws Error if it cannot.
+  virtual std::string mended(std::string binary, const Recipe& /*recipe*/) const { return binary; }
+  /// Undoes that for an application, which is to get the driver's own binary. Empty if there is nothing to undo.
+  virtual std::string unmended(std::string_view /*binary*/, const Recipe& /*recipe*/) const { return {}; }
+  /// `binary` such that the driver's own cache gets `log` along with the code. Empty if it stays as it is.
+  virtual std::string with_log(std::string_view /*binary*/, const std::string& /*log*/) const { return {}; }
 
   /// Throws Error if a file that the driver has put into it is damaged.
   virtual void check(std::string_view /*binary*/) const {}

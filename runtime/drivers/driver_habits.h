@@ -90,10 +90,6 @@ struct RebuildRules {
   /// Only a compile does that, and its part starts with these words. It keeps a build's part up to the second ones.
   std::string_view start_of_compile_log = {};
   std::string_view end_of_build_log = {};
-  /// The log of a first build remarks on these options, and that of a rebuild does not.
-  std::string_view options_logged_once = {};
-  /// Once a build has allowed non-uniform work-groups, so do all rebuilds.
-  bool keeps_non_uniform = false;
   /// A rebuild with the same options reports success and keeps the old code.
   bool skips_equal_rebuild = false;
   /// Compiling a built program leaves its code and its variables as they are.
@@ -114,8 +110,6 @@ struct RebuildRules {
   bool compiles_despite_kernels = false;
   /// clCompileProgram is refused while anything else holds the program.
   bool compiles_only_if_held_once = false;
-  /// What a rebuild keeps of earlier builds is not known, so none is cached.
-  bool rebuilds_unknown = false;
   /// After a rebuild, a program still lists the kernels of its earlier builds.
   bool keeps_old_kernels = false;
   /// A queue's thread holds a kernel for a moment after it has run, and a rebuild is refused until it lets go.

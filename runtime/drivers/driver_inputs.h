@@ -92,7 +92,7 @@ struct HeaderSearch {
   bool own_cache_ignores_positions = false;
 };
 
-/// For a driver that keeps code in files of its own cache, each named by a hash. See program_files.h.
+/// For a driver that keeps code in files of its own cache, each named by a hash. See mesa/program_files.h.
 struct OwnFiles {
   /// Patterns for the libraries that open them.
   Names libraries = {};

@@ -6,7 +6,7 @@
 #include "runtime/drivers/binary_format.h"
 #include "runtime/drivers/driver_habits.h"
 #include "runtime/drivers/driver_inputs.h"
-#include "runtime/drivers/entry_finisher.h"
+#include "runtime/drivers/piece_shelf.h"
 #include "runtime/drivers/vendor_compiler.h"
 
 namespace clkiln {
@@ -55,8 +55,8 @@ struct DriverRow {
   RebuildRules rebuilds = {};
   OfflineUse offline = {};
   const BinaryFormat* binaries = &plain_binaries;
-  const EntryFinisher* finisher = &no_finishing;
 
+  bool lacks_machine_code() const { return back_end != nullptr && back_end->adds_machine_code; }
   bool is_for_newest_version() const { return below_version[0] == 0; }
 };
 
@@ -69,7 +69,6 @@ constexpr DriverRow cautious(DriverRow row) {
   row.hazards.no_names_may_crash = true;
   row.rebuilds.first_device_speaks = true;
   row.rebuilds.holds_finished_kernels = true;
-  row.rebuilds.rebuilds_unknown = row.untried;
   return row;
 }
 

@@ -1,7 +1,6 @@
 // Intel's runtime for CPUs, and its emulator of FPGAs.
 
 #include "runtime/drivers/harmless.h"
-#include "runtime/support/elf_file.h"
 
 namespace clkiln {
 namespace {
@@ -27,16 +26,6 @@ constexpr std::initializer_list<Spelling> intel_processors{{{"sse4.2", "wsm"}, "
                                                            {{"icx"}, "icelake-server"},
                                                            {{"spr"}, "sapphirerapids"},
                                                            {{"gnr"}, "graniterapids"}};
-
-class IntelCpuBinaries : public BinaryFormat {
- public:
-  Codes code(std::string_view bytes) const override {
-    const ElfFile file = is_elf(bytes) ? read_elf(bytes) : ElfFile();
-    const ElfSection* object = file.find(".ocl.obj");
-    return object != nullptr ? Codes{{Code::Form::host, object->bytes}} : Codes();
-  }
-};
-constexpr IntelCpuBinaries intel_cpu_binaries;
 
 }  // namespace
 
@@ -79,7 +68,6 @@ extern constexpr DriverRow intel_cpu_row{
             .processors = intel_processors,
             .platform_word = {{"fpga_fast_emu"}, "Intel(R) FPGA Emulation Platform for OpenCL(TM)"},
         },
-    .binaries = &intel_cpu_binaries,
 };
 
 }  // namespace clkiln

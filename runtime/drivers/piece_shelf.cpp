@@ -82,8 +82,8 @@ void wait_for_files(const PieceShelf& shelf, Duration patience) {
   while (awaits_any(shelf) && waiting.elapsed() < patience) std::this_thread::sleep_for(2ms);
 }
 
-std::mutex& mutex_of_pieces() {
-  static std::mutex& mutex = *new std::mutex;
+Mutex& mutex_of_pieces() {
+  static Mutex& mutex = *new Mutex;
   return mutex;
 }
 

@@ -4,9 +4,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 
+#include "runtime/support/os/fork_safety.h"
 #include "runtime/support/text.h"
 
 namespace clkiln {
@@ -46,6 +46,6 @@ void watch_new_files(const std::string& library);
 void wait_for_files(const PieceShelf& shelf, Duration patience);
 
 /// Guards all shelves, and all that is known of lookups.
-std::mutex& mutex_of_pieces();
+Mutex& mutex_of_pieces();
 
 }  // namespace clkiln

@@ -20,6 +20,8 @@ struct VendorCompiler {
   std::string_view variables;
   /// A program that failed has answers that only the driver can give, so that compiles it again for an application.
   bool driver_repeats_failures = false;
+  /// The driver's binary is not yet machine code, and only this compiler gives us that.
+  bool adds_machine_code = false;
 
   /// What its probe does not cover in `recipe`. Empty if it covers all.
   std::string (*beyond_the_probe)(const Recipe& recipe);

@@ -1,6 +1,5 @@
 #include "runtime/jobs/job.h"
 
-#include "runtime/jobs/earlier_jobs.h"
 #include "runtime/jobs/job_environment.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
@@ -9,9 +8,6 @@
 
 namespace clkiln {
 namespace {
-
-constexpr std::string_view job_kind = "JOB ";
-constexpr uint16_t job_version = 3;
 
 Priority priority_of(const Task& task) {
   if (std::holds_alternative<UploadTask>(task) || std::holds_alternative<ProbeTask>(task)) return Priority::brief;
@@ -94,13 +90,6 @@ Destination destination_of(const Settings& settings) {
 std::string seal_job(Job job) {
   job.environment = storable(std::move(job.environment));
   return seal(job_kind, pack(job), job_version);
-}
-
-Job open_job(std::string_view sealed) {
-  std::string room;
-  const std::string_view payload = unseal(job_kind, sealed, room, job_version);
-  const uint16_t version = sealed_version(sealed);
-  return version == job_version ? unpack<Job>(payload) : earlier_job(payload, version);
 }
 
 }  // namespace clkiln

@@ -141,6 +141,9 @@ struct Origin {
   bool has_ended() const;
 };
 
+inline constexpr std::string_view job_kind = "JOB ";
+inline constexpr uint16_t job_version = 3;
+
 struct Job {
   /// Of the entry that it is about, of a probe's result, or of the use or plan that it uploads.
   CacheKey key;
@@ -203,7 +206,4 @@ std::string name_of_remote(const Settings& settings);
 
 /// With its environment made storable.
 std::string seal_job(Job job);
-/// Opens each released version. Throws Error if `sealed` is damaged or newer.
-Job open_job(std::string_view sealed);
-
 }  // namespace clkiln

@@ -22,7 +22,8 @@ TrailRecord step_record(TrailRecord::What what, const CacheKey& key, const KeyIn
 }  // namespace
 
 void Trail::forget_parents_run() {
-  if (!fork_.is_in_new_process()) return;
+  if (!name_.empty() && !fork_.has_forked()) return;
+  fork_ = {};
   name_ = new_run_name();
   first_key_.clear();
   keys_.clear();
@@ -138,7 +139,7 @@ std::vector<TrailRecord> Trail::take_all_records() {
 void Trail::end() noexcept {
   try {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock || !fork_.is_in_same_process() || (!has_file_ && keys_.size() < 2)) return;
+    if (!lock || fork_.has_forked() || (!has_file_ && keys_.size() < 2)) return;
     const CacheFolder cache(settings_.cache_dir);
     const CacheKey plan = plan_name(owner_of_this_process(settings_), {keys_.begin(), keys_.end()});
     if (!has_file_ && touch(cache.path(Part::plans, plan))) return;  // its time is that of its last use

@@ -2,10 +2,10 @@
 // ones, and makes a plan of it if the application ends without doing so.
 #pragma once
 
-#include <mutex>
 #include <set>
 
 #include "runtime/jobs/spool.h"
+#include "runtime/support/os/fork_safety.h"
 #include "runtime/support/os/this_process.h"
 
 namespace clkiln {
@@ -65,8 +65,6 @@ class Trail {
   /// Makes the plan.
   void end() noexcept;
 
-  std::mutex& mutex() { return mutex_; }
-
  private:
   bool has_lead(const std::string& identity) const;
   /// Here or on the remote.
@@ -81,7 +79,7 @@ class Trail {
 
   const Settings& settings_;
   const Spool& spool_;
-  std::mutex mutex_;
+  Mutex mutex_;
   ForkDetector fork_;
   std::string name_;
   CacheKey first_key_;

@@ -53,12 +53,11 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
     if (!result.succeeded)
       event.add_reason(result.code == CL_SUCCESS ? "it failed" : "it failed with " + describe_code(result.code));
     for (const std::string& note : request->rewrites.notes) event.add_reason(note);
-    const bool wants_folder = event.outcome == Outcome::miss || event.cause == no_folder_cause;
+    const bool wants_folder = event.outcome == Outcome::miss || event.has_cause(Cause::no_folder);
     if (wants_folder && runtime.settings.stores() && !runtime.cache.usable())
       event.add_error("not stored: " + runtime.cache.folder().distrust());
-    if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() &&
-        runtime.debugger.active())
-      runtime.debugger.notify_kernels(runtime.cl, request, result);
+    if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() && runtime.is_debugging())
+      runtime.debugger->notify_kernels(runtime.cl, request, result);
     if (!runtime.settings.report_dir.empty() && report_is_due(result))
       write_report(runtime.settings.report_dir, request, result, event);
   } catch (const std::exception& trouble) {
@@ -70,7 +69,7 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
   event.duration = event.stopwatch.elapsed();
   if (event.time_in_compiler > 0s) event.overhead = event.duration - event.time_in_compiler;
   // A guess that has made no entry is only time spent.
-  if (!request.guessed_run().empty() && event.cause != built_ahead_cause && event.errors == 0) event.reason.clear();
+  if (!request.guessed_run().empty() && !event.has_cause(Cause::built_ahead) && event.errors == 0) event.reason.clear();
   runtime.note(event);
   result.event = std::move(event);
 }

@@ -3,7 +3,7 @@
 #include "runtime/pipeline/constants_probe.h"
 #include "runtime/pipeline/cutting_off.h"
 #include "runtime/pipeline/failures.h"
-#include "runtime/pipeline/machine_code.h"
+#include "runtime/pipeline/late_code.h"
 #include "runtime/pipeline/records.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
@@ -47,8 +47,9 @@ void await_probe_of_guess(const GuessedStep& guess, Duration compile_time, std::
   if (!guess.await_probe(1h)) fail("the probe does not end");
 }
 
-BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const BackEnd& back_end,
-                        std::optional<Claim>& claim, Event& event) {
+/// After trouble, the reason of `back_end` no longer holds, and is cleared.
+BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, BackEnd& back_end, std::optional<Claim>& claim,
+                        Event& event) {
   if (back_end.compiler == &runtime.back_ends.driver()) return by_driver(runtime, request, claim);
   if (back_end.compiler == nullptr) {
     warn(back_end.reason);
@@ -65,6 +66,7 @@ BuildResult by_back_end(Runtime& runtime, const BuildRequest& request, const Bac
     if (back_end_insisted_on(runtime.settings.compiler) != nullptr)
       return failed_step(runtime.cl, request, fmt::format("error: {}\n", trouble.what()));
     event.add_error(fmt::format("the driver compiled, since {}", trouble.what()));
+    back_end.reason.clear();
   }
   BuildResult result = by_driver(runtime, request, claim);
   if (back_end.may_differ_from_driver) result.why_inexact = "its key is that of another compiler's code";
@@ -79,28 +81,28 @@ Duration processor_time_so_far(const BuildCosts& costs) {
 
 }  // namespace
 
-BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim, Event& event) {
+BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, Search& search, Event& event) {
   const BuildRequest request = with_back_end_inputs(keyed, fit_for_storing(keyed));
   const bool loses_constants = keyed.inputs && !request->recipe.constants.empty() &&
                                request.row().hazards.may_forget_constants &&
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);
-  const BackEnd back_end = keyed.back_end ? *keyed.back_end : back_end_for(runtime, request);
-  if (back_end.targets.empty()) start_probe_early(runtime, keyed, event);
-  const uint64_t errors = event.errors;
-  const Attempt attempt(runtime, keyed, event);
+  BackEnd back_end = keyed.back_end ? *keyed.back_end : back_end_for(runtime, request);
+  if (back_end.targets.empty()) keyed.late_code->before_compile(keyed, event);
+  const Attempt attempt(runtime, keyed, search.missed);
   const Stopwatch compiling;
   const Duration used_before = processor_time_so_far(request.row().costs);
-  BuildResult result = by_back_end(runtime, request, back_end, claim, event);
+  BuildResult result = by_back_end(runtime, request, back_end, search.claim, event);
+  if (keyed.inputs) result.key = keyed.keys[search.missed];
   if (loses_constants) result.why_inexact = "this driver's binaries forget specialisation constants";
-  if (!back_end.reason.empty() && event.errors == errors) event.add_reason(back_end.reason);
+  if (!back_end.reason.empty()) event.add_reason(back_end.reason);
   if (result.was_cut_off) event.add_reason(cut_off_reason);
-  if (!request.is<ApplicationStep>()) complete_records(runtime, request, result);
+  if (!request.is<ApplicationStep>()) complete_records(runtime, keyed, result);
   event.time_in_compiler = compiling.elapsed();
   // The application's other threads and children count in that time too.
   result.processor_time = std::min(result.processor_time + processor_time_so_far(request.row().costs) - used_before,
                                    event.time_in_compiler);
   if (const auto* guess = request.as<GuessedStep>(); guess != nullptr && guess->await_probe && result.succeeded)
-    await_probe_of_guess(*guess, event.time_in_compiler, claim);
+    await_probe_of_guess(*guess, event.time_in_compiler, search.claim);
   return result;
 }
 

@@ -1,14 +1,12 @@
 // The step of a build that hands it to a back end.
 #pragma once
 
-#include "runtime/cache/store/claim.h"
 #include "runtime/pipeline/keyed_request.h"
 
 namespace clkiln {
 
 /// Where another back end has trouble of its own, the driver compiles instead, unless the user has insisted on that
 /// one.
-[[nodiscard]] BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
-                                  Event& event);
+[[nodiscard]] BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, Search& search, Event& event);
 
 }  // namespace clkiln

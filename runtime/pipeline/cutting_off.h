@@ -13,14 +13,4 @@ std::string digest_of_back_end_inputs(const KeyedRequest& keyed, size_t index);
 /// With what a back end of ours needs in order to look for such an entry.
 BuildRequest with_back_end_inputs(const KeyedRequest& keyed, const BuildRequest& request);
 
-// These two are for a driver that compiles each kernel by itself, after the build.
-
-/// None where that cannot be bounded. The pieces are then the entry's alone.
-KernelFamilies kernel_families_of(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry);
-/// Compares `entry` with that of the program's `earlier` build, and says in `event` which kernels have changed. If that
-/// entry carries pieces, as one from the remote does, the shelf gets those of the other kernels. Returns that entry,
-/// or null if it is gone.
-Record meet_earlier_build(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry,
-                          const CacheKey& earlier, Event& event);
-
 }  // namespace clkiln

@@ -8,7 +8,7 @@ namespace clkiln {
 /// While it lives, the build is on record as one that has not ended.
 class Attempt {
  public:
-  Attempt(Runtime& runtime, const KeyedRequest& keyed, const Event& event);
+  Attempt(Runtime& runtime, const KeyedRequest& keyed, size_t index);
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
   ~Attempt();
@@ -17,6 +17,6 @@ class Attempt {
   std::string path_;
 };
 
-void keep_failure(Runtime& runtime, const KeyedRequest& keyed, const BuildResult& result, const Event& event);
+void keep_failure(Runtime& runtime, const KeyedRequest& keyed, size_t index, const BuildResult& result);
 
 }  // namespace clkiln

@@ -5,6 +5,7 @@
 #include "runtime/cache/key/explanation.h"
 #include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/compiler_interface/what_arrived.h"
+#include "runtime/pipeline/late_code.h"
 
 namespace clkiln {
 namespace {
@@ -13,20 +14,20 @@ namespace {
 std::optional<Explanation> obstacle_to(Runtime& runtime, const BuildRequest& request, const Policy& policy) {
   const Settings& settings = runtime.settings;
   const Driver& driver = request.driver();
-  if (policy.mode == Mode::off) return {{"the cache is off", "mode is off"}};
+  if (policy.mode == Mode::off) return {{Cause::cache_is_off, "mode is off"}};
   if (!driver.known && driver.row->untried && !settings.unknown_drivers)
-    return {{"an untried driver", fmt::format("{} is off until `clkiln doctor` has passed on it", driver.row->name)}};
+    return {{Cause::untried_driver, fmt::format("{} is off until `clkiln doctor` has passed on it", driver.row->name)}};
   if (!driver.known && !settings.unknown_drivers)
-    return {{"an unknown driver", name_of(driver.library) + " is not a known driver (see unknown_drivers)"}};
+    return {{Cause::unknown_driver, name_of(driver.library) + " is not a known driver (see unknown_drivers)"}};
   if (settings.readonly_dirs.empty() && settings.remote.url.empty() && !runtime.cache.usable())
-    return {{std::string(no_folder_cause), "there is no cache to look in"}};
+    return {{Cause::no_folder, "there is no cache to look in"}};
   if (const std::string* name = runtime.unknown_function)
-    return {{"an unknown function", fmt::format("the application asked for {}, which clkiln does not know", *name)}};
+    return {{Cause::unknown_function, fmt::format("the application asked for {}, which clkiln does not know", *name)}};
   if (driver.adapts_to_this_application)
-    return {{"it cannot be cached", "the driver changes its builds for an application of this name"}};
+    return {{Cause::not_cacheable, "the driver changes its builds for an application of this name"}};
   if (!request->recipe.layers_below.empty() && !driver_has_texts_as_given(request))
-    return {{"another layer", "a layer below clkiln changes the source"}};
-  if (!request.call().obstacle.empty()) return {{"it cannot be cached", request.call().obstacle}};
+    return {{Cause::other_layer, "a layer below clkiln changes the source"}};
+  if (!request.call().obstacle.empty()) return {{Cause::not_cacheable, request.call().obstacle}};
   return std::nullopt;
 }
 
@@ -65,7 +66,7 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const KeyedRequest& key
     cl_device_id device = request->devices[0].id;
     const bool settings_count = device == nullptr || runtime.identities.settings_still_count(device);
     if (!bypass && !settings_count)
-      bypass = {"the environment changed", "the driver's settings changed between two builds of this process"};
+      bypass = {Cause::environment_changed, "the driver's settings changed between two builds of this process"};
     if (!bypass) {
       KeyInputs inputs = describe(request->recipe, request.driver());
       // Such a layer may or may not put a space between no options and its own, and ours would hide which it does.
@@ -73,11 +74,11 @@ std::optional<KeyInputs> key_inputs_of(Runtime& runtime, const KeyedRequest& key
           !inputs.missed_by_own_cache.empty())
         fail("it has headers and no options, so a layer below would show the option that clkiln adds");
       if (!may_need_exact_repeat(request) || can_compile_from_copies(inputs)) return inputs;
-      bypass = {"it cannot be cached", "it may have to be compiled again, and no copy can stand in for its headers"};
+      bypass = {Cause::not_cacheable, "it may have to be compiled again, and no copy can stand in for its headers"};
     }
   } catch (const Error& error) {
     const bool is_binary = request->recipe.language == Language::binary;
-    bypass = {is_binary ? "the application's own binary" : "it cannot be cached", error.what()};
+    bypass = {is_binary ? Cause::own_binary : Cause::not_cacheable, error.what()};
   }
   explain_bypass(bypass->cause, bypass->reason, event);
   return std::nullopt;
@@ -151,15 +152,15 @@ KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& eve
     if (!keyed.inputs->missed_by_own_cache.empty())
       recipe.hidden_macro = keyed.inputs->missed_by_own_cache + recipe.hidden_macro.substr(0, 64);
   });
-  if (!keyed.inputs) return keyed;
-  add_keys_and_shelves(runtime, keyed, event);
-  event.key = keyed.keys[0];
+  if (keyed.inputs) add_keys_and_shelves(runtime, keyed, event);
+  if (keyed.inputs) event.key = keyed.keys[0];
+  keyed.late_code = late_code_for(runtime, keyed, event);
   return keyed;
 }
 
-void explain_bypass(const std::string& cause, const std::string& reason, Event& event) {
+void explain_bypass(Cause cause, const std::string& reason, Event& event) {
   event.outcome = Outcome::bypass;
-  event.cause = cause;
+  event.set_cause(cause);
   event.add_reason(reason);
 }
 

@@ -1,12 +1,11 @@
 // The first step of a build: finding its keys, or the reason why it has none.
 #pragma once
 
+#include "runtime/cache/store/claim.h"
 #include "runtime/pipeline/runtime.h"
 #include "runtime/pipeline/shelf.h"
 
 namespace clkiln {
-
-inline constexpr std::string_view no_folder_cause = "no cache folder";
 
 struct KeyedRequest {
   /// Its recipe has its digest, headers and hidden macro.
@@ -27,8 +26,7 @@ struct KeyedRequest {
 
   /// For each key. Equal keys have the same.
   std::vector<std::shared_ptr<Shelf>> shelves;
-  /// On a driver that keeps code in files of its own.
-  std::shared_ptr<ProgramFiles> files;
+  std::shared_ptr<LateCode> late_code;
 
   /// Kept by `normal_key`, so that an ordinary hit never works it out. Its facts are empty if there is none.
   mutable std::optional<KeyInputs> normal_inputs;
@@ -41,10 +39,19 @@ struct KeyedRequest {
   CacheKey normal_key(size_t index) const;
 };
 
+/// How far the search for a step's entries has got.
+struct Search {
+  /// Other processes wait while we hold it.
+  std::optional<Claim> claim;
+  /// The index of the first device that has none.
+  size_t missed = 0;
+  bool has_waited = false;
+};
+
 Owner owner_of(const Runtime& runtime, const BuildRequest& request);
 KeyedRequest with_keys(Runtime& runtime, const BuildRequest& request, Event& event);
 
 /// Makes `event` that of a bypass.
-void explain_bypass(const std::string& cause, const std::string& reason, Event& event);
+void explain_bypass(Cause cause, const std::string& reason, Event& event);
 
 }  // namespace clkiln

@@ -2,10 +2,8 @@
 
 #include "runtime/compiler_interface/what_arrived.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/drivers/binaries.h"
-#include "runtime/pipeline/full_binary.h"
+#include "runtime/pipeline/late_code.h"
 #include "runtime/pipeline/looking_up.h"
-#include "runtime/pipeline/machine_code.h"
 #include "runtime/pipeline/records.h"
 #include "runtime/pipeline/twin.h"
 #include "runtime/pipeline/using.h"
@@ -16,26 +14,25 @@ namespace clkiln {
 namespace {
 
 /// Null on a miss.
-Record record_for(Runtime& runtime, const KeyedRequest& keyed, size_t index, std::optional<Claim>& claim,
-                  Event& event) {
-  std::optional<Entry> entry = look_up(runtime, keyed, index, claim, event);
+Record record_for(Runtime& runtime, const KeyedRequest& keyed, size_t index, Search& search, Event& event) {
+  std::optional<Entry> entry = look_up(runtime, keyed, index, search, event);
   if (!entry) return nullptr;
   const auto record = std::make_shared<Entry>(std::move(*entry));
   keyed.shelves[index]->open(*record);
   keyed.shelves[index]->take_from(record);
-  record->machine_code = stored_machine_code(keyed, index);
+  keyed.late_code->put_in(keyed, index, *record);
   return record;
 }
 
-/// Empty unless all devices hit. The event then has the key of the first that missed.
-std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
-                                  Event& event) {
+/// Empty unless all devices hit.
+std::vector<TwinPart> look_up_all(Runtime& runtime, const KeyedRequest& keyed, Search& search, Event& event) {
   const Recipe& recipe = keyed.request->recipe;
   std::vector<TwinPart> parts;
   for (size_t i = 0; i < keyed.keys.size(); ++i) {
     const bool same = i > 0 && keyed.keys[i] == keyed.keys[i - 1];
-    const Record record = same ? parts.back().record : record_for(runtime, keyed, i, claim, event);
+    const Record record = same ? parts.back().record : record_for(runtime, keyed, i, search, event);
     if (!record) {
+      search.missed = i;
       event.key = keyed.keys[i];
       return {};
     }
@@ -65,18 +62,9 @@ bool driver_has_room_for(const BuildRequest& request, const std::vector<TwinPart
   const Disk disk = Disk::holding(folder);
   constexpr uint64_t room_for_compiles = 4 << 20;
   if (disk.bytes.free >= size + room_for_compiles && disk.files.free >= 100 + size / block_size) return true;
-  event.cause = "a full disk";
+  event.set_cause(Cause::full_disk);
   event.add_error(fmt::format("its entry is not loaded, since the disk of {} {}", folder, disk.shortage_in_words()));
   return false;
-}
-
-Record with_full_binary(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Record& lean) {
-  const BuildRequest& request = keyed.request;
-  auto entry = std::make_shared<Entry>(*lean);
-  const auto recipe = std::make_shared<const Recipe>(request->recipe);
-  entry->binary =
-      FullBinary(runtime, {request->context, request->devices[index], lean, recipe, keyed.shelves[index]}).bytes();
-  return entry;
 }
 
 /// A hit is one even where its use cannot be written.
@@ -102,66 +90,86 @@ Duration time_of_pieces(const Settings& settings, const Entry& entry, const Reco
   return std::max(time, any_use_of(settings.cache_roots(), entry.key, own_name).value_or(Use()).time_of_pieces());
 }
 
-void explain_hit(const Settings& settings, const Entry& entry, const RecordedUse& recorded, Event& event) {
-  const bool was_compiled_meanwhile = !entry.made_in.empty() && event.waited > 0s;
+Record with_binary(const Entry& entry, std::string binary) {
+  auto copy = std::make_shared<Entry>(entry);
+  copy->binary = std::move(binary);
+  return copy;
+}
+
+void explain_hit(Runtime& runtime, const Search& search, const Entry& entry, const RecordedUse& recorded,
+                 BuildResult& result, Event& event) {
+  const bool was_compiled_meanwhile = !entry.made_in.empty() && search.has_waited;
   const bool is_reused = was_compiled_meanwhile || are_of_one_run(entry.made_in, event.run);
-  const Duration time = entry.build_time + time_of_pieces(settings, entry, recorded);
+  const Duration time = entry.build_time + time_of_pieces(runtime.settings, entry, recorded);
+  result.key = entry.key;
+  result.is_built_ahead = recorded.is_first && are_of_one_run(entry.ahead_of, event.run);
   event.outcome = is_reused ? Outcome::reused : Outcome::hit;
   event.key = entry.key;
   event.recorded_duration = std::chrono::floor<Duration>(time * slowdown());
   event.cause.clear();
-  if (!recorded.is_first || !are_of_one_run(entry.ahead_of, event.run)) return;
-  event.cause = built_ahead_cause;
+  if (!result.is_built_ahead) return;
+  event.set_cause(Cause::built_ahead);
   event.add_reason("it was built ahead");
+}
+
+/// Null if the step must be compiled after all.
+OwnedProgram twin_of(Runtime& runtime, const BuildRequest& request, const std::vector<TwinPart>& parts, Event& event) {
+  if (!driver_has_room_for(request, parts, event)) return {};
+  OwnedProgram twin = load_twin(runtime.cl, request.row(), request->context, parts);
+  if (!twin) {
+    event.set_cause(Cause::damaged_entry);
+    event.add_error("the driver refused the stored binary");
+    for (const TwinPart& part : parts) runtime.cache.discard(part.record->key);
+    return {};
+  }
+  if (!request->recipe.layers_below.empty() && !driver_has_loaded_as_given(request, twin.get())) return {};
+  return twin;
+}
+
+void take_entries(Runtime& runtime, const KeyedRequest& keyed, const Search& search, const std::vector<TwinPart>& parts,
+                  BuildResult& result, Event& event) {
+  const BuildRequest& request = keyed.request;
+  Strings normal_keys;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Record record = with_all_answers(runtime.cl, request, result.made.get(), parts[i]);
+    const RecordedUse recorded = record_use_of_hit(runtime, keyed, i, *record, event);
+    const std::shared_ptr<LazyBinary> full = follow_entry(runtime, keyed, i, record, true, event);
+    result.full_binaries.push_back(full);
+    result.records.push_back(full && request.needs_full_binary() ? with_binary(*record, full->bytes()) : record);
+    result.logs.push_back(record->answers.log());
+    normal_keys.push_back(record->normal_key);
+    if (const std::string note = request.row().binaries->remark(record->binary); !note.empty()) event.add_reason(note);
+    if (i == 0) explain_hit(runtime, search, *record, recorded, result, event);
+  }
+  result.recipe.normal_key = normal_key_for_links(normal_keys);
 }
 
 }  // namespace
 
-std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, std::optional<Claim>& claim,
-                                Event& event) {
+std::optional<BuildResult> load(Runtime& runtime, const KeyedRequest& keyed, Search& search, Event& event) {
   const BuildRequest& request = keyed.request;
-  const Recipe& recipe = request->recipe;
   const bool has_no_compiler = keyed.back_end && keyed.back_end->compiler == nullptr;
   if (!keyed.inputs || has_no_compiler) return std::nullopt;
   if (keyed.policy.mode == Mode::refresh) {
-    event.cause = "mode is refresh";
+    event.set_cause(Cause::refresh);
     event.reason = event.cause;
     for (const CacheKey& key : keyed.keys) runtime.cache.discard(key);
     return std::nullopt;
   }
-  const std::vector<TwinPart> parts = look_up_all(runtime, keyed, claim, event);
+  const std::vector<TwinPart> parts = look_up_all(runtime, keyed, search, event);
   if (parts.empty()) return std::nullopt;
-  BuildResult result{.recipe = recipe,
+
+  BuildResult result{.recipe = request->recipe,
                      .devices = request->devices,
                      .succeeded = true,
                      .loaded = true,
                      .callback = CallbackState(request.call().has_callback)};
   if (request->context != nullptr && request.guessed_run().empty()) {
-    if (!driver_has_room_for(request, parts, event)) return std::nullopt;
-    result.made = load_twin(runtime.cl, request.row(), request->context, parts);
-    if (!result.made) {
-      event.cause = "a damaged entry";
-      event.add_error("the driver refused the stored binary");
-      for (const TwinPart& part : parts) runtime.cache.discard(part.record->key);
-      return std::nullopt;
-    }
-    if (!recipe.layers_below.empty() && !driver_has_loaded_as_given(request, result.made.get())) return std::nullopt;
+    result.made = twin_of(runtime, request, parts, event);
+    if (!result.made) return std::nullopt;
   }
-  Strings normal_keys;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const Record record = with_all_answers(runtime.cl, request, result.made.get(), parts[i]);
-    const RecordedUse recorded = record_use_of_hit(runtime, keyed, i, *record, event);
-    follow_launches(runtime, keyed, i, *record);
-    seek_machine_code(runtime, keyed, i, *record, event);
-    const bool must_fill = request.needs_full_binary() && recipe.makes_executable() && is_lean(record->binary);
-    result.records.push_back(must_fill ? with_full_binary(runtime, keyed, i, record) : record);
-    result.logs.push_back(record->answers.log());
-    normal_keys.push_back(record->normal_key);
-    if (const std::string note = request.row().binaries->remark(record->binary); !note.empty()) event.add_reason(note);
-    if (i == 0) explain_hit(runtime.settings, *record, recorded, event);
-  }
+  take_entries(runtime, keyed, search, parts, result, event);
   runtime.back_ends.driver().note_hit(request, result.made.get());
-  result.recipe.normal_key = normal_key_for_links(normal_keys);
   return result;
 }
 

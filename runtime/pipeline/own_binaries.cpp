@@ -17,6 +17,34 @@ Recipe recipe_that_made(const CacheFolder& cache, const std::string& binary) {
   return std::move(stored->recipe);
 }
 
+BuildResult build_unchanged(Runtime& runtime, cl_context context, const Device& device, const Recipe& changed) {
+  BuildRequest::Fields fields;
+  fields.recipe = changed.unchanged ? *changed.unchanged : changed;
+  for (Recipe& input : fields.recipe.inputs) {
+    if (input.unchanged) input = build_unchanged(runtime, context, device, input).recipe;
+  }
+  fields.context = context;
+  fields.devices = {device};
+  fields.purpose = RecordedStep{.needs_full_binary = true};
+  fields.rewrites.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
+  BuildResult result = run(runtime, BuildRequest(std::move(fields)));
+  if (!result.succeeded) fail("{}", describe_code(result.code));
+  return result;
+}
+
+std::string binary_of_unchanged(Runtime& runtime, cl_context context, const Device& device, const Recipe& changed) {
+  try {
+    const BuildResult result = build_unchanged(runtime, context, device, changed);
+    remember_origin(runtime, result.records.at(0)->binary, result.key);
+    return result.records.at(0)->binary;
+  } catch (const std::exception& trouble) {
+    warn(fmt::format(
+        "the application gets no binary of {}, since it would keep the change, and its own source does not build: {}",
+        changed.label(), trouble.what()));
+    return {};
+  }
+}
+
 }  // namespace
 
 void remember_origin(Runtime& runtime, std::string_view binary, const CacheKey& key) {
@@ -52,39 +80,13 @@ Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded) {
   return source;
 }
 
-BuildResult UnchangedBinary::build(const Recipe& changed) const {
-  BuildRequest::Fields fields;
-  fields.recipe = changed.unchanged ? *changed.unchanged : changed;
-  for (Recipe& input : fields.recipe.inputs) {
-    if (input.unchanged) input = build(input).recipe;
-  }
-  fields.context = context_;
-  fields.devices = {device_};
-  fields.purpose = RecordedStep{.needs_full_binary = true};
-  fields.rewrites.notes = {"the application asked for a binary, which it gets without the edit and without debug"};
-  BuildResult result = run(runtime_, BuildRequest(std::move(fields)));
-  if (!result.succeeded) fail("{}", describe_code(result.code));
-  return result;
-}
-
-const std::string& UnchangedBinary::bytes() {
-  std::call_once(made_, [this] {
-    const Recipe& asked = *recipe_->unchanged;
-    if (asked.language == Language::binary && index_ < asked.sources.size()) {
-      bytes_ = asked.sources[index_];
-      return;
-    }
-    try {
-      const BuildResult result = build(*recipe_);
-      bytes_ = result.records.at(0)->binary;
-      remember_origin(runtime_, bytes_, result.event.key);
-    } catch (const std::exception& trouble) {
-      warn(fmt::format(
-          "the application gets no binary of {}, since it would keep the change, and its own source does not build: {}",
-          recipe_->label(), trouble.what()));
-    }
+std::shared_ptr<LazyBinary> unchanged_binary(Runtime& runtime, cl_context context, const Device& device, size_t index,
+                                             const std::shared_ptr<const Recipe>& changed) {
+  return std::make_shared<LazyBinary>([&runtime, context, device, index, changed] {
+    const Recipe& asked = *changed->unchanged;
+    const bool came_as_binary = asked.language == Language::binary && index < asked.sources.size();
+    return came_as_binary ? asked.sources[index] : binary_of_unchanged(runtime, context, device, *changed);
   });
-  return bytes_;
 }
 
 }  // namespace clkiln

@@ -13,26 +13,8 @@ void remember_origin(Runtime& runtime, std::string_view binary, const CacheKey& 
 Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded);
 
 /// What the application gets as the binary of a step that was changed: that of the step as it asked for it.
-class UnchangedBinary {
- public:
-  /// `index` is the device's among those of the program.
-  UnchangedBinary(Runtime& runtime, cl_context context, Device device, size_t index,
-                  std::shared_ptr<const Recipe> recipe)
-      : runtime_(runtime), context_(context), device_(std::move(device)), index_(index), recipe_(std::move(recipe)) {}
-
-  /// The first call builds it. If that fails, it says so, and there is no binary.
-  const std::string& bytes();
-
- private:
-  BuildResult build(const Recipe& changed) const;
-
-  Runtime& runtime_;
-  cl_context context_;
-  const Device device_;
-  const size_t index_;
-  const std::shared_ptr<const Recipe> recipe_;
-  std::once_flag made_;
-  std::string bytes_;
-};
+/// `index` is the device's among those of the program. If the build fails, it says so, and there is no binary.
+std::shared_ptr<LazyBinary> unchanged_binary(Runtime& runtime, cl_context context, const Device& device, size_t index,
+                                             const std::shared_ptr<const Recipe>& changed);
 
 }  // namespace clkiln

@@ -6,10 +6,8 @@
 #include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/drivers/asking.h"
-#include "runtime/jobs/job_environment.h"
-#include "runtime/pipeline/cutting_off.h"
+#include "runtime/pipeline/late_code.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {
@@ -26,51 +24,27 @@ Entry answers_of(const Dispatch& cl, const BuildRequest& request, cl_program pro
           .answers = record_answers(cl, program, device.id, recipe.makes_executable(), care)};
 }
 
-/// PoCL lists binaries in the order in which a step named the devices, and the devices in their own.
-bool names_devices_in_order(const Dispatch& cl, const BuildRequest& request, cl_program program) {
-  const DeviceIds named = ids_of(request->devices);
-  DeviceIds listed = ask(cl.clGetProgramInfo, CL_PROGRAM_DEVICES, program).array<cl_device_id>();
-  std::erase_if(listed, [&](cl_device_id device) { return std::ranges::count(named, device) == 0; });
-  return listed == named;
-}
-
-/// Returns false where the purpose or the driver has no use for them.
-bool add_lean_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program,
-                       std::vector<Entry>& records) {
-  const bool wants_lean = request.is<ApplicationStep>() || request.is<GuessedStep>();
-  if (!wants_lean || !request->recipe.makes_executable() || !names_devices_in_order(cl, request, program)) return false;
-  for (size_t i = 0; i < records.size(); ++i) {
-    records[i].binary = request.row().finisher->lean_binary(cl, program, request->devices[i].id);
-    if (records[i].binary.empty()) return false;
-  }
-  return true;
-}
-
-bool leaves_binaries_to_job(const BuildRequest& request) {
-  if (!request.row().costs.costly_binary || !request->recipe.makes_executable() || !request.is<ApplicationStep>())
-    return false;
-  // A worker gets the value of an unnamed variable only by inheriting it, and so not one that has changed since.
-  return with_values_from(environment(), storable(environment_of(request.driver()))).has_value();
-}
-
-void add_binaries(const Dispatch& cl, const BuildRequest& request, cl_program program, std::vector<Entry>& records) {
-  if (add_lean_binaries(cl, request, program, records) || leaves_binaries_to_job(request)) return;
+Strings binaries_to_store(const Dispatch& cl, const KeyedRequest& keyed, cl_program program) {
+  const BuildRequest& request = keyed.request;
+  if (std::optional<Strings> cheap = keyed.late_code->cheap_binaries(keyed, program)) return std::move(*cheap);
   Strings binaries = binaries_of(cl, program, ids_of(request->devices));
   try {
-    for (size_t i = 0; i < binaries.size(); ++i)
-      records[i].binary = request.row().finisher->mended(std::move(binaries[i]), request->recipe);
+    for (std::string& binary : binaries) binary = request.row().binaries->mended(std::move(binary), request->recipe);
   } catch (const Error& reason) {
     throw Bypass(reason.what());
   }
+  return binaries;
 }
 
-std::vector<Entry> records_of(const Dispatch& cl, const BuildRequest& request, const BuildResult& result) {
+std::vector<Entry> records_of(const Dispatch& cl, const KeyedRequest& keyed, const BuildResult& result) {
+  const BuildRequest& request = keyed.request;
   std::vector<Entry> records;
   for (const Record& record : result.records) records.push_back(*record);
   if (!records.empty()) return records;
   cl_program program = holder_of(request, result);
   for (const Device& device : request->devices) records.push_back(answers_of(cl, request, program, device));
-  add_binaries(cl, request, program, records);
+  Strings binaries = binaries_to_store(cl, keyed, program);
+  for (size_t i = 0; i < binaries.size(); ++i) records[i].binary = std::move(binaries[i]);
   return records;
 }
 
@@ -87,12 +61,6 @@ ProgramAnswers answers_to_store(const Dispatch& cl, const BuildRequest& request,
       answers.info.push_back(ask(cl.clGetProgramInfo, name, program));
   }
   return answers;
-}
-
-/// The names of a driver's own files stand for the code that they were made from, so there only the rest counts.
-CacheKey family_of(const KeyedRequest& keyed, size_t index, const Entry& entry) {
-  if (!keyed.request.row().own_files.folder.empty()) return digest_of_back_end_inputs(keyed, index);
-  return entry.back_end_key.empty() ? entry.key : entry.back_end_key;
 }
 
 /// A worker's first build also starts its compiler, which an application pays for only once.
@@ -113,7 +81,7 @@ std::vector<Entry> entries_of(Runtime& runtime, const KeyedRequest& keyed, const
   const Recipe& recipe = request->recipe;
   const auto* guess = request.as<GuessedStep>();
 
-  std::vector<Entry> records = records_of(cl, request, result);
+  std::vector<Entry> records = records_of(cl, keyed, result);
   std::vector<Entry> entries;
   for (size_t i = 0; i < records.size(); ++i) {
     Entry entry{.key = keyed.keys[i],
@@ -136,16 +104,15 @@ std::vector<Entry> entries_of(Runtime& runtime, const KeyedRequest& keyed, const
     set_binary(entry, std::move(records[i].binary), recipe);
     if (!entry.holds_source && !may_show_positions(recipe, entry.answers, entry.binary))
       entry.normal_key = keyed.normal_key(i);
-    if (recipe.makes_executable()) entry.kernel_families = kernel_families_of(runtime, keyed, i, entry);
-    entry.family = family_of(keyed, i, entry);
+    entry.family = entry.back_end_key.empty() ? entry.key : entry.back_end_key;
     entries.push_back(std::move(entry));
   }
   return entries;
 }
 
-void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result) {
+void complete_records(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result) {
   if (!result.succeeded || !result.records.empty()) return;
-  for (Entry& record : records_of(runtime.cl, request, result))
+  for (Entry& record : records_of(runtime.cl, keyed, result))
     result.records.push_back(std::make_shared<Entry>(std::move(record)));
 }
 

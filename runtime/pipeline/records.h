@@ -11,7 +11,7 @@ std::vector<Entry> entries_of(Runtime& runtime, const KeyedRequest& keyed, const
                               const Event& event);
 
 /// Gives a successful `result` a record for each device, with its binary.
-void complete_records(Runtime& runtime, const BuildRequest& request, BuildResult& result);
+void complete_records(Runtime& runtime, const KeyedRequest& keyed, BuildResult& result);
 
 /// What stands for a step in the normal form of a link, given the normal key of each device's entry. Empty if any is.
 std::string normal_key_for_links(const Strings& normal_keys);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/model/kernel_info.h"
-
 namespace clkiln {
 namespace {
 

@@ -55,7 +55,7 @@ std::string take_edits(const std::string& folder, std::string& text) {
 /// Takes an edited source, and tells the debugger.
 void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
   Recipe& recipe = request.recipe;
-  const bool debugging = runtime.debugger.active();
+  const bool debugging = runtime.is_debugging();
   const auto unchanged = std::make_shared<const Recipe>(recipe);
   std::string text = recipe.language == Language::opencl_c ? recipe.readable_text() : "";
   const std::string edited =
@@ -66,7 +66,7 @@ void rewrite_source(Runtime& runtime, BuildRequest::Fields& request) {
     recipe.unchanged = unchanged;
   if (!text.empty()) request.rewrites.stem = stable_name(text);
   const std::string debuggers_file =
-      debugging ? runtime.debugger.prepare(request.devices, text, recipe, request.rewrites.notes) : "";
+      debugging ? runtime.debugger->prepare(request.devices, text, recipe, request.rewrites.notes) : "";
   const std::string& file = edited.empty() ? debuggers_file : edited;
   const bool named_by_option = has_option(recipe.options, "-s") && !has_option(request.rewrites.asked_options, "-s");
   // A source's own #line directives would hide our file. They stay only if they name a file that is here.
@@ -118,7 +118,7 @@ void rewrite(Runtime& runtime, BuildRequest::Fields& request) {
   rewrite_options(runtime, request);
   if (wants_sources && call != nullptr && std::ranges::count(request.recipe.inputs, Step::load, &Recipe::step) > 0)
     tell_of_binary_out_of_reach(request, "it is an input of a link");
-  if (wants_sources || runtime.debugger.active()) rewrite_source(runtime, request);
+  if (wants_sources || runtime.is_debugging()) rewrite_source(runtime, request);
 }
 
 }  // namespace

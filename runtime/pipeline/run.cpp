@@ -2,7 +2,7 @@
 
 #include "runtime/pipeline/announcing.h"
 #include "runtime/pipeline/compiling.h"
-#include "runtime/pipeline/driver_files.h"
+#include "runtime/pipeline/late_code.h"
 #include "runtime/pipeline/loading.h"
 #include "runtime/pipeline/sharing_out.h"
 #include "runtime/pipeline/storing.h"
@@ -11,36 +11,29 @@ namespace clkiln {
 namespace {
 
 BuildResult load_or_compile(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
-  std::optional<Claim> claim;  // other processes wait while we hold it
-  std::optional<BuildResult> loaded = load(runtime, keyed, claim, event);
-  leave_trail(runtime, keyed, event);
+  Search search;
+  std::optional<BuildResult> loaded = load(runtime, keyed, search, event);
+  leave_trail(runtime, keyed, loaded, event);
   if (loaded) return std::move(*loaded);
+
   const SideBuilds::Turn turn(runtime.side_builds);
-  loaded = build_in_worker(runtime, keyed, turn, claim, event);
+  loaded = build_in_worker(runtime, keyed, turn, search, event);
   if (loaded) return std::move(*loaded);
-  BuildResult compiled = compile(runtime, keyed, claim, event);
+
+  BuildResult compiled = compile(runtime, keyed, search, event);
   note_own_compile(runtime, keyed);
   try {
-    store(runtime, keyed, compiled, event);
+    store(runtime, keyed, search.missed, compiled, event);
   } catch (const std::exception& trouble) {
     event.add_error(fmt::format("storing failed: {}", trouble.what()));
   }
   return compiled;
 }
 
-BuildResult load_or_build(Runtime& runtime, KeyedRequest keyed, Event& event) {
-  keyed.files = watch_driver_files(runtime, keyed, event);
-  std::optional<ProgramFiles::Call> call;
-  if (keyed.files) call.emplace(*keyed.files);
+BuildResult load_or_build(Runtime& runtime, const KeyedRequest& keyed, Event& event) {
+  const std::shared_ptr<void> attention = keyed.late_code->attend();
   BuildResult result = load_or_compile(runtime, keyed, event);
-  result.shelves.assign(keyed.shelves.begin(), keyed.shelves.end());
-  result.shares_pieces_out = may_have_workers(runtime, keyed);
-  result.files = keyed.files;
-  try {
-    if (keyed.files && result.succeeded) follow_driver_files(runtime, keyed, event);
-  } catch (const std::exception& trouble) {
-    event.add_error(fmt::format("the files for the driver's start are not stored: {}", trouble.what()));
-  }
+  result.late_code = keyed.late_code;
   return result;
 }
 
@@ -70,9 +63,9 @@ std::optional<BuildResult> run_on_new_program(Runtime& runtime, const BuildReque
   try {
     const BuildRequest anew = request.with([](BuildRequest::Fields& fields) { fields.program = nullptr; });
     Event event = event_for(runtime, anew);
-    KeyedRequest keyed = with_keys(runtime, anew, event);
+    const KeyedRequest keyed = with_keys(runtime, anew, event);
     if (!keyed.can_stand_in()) return std::nullopt;
-    BuildResult result = load_or_build(runtime, std::move(keyed), event);
+    BuildResult result = load_or_build(runtime, keyed, event);
     if (!result.succeeded || !result.why_inexact.empty()) return std::nullopt;
     announce(runtime, anew, result, std::move(event));
     return result;

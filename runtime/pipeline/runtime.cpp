@@ -12,7 +12,6 @@ Runtime::Runtime(const Dispatch& driver, Settings chosen, const std::optional<De
       spool(cache.folder(), of_job ? *of_job : destination_of(settings), !of_job),
       trail(settings, spool),
       back_ends(cl, settings, cache, spool),
-      debugger(settings, cache),
       side_builds(cache.folder(), spool.destination()) {}
 
 void Runtime::note(const Event& event) noexcept {
@@ -36,7 +35,7 @@ void Runtime::note_trouble(const std::exception& trouble, std::optional<Step> st
 
 void explain_trouble(const std::exception& trouble, Event& event) {
   event.outcome = Outcome::bypass;
-  event.cause = "trouble in clkiln";
+  event.set_cause(Cause::own_trouble);
   event.add_error(fmt::format("the driver got the plain call, after trouble in clkiln: {}", trouble.what()));
 }
 

@@ -1,19 +1,25 @@
 // What all builds in a process share.
 #pragma once
 
+#include "runtime/cache/build_cache.h"
 #include "runtime/cache/key/layers_below.h"
 #include "runtime/compiler_interface/choice.h"
-#include "runtime/debugger/source_level_debugger.h"
 #include "runtime/jobs/side_builds.h"
 #include "runtime/jobs/trail.h"
+#include "runtime/pipeline/debug_support.h"
 #include "runtime/support/rules.h"
 
 namespace clkiln {
+
+/// What the kinds of LateCode keep from one step to the next.
+struct DriverMemory;
+std::shared_ptr<DriverMemory> new_driver_memory();
 
 struct Runtime {
   /// A worker gives the destination of its job, which then counts instead of that of the settings.
   Runtime(const Dispatch& driver, Settings chosen, const std::optional<Destination>& of_job = std::nullopt);
 
+  bool is_debugging() const { return debugger && debugger->active(); }
   /// Adds `event` to the journal and the log, and wakes the finisher if the cache needs upkeep.
   void note(const Event& event) noexcept;
   /// Counts and explains trouble of ours, after which the driver gets the plain call. `step` is that of a build.
@@ -27,13 +33,11 @@ struct Runtime {
   const Spool spool;
   Trail trail;
   BackEnds back_ends;
-  SourceLevelDebugger debugger;
+  /// Null unless whoever has made this runtime has given it one.
+  std::unique_ptr<DebugSupport> debugger;
   /// The latest for each entry. They outlive their programs, as launches can. mutex_of_pieces guards them.
   std::map<CacheKey, std::shared_ptr<PieceShelf>> shelves;
-  std::atomic<bool> has_asked_for_start_files = false;
-  std::atomic<bool> has_sought_machine_code = false;
-  /// That of a tiny first program, which waits for a second.
-  std::atomic<std::shared_ptr<MachineCodeTask>> held_task;
+  const std::shared_ptr<DriverMemory> driver_memory = new_driver_memory();
   /// Otherwise a launch's files could be taken for those of a build.
   bool sees_all_launches = true;
   SideBuilds side_builds;

@@ -1,7 +1,6 @@
-// What a miss hands to other processes: the programs that may come next, its own, and the code for its launches.
+// What a miss hands to other processes: the programs that may come next, and its own.
 #pragma once
 
-#include "runtime/cache/store/claim.h"
 #include "runtime/pipeline/keyed_request.h"
 
 namespace clkiln {
@@ -10,17 +9,14 @@ namespace clkiln {
 bool may_have_workers(const Runtime& runtime, const KeyedRequest& keyed);
 
 /// Adds the step to the application's trail. For a miss, guesses then start.
-void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const Event& event);
+void leave_trail(Runtime& runtime, const KeyedRequest& keyed, const std::optional<BuildResult>& loaded,
+                 const Event& event);
 
 /// Has a worker compile, if this thread would queue behind others in the driver or would have to start its compiler
 /// first. Returns the result if the entry could then be loaded.
 std::optional<BuildResult> build_in_worker(Runtime& runtime, const KeyedRequest& keyed, const SideBuilds::Turn& turn,
-                                           std::optional<Claim>& claim, Event& event);
+                                           Search& search, Event& event);
 /// Call it when this process's driver has carried out the step.
 void note_own_compile(Runtime& runtime, const KeyedRequest& keyed);
-
-/// Has workers compile the changed kernels of `entry` for the launches that they had `before`.
-void offer_known_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry,
-                          const Entry& before);
 
 }  // namespace clkiln

@@ -15,9 +15,9 @@ bool are_built_alike(const TwinPart& a, const TwinPart& b) {
 }
 
 /// Empty if `binary` is loaded as it is.
-std::string with_log(const EntryFinisher& finisher, const std::string& binary, const TwinPart& part) {
+std::string with_log(const BinaryFormat& format, const std::string& binary, const TwinPart& part) {
   const std::string log = part.record->answers.log();
-  return log.empty() ? "" : finisher.with_log(binary, log);
+  return log.empty() ? "" : format.with_log(binary, log);
 }
 
 /// Devices that were built together are built together again: on some drivers each call undoes the one before.
@@ -45,7 +45,7 @@ OwnedProgram load_code(const Dispatch& cl, const DriverRow& row, cl_context cont
   for (const TwinPart& part : parts) {
     devices.push_back(part.device);
     const std::string& binary = (*part.record).*code;
-    mended.push_back(with_log(*row.finisher, binary, part));
+    mended.push_back(with_log(*row.binaries, binary, part));
     binaries.emplace_back(mended.back().empty() ? binary : mended.back());
   }
   OwnedProgram twin = load_binaries(cl, context, devices, binaries);

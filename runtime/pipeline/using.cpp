@@ -1,4 +1,5 @@
 #include "runtime/pipeline/using.h"
+#include "runtime/pipeline/late_code.h"
 
 namespace clkiln {
 namespace {
@@ -59,16 +60,16 @@ void upload(const Runtime& runtime, const std::optional<Use>& use, const UploadT
 
 bool launches_add_pieces(const KeyedRequest& keyed) {
   const BuildRequest& request = keyed.request;
-  const bool compiles_for_launches = keyed.files || request.row().finisher->lack() == EntryFinisher::Lack::launch_code;
-  return compiles_for_launches && request.is<ApplicationStep>() && request->recipe.makes_executable();
+  return keyed.late_code->comes_with_launches() && request.is<ApplicationStep>() && request->recipe.makes_executable();
 }
 
-void follow_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry) {
-  const BuildRequest& request = keyed.request;
-  if (!launches_add_pieces(keyed)) return;
-  request.row().finisher->watch_launches(runtime.cl, request->devices[index].id, entry.binary, keyed.shelves[index]);
-  const std::lock_guard lock(mutex_of_pieces());
-  runtime.shelves[entry.key] = keyed.shelves[index];
+std::shared_ptr<LazyBinary> follow_entry(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Record& entry,
+                                         bool is_hit, Event& event) {
+  if (launches_add_pieces(keyed)) {
+    const std::lock_guard lock(mutex_of_pieces());
+    runtime.shelves[entry->key] = keyed.shelves[index];
+  }
+  return keyed.late_code->follow(keyed, index, entry, is_hit, event);
 }
 
 }  // namespace clkiln

@@ -21,7 +21,8 @@ RecordedUse record_use(Runtime& runtime, const KeyedRequest& keyed, size_t index
 void upload(const Runtime& runtime, const std::optional<Use>& use, const UploadTask& task, Event& event);
 
 bool launches_add_pieces(const KeyedRequest& keyed);
-/// From now on, the launches of `entry` on the device at `index` take and add pieces.
-void follow_launches(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Entry& entry);
+/// Once the program has the code of `entry`: from now on, its launches take and add pieces. See LateCode::follow.
+std::shared_ptr<LazyBinary> follow_entry(Runtime& runtime, const KeyedRequest& keyed, size_t index, const Record& entry,
+                                         bool is_hit, Event& event);
 
 }  // namespace clkiln

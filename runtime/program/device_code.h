@@ -1,7 +1,7 @@
 // The one home of what a program has for one of its devices. A step replaces those of the devices that it names.
 #pragma once
 
-#include "runtime/pipeline/full_binary.h"
+#include "runtime/pipeline/late_code.h"
 #include "runtime/pipeline/own_binaries.h"
 
 namespace clkiln {
@@ -22,14 +22,14 @@ struct DeviceCode {
   // What the application gets as the binary, where that is neither the record's nor the holder's.
 
   /// For a lean record, and for a holder that has given us a lean binary.
-  std::shared_ptr<FullBinary> full;
+  std::shared_ptr<LazyBinary> full;
   /// For a step that an edit or `debug` has changed.
-  std::shared_ptr<UnchangedBinary> unchanged;
+  std::shared_ptr<LazyBinary> unchanged;
   /// That of an earlier step, which the driver would still give, but which the holder does not have.
   std::shared_ptr<const std::string> earlier_binary;
 
-  /// On a driver that keeps code in files of its own.
-  std::shared_ptr<ProgramFiles> files;
+  /// Null for code that no step of ours has made.
+  std::shared_ptr<LateCode> late_code;
 };
 
 }  // namespace clkiln

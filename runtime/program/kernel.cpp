@@ -108,9 +108,4 @@ cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint roo
   return code;
 }
 
-std::shared_ptr<ProgramFiles> files_of(const ProgramState& state) {
-  const auto code = std::ranges::find_if(state.codes(), [](const DeviceCode& one) { return one.files != nullptr; });
-  return code != state.codes().end() ? code->files : nullptr;
-}
-
 }  // namespace clkiln

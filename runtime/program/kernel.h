@@ -44,7 +44,4 @@ class Kernel {
 /// clCreateKernelsInProgram for the code of `state`, in the order that a build from source gave.
 cl_int create_kernels(const Dispatch& cl, const ProgramState& state, cl_uint room, cl_kernel* kernels, cl_uint& count);
 
-/// Null on most drivers, and for code that no step of ours has made.
-std::shared_ptr<ProgramFiles> files_of(const ProgramState& state);
-
 }  // namespace clkiln

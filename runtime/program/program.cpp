@@ -151,7 +151,7 @@ BuildRequest Program::request_for(Step step, const ApiArguments& arguments, cons
 }
 
 cl_int Program::take_step(const BuildRequest& request, CallbackState& callback) {
-  const Route route = route_of(history_, request, request.row().rebuilds);
+  const Route route = route_of(history_, request, request.row());
   if (route == Route::ignored) {
     callback = CallbackState(request.call().has_callback);
     return CL_SUCCESS;

@@ -43,6 +43,11 @@ const Entry* ProgramState::record() const {
   return found == codes_.end() ? nullptr : found->record.get();
 }
 
+LateCode* ProgramState::late_code() const {
+  const auto found = std::ranges::find_if(codes_, [](const DeviceCode& code) { return code.late_code != nullptr; });
+  return found == codes_.end() ? nullptr : found->late_code.get();
+}
+
 cl_int ProgramState::list_refusal() const {
   const bool may_refuse =
       kernel_refusal() != CL_SUCCESS || (loaded_ && std::ranges::count(codes_, nullptr, &DeviceCode::record) > 0);
@@ -67,7 +72,7 @@ std::string_view ProgramState::binary_of(const DeviceCode& code, std::string& ro
   const Entry* own = code.record.get();
   if (own == nullptr && row_->rebuilds.lists_binary_for_all) own = record();
   if (own == nullptr) return {};
-  if (code.recipe) room = row_->finisher->unmended(own->binary, *code.recipe);
+  if (code.recipe) room = row_->binaries->unmended(own->binary, *code.recipe);
   return room.empty() ? own->binary : room;
 }
 
@@ -75,7 +80,7 @@ cl_int ProgramState::binaries(const Query& query) const {
   if (row_->rebuilds.remembers_failure && withholds_all_binaries(*cl_, real_.get(), devices()))
     return query.forward(cl_->clGetProgramInfo, real_.get());
   const auto lacks_others = [](const DeviceCode& code) {
-    return code.full && code.full->lean().answers.lists_built_devices_only;
+    return code.full && code.full->stored().answers.lists_built_devices_only;
   };
   const bool lists_all =
       is_changed() || row_->rebuilds.lists_binary_for_all ||
@@ -132,7 +137,8 @@ bool ProgramState::is_changed() const {
 
 void ProgramState::remember_origins(Runtime& runtime, const Query& query) const noexcept {
   try {
-    if (is_changed() || std::ranges::count(codes_, "", &DeviceCode::key) == std::ssize(codes_)) return;
+    const auto has_key = [](const DeviceCode& code) { return !code.key.empty(); };
+    if (is_changed() || std::ranges::none_of(codes_, has_key)) return;
     const auto info = [this](cl_uint name, size_t size, void* value, size_t* returned) {
       return program_info({name, size, value, returned});
     };

@@ -45,6 +45,8 @@ class ProgramState {
   const std::shared_ptr<const ProgramState>& earlier_executable() const { return earlier_executable_; }
   /// Of the driver, once a step has run.
   const DriverRow& row() const { return *row_; }
+  /// Of the first device that has any, or null.
+  LateCode* late_code() const;
   /// The first record, or null.
   const Entry* record() const;
   /// The error that stands in for the driver's, where the code is a loaded object or library.

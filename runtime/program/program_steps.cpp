@@ -110,7 +110,7 @@ ProgramState ProgramState::caught_up(const ProgramHistory& history) const {
             .key = code.key,
             .full = code.holder == next.real_ ? code.full : nullptr,
             .unchanged = code.unchanged,
-            .files = code.files};
+            .late_code = code.late_code};
   }
   if (any_stays) return next;
   next.holder_ = next.real_;
@@ -132,17 +132,12 @@ DeviceCode ProgramState::new_code(Runtime& runtime, const EndedStep& step, const
   if (!result.records.empty()) code.record = result.records[index];
   if (!result.succeeded) return code;
   code.recipe = step.recipe;
-  code.key = result.event.key;
-  code.files = result.files;
-  const Record entry = result.new_entries.empty() ? code.record : result.new_entries[index];
-  if (entry && step.recipe->makes_executable() && is_lean(entry->binary)) {
-    const FullBinary::Origin origin{
-        step.context, device, entry, step.recipe, result.shelves.at(index), result.shares_pieces_out};
-    code.full = std::make_shared<FullBinary>(runtime, origin);
-  }
+  code.key = result.key;
+  code.late_code = result.late_code;
+  if (index < result.full_binaries.size()) code.full = result.full_binaries[index];
   if (step.recipe->unchanged) {
     const size_t place = code_of(old.device) - codes_.data();
-    code.unchanged = std::make_shared<UnchangedBinary>(runtime, step.context, device, place, step.recipe);
+    code.unchanged = unchanged_binary(runtime, step.context, device, place, step.recipe);
   }
   return code;
 }
@@ -233,7 +228,7 @@ void ProgramState::unite(cl_context context) {
       Entry entry;
       entry.answers =
           record_answers(*cl_, code.holder.get(), code.device, executable, care_for(row_->hazards, *code.recipe));
-      entry.binary = code.full ? code.full->lean().binary : binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
+      entry.binary = code.full ? code.full->stored().binary : binaries_of(*cl_, code.holder.get(), {code.device}).at(0);
       add_missing(code.answers, entry.answers.build);
       code.record = std::make_shared<const Entry>(std::move(entry));
     }

@@ -16,13 +16,17 @@ bool other_devices_would_show(const ProgramHistory& history, const Devices& devi
 
 bool reorders_devices(const Recipe& recipe) { return recipe.starts_elsewhere && !recipe.some_devices; }
 
+/// PoCL remarks on two such options only in a first build, and Intel's GPU driver goes on allowing what it once has.
+bool changes_rules_of_work_groups(const std::string& before, const std::string& now) {
+  return has_option(now, "-cl-uniform-work-group-size") || has_option(now, "-cl-no-subgroup-ifp") ||
+         (allows_non_uniform(before) && !allows_non_uniform(now));
+}
+
 bool last_step_would_show(const PastStep& last, const BuildRequest& request, const RebuildRules& rules) {
   const Recipe& recipe = request->recipe;
   if (recipe.step != last.recipe->step) return true;
-  if (without_options(recipe.options, rules.options_logged_once) != recipe.options) return true;
-  if (rules.keeps_non_uniform && allows_non_uniform(last.recipe->options) && !allows_non_uniform(recipe.options))
-    return true;
-  if (rules.first_device_speaks && (reorders_devices(*last.recipe) || reorders_devices(recipe))) return true;
+  if (changes_rules_of_work_groups(last.recipe->options, recipe.options)) return true;
+  if (reorders_devices(*last.recipe) || reorders_devices(recipe)) return true;
   if (rules.remembers_failure && !last.succeeded) return true;
   const bool has_same_devices = is_among(request->devices, last.devices) && is_among(last.devices, request->devices);
   return rules.skips_equal_rebuild && (recipe.step != Step::build || !has_same_devices);
@@ -30,10 +34,11 @@ bool last_step_would_show(const PastStep& last, const BuildRequest& request, con
 
 }  // namespace
 
-Route route_of(const ProgramHistory& history, const BuildRequest& request, const RebuildRules& rules) {
+Route route_of(const ProgramHistory& history, const BuildRequest& request, const DriverRow& row) {
+  const RebuildRules& rules = row.rebuilds;
   if (!request.call().obstacle.empty() || history.needs_real_program) return Route::real_program;
   if (history.is_empty()) return Route::first;
-  if (rules.rebuilds_unknown || other_devices_would_show(history, request->devices, rules) ||
+  if (row.untried || other_devices_would_show(history, request->devices, rules) ||
       last_step_would_show(history.last, request, rules))
     return Route::real_program;
   const Recipe& last = *history.last.recipe;

@@ -18,6 +18,6 @@ enum class Route {
   real_program
 };
 
-Route route_of(const ProgramHistory& history, const BuildRequest& request, const RebuildRules& rules);
+Route route_of(const ProgramHistory& history, const BuildRequest& request, const DriverRow& row);
 
 }  // namespace clkiln

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 
@@ -140,5 +141,14 @@ std::string c_quoted(std::string_view text) {
 }
 
 bool is_utf16(std::string_view text) { return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"); }
+
+std::vector<uint64_t> numbers_in(std::string_view text) {
+  std::vector<uint64_t> numbers;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  for (const char* at = text.begin(); (at = std::find_if(at, text.end(), is_digit)) != text.end();) {
+    at = std::from_chars(at, text.end(), numbers.emplace_back()).ptr;
+  }
+  return numbers;
+}
 
 }  // namespace clkiln

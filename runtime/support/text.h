@@ -63,4 +63,7 @@ std::string safe_file_name(std::string_view text);
 std::string c_quoted(std::string_view text);
 bool is_utf16(std::string_view text);
 
+/// The whole numbers in `text`.
+std::vector<uint64_t> numbers_in(std::string_view text);
+
 }  // namespace clkiln

@@ -6,6 +6,7 @@
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/system.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

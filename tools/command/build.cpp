@@ -12,6 +12,7 @@
 #include "tools/command/offline/resource_limits.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/target_search.h"
@@ -83,7 +84,7 @@ void choose_maker_of_spirv(BuildOptions& r, const Settings& settings) {
   try {
     Identities identities(open_loader(), settings.cache_dir);
     for (const Candidate& candidate : installed_devices(open_loader(), identities)) {
-      if (const DriverRow& row = *candidate.device.driver->row; row.binaries->holds_spirv()) {
+      if (const DriverRow& row = *candidate.device.driver->row; reader_for(row).holds_spirv()) {
         r.device = row.name;
         return;
       }
@@ -222,7 +223,8 @@ int build_files(BuildOptions r, const Settings& settings, const Strings& more_op
   for (const std::string& entry : variables_for_processor(r.march)) put_variable(entry);
 
   const std::vector<Target> targets = targets_named(settings, r.targets);
-  Runtime runtime = offline_runtime(settings, targets);
+  const std::unique_ptr<Runtime> owned_runtime = offline_runtime(settings, targets);
+  Runtime& runtime = *owned_runtime;
   std::deque<OfflineBuild> builds = builds_for(r, runtime, options, targets);
   std::counting_semaphore<> cores(allowed_cores());
   std::vector<std::future<BuildResult>> running;

@@ -1,6 +1,7 @@
 #include "tools/command/subcommand.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/forgetting.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 

@@ -1,11 +1,11 @@
 #include "runtime/cache/worker_process.h"
 #include "runtime/model/c_text.h"
-#include "runtime/support/os/foreground.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/machine/layer_environment.h"
+#include "tools/lib/os/foreground.h"
 #include "tools/lib/replay/replayer.h"
 #include "tools/lib/replay/tree/working_copy.h"
 

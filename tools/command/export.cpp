@@ -3,6 +3,7 @@
 #include "runtime/support/os/streams.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/machine/device_choice.h"
+#include "tools/lib/os/terminal.h"
 #include "tools/lib/transfer/transfer.h"
 
 namespace clkiln {

@@ -1,6 +1,6 @@
-#include "runtime/cache/store/start_files.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/transfer/transfer.h"
+#include "tools/lib/upkeep/start_files.h"
 
 namespace clkiln {
 

@@ -1,5 +1,6 @@
 #include "tools/command/offline/kernel_display.h"
 #include "tools/command/specimen_options.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
 

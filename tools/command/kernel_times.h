@@ -1,7 +1,7 @@
 // A run's profile, as `run` and `report` show it.
 #pragma once
 
-#include "runtime/cache/journal/profile.h"
+#include "instruments/timing/profile.h"
 #include "runtime/support/settings.h"
 #include "tools/command/counters.h"
 

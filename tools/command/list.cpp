@@ -5,6 +5,7 @@
 #include "tools/lib/inspection/recorded_build.h"
 #include "tools/lib/upkeep/all_uses.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -7,6 +7,7 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/inspection/recorded_build.h"
+#include "tools/lib/os/terminal.h"
 
 namespace clkiln {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/streams.h"
+#include "tools/lib/os/terminal.h"
 
 namespace clkiln {
 

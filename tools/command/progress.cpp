@@ -2,6 +2,7 @@
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/streams.h"
+#include "tools/lib/os/terminal.h"
 
 namespace clkiln {
 

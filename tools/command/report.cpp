@@ -9,9 +9,11 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/command/timeline.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

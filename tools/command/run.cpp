@@ -1,8 +1,7 @@
 
 #include <algorithm>
-#include "runtime/support/os/foreground.h"
+#include "tools/lib/os/foreground.h"
 
-#include "runtime/cache/store/start_files.h"
 #include "runtime/drivers/driver_list.h"
 #include "runtime/drivers/own_files.h"
 #include "runtime/model/c_text.h"
@@ -20,6 +19,7 @@
 #include "tools/lib/replay/collecting.h"
 #include "tools/lib/replay/profiles.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/start_files.h"
 
 namespace clkiln {
 namespace {
@@ -125,7 +125,7 @@ bool write_trace(const std::string& path, std::vector<Event> builds, const std::
                  const Profile& profile) {
   std::erase_if(builds, [](const Event& event) { return event.outcome == Outcome::background; });
   std::ranges::copy_if(work, std::back_inserter(builds),
-                       [](const Event& event) { return event.cause == built_ahead_cause; });
+                       [](const Event& event) { return event.has_cause(Cause::built_ahead); });
   return try_to_write(path, chrome_trace(builds, profile.spans));
 }
 

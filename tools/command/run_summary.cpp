@@ -34,7 +34,7 @@ RunSummary::RunSummary(const std::vector<Event>& events, Duration time_after) {
     for (const std::string& trouble : event.troubles) ++troubles_[trouble];
     if (event.outcome == Outcome::reused || (event.outcome == Outcome::miss && !event.failed)) ++cold_builds_;
     if (event.outcome != Outcome::miss && event.outcome != Outcome::bypass) continue;
-    Cause& cause = causes_[{event.outcome, event.cause}];
+    Tally& cause = causes_[{event.outcome, event.cause}];
     if (cause.count++ == 0)
       cause.example = fmt::format("{}: {}", event.label.empty() ? event.application : event.label, event.reason);
   }

@@ -19,14 +19,14 @@ class RunSummary {
   int64_t cold_builds() const { return cold_builds_; }
 
  private:
-  struct Cause {
+  struct Tally {
     int64_t count = 0;
     std::string example;
   };
 
   Counters counters_;
   int64_t cold_builds_ = 0;
-  std::map<std::pair<Outcome, std::string>, Cause> causes_;
+  std::map<std::pair<Outcome, std::string>, Tally> causes_;
   /// How often each came.
   std::map<std::string, int64_t> troubles_;
 };

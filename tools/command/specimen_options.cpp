@@ -1,5 +1,6 @@
 #include "tools/command/specimen_options.h"
 
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/assembly.h"
 
 namespace clkiln {

@@ -44,7 +44,7 @@ std::string timeline_of_latest_run(const std::vector<Event>& events) {
   Time end = end_of(&*latest);
   for (const Event& event : events) {
     const bool is_guess = event.outcome == Outcome::background;
-    if (event.run != latest->run || (is_guess && event.cause != built_ahead_cause)) continue;
+    if (event.run != latest->run || (is_guess && !event.has_cause(Cause::built_ahead))) continue;
     add_to_lanes(is_guess ? workers : application, &event);
     if (!is_guess) asked.insert(event.key);
     start = std::min(start, event.time);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "instruments/timing/profile.h"
 #include "runtime/cache/journal/journal.h"
-#include "runtime/cache/journal/profile.h"
 
 namespace clkiln {
 

@@ -2,6 +2,7 @@
 #include "tools/command/subcommand.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/forgetting.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {

@@ -7,6 +7,7 @@
 #include "tools/command/subcommand.h"
 #include "tools/lib/scheduling/scheduler.h"
 #include "tools/lib/transfer/transfer.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -1,4 +1,3 @@
-#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
@@ -12,6 +11,8 @@
 #include "tools/lib/scheduling/shards.h"
 #include "tools/lib/scheduling/warming.h"
 #include "tools/lib/transfer/bundle.h"
+#include "tools/lib/upkeep/start_files.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

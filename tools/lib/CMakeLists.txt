@@ -4,11 +4,16 @@ find_path(ARCHIVE_HEADERS archive.h REQUIRED)
 # The shared libarchive would load the system's C++ runtime, which is too old for some drivers.
 find_library(LIBRARY_archive NAMES libarchive.a archive REQUIRED)
 
-add_folder(upkeep clkiln_jobs)
+find_path(MSGPACK_HEADERS msgpack.hpp REQUIRED)
+
+add_folder(os clkiln_support)
+add_folder(binaries clkiln_drivers)
+target_include_directories(clkiln_binaries SYSTEM PRIVATE ${MSGPACK_HEADERS})
+add_folder(upkeep clkiln_jobs clkiln_os)
 add_folder(transfer clkiln_upkeep ${LIBRARY_archive})
 target_include_directories(clkiln_transfer SYSTEM PRIVATE ${ARCHIVE_HEADERS})
 add_folder(scheduling clkiln_upkeep clkiln_jobs)
-add_folder(machine clkiln_pipeline)
+add_folder(machine clkiln_instruments clkiln_upkeep)
 add_folder(offline clkiln_machine)
 add_folder(inspection clkiln_offline clkiln_transfer)
 target_compile_options(clkiln_inspection PRIVATE -Og)  # it mostly waits for other programs

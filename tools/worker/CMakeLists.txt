@@ -1,7 +1,7 @@
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
 add_library(clkiln_remotes STATIC remotes/curl.cpp remotes/http_store.cpp remotes/remote_store.cpp remotes/s3_site.cpp
             remotes/aws_profile.cpp remotes/aws_credentials.cpp)
-target_link_libraries(clkiln_remotes PUBLIC clkiln_model)
+target_link_libraries(clkiln_remotes PUBLIC clkiln_model clkiln_os)
 target_include_directories(clkiln_remotes SYSTEM PUBLIC ${CURL_HEADERS} PRIVATE ${JSON_HEADERS})
 target_compile_options(clkiln_remotes PRIVATE -Og)  # it only waits for servers
 find_library(HIREDIS NAMES libhiredis.a hiredis)

@@ -8,6 +8,8 @@
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/checks/audit.h"
 #include "tools/lib/checks/comparison.h"
+#include "tools/lib/os/own_process.h"
+#include "tools/lib/os/serving.h"
 #include "tools/lib/replay/rig.h"
 #include "tools/lib/scheduling/finisher.h"
 #include "tools/worker/compilers/compiling.h"

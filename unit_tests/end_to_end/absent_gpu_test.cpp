@@ -4,6 +4,9 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/binaries/intel_gpu/device_binary.h"
+#include "tools/lib/binaries/reading.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -4,6 +4,7 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/resources.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

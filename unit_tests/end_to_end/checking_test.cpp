@@ -4,6 +4,7 @@
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/libraries.h"
 #include "tools/lib/checks/comparison.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -2,6 +2,7 @@
 
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -1,6 +1,7 @@
 // Changing an application's builds from outside, and looking into them.
 #include "runtime/drivers/binaries.h"
-#include "runtime/model/kernel_info.h"
+#include "tools/lib/binaries/kernel_info.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/upkeep/journal_sums.h"
 #include "unit_tests/support/machine.h"
 

@@ -1,6 +1,8 @@
 // Hits after harmless edits, and the early cut-off after others.
 #include "runtime/drivers/binaries.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

@@ -1,5 +1,6 @@
 // No trouble of ours fails a build.
 #include "runtime/cache/store/store.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

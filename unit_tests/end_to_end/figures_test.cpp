@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

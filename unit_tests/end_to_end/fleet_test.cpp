@@ -5,6 +5,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "tools/lib/transfer/bundle.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 #include "unit_tests/support/starved_holder.h"
 

@@ -2,8 +2,11 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/model/kernel_info.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/binaries/intel_gpu/device_binary.h"
+#include "tools/lib/binaries/kernel_info.h"
+#include "tools/lib/binaries/reading.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -3,6 +3,7 @@
 
 #include "runtime/cache/store/store.h"
 #include "runtime/model/intermediate.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

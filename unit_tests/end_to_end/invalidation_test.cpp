@@ -1,5 +1,6 @@
 // Never a wrong kernel: whatever changes the code changes the key, and `explain` names it.
 #include "runtime/cache/store/store.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

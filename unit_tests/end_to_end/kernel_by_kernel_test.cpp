@@ -1,8 +1,9 @@
 // PoCL compiles only the kernels that have changed, and workers share those of a binary.
 #include "runtime/cache/store/store.h"
-#include "runtime/pipeline/kernels_probe.h"
+#include "runtime/drivers/pocl/late_code/kernels_probe.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/resources.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

@@ -1,6 +1,7 @@
 // Nothing is lost: neither other people's files, nor entries to a reader, nor a good file to a write that fails.
 #include "runtime/cache/store/store.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

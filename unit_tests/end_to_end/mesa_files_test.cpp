@@ -1,9 +1,10 @@
 // The files of Mesa's own cache, which entries carry.
 #include <set>
 
-#include "runtime/cache/store/start_files.h"
 #include "runtime/drivers/driver_list.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/start_files.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

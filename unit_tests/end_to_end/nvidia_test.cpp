@@ -3,7 +3,9 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/resources.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/transfer/own_code.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

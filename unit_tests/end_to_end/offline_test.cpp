@@ -1,6 +1,7 @@
 // clkiln build and clkiln inspect. What they write is loaded by a separate program, on the bare driver.
 #include "runtime/cache/store/store.h"
 #include "runtime/support/byte_reader.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -1,5 +1,6 @@
 // In any order of layers, an application gets the code that it would get without ours.
 #include "runtime/cache/store/store.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

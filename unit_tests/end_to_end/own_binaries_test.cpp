@@ -1,5 +1,6 @@
 // source_dir and debug, in applications that keep the binaries of their programs.
 #include "runtime/drivers/binaries.h"
+#include "tools/lib/binaries/reading.h"
 #include "unit_tests/support/machine.h"
 
 namespace clkiln {

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "runtime/drivers/binaries.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

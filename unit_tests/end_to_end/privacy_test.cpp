@@ -2,6 +2,7 @@
 #include "runtime/cache/store/plan.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/resources.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/leaks.h"
 #include "unit_tests/support/remotes.h"
 

@@ -6,9 +6,12 @@
 #include "runtime/jobs/job.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/settings.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/transfer/keys.h"
 #include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/opening_jobs.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/leaks.h"
 #include "unit_tests/support/machine.h"
 

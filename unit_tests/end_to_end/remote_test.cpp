@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "runtime/support/os/resources.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

@@ -6,6 +6,8 @@
 #include "runtime/support/hash.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/lib/scheduling/scheduler.h"
+#include "tools/lib/upkeep/opening_jobs.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 #include "unit_tests/support/starved_holder.h"
 

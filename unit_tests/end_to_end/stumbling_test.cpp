@@ -1,5 +1,6 @@
 // Servers that fail now and then.
 #include "runtime/support/envelope.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 
 namespace clkiln {

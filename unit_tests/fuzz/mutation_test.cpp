@@ -1,4 +1,5 @@
 // The fuzz targets on seeded changes to their seeds, so that CI runs them without libFuzzer.
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/transfer/bundle.h"
 #include "unit_tests/fuzz/targets.h"
 #include "unit_tests/support/in_folder.h"

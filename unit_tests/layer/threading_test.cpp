@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "runtime/cache/store/store.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/layer_on_fake_driver.h"
 
 namespace clkiln {

@@ -10,11 +10,12 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/drivers/nvidia/cubin.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/support/elf_file.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/binaries/nvidia/cubin.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln::fake {
 namespace {

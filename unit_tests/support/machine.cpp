@@ -7,13 +7,14 @@
 
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/jobs/spool.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/binaries/intel_gpu/targets.h"
 #include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cache/store/store.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/machine.h"
 #include "unit_tests/support/server.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cache/folder.h"
+#include "runtime/cache/journal/cause.h"
 #include "runtime/model/recipe.h"
 
 namespace clkiln {
@@ -11,8 +12,6 @@ namespace clkiln {
 enum class Outcome : uint8_t { hit, miss, bypass, background, reused };
 std::string_view name_of(Outcome outcome);
 
-/// The cause of the worker's event for an entry that nobody had asked for yet, and of the build that then used it.
-inline constexpr std::string_view built_ahead_cause = "built ahead";
 /// They start the reason of a build that has found its entry by its normal form.
 inline constexpr std::string_view harmless_edit_words = "a harmless edit: ";
 
@@ -25,7 +24,7 @@ struct Event {
   std::string device;
   Step step = Step::build;
   Outcome outcome = Outcome::bypass;
-  /// A fixed phrase to count by, and the same in full.
+  /// The name of a Cause, perhaps of an earlier release, and the same in full.
   std::string cause;
   std::string reason;
   std::string options;
@@ -66,6 +65,8 @@ struct Event {
                 recorded_duration, errors, count, run, further_changes, own_cache, failed, waited, overhead,
                 is_from_remote, troubles, process_began)
 
+  void set_cause(Cause value) { cause = name_of(value); }
+  bool has_cause(Cause value) const { return cause == name_of(value); }
   void add_reason(std::string_view more) { reason += fmt::format("{}{}", reason.empty() ? "" : "; ", more); }
   void add_error(std::string_view more) {
     add_reason(more);

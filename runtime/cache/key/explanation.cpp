@@ -73,37 +73,37 @@ Explanation put_in_words(const Change& change) {
   const bool both = change.now != nullptr && change.before != nullptr;
   switch (fact.about) {
     case About::step:
-      return {"another kind of build", "it is another kind of build"};
+      return {Cause::other_step, "it is another kind of build"};
     case About::source:
-      return {"the source changed", "the source changed"};
+      return {Cause::source_changed, "the source changed"};
     case About::constant:
-      return {"a constant changed",
+      return {Cause::constant_changed,
               with_state(change, "specialisation constant " + fact.name, "was set", "is not set")};
     case About::embedded_header:
-      return {"a header changed", with_state(change, "embedded header " + fact.name, "is new", "is gone")};
+      return {Cause::header_changed, with_state(change, "embedded header " + fact.name, "is new", "is gone")};
     case About::input:
-      return {"an input changed", with_state(change, "input " + fact.name + " of the link", "is new", "is gone")};
+      return {Cause::input_changed, with_state(change, "input " + fact.name + " of the link", "is new", "is gone")};
     case About::option:
-      return {"an option changed", option_in_words(change)};
+      return {Cause::option_changed, option_in_words(change)};
     case About::header:
-      return {"a header changed",
+      return {Cause::header_changed,
               with_state(change, fact.shown.substr(fact.shown.starts_with("./") ? 2 : 0), "is new", "is gone")};
     case About::path:
-      return {"a path changed", fact.shown + " changed, and can reach the code"};
+      return {Cause::path_changed, fact.shown + " changed, and can reach the code"};
     case About::variable:
-      return {"the environment changed", variable_in_words(change)};
+      return {Cause::environment_changed, variable_in_words(change)};
     case About::layers:
-      return {"another layer", with_state(change, "a layer below clkiln", "is new", "is gone")};
+      return {Cause::other_layer, with_state(change, "a layer below clkiln", "is new", "is gone")};
     case About::config_file:
-      return {"the environment changed", with_state(change, fact.name, "is new", "is gone")};
+      return {Cause::environment_changed, with_state(change, fact.name, "is new", "is gone")};
     case About::driver:
-      return {"the driver changed", both ? "the driver was updated" : "it is another driver"};
+      return {Cause::driver_changed, both ? "the driver was updated" : "it is another driver"};
     case About::rules:
-      return {"clkiln was updated", "clkiln was updated, and does not trust the entries of the earlier release"};
+      return {Cause::clkiln_changed, "clkiln was updated, and does not trust the entries of the earlier release"};
     default:
-      return {"another device", both && fact.shown != change.before->shown
-                                    ? fmt::format("the device is {}, was {}", fact.shown, change.before->shown)
-                                    : "the device's properties changed"};
+      return {Cause::other_device, both && fact.shown != change.before->shown
+                                       ? fmt::format("the device is {}, was {}", fact.shown, change.before->shown)
+                                       : "the device's properties changed"};
   }
 }
 
@@ -123,8 +123,8 @@ std::optional<Explanation> change_of_debugging(const KeyInputs& now, const KeyIn
     return one.source_without_debug() == plain.value_of(About::source) && plain.source_without_debug().empty();
   };
   if (!now.has(About::source)) return std::nullopt;
-  if (is_with_debug(now, before)) return Explanation{"debug was switched", "debug was turned on"};
-  if (is_with_debug(before, now)) return Explanation{"debug was switched", "debug was turned off"};
+  if (is_with_debug(now, before)) return Explanation{Cause::debug_switched, "debug was turned on"};
+  if (is_with_debug(before, now)) return Explanation{Cause::debug_switched, "debug was turned off"};
   return std::nullopt;
 }
 
@@ -133,7 +133,7 @@ std::optional<Explanation> change_of_debugging(const KeyInputs& now, const KeyIn
 std::string count_of_further_changes(size_t count) { return fmt::format("and {} more changes", count); }
 
 std::optional<Explanation> explain_difference(const KeyInputs& now, const std::vector<EarlierBuild>& earlier) {
-  if (earlier.empty()) return Explanation{"first build", "first build of this program"};
+  if (earlier.empty()) return Explanation{Cause::first_build, "first build of this program"};
   const std::string key = now.digest();
   std::optional<std::vector<Change>> nearest;
   const EarlierBuild* nearest_build = nullptr;
@@ -145,7 +145,7 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
     nearest_build = &before;
   }
   if (auto debugging = change_of_debugging(now, nearest_build->key_inputs)) return debugging;
-  if (nearest->empty()) return Explanation{"an option changed", "the same options or headers come in another order"};
+  if (nearest->empty()) return Explanation{Cause::option_changed, "the same options or headers come in another order"};
   const auto changed = [&](About about) {
     return std::ranges::any_of(*nearest, [&](const Change& c) { return c.any().about == about; });
   };
@@ -163,7 +163,7 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
     std::erase_if(*nearest, [](const Change& change) { return stands_for_null(change.any()); });
   // The rest may belong to another program with a kernel of this name.
   if (changed(About::source) && !changed(About::step))
-    return Explanation{"the source changed",
+    return Explanation{Cause::source_changed,
                        fmt::format("the source changed; see clkiln diff {:.16} {:.16}", nearest_build->key, key)};
   if (changed(About::source)) nearest->resize(1);
   Strings reasons;

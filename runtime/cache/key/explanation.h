@@ -2,13 +2,13 @@
 #pragma once
 
 #include "runtime/cache/folder.h"
+#include "runtime/cache/journal/cause.h"
 #include "runtime/cache/key/key_inputs.h"
 
 namespace clkiln {
 
 struct Explanation {
-  /// One of a few fixed phrases, by which builds can be counted.
-  std::string cause;
+  Cause cause = Cause::first_build;
   std::string reason;
   /// Those that `reason` only counts.
   Strings further_changes;

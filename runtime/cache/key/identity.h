@@ -3,7 +3,6 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "runtime/cache/key/headers/discovery.h"
@@ -12,6 +11,7 @@
 #include "runtime/drivers/variables.h"
 #include "runtime/model/target.h"
 #include "runtime/support/opencl.h"
+#include "runtime/support/os/fork_safety.h"
 
 namespace clkiln {
 
@@ -80,7 +80,6 @@ class Identities {
   /// Whether the driver would take its settings as they are now. It may have read them only once, so this must be asked
   /// before each call in which it can do that.
   [[nodiscard]] bool settings_still_count(cl_device_id device);
-  std::mutex& mutex() { return mutex_; }
 
  private:
   std::shared_ptr<const Driver> driver_of(cl_device_id device);
@@ -92,7 +91,7 @@ class Identities {
   const Strings variables_at_start_;
   const Time started_at_;
   std::string loader_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<cl_platform_id, std::shared_ptr<const Driver>> drivers_;
   std::map<std::string, std::string> builds_for_gpus_;
   /// By library.

@@ -23,8 +23,7 @@ bool are_all_in(const std::string& library, Functions... functions) {
 }
 
 /// In the order in which they were loaded.
-Strings other_layers() {
-  const std::string own = path_holding(reinterpret_cast<const void*>(&other_layers));
+Strings other_layers(const std::string& own) {
   Strings layers;
   for (const std::string& library : loaded_libraries()) {
     const void* entry = exported_by(library, "clGetLayerInfo");
@@ -47,12 +46,12 @@ std::string possible_names_in(std::string_view bytes) {
 
 }  // namespace
 
-LayersBelow::LayersBelow(const Dispatch& below, const void* in_loader) {
+LayersBelow::LayersBelow(const Dispatch& below, const void* in_loader, const void* in_our_layer) {
   if (are_all_in(path_holding(in_loader), below.clCreateProgramWithSource, below.clCreateProgramWithIL,
                  below.clCreateProgramWithBinary, below.clSetProgramSpecializationConstant, below.clBuildProgram,
                  below.clCompileProgram, below.clLinkProgram, below.clGetProgramInfo, below.clCreateKernel))
     return;
-  for (const std::string& path : other_layers()) {
+  for (const std::string& path : other_layers(path_holding(in_our_layer))) {
     const std::string bytes = read_file(path);
     libraries_ += digest(bytes);
     names_ += possible_names_in(bytes);

@@ -14,7 +14,7 @@ class LayersBelow {
  public:
   LayersBelow() = default;
   /// Call it when the loader, which holds the address `in_loader`, offers `below`. Layers above are not loaded yet.
-  LayersBelow(const Dispatch& below, const void* in_loader);
+  LayersBelow(const Dispatch& below, const void* in_loader, const void* in_our_layer);
 
   /// A hash of their libraries, and of the variables whose names those hold. Empty if there is no layer.
   std::string fingerprint() const;

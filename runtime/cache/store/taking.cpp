@@ -23,7 +23,7 @@ void give_own_binary(Entry& entry, const Recipe& recipe, const DriverRow& row) {
   const size_t at = held->find(entry.options);
   const std::string options =
       at == std::string::npos ? recipe.options : std::string(*held).replace(at, entry.options.size(), recipe.options);
-  entry.binary = row.finisher->mended(row.binaries->with_options(std::move(entry.binary), options), recipe);
+  entry.binary = row.binaries->mended(row.binaries->with_options(std::move(entry.binary), options), recipe);
 }
 
 }  // namespace

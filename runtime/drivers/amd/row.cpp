@@ -1,7 +1,6 @@
 // AMD's ROCm driver.
 #include <array>
 
-#include "runtime/drivers/amd/code_object.h"
 #include "runtime/drivers/driver_row.h"
 
 namespace clkiln {
@@ -36,16 +35,6 @@ DeviceIds offline_devices(const Dispatch& cl, cl_platform_id platform) {
       cl, cl.clCreateContextFromType(properties.data(), CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr));
   return ask(cl.clGetContextInfo, CL_CONTEXT_DEVICES, context.get()).array<cl_device_id>();
 }
-
-class AmdBinaries : public BinaryFormat {
- public:
-  std::optional<ProgramInfo> decode(std::string_view bytes) const override { return amd::decode_code_object(bytes); }
-  Codes code(std::string_view bytes) const override {
-    const std::optional<ProgramInfo> program = decode(bytes);
-    return program ? Codes{{Code::Form::amd_gpu, std::string(bytes), "", program->target}} : Codes();
-  }
-};
-constexpr AmdBinaries amd_binaries;
 
 }  // namespace
 
@@ -100,7 +89,6 @@ extern constexpr DriverRow amd_row{
             .package = "rocm-opencl-icd",
             .absent_devices = offline_devices,
         },
-    .binaries = &amd_binaries,
 };
 
 }  // namespace clkiln

@@ -1,11 +1,7 @@
 // The ELF container in which Intel's GPU driver hands out and takes back a program.
 #pragma once
 
-#include <array>
-#include <map>
-
 #include "runtime/model/intermediate.h"
-#include "runtime/model/kernel_info.h"
 #include "runtime/model/recipe.h"
 #include "runtime/support/elf_file.h"
 
@@ -28,51 +24,15 @@ inline constexpr uint32_t spirv_section = 0xff000009;
 inline constexpr uint32_t constant_ids_section = 0xff00000b;
 inline constexpr uint32_t constant_values_section = 0xff00000c;
 
-// The headers of a device binary made of patch tokens.
-struct ProgramHeader {
-  uint32_t magic;
-  uint32_t version;
-  uint32_t core;
-  uint32_t pointer_size;
-  uint32_t kernels;
-  uint32_t revision;
-  uint32_t tokens_size;
-};
-struct KernelHeader {
-  std::array<uint32_t, 3> checksums;
-  uint32_t name_size;
-  uint32_t tokens_size;
-  uint32_t code_size;
-  std::array<uint32_t, 3> state_sizes;
-  uint32_t unpadded_code_size;
-};
-
 inline bool is_patch_tokens(std::string_view bytes) { return bytes.starts_with("CTNI"); }
 
-/// The section for SPIR-V or LLVM bitcode, whichever `code` is.
-ElfSection intermediate_section(std::string code);
 /// The SPIR-V or bitcode that `binary` is or holds; empty if there is none.
 std::string intermediate_in(std::string_view binary);
-/// The patch tokens or zebin that `binary` is or holds; empty if there are none.
-std::string device_binary_in(std::string_view binary);
 bool is_container_or_zebin(std::string_view binary);
 /// The options that a container or a zebin records.
 std::string options_of(std::string_view binary);
 /// The same with others in their place.
 std::string with_options(std::string binary, const std::string& options);
-/// What a device binary is for. Patch tokens tell only the core, and so may name several targets.
-std::string target_of(std::string_view device_binary);
-
-/// From patch tokens or a zebin, bare or in the container. Throws Error for anything else, or anything cut short.
-KernelInfos decode_kernels(std::string_view binary);
-KernelInfos decode_patch_tokens(std::string_view binary);
-KernelInfos decode_zebin(std::string_view binary);
-/// A kernel of this name, with its origin, which shows only there.
-KernelInfo kernel_named(std::string name);
-
-/// For each kernel by name, of a container or zebin that was built with `-g`.
-std::map<std::string, DebugData> debug_data_in(std::string_view binary);
-
 /// A link allows non-uniform work-groups only if every input does.
 bool allows_non_uniform_work_groups(const Recipe& recipe);
 

@@ -2,7 +2,6 @@
 #include <array>
 
 #include "runtime/drivers/driver_row.h"
-#include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/container.h"
 #include "runtime/drivers/intel_gpu/igc.h"
 #include "runtime/drivers/intel_gpu/row.h"
@@ -57,42 +56,12 @@ bool links_executable(const Recipe& recipe) { return recipe.step == Step::link &
 class IntelGpuBinaries : public BinaryFormat {
  public:
   bool recognises(std::string_view bytes) const override { return intel::is_patch_tokens(bytes); }
-  /// The headers of patch tokens hold a hash of the options, so only the kernels' code counts.
-  std::optional<BinaryParts> parts(std::string_view bytes) const override {
-    BinaryParts kernels;
-    for (KernelInfo& kernel : intel::decode_patch_tokens(bytes))
-      kernels.emplace_back(kernel.name, std::move(kernel.isa));
-    return kernels;
-  }
-  BinaryParts members(std::string_view bytes) const override {
-    return intel::is_archive(bytes) ? intel::read_archive(bytes) : BinaryParts();
-  }
-  std::optional<ProgramInfo> decode(std::string_view bytes) const override {
-    const std::string code = intel::device_binary_in(bytes);
-    if (code.empty()) return std::nullopt;
-    return ProgramInfo{intel::target_of(code), intel::options_of(bytes), intel::decode_kernels(bytes)};
-  }
-  Codes code(std::string_view bytes) const override {
-    const std::string code = intel::device_binary_in(bytes);
-    return code.empty() ? Codes() : Codes{{Code::Form::intel_gpu, std::string(bytes), "", intel::target_of(code)}};
-  }
   std::optional<std::string> options(std::string_view bytes) const override {
     return intel::is_container_or_zebin(bytes) ? std::optional(intel::options_of(bytes)) : std::nullopt;
   }
   std::string with_options(std::string binary, const std::string& options) const override {
     return intel::with_options(std::move(binary), options);
   }
-  bool holds_spirv() const override { return true; }
-  std::string spirv(std::string_view bytes) const override { return intel::intermediate_in(bytes); }
-  bool holds_debug_data() const override { return true; }
-  std::map<std::string, DebugData> debug_data(std::string_view bytes) const override {
-    return intel::debug_data_in(bytes);
-  }
-};
-constexpr IntelGpuBinaries intel_gpu_binaries;
-
-class IntelGpuFinisher : public EntryFinisher {
- public:
   std::string mended(std::string binary, const Recipe& recipe) const override {
     return links_executable(recipe) ? intel::with_work_group_rule(std::move(binary), recipe) : binary;
   }
@@ -100,7 +69,7 @@ class IntelGpuFinisher : public EntryFinisher {
     return links_executable(recipe) ? intel::without_work_group_rule(binary, recipe) : "";
   }
 };
-constexpr IntelGpuFinisher intel_gpu_finisher;
+constexpr IntelGpuBinaries intel_gpu_binaries;
 
 constexpr Names intel_gpu_libraries{"libigdrcl*"};
 constexpr Names level_zero_libraries{"libze_intel_gpu.so*"};
@@ -123,11 +92,9 @@ extern constexpr DriverRow intel_gpu_row = [] {
                   .lists_binary_for_all = true,
                   .kernels_follow_last_build = true,
                   .log_grows = true,
-                  .keeps_non_uniform = true,
                   .binary_outlasts_compile = true,
                   .binary_outlasts_failure = true};
   row.binaries = &intel_gpu_binaries;
-  row.finisher = &intel_gpu_finisher;
   return row;
 }();
 

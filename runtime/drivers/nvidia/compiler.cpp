@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/model/kernel_info.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/system.h"
@@ -184,6 +183,7 @@ constexpr VendorCompiler compiler{.name = "NVIDIA's compiler",
                                   .device_kind = "an NVIDIA GPU",
                                   .variables = "*",
                                   .driver_repeats_failures = true,
+                                  .adds_machine_code = true,
                                   .beyond_the_probe = beyond_the_probe,
                                   .kind_of_process = kind_of_process,
                                   .libraries = paths_of_libraries,

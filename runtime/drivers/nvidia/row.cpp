@@ -3,7 +3,6 @@
 
 #include "runtime/drivers/driver_row.h"
 #include "runtime/drivers/nvidia/compiler.h"
-#include "runtime/drivers/nvidia/cubin.h"
 #include "runtime/support/elf_file.h"
 
 namespace clkiln {
@@ -29,22 +28,11 @@ constexpr std::initializer_list<Names> nvidia_harmless_variables{
 class NvidiaBinaries : public BinaryFormat {
  public:
   bool recognises(std::string_view bytes) const override { return nvidia::is_ptx(bytes); }
-  std::optional<ProgramInfo> decode(std::string_view bytes) const override { return decode_cubin(bytes); }
   void check_file(std::string_view name, std::string_view bytes) const override {
     if (name == machine_code_piece && is_elf(bytes)) read_elf(bytes);
   }
-  Codes code(std::string_view bytes) const override {
-    if (recognises(bytes)) return {{Code::Form::ptx, std::string(before_nul(bytes))}};
-    return decode_cubin(bytes) ? Codes{{Code::Form::cubin, std::string(bytes)}} : Codes();
-  }
 };
 constexpr NvidiaBinaries nvidia_binaries;
-
-class NvidiaFinisher : public EntryFinisher {
- public:
-  Lack lack() const override { return Lack::machine_code; }
-};
-constexpr NvidiaFinisher nvidia_finisher;
 
 }  // namespace
 
@@ -93,7 +81,6 @@ extern constexpr DriverRow nvidia_row{
         },
     .offline = {.source_name_in_logs = "<kernel>", .noise_in_logs = " is a kernel, so overriding noinline attribute"},
     .binaries = &nvidia_binaries,
-    .finisher = &nvidia_finisher,
 };
 
 }  // namespace clkiln

@@ -108,29 +108,6 @@ std::vector<PoclBinary::File> PoclBinary::files() const {
   return all;
 }
 
-BinaryParts pocl_binary_parts(std::string_view bytes) {
-  if (!unknown_pocl_version(bytes).empty()) return {{"whole", std::string(bytes)}};
-  BinaryParts parts;
-  const PoclBinary binary(bytes);
-  for (const auto& [path, content] : binary.files()) parts.emplace_back(path, content);
-  return parts;
-}
-
-Codes pocl_binary_code(std::string_view bytes) {
-  if (!is_pocl_binary(bytes) || !unknown_pocl_version(bytes).empty()) return {};
-  Codes codes;
-  const PoclBinary binary(bytes);
-  for (const PoclBinary::Kernel& kernel : binary.kernels) {
-    for (const auto& [path, content] : kernel.files) {
-      if (!is_name_of_code(path) || !path.ends_with(".so") || !is_elf(content)) continue;
-      const std::string sizes = shape_of_code(path);
-      const std::string shape = sizes.starts_with(generic_shape) ? "any launch" : "launches of the shape " + sizes;
-      codes.push_back({Code::Form::host, std::string(content), std::string(kernel.name), shape});
-    }
-  }
-  return codes;
-}
-
 std::string pocl_binary_with_log(std::string_view bytes, const std::string& log) {
   // This is said of an option that PoCL drops. Its cache has the same folder for the build without that option.
   if (log.starts_with("This build option")) return {};

@@ -17,11 +17,6 @@ inline constexpr std::string_view generic_shape = "0-0-0";
 /// Throws Error unless the bitcode and all the code in `bytes` are whole.
 void check_pocl_binary(std::string_view bytes);
 
-/// The files of its kernels. A version that we cannot read is one part.
-BinaryParts pocl_binary_parts(std::string_view bytes);
-/// The library that it holds for each kernel and shape of launch.
-Codes pocl_binary_code(std::string_view bytes);
-
 /// If `bytes` are a binary of PoCL's in a version that we cannot read, a sentence that says so.
 std::string unknown_pocl_version(std::string_view bytes);
 

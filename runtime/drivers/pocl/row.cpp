@@ -3,12 +3,9 @@
 #include "runtime/drivers/intel_gpu/row.h"
 #include "runtime/drivers/harmless.h"
 #include "runtime/drivers/pocl/binary.h"
-#include "runtime/drivers/pocl/bitcode.h"
-#include "runtime/drivers/pocl/kernel_inputs.h"
 #include "runtime/drivers/pocl/launch_code.h"
 #include "runtime/drivers/pocl/lean_binary.h"
 #include "runtime/support/elf_file.h"
-#include "runtime/support/os/system.h"
 
 namespace clkiln {
 namespace {
@@ -33,8 +30,6 @@ constexpr std::initializer_list<Spelling> pocl_reported_options{
 class PoclBinaries : public BinaryFormat {
  public:
   bool recognises(std::string_view bytes) const override { return is_pocl_binary(bytes); }
-  std::optional<BinaryParts> parts(std::string_view bytes) const override { return pocl_binary_parts(bytes); }
-  Codes code(std::string_view bytes) const override { return pocl_binary_code(bytes); }
   bool is_lean(std::string_view bytes) const override { return pocl::is_lean(bytes); }
   void check(std::string_view bytes) const override { check_pocl_binary(bytes); }
   void check_file(std::string_view name, std::string_view bytes) const override {
@@ -44,59 +39,12 @@ class PoclBinaries : public BinaryFormat {
     return pieces.empty() ? std::string(binary) : with_code(binary, pieces);
   }
   std::string launch_of_piece(std::string_view name) const override { return pocl::launch_of_piece(name); }
-  std::string remark(std::string_view bytes) const override { return unknown_pocl_version(bytes); }
-};
-constexpr PoclBinaries pocl_binaries;
-
-class PoclFinisher : public EntryFinisher {
- public:
-  Lack lack() const override { return Lack::launch_code; }
   std::string with_log(std::string_view binary, const std::string& log) const override {
     return pocl_binary_with_log(binary, log);
   }
-  /// It reads its whole library of built-in functions then.
-  bool starts_slowly(const Dispatch& cl, cl_device_id device) const override {
-    return pocl::may_leave_code_out(cl, {device});
-  }
-  std::string lean_binary(const Dispatch& cl, cl_program program, cl_device_id device) const override {
-    return pocl::lean_binary(cl, program, device);
-  }
-  DriverFiles take_pieces_out(const Dispatch& cl, cl_device_id device, std::string& binary) const override {
-    return pocl::take_pieces_out(cl, device, binary);
-  }
-  void watch_launches(const Dispatch& cl, cl_device_id device, std::string_view binary,
-                      const std::shared_ptr<PieceShelf>& shelf) const override {
-    pocl::watch_launches(cl, device, binary, shelf);
-  }
-  Strings generic_launches(std::string_view binary) const override { return pocl::generic_launches(binary); }
-  std::string piece_for(const std::string& launch) const override { return pocl::piece_for(launch); }
-  DriverFiles compile_launches(const LeanProgram& program, const Strings& launches) const override {
-    return pocl::compile_launches(program, launches);
-  }
-  std::string full_binary(std::string_view lean, PieceShelf& shelf, const std::string& own_cache,
-                          const CodeMaker& make) const override {
-    return pocl::full_binary(lean, shelf, own_cache, make);
-  }
-  bool is_known_to_compile_kernels_apart(const std::string& version) const override {
-    return matches_any({"3.1*", "7.1*"}, version);
-  }
-  KernelFamilies kernel_inputs(std::string_view bytes, const Recipe& recipe,
-                               const std::string& library) const override {
-    const PoclBinary binary(bytes);
-    Strings names;
-    for (const PoclBinary::Kernel& kernel : binary.kernels) names.emplace_back(kernel.name);
-    if (names.empty() || binary.bitcode.empty()) return {};
-    // PoCL looks for this in the whole string, to which it has added the variable's value.
-    const bool is_off = contains(recipe.options + variable("POCL_EXTRA_BUILD_FLAGS"), "-cl-opt-disable");
-    const Optimiser optimiser = is_off ? Optimiser::is_off : Optimiser::runs;
-    const Strings digests =
-        digests_of_kernels(pocl::text_of_bitcode(binary.bitcode, library, optimiser), names, optimiser);
-    KernelFamilies families;
-    for (size_t i = 0; i < names.size(); ++i) families.push_back({names[i], digests[i]});
-    return families;
-  }
+  std::string remark(std::string_view bytes) const override { return unknown_pocl_version(bytes); }
 };
-constexpr PoclFinisher pocl_finisher;
+constexpr PoclBinaries pocl_binaries;
 
 }  // namespace
 
@@ -160,10 +108,8 @@ extern constexpr DriverRow pocl_row{
         {
             .one_state = true,
             .queues_builds = true,
-            .options_logged_once = "-cl-uniform-work-group-size -cl-no-subgroup-ifp",
         },
     .binaries = &pocl_binaries,
-    .finisher = &pocl_finisher,
 };
 
 extern constexpr DriverRow early_pocl_row = [] {

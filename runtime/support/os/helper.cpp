@@ -1,12 +1,10 @@
 #include "runtime/support/os/helper.h"
 
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
-#include <thread>
 
 #include "runtime/support/os/system.h"
 
@@ -64,7 +62,7 @@ bool Helper::is_ready() {
     errors_.forget();
     return false;
   }
-  return owner_ == this_process() && wait_until_readable({descriptor()}, 0s).empty();
+  return !fork_.has_forked() && wait_until_readable({descriptor()}, 0s).empty();
 }
 
 int Helper::stop() {
@@ -72,18 +70,5 @@ int Helper::stop() {
   kill(-child_, SIGKILL);  // with any linker that it has started; one that has ended keeps its status
   return wait_for(std::exchange(child_, 0));
 }
-
-void serve_requests(const std::function<std::string(std::string_view)>& answer) {
-  std::thread([] {
-    pollfd gone{STDIN_FILENO, POLLRDHUP, 0};
-    while (poll(&gone, 1, -1) <= 0) continue;
-    _exit(0);
-  }).detach();
-  Wire wire(STDIN_FILENO);
-  for (std::string request; wire.receive(request) && wire.send(answer(request));) continue;
-  _exit(0);
-}
-
-void report_progress() { Wire(STDIN_FILENO).send_progress(); }
 
 }  // namespace clkiln

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/support/os/files.h"
+#include "runtime/support/os/fork_safety.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/wire.h"
 
@@ -48,14 +49,9 @@ class Helper {
   FileId socket_id_;
   /// Holds what a detached helper has printed.
   File errors_;
-  const ProcessId owner_ = this_process();
+  const ForkDetector fork_;
   ProcessId child_ = 0;
   size_t requests_ = 0;
 };
-
-/// The helper's side: answers requests, and ends the process as soon as the other side is gone.
-[[noreturn]] void serve_requests(const std::function<std::string(std::string_view)>& answer);
-/// While answering: says that the work is moving.
-void report_progress();
 
 }  // namespace clkiln

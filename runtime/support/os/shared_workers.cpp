@@ -4,9 +4,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <condition_variable>
-#include <thread>
-
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/wire.h"
@@ -29,15 +26,6 @@ bool with_address(Call call, const File& socket, const std::string& name) {
   return call(socket.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0;
 }
 
-/// Any user can take any name, so both sides look. Returns zero for another user's.
-ProcessId own_process_behind(int socket) {
-  constexpr uid_t any_unmapped_user = 65534;
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  const bool is_known = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
-  return is_known && peer.uid == geteuid() && peer.uid != any_unmapped_user ? peer.pid : 0;
-}
-
 void start_unless_running(const std::string& name, Command command) {
   const File listener = new_socket();
   if (!with_address(bind, listener, name)) return;
@@ -53,7 +41,16 @@ void connect_to_worker(const File& socket, const std::string& name, const Comman
   if (own_process_behind(socket.descriptor()) == 0) fail("another user has the worker's name");
 }
 
-/// What decides the files and the processes that `process` sees.
+}  // namespace
+
+ProcessId own_process_behind(int socket) {
+  constexpr uid_t any_unmapped_user = 65534;
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  const bool is_known = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+  return is_known && peer.uid == geteuid() && peer.uid != any_unmapped_user ? peer.pid : 0;
+}
+
 std::string view_of(const std::string& process) {
   std::string view;
   for (const char* link : {"root", "ns/mnt", "ns/pid", "ns/user"}) {
@@ -62,32 +59,6 @@ std::string view_of(const std::string& process) {
   }
   return view;
 }
-
-void watch_over(const std::stop_token& stop, ProcessId asker) {
-  const std::string identity = process_identity(asker);
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
-  do {
-    if (identity.empty() || process_identity(asker) != identity) exit_at_once(0);
-    Wire(STDIN_FILENO).send_progress();
-  } while (!never.wait_for(lock, stop, 20ms, [&] { return stop.stop_requested(); }));
-}
-
-/// The asker's socket is the standard input.
-void serve_one(const std::function<void(std::string_view)>& carry_out) {
-  const ProcessId asker = own_process_behind(STDIN_FILENO);
-  if (asker == 0 || view_of(std::to_string(asker)) != view_of("self")) return;
-  Patience patience{2s, 1min};
-  std::string request;
-  if (!Wire(STDIN_FILENO, &patience).receive(request)) return;
-  std::jthread watcher(watch_over, asker);
-  carry_out(request);
-  watcher = {};
-  Wire(STDIN_FILENO).send("");
-}
-
-}  // namespace
 
 std::string circumstances_of_this_process() {
   std::string facts = fmt::format("{} {} {}", view_of("self"), niceness(), read_file("/proc/self/cgroup"));
@@ -119,20 +90,6 @@ void SharedWorkers::post(std::string_view request) const {
     Patience hardly_any{20ms, 20ms};
     Wire(socket.descriptor(), &hardly_any).send(request);
   }
-}
-
-void serve_any_process(const std::function<void(std::string_view)>& carry_out) {
-  // A compiler keeps a little of each build.
-  constexpr int most_requests = 500;
-  const File listener(STDIN_FILENO);
-  for (int served = 0; served < most_requests; ++served) {
-    if (wait_until_readable({listener.descriptor()}, SharedWorkers::longest_idle).empty()) break;
-    const File asker(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (!asker || dup2(asker.descriptor(), STDIN_FILENO) < 0) break;
-    serve_one(carry_out);
-    shutdown(STDIN_FILENO, SHUT_RDWR);
-  }
-  exit_at_once(0);
 }
 
 }  // namespace clkiln

@@ -2,12 +2,14 @@
 // a socket that has a name but is no file, and takes one request at a time.
 #pragma once
 
-#include <functional>
-
 #include "runtime/support/os/process.h"
 
 namespace clkiln {
 
+/// Any user can take any name, so both sides look. Returns zero for another user's.
+ProcessId own_process_behind(int socket);
+/// What decides the files and the processes that `process` sees.
+std::string view_of(const std::string& process);
 /// All that a new process would inherit from this one, apart from its variables and its folder: the user, the
 /// container, the control group, the cores and the priority.
 std::string circumstances_of_this_process();
@@ -28,8 +30,5 @@ struct SharedWorkers {
   /// Gives `request` to all of them, and does not wait. Throws Error if one cannot take it.
   void post(std::string_view request) const;
 };
-
-/// The worker's side. It also ends at once if the process that it is working for does.
-[[noreturn]] void serve_any_process(const std::function<void(std::string_view)>& carry_out);
 
 }  // namespace clkiln

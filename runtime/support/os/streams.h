@@ -1,7 +1,6 @@
-// The standard streams.
+// The standard error.
 #pragma once
 
-#include <functional>
 #include "runtime/support/os/file.h"
 
 namespace clkiln {
@@ -9,18 +8,5 @@ namespace clkiln {
 /// One line on standard error, with the program's name in front.
 void warn(std::string_view message) noexcept;
 void write_standard_error(std::string_view bytes) noexcept;
-
-/// Copies of the descriptors.
-File standard_input();
-File standard_output();
-/// Throws SystemError unless all that was printed has arrived. The descriptor itself stays open.
-void close_standard_output();
-/// What any thread of this process writes to its standard output while `work` runs, up to `limit` bytes.
-std::string output_during(const std::function<void()>& work, size_t limit);
-bool output_is_terminal();
-bool errors_go_to_terminal();
-
-/// For a pipe or a device, which cannot be replaced. It waits for a reader.
-void write_to_stream(const std::string& path, std::string_view bytes);
 
 }  // namespace clkiln

@@ -13,7 +13,6 @@
 #include <utility>
 
 #include "runtime/support/os/files.h"
-#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
@@ -60,13 +59,6 @@ std::optional<void*> pointer_at(const void* address) {
   return count == sizeof value ? std::optional(value) : std::nullopt;
 }
 
-bool ForkDetector::is_in_new_process() {
-  const ProcessId before = std::exchange(process_, this_process());
-  return before != process_;
-}
-
-void around_each_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }
-
 ProcessorClock ProcessorClock::of_this_thread() {
   clockid_t id{};
   pthread_getcpuclockid(pthread_self(), &id);
@@ -112,27 +104,5 @@ BlockedSignals::BlockedSignals() {
 }
 
 BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-void ignore_broken_pipes() { std::signal(SIGPIPE, SIG_IGN); }
-
-void set_time_limit(std::chrono::seconds limit) { alarm(limit.count()); }
-
-void set_last_words(std::string_view words) {
-  static std::string_view last_words;
-  if (last_words.empty()) std::atexit([] { write_standard_error(last_words); });
-  last_words = words;
-  static std::array<char, 1 << 16> room;  // for when the stack has overflowed
-  const stack_t stack{room.data(), 0, room.size()};
-  sigaltstack(&stack, nullptr);
-  struct sigaction action {};
-  action.sa_flags = SA_ONSTACK;
-  action.sa_handler = [](int /*signal*/) {
-    write_standard_error(last_words);
-    exit_at_once(1);
-  };
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
-}
-
-void exit_at_once(int status) { _exit(status); }
 
 }  // namespace clkiln

@@ -26,20 +26,6 @@ bool is_under_valgrind();
 /// What `address` points to, or nothing if it is no address of this process. Throws Error if the system does not tell.
 std::optional<void*> pointer_at(const void* address);
 
-/// State that a child of `fork` must not take for its own.
-class ForkDetector {
- public:
-  /// True at the first call in each process.
-  [[nodiscard]] bool is_in_new_process();
-  /// Whether this is the process of the latest such call.
-  bool is_in_same_process() const { return process_ == this_process(); }
-
- private:
-  ProcessId process_ = 0;
-};
-/// `after` runs in both processes.
-void around_each_fork(void (*before)(), void (*after)());
-
 /// The processor time that a thread or the process has used. Any thread may read it.
 class ProcessorClock {
  public:
@@ -78,15 +64,5 @@ class BlockedSignals {
  private:
   sigset_t before_{};
 };
-
-// The rest is only for processes of our own.
-
-void ignore_broken_pipes();
-/// A signal ends the process after `limit`. Each call replaces the last, and zero lifts the limit.
-void set_time_limit(std::chrono::seconds limit);
-/// From now on a crash, or a call of `exit`, prints `words`. They must outlast the process.
-void set_last_words(std::string_view words);
-/// Without exit handlers.
-[[noreturn]] void exit_at_once(int status);
 
 }  // namespace clkiln

@@ -4,6 +4,7 @@
 
 #include "runtime/model/options.h"
 #include "tools/command/output.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
 namespace {

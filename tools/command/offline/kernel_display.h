@@ -1,7 +1,8 @@
 // What `clkiln inspect` prints, for people and as JSON.
 #pragma once
 
-#include "runtime/model/kernel_info.h"
+#include "tools/lib/binaries/kernel_info.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
 

@@ -1,7 +1,8 @@
 // What `clkiln build` allows a kernel to take.
 #pragma once
 
-#include "runtime/model/kernel_info.h"
+#include "tools/lib/binaries/kernel_info.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
 

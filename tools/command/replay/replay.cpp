@@ -1,12 +1,12 @@
 #include <thread>
 
 #include "runtime/support/hash.h"
-#include "runtime/support/os/interruption.h"
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/streams.h"
 #include "tools/command/progress.h"
 #include "tools/command/replay/common_options.h"
 #include "tools/command/replay/verdicts.h"
+#include "tools/lib/os/interruption.h"
 #include "tools/lib/replay/contents.h"
 #include "tools/lib/replay/kept_results.h"
 #include "tools/lib/replay/sweep.h"

@@ -11,6 +11,7 @@
 #include "tools/lib/checks/known_differences.h"
 #include "tools/lib/checks/player.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/os/own_process.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {

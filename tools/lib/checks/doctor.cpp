@@ -18,6 +18,7 @@
 #include "tools/lib/machine/target_search.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -12,6 +12,7 @@
 #include "runtime/support/hash.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/checks/command_words.h"
 #include "tools/lib/checks/observations.h"
 #include "tools/lib/machine/loader.h"

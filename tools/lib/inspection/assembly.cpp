@@ -5,6 +5,7 @@
 
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/os/streams.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/outside_tool.h"
 #include "tools/lib/inspection/source_lines.h"
 

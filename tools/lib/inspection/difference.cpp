@@ -7,6 +7,7 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/pipeline/report.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/outside_tool.h"
 
 namespace clkiln {

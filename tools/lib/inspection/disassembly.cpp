@@ -4,7 +4,7 @@
 #include <map>
 
 #include "runtime/model/c_text.h"
-#include "runtime/model/kernel_info.h"
+#include "tools/lib/binaries/kernel_info.h"
 #include "tools/lib/inspection/outside_tool.h"
 
 namespace clkiln {

@@ -1,7 +1,7 @@
 // Has each vendor's disassembler read its code, and brings what they print into one shape.
 #pragma once
 
-#include "runtime/model/code.h"
+#include "tools/lib/binaries/code.h"
 
 namespace clkiln {
 

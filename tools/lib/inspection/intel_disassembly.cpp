@@ -4,6 +4,7 @@
 
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/elf_file.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/disassembly.h"
 #include "tools/lib/inspection/outside_tool.h"
 

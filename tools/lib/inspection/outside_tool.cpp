@@ -4,9 +4,9 @@
 #include <set>
 
 #include "runtime/model/c_text.h"
-#include "runtime/model/kernel_info.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/binaries/kernel_info.h"
 
 namespace clkiln {
 

@@ -8,8 +8,10 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/c_text.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -1,7 +1,7 @@
 #include "tools/lib/inspection/source_lines.h"
 
 #include "runtime/cache/store/kept_headers.h"
-#include "runtime/model/kernel_info.h"
+#include "tools/lib/binaries/kernel_info.h"
 
 namespace clkiln {
 

@@ -7,6 +7,7 @@
 #include "runtime/model/intermediate.h"
 #include "runtime/support/elf_file.h"
 #include "runtime/support/os/streams.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/target_search.h"
@@ -33,7 +34,7 @@ Device device_to_build_on(Runtime& runtime, const HowToBuild& how, const InputFi
   const std::vector<Candidate> devices = installed_devices(runtime.cl, runtime.identities);
   for (const Candidate& candidate :
        how.device.empty() && input.kind == InputFile::Kind::binary ? devices : std::vector<Candidate>()) {
-    if (is_binary_of(*candidate.device.driver->row->binaries, input.bytes)) return candidate.device;
+    if (is_binary_of(*candidate.device.driver->row, input.bytes)) return candidate.device;
   }
   return choose_device(devices, how.device, false).device;
 }
@@ -47,7 +48,8 @@ Specimen built_specimen(const Settings& settings, const HowToBuild& how, const I
   // Only NVIDIA's driver reads the argument info that its compiler makes.
   const bool tells_arguments = targets.empty() || targets[0].needs_driver() || is_for_igc(targets[0]);
   if (input.kind == InputFile::Kind::source && tells_arguments) options.add({"-cl-kernel-arg-info"});
-  Runtime runtime = offline_runtime(settings, targets);
+  const std::unique_ptr<Runtime> owned_runtime = offline_runtime(settings, targets);
+  Runtime& runtime = *owned_runtime;
   OfflineBuild build = targets.empty()
                            ? OfflineBuild(runtime, options, Devices{device_to_build_on(runtime, how, input)})
                            : OfflineBuild(runtime, options, targets[0]);

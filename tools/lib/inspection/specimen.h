@@ -1,7 +1,8 @@
 // One program for one device, to be looked into: from a source, a binary, an entry's file, or the cache.
 #pragma once
 
-#include "runtime/model/kernel_info.h"
+#include "tools/lib/binaries/kernel_info.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/recorded_build.h"
 
 namespace clkiln {

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cache/worker_process.h"
-#include "runtime/drivers/intel_gpu/archive.h"
 #include "runtime/drivers/intel_gpu/row.h"
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/drivers/nvidia/compiler.h"
 #include "runtime/drivers/variables.h"
 #include "runtime/support/envelope.h"
@@ -14,6 +12,9 @@
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/source_digest.h"
+#include "tools/lib/binaries/intel_gpu/archive.h"
+#include "tools/lib/binaries/intel_gpu/targets.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
 namespace {

@@ -6,6 +6,7 @@
 #include "runtime/model/intermediate.h"
 #include "runtime/model/limits.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "instruments/debugger/source_level_debugger.h"
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/headers/discovery.h"
 #include "runtime/pipeline/report.h"
@@ -29,9 +30,11 @@ std::string without_lines_holding(std::string_view noise, std::string log) {
 
 }  // namespace
 
-Runtime offline_runtime(const Settings& settings, const std::vector<Target>& targets) {
-  return {targets.empty() || std::ranges::any_of(targets, &Target::needs_driver) ? open_loader() : no_loader(),
-          settings};
+std::unique_ptr<Runtime> offline_runtime(const Settings& settings, const std::vector<Target>& targets) {
+  const bool needs_driver = targets.empty() || std::ranges::any_of(targets, &Target::needs_driver);
+  auto runtime = std::make_unique<Runtime>(needs_driver ? open_loader() : no_loader(), settings);
+  runtime->debugger = std::make_unique<SourceLevelDebugger>(runtime->settings, runtime->cache);
+  return runtime;
 }
 
 OfflineBuild::OfflineBuild(Runtime& runtime, const OptionText& options, Devices devices)

@@ -42,6 +42,6 @@ class OfflineBuild {
 };
 
 /// For installed devices, or else for `targets`. No OpenCL library is loaded unless one is needed.
-Runtime offline_runtime(const Settings& settings, const std::vector<Target>& targets);
+std::unique_ptr<Runtime> offline_runtime(const Settings& settings, const std::vector<Target>& targets);
 
 }  // namespace clkiln

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "runtime/model/launch_shape.h"
+#include "instruments/timing/launch_shape.h"
 
 namespace clkiln {
 

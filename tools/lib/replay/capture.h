@@ -1,7 +1,7 @@
 // A captured launch, as its folder holds it (docs/formats.md).
 #pragma once
 
-#include "runtime/capture/staged_launch.h"
+#include "instruments/capture/staged_launch.h"
 #include "tools/lib/inspection/extraction.h"
 #include "tools/lib/replay/comparing.h"
 

@@ -1,7 +1,7 @@
 // The command's part of `run --capture`: it gives the layer a folder, and afterwards makes captures of what is in that.
 #pragma once
 
-#include "runtime/capture/staged_launch.h"
+#include "instruments/capture/staged_launch.h"
 #include "tools/lib/replay/tree/finding_parts.h"
 
 namespace clkiln {

@@ -1,7 +1,7 @@
 // A capture's buffers, images and samplers on a device.
 #pragma once
 
-#include "runtime/capture/address_ranges.h"
+#include "instruments/capture/address_ranges.h"
 #include "tools/lib/replay/variant.h"
 
 namespace clkiln {

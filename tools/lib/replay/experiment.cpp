@@ -1,6 +1,6 @@
 #include "tools/lib/replay/experiment.h"
 
-#include "runtime/support/os/interruption.h"
+#include "tools/lib/os/interruption.h"
 
 namespace clkiln {
 namespace {

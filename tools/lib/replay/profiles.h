@@ -1,7 +1,7 @@
 // The kernel times of a run, and which of them have changed since earlier runs.
 #pragma once
 
-#include "runtime/cache/journal/profile.h"
+#include "instruments/timing/profile.h"
 
 namespace clkiln {
 

@@ -2,13 +2,13 @@
 
 #include "runtime/cache/worker_process.h"
 #include "runtime/drivers/variables.h"
-#include "runtime/support/os/interruption.h"
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/checks/subject.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/lib/offline/harmless_recipe.h"
+#include "tools/lib/os/interruption.h"
 
 namespace clkiln {
 namespace {

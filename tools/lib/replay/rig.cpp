@@ -3,6 +3,7 @@
 #include "runtime/support/hash.h"
 #include "runtime/support/os/streams.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/os/terminal.h"
 #include "tools/lib/replay/contents.h"
 #include "tools/lib/replay/declarations.h"
 #include "tools/lib/replay/device_memory.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime/jobs/spool.h"
-#include "runtime/support/os/folder_watch.h"
 #include "runtime/support/os/resources.h"
+#include "tools/lib/os/folder_watch.h"
 #include "tools/lib/scheduling/runs.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"

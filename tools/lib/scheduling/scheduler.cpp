@@ -12,6 +12,7 @@
 #include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/scheduling/spooled_jobs.h"
+#include "tools/lib/upkeep/opening_jobs.h"
 #include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {

@@ -3,6 +3,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 

@@ -9,11 +9,11 @@
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
-#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/upkeep/start_files.h"
 
 namespace clkiln {
 namespace {

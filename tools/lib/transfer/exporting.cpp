@@ -5,12 +5,13 @@
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/cache/store/plan.h"
 #include "runtime/cache/store/probe_result.h"
-#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/store/withholding.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
 #include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/start_files.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -10,8 +10,10 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
+#include "tools/lib/os/terminal.h"
 #include "tools/lib/transfer/exporting.h"
 #include "tools/lib/upkeep/all_uses.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "tools/lib/upkeep/upkeep.h"
 
 namespace clkiln {

@@ -4,6 +4,7 @@
 
 #include "runtime/cache/store/entry_of_version_1.h"
 #include "runtime/support/envelope.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -9,6 +9,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cache/store/store.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "instruments/timing/profile.h"
 #include "runtime/cache/journal/history.h"
-#include "runtime/cache/journal/profile.h"
 #include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/traces.h"
 #include "runtime/jobs/trail.h"
@@ -11,6 +11,8 @@
 #include "tools/lib/upkeep/all_uses.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/opening_jobs.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

@@ -168,7 +168,7 @@ void Counters::add(const BuildCount& more) {
 void Counters::add(const Event& event) {
   const auto count = static_cast<int64_t>(event.count);
   errors += static_cast<int64_t>(event.errors);
-  const bool is_about_a_guess = event.cause == built_ahead_cause;
+  const bool is_about_a_guess = event.has_cause(Cause::built_ahead);
   if (event.outcome == Outcome::background) {
     worker_time += event.duration;
     if (is_about_a_guess) built_ahead += count;

@@ -6,6 +6,7 @@
 #include "runtime/support/os/disk.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
 namespace {

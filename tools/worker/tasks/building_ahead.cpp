@@ -46,8 +46,8 @@ bool build_for(const DeviceDescription& described, const Recipe& recipe, Guessed
 JobReport carry_out(const AheadTask& task, const Assignment& assignment) {
   JobReport report;
   const auto note_entry = [&](const BuildResult& result) {
-    if (result.event.cause != built_ahead_cause) return;
-    report.keys.push_back(result.event.key);
+    if (!result.is_built_ahead) return;
+    report.keys.push_back(result.key);
     report.labels.push_back(result.event.label);
   };
   const GuessedStep guess{.application = task.application,

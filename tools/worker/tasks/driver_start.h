@@ -1,7 +1,7 @@
 // The pieces that a driver needs when it starts, for a worker whose driver has an empty folder of its own.
 #pragma once
 
-#include "runtime/drivers/program_files.h"
+#include "runtime/drivers/mesa/program_files.h"
 #include "runtime/model/driver_file.h"
 
 namespace clkiln {

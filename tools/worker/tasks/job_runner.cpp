@@ -6,8 +6,11 @@
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
 #include "runtime/support/own_variables.h"
+#include "tools/lib/os/own_process.h"
+#include "tools/lib/os/serving.h"
 #include "tools/lib/scheduling/finisher.h"
 #include "tools/lib/scheduling/spooled_jobs.h"
+#include "tools/lib/upkeep/opening_jobs.h"
 #include "tools/worker/tasks/roles.h"
 #include "tools/worker/tasks/tasks.h"
 

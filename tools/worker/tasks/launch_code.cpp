@@ -1,6 +1,6 @@
 // Compiles some of the kernels of a binary that an application is waiting for.
 
-#include "runtime/pipeline/launch_queue.h"
+#include "runtime/drivers/pocl/late_code/launch_queue.h"
 #include "runtime/pipeline/replay.h"
 #include "runtime/pipeline/shelf.h"
 #include "tools/worker/tasks/tasks.h"
@@ -12,14 +12,15 @@ JobReport carry_out(const LaunchTask& task, const Assignment& assignment) {
   Runtime& runtime = bench.searching_runtime();
   const CacheFolder& cache = runtime.cache.folder();
   Event unheard;
-  const std::optional<Entry> entry = runtime.cache.find(task.entry, unheard);
+  const std::optional<Entry> entry = runtime.cache.find(task.entry, unheard).entry;
   const std::optional<Device> device = bench.device_with(task.device_identity);
   if (!entry || !device || !device_of(entry->key_inputs, {*device})) return {JobReport::Result::skipped};
   Shelf shelf({.roots = runtime.settings.cache_roots(), .stores = true});
   shelf.open(*entry);
   shelf.settle(std::nullopt);
-  const LeanProgram program{runtime.cl, bench.context_on(*device), device->id, entry->binary, task.options.c_str()};
-  const LaunchQueue queue{*device->driver->row->finisher, program, shelf, cache, task.entry};
+  const pocl::LeanProgram program{runtime.cl, bench.context_on(*device), device->id, entry->binary,
+                                  task.options.c_str()};
+  const pocl::LaunchQueue queue{program, shelf, cache, task.entry};
   try {
     for (const Strings& group : task.groups) {
       if (names_of_uses(cache, task.entry).empty()) break;  // it has been cleared

@@ -5,10 +5,12 @@
 #include "runtime/cache/key/normal/normal_form.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
+#include "runtime/drivers/pocl/lean_binary.h"
 #include "runtime/pipeline/replay.h"
 #include "runtime/pipeline/shelf.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/lib/transfer/own_code.h"
 #include "tools/lib/upkeep/all_uses.h"
@@ -32,9 +34,8 @@ Parts parts_of_new_build(Runtime& runtime, Recipe recipe, const Strings& launche
   if (!built.why_inexact.empty()) throw Bypass(built.why_inexact);
   if (!built.succeeded) return {{"the build's success", "no"}};
   const std::string binary = binaries_of(runtime.cl, built.made.get(), {device.id}).at(0);
-  const LeanProgram program{runtime.cl, context, device.id, binary, built.recipe.options_pointer()};
-  const DriverFiles code =
-      launches.empty() ? DriverFiles() : device.driver->row->finisher->compile_launches(program, launches);
+  const pocl::LeanProgram program{runtime.cl, context, device.id, binary, built.recipe.options_pointer()};
+  const DriverFiles code = launches.empty() ? DriverFiles() : pocl::compile_launches(program, launches);
   Parts parts = comparable_parts(with_pieces(binary, code));
   if (parts.empty()) throw Bypass("its binary holds no machine code");
   if (log_may_show_positions(built.recipe, without_hidden_macro(built.logs.at(0)))) parts["a diagnostic"] = "yes";
@@ -48,10 +49,9 @@ std::string full_binary_of(Runtime& runtime, const Entry& entry, const Recipe& r
   if (!recipe.makes_executable() || !is_lean(binary)) return binary;
   Shelf shelf({{runtime.settings.cache_dir}});
   shelf.open(entry);
-  const EntryFinisher& finisher = *device.driver->row->finisher;
-  const LeanProgram program{runtime.cl, context, device.id, entry.binary, recipe.options_pointer()};
-  return finisher.full_binary(binary, shelf, "",
-                              [&](const Strings& launches) { return finisher.compile_launches(program, launches); });
+  const pocl::LeanProgram program{runtime.cl, context, device.id, entry.binary, recipe.options_pointer()};
+  return pocl::full_binary(binary, shelf, "",
+                           [&](const Strings& launches) { return pocl::compile_launches(program, launches); });
 }
 
 /// Those with a shape of their own, that these parts of a binary are for.

@@ -3,6 +3,7 @@
 
 #include "runtime/cache/remote.h"
 #include "runtime/cache/store/store.h"
+#include "tools/lib/os/serving.h"
 #include "tools/lib/transfer/keys.h"
 #include "tools/lib/transfer/outgoing.h"
 #include "tools/lib/transfer/own_code.h"

@@ -4,6 +4,7 @@
 
 #include "runtime/support/os/helper.h"
 #include "tools/lib/machine/absent_devices.h"
+#include "tools/lib/os/serving.h"
 
 namespace clkiln {
 namespace {

@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "runtime/cache/key/identity.h"
-#include "runtime/cache/store/start_files.h"
 #include "runtime/cache/worker_process.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/upkeep/start_files.h"
 #include "tools/worker/tasks/driver_start.h"
 #include "tools/worker/tasks/own_folders.h"
 #include "tools/worker/tasks/roles.h"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/cache/store/start_files.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/upkeep/start_files.h"
 #include "tools/worker/compilers/compiling.h"
 #include "tools/worker/tasks/driver_start.h"
 #include "tools/worker/tasks/own_folders.h"

@@ -1,6 +1,7 @@
 #include "runtime/cache/store/store.h"
 
 #include "runtime/support/os/system.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -6,6 +6,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/own_variables.h"
 #include "tools/lib/upkeep/journal_sums.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/fake_driver.h"
 #include "unit_tests/support/in_folder.h"
 

@@ -25,6 +25,7 @@ TEST(Routes, FollowFromTheHistoryTheRequestAndTheDriversRules) {
     RebuildRules rules;
     Route route;
     std::string obstacle = {};
+    bool is_untried = false;
   };
   const Recipe a{.options = "-DA"};
   const Recipe b{.options = "-DB"};
@@ -48,16 +49,17 @@ TEST(Routes, FollowFromTheHistoryTheRequestAndTheDriversRules) {
       {"the same where order counts", after(a, "0"), b, "1", {.kernels_follow_last_build = true}, real_program},
       {"after a failure", after(a, "01", false), b, "01", {}, twin},
       {"where that is remembered", after(a, "01", false), b, "01", {.remembers_failure = true}, real_program},
-      {"an option that is logged once", after(a), b, "01", {.options_logged_once = "-DB"}, real_program},
-      {"back to uniform groups", after(non_uniform), a, "01", {.keeps_non_uniform = true}, real_program},
-      {"on to non-uniform ones", after(a), non_uniform, "01", {.keeps_non_uniform = true}, twin},
-      {"an untried driver", after(a), b, "01", {.rebuilds_unknown = true}, real_program},
+      {"an option that is logged once", after(a), {.options = "-cl-no-subgroup-ifp"}, "01", {}, real_program},
+      {"back to uniform groups", after(non_uniform), a, "01", {}, real_program},
+      {"on to non-uniform ones", after(a), non_uniform, "01", {}, twin},
+      {"an untried driver", after(a), b, "01", {}, real_program, "", true},
   };
   for (const Case& one : cases) {
     const BuildRequest request({.recipe = one.recipe,
                                 .devices = devices_numbered(one.devices),
                                 .purpose = ApplicationStep{.obstacle = one.obstacle}});
-    EXPECT_EQ(route_of(one.history, request, one.rules), one.route) << one.what;
+    EXPECT_EQ(route_of(one.history, request, {.untried = one.is_untried, .rebuilds = one.rules}), one.route)
+        << one.what;
   }
 }
 

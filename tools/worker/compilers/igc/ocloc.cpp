@@ -1,8 +1,8 @@
 #include "tools/worker/compilers/igc/ocloc.h"
 
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
+#include "tools/lib/binaries/intel_gpu/targets.h"
 #include "tools/worker/compilers/igc/observation.h"
 
 namespace clkiln {

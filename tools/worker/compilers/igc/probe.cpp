@@ -5,8 +5,9 @@
 #include "runtime/compiler_interface/driver_compiler.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/binaries/intel_gpu/device_binary.h"
+#include "tools/lib/binaries/intel_gpu/targets.h"
 #include "tools/worker/compilers/compiling.h"
 #include "tools/worker/compilers/igc/observation.h"
 

@@ -7,11 +7,13 @@
 #include <map>
 
 #include "runtime/drivers/intel_gpu/container.h"
-#include "runtime/drivers/intel_gpu/targets.h"
 #include "runtime/model/options.h"
 #include "runtime/support/byte_reader.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/binaries/intel_gpu/device_binary.h"
+#include "tools/lib/binaries/intel_gpu/targets.h"
+#include "tools/lib/os/own_process.h"
 #include "tools/worker/compilers/cut_off.h"
 #include "tools/worker/compilers/igc/igc_library.h"
 

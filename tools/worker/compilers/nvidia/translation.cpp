@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/support/os/resources.h"
+#include "tools/lib/os/own_process.h"
 #include "tools/worker/compilers/cut_off.h"
 #include "tools/worker/compilers/nvidia/libraries.h"
 

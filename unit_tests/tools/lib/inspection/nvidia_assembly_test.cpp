@@ -1,5 +1,6 @@
 // NVIDIA's code, without its driver. The machine code is what driver 580 made for an H200.
 #include "runtime/drivers/binaries.h"
+#include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/assembly.h"
 #include "unit_tests/support/in_folder.h"
 

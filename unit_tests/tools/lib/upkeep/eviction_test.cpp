@@ -5,6 +5,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {
