@@ -10,7 +10,7 @@ from harness import CLKILN, Bench, Ran, Words, print_table
 
 MORE_ALGORITHMS = """
 show(part("backprojection").Backprojection(image.shape).backprojection(image))
-show(part("linalg").LinAlg(image.shape).divergence(numpy.array([image, image.T])))
+show(part("linalg").LinAlg(image.shape).divergence(numpy.array([image, image.T]), return_to_host=True))
 show(part("image").ImageProcessing(template=image).histogram(image, 32)[0])
 show(part("convolution").Convolution(image.shape, numpy.arange(9, dtype="f").reshape(3, 3))(image))
 """
@@ -44,8 +44,11 @@ def report(driver: str, wanted: int = 30) -> None:
 
     unedited = [test("--max-slowdown=20") for _ in range(20)]
     results = whatever_its_status(application, None).output
+    if whatever_its_status(application, None).output != results:
+        raise SystemExit("the application's results vary by themselves")
     kernels = {folder.name.rpartition("-")[0] for folder in captures.iterdir()}
-    slips = [slip for file in sorted(tree.rglob("*.cl")) if "sift" not in file.parts for slip in slips_in(file, kernels)]
+    files = [file for file in sorted(tree.rglob("*.cl")) if "sift" not in file.parts]
+    slips = [slip for file in files for slip in slips_in(file, kernels)]
     random.Random(1).shuffle(slips)
     planted = found = 0
     for file, text in slips:

@@ -15,7 +15,7 @@ Ending BackgroundSteps::take(std::shared_ptr<Program> program, Step step, ApiArg
     const BlockedSignals blocked;
     std::thread(&BackgroundSteps::carry_out, this, std::list{running}, program, step, arguments).detach();
   } catch (const std::exception&) {
-    return program->build(step, arguments);
+    return program->build(step, arguments);  // there is no thread to be had
   }
   program.reset();
   std::unique_lock lock(mutex_);
@@ -35,7 +35,7 @@ bool BackgroundSteps::call_back(const Callback& callback, const SignalMask& mask
   } catch (const std::exception&) {
     const std::lock_guard lock(mutex_);
     running_.remove(running);
-    return false;
+    return false;  // there is no thread to be had
   }
 }
 

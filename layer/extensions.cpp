@@ -96,7 +96,7 @@ void leave_programs_to_driver(const std::string& name, std::span<const cl_progra
         program->leave_to_driver(name.c_str(), Program::Given::handle);
     }
   } catch (const SystemError&) {
-    stop_caching(name);
+    stop_caching(name);  // a sandbox keeps us from looking for lists
   }
 }
 

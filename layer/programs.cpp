@@ -144,7 +144,11 @@ cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size, cons
   const auto plain = [&] { return layer->next.clSetProgramSpecializationConstant(handle, id, size, value); };
   if (!program) return plain();
   // A constant that we have not noted would be missing from the key.
-  return guarded([&] { return program->set_constant(id, size, value); }, [&] { return program->give_up(), plain(); });
+  const auto leave_to_driver = [&] {
+    program->give_up();
+    return plain();
+  };
+  return guarded([&] { return program->set_constant(id, size, value); }, leave_to_driver);
 }
 
 cl_int CL_API_CALL info(cl_program handle, cl_program_info name, size_t size, void* value, size_t* size_returned) {

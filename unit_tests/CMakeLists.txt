@@ -43,7 +43,17 @@ target_compile_options(clkiln_tests PRIVATE -O0 -fno-sanitize=undefined)
 add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_application counting_layer deaf_loader
                  example_debugger reloading_application launching_application
                  clkiln_documents fake_nvidia aborting full_quota nfs_client without_plt)
-gtest_discover_tests(clkiln_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+# scripts/test leaves out the tests that have the name of a driver as their label, and scripts/test-drivers runs them.
+set(mesa-22 On/*/Rusticl MesaFiles.*)
+set(intel-gpu-22 On/*/IntelGpu On/*/Igc Igc.* AbsentIntel.* IntelDebugging.* ExtractionOnIntel.*)
+set(pocl-3 Applications.* Servers.* Killing.* Installation.* Checkup.* Nvidia.* With/* On/CatchingUp.*/PoCL On/OtherLayers.*/PoCL)
+foreach(driver mesa-22 intel-gpu-22 pocl-3)
+  list(JOIN ${driver} ":" filter)
+  string(APPEND labelled ":${filter}")
+  gtest_discover_tests(clkiln_tests TEST_FILTER ${filter} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 120 LABELS ${driver})
+endforeach()
+gtest_discover_tests(clkiln_tests TEST_FILTER "-${labelled}" DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
 # The tests on a fake driver stand apart, so that a build with ThreadSanitizer needs little else.
 add_executable(threading_tests ${on_fake_driver} support/fake_driver.cpp support/in_folder.cpp)

@@ -126,7 +126,7 @@ bool CacheFolder::try_write(Part part, std::string_view name, std::string_view b
   try {
     write(part, name, bytes);
   } catch (const Error&) {
-    return false;
+    return false;  // the disk is full or takes no writes
   }
   return true;
 }
@@ -178,7 +178,7 @@ void CacheFolder::try_adding_to_gauge(uint64_t bytes) const {
   try {
     add_to_gauge(bytes);
   } catch (const Error&) {
-    return;
+    return;  // the next trim measures the folder anew
   }
 }
 

@@ -34,7 +34,7 @@ bool is_our_file(Part part, const std::string& path) {
   try {
     return file && file.status().is_regular && has_our_content(part, name, file);
   } catch (const Error&) {
-    return false;
+    return false;  // what cannot be read is left alone
   }
 }
 

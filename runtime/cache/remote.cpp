@@ -70,7 +70,7 @@ std::optional<SomeRecord> Remote::fetch_record(const CacheKey& name, std::atomic
   try {
     return unseal<SomeRecord>(sealed);
   } catch (const Error&) {
-    return std::nullopt;
+    return std::nullopt;  // the remote has none, or a damaged one
   }
 }
 

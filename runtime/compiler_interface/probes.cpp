@@ -63,17 +63,22 @@ ProbeResult await_probe(const CacheFolder& cache, const CacheKey& key, const Pro
   return probe_key(result.device) == key ? result : ProbeResult{"the driver has been updated"};
 }
 
-std::optional<ProbeResult> Probes::known(const Device& device) const {
+CacheKey Probes::key_for(const Device& device) const {
+  return can_be_probed(device) && device.driver->trouble.empty() ? probe_key(description_of(cl_, device)) : "";
+}
+
+std::optional<ProbeResult> Probes::known(const Device& device, const CacheKey& key) const {
   if (!can_be_probed(device)) return ProbeResult{device.name + " is not an Intel GPU"};
   if (!device.driver->trouble.empty()) return ProbeResult{device.driver->trouble};
-  const CacheKey key = probe_key(description_of(cl_, device));
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && awaited_.contains(key)) return awaited_.at(key);
+  if (const std::lock_guard lock(mutex_); awaited_.contains(key)) return awaited_.at(key);
   return stored_probe(cache_.folder(), key);
 }
 
+std::optional<ProbeResult> Probes::known(const Device& device) const { return known(device, key_for(device)); }
+
 ProbeResult Probes::await(const Device& device) {
-  if (auto result = known(device)) return *result;
-  const CacheKey key = probe_key(description_of(cl_, device));
+  const CacheKey key = key_for(device);
+  if (auto result = known(device, key)) return *result;
   const ProbeRequest request{device.identity, environment_of(*device.driver)};
   ProbeResult result;
   try {
@@ -83,13 +88,15 @@ ProbeResult Probes::await(const Device& device) {
   } catch (const Error& error) {
     result = {fmt::format("the probe {}", error.what())};
   }
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) awaited_[key] = result;
+  const std::lock_guard lock(mutex_);
+  awaited_[key] = result;
   return result;
 }
 
 void Probes::request(const Device& device) {
-  if (device.driver->row->back_end == nullptr || !cache_.stores() || known(device)) return;
-  const CacheKey key = probe_key(description_of(cl_, device));
+  if (device.driver->row->back_end == nullptr || !cache_.stores()) return;
+  const CacheKey key = key_for(device);
+  if (known(device, key)) return;
   if (!spool_.resume(key, *device.driver)) spool_.add(key, ProbeTask{device.identity}, *device.driver);
 }
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 
 #include "runtime/cache/build_cache.h"
 #include "runtime/cache/store/probe_result.h"
 #include "runtime/jobs/spool.h"
+#include "runtime/support/os/fork_safety.h"
 
 namespace clkiln {
 
@@ -56,11 +56,14 @@ class Probes {
   void request(const Device& device);
 
  private:
+  /// Empty for a device that no probe can be made for.
+  CacheKey key_for(const Device& device) const;
+  std::optional<ProbeResult> known(const Device& device, const CacheKey& key) const;
+
   const Dispatch& cl_;
   BuildCache& cache_;
   const Spool& spool_;
-  /// For a cache that cannot be written.
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::map<CacheKey, ProbeResult> awaited_;
 };
 

@@ -48,6 +48,16 @@ void record_kernels(const Dispatch& cl, cl_program program, cl_device_id device,
   for (const OwnedKernel& kernel : kernels) answers.kernels.push_back(record_kernel(cl, kernel.get(), device));
 }
 
+/// How an object or a library refuses to make kernels.
+void record_refusals(const Dispatch& cl, cl_program program, bool may_ask_for_list, ProgramAnswers& answers) {
+  const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
+  cl_kernel room = nullptr;
+  cl_uint count = 0;
+  const bool has_list = may_ask_for_list && cl.clCreateKernelsInProgram(program, 1, &room, &count) == CL_SUCCESS;
+  const OwnedKernel listed(cl, room);
+  if (!has_list || count > 0) answers.list_refusal = CL_INVALID_PROGRAM_EXECUTABLE;
+}
+
 /// Without asking for the sizes themselves, which can be what makes a driver compile.
 size_t binary_count(const Dispatch& cl, cl_program program) {
   size_t size = 0;
@@ -92,17 +102,13 @@ ProgramAnswers record_answers(const Dispatch& cl, cl_program program, cl_device_
   const size_t devices = ask(cl.clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program).as<cl_uint>();
   answers.lists_built_devices_only = devices > 1 && binary_count(cl, program) < devices;
   const auto kernels = answer_to(answers.info, CL_PROGRAM_NUM_KERNELS).as<size_t>();
-  if (executable && kernels > 0 && care.make_kernels) record_kernels(cl, program, device, kernels, answers);
-  for (std::string& name : split(care.make_kernels ? "" : answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
-    answers.kernels.push_back({std::move(name)});
-  if (executable) return answers;
-  const OwnedKernel none(cl, cl.clCreateKernel(program, "no kernel", &answers.kernel_refusal));
-  cl_kernel room = nullptr;
-  cl_uint count = 0;
-  const bool lists_none = care.make_kernels_of_objects && kernels == 0 &&
-                          cl.clCreateKernelsInProgram(program, 1, &room, &count) == CL_SUCCESS && count == 0;
-  const OwnedKernel listed(cl, room);
-  if (!lists_none) answers.list_refusal = CL_INVALID_PROGRAM_EXECUTABLE;
+  if (!care.make_kernels) {
+    for (std::string& name : split(answer_to(answers.info, CL_PROGRAM_KERNEL_NAMES).text(), ";"))
+      answers.kernels.push_back({std::move(name)});
+  } else if (executable && kernels > 0) {
+    record_kernels(cl, program, device, kernels, answers);
+  }
+  if (!executable) record_refusals(cl, program, care.make_kernels_of_objects && kernels == 0, answers);
   return answers;
 }
 

@@ -40,7 +40,7 @@ bool is_whole_file(std::string_view name, std::string_view bytes) {
     check_driver_file(name, bytes);
     return true;
   } catch (const Error&) {
-    return false;
+    return false;  // it is damaged
   }
 }
 

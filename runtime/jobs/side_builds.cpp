@@ -45,7 +45,7 @@ bool SideBuilds::first_builds_keep_coming(const Driver& driver) const {
     return note && now() - note.status().modified_at < SharedWorkers::longest_idle &&
            note.read_all() == name_of_builders(driver);
   } catch (const Error&) {
-    return false;
+    return false;  // the note cannot be read, so this process compiles
   }
 }
 
@@ -56,7 +56,7 @@ bool SideBuilds::build(AheadTask task, const Driver& driver, unsigned workers, D
     workers_for(order.job.environment, order.yields, workers).ask(pack(order), patience);
     return true;
   } catch (const Error&) {
-    return false;
+    return false;  // the worker is taken or has died, so this process compiles
   }
 }
 

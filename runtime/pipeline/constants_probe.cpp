@@ -34,7 +34,7 @@ bool binaries_keep_constants(Runtime& runtime, cl_context context, const Device&
     const std::string first = binary_with(33);
     result.kept = first == binary_with(33) && first != binary_with(34);
   } catch (const Error&) {
-    result.kept = false;
+    result.kept = false;  // the sample does not build, so nothing is shown
   }
   runtime.cache.folder().try_write(Part::probes, key, seal(result));
   return result.kept;

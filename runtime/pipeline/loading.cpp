@@ -76,7 +76,7 @@ RecordedUse record_use_of_hit(Runtime& runtime, const KeyedRequest& keyed, size_
       upload(runtime, recorded.use, {.awaits_more = launches_add_pieces(keyed)}, event);
     return recorded;
   } catch (const Error&) {
-    return {};
+    return {};  // the cache is full or takes no writes
   }
 }
 

@@ -34,7 +34,7 @@ std::optional<KeyInputs> RecipeAsBuilt::describe_now(const Recipe& recipe) const
   try {
     return describe(recipe, driver_);
   } catch (const Error&) {
-    return std::nullopt;
+    return std::nullopt;  // its inputs can no longer be bounded
   }
 }
 

@@ -18,7 +18,7 @@ bool inputs_are_unchanged(const KeyedRequest& keyed) {
     const KeyInputs after = describe(keyed.request->recipe, keyed.request.driver());
     return after.digest() == keyed.request->recipe.digest && after.header_versions == keyed.inputs->header_versions;
   } catch (const Bypass&) {
-    return false;
+    return false;  // they can no longer be bounded
   }
 }
 

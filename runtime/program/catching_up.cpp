@@ -44,7 +44,7 @@ void catch_up(Runtime& runtime, ProgramHistory& history, cl_context context, cl_
     try {
       is_exact = repeat_step(runtime, history, step, context, handle, inexact);
     } catch (const Error&) {
-      is_exact = false;
+      is_exact = false;  // an input of a link cannot be made again
     }
     for (const Device& device : step.devices) {
       std::erase(history.with_other_code, device.id);
@@ -69,7 +69,7 @@ cl_program RealCompile::program(const std::vector<DeviceCode>& codes) {
     BuildResult result = replay(runtime_, BuildRequest(std::move(fields)));
     if (result.succeeded && result.why_inexact.empty()) compiled_ = std::move(result.made);
   } catch (const Error&) {
-    return nullptr;
+    return nullptr;  // an input of a library cannot be made again
   }
   return compiled_.get();
 }

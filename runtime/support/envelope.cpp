@@ -118,7 +118,7 @@ Strings unseal_all(std::string_view kind, std::string_view bytes) {
       payloads.push_back(unseal(kind, bytes.substr(at, size)));
       at += size;
     } catch (const Error&) {
-      ++at;
+      ++at;  // a writer was killed, and the next record follows its torn one
     }
   }
   return payloads;

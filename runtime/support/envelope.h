@@ -53,7 +53,7 @@ std::optional<Record> read_record(const std::string& path) {
     if (const auto bytes = read_file_if_present(path, max_unpacked_size + envelope_header_size))
       return unseal<Record>(*bytes);
   } catch (const Error&) {
-    return std::nullopt;
+    return std::nullopt;  // a record that is damaged or cannot be read counts as missing
   }
   return std::nullopt;
 }

@@ -86,7 +86,16 @@ TEST_F(OnIntelGpu, IgcsBackEndDoesNotRunAfterAnUnusedMacroAndTheLogIsTrue) {
   expect_result(layered(edited), 7);
   EXPECT_THAT(clkiln({"explain", "-n", "1", "--outcome", "miss"}).output, HasSubstr("the back end did not run"));
   EXPECT_THAT(layered(edited).output, HasSubstr(":2:2: warning: mind the gap"));
-  expect_result(layered(building(writes_v, "-DV=8")), 8);
+  // No back end would say this, so it shows whose work a build has got.
+  for (const StoredFile& file : stored_files(cache(), Part::entries)) {
+    Entry entry = read_entry(cache(), file.key).value();
+    entry.back_end_log = "of the stored back end";
+    write_entry(cache(), entry);
+  }
+  EXPECT_THAT(layered(building("#define UNUSED 2\n" + source, "")).output, HasSubstr("of the stored back end"));
+  const Ran other = layered(building(writes_v, "-DV=8"));
+  EXPECT_THAT(other.output, Not(HasSubstr("of the stored back end")));
+  expect_result(other, 8);
 }
 
 using PoclEdits = Machine;

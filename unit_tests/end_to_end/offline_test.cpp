@@ -18,9 +18,9 @@ class WithBuild : public Base {
     const Ran ran = this->clkiln(build_command(arguments));
     EXPECT_EQ(ran.status, 0) << join(arguments, " ") << ": " << ran.errors;
   }
-  void expect_binary_gives(const std::string& file, int value) {
+  void expect_binary_gives(const std::string& file, int value, const Script& like) {
     this->expect_result_of_other_shape(
-        this->bare(this->application({{"load", "p", file}, {"build", "p", ""}, {"run", "p"}})), value);
+        this->bare(this->application({{"load", "p", file}, {"build", "p", ""}, {"run", "p"}})), value, like);
   }
 };
 using Offline = WithBuild<OnEachDriver>;
@@ -32,11 +32,12 @@ TEST_P(Offline, SourcesAsPeopleSaveThemMakeOneProgram) {
   write("my kernels/v.h", "#define V W");
   write("b.cl", "\xef\xbb\xbf" + writes_v);
   for (int run = 0; run < 2; ++run) build({"my kernels/a.cl", "b.cl", "--depfile", "d", "--", "-DW=3"});
-  expect_binary_gives("aot-output.bin", 3);
+  const Script plain{{"result", writes_v, "-DV=3"}};
+  expect_binary_gives("aot-output.bin", 3, plain);
   EXPECT_EQ(counters().hits, 1);
   EXPECT_THAT(read_file("d"), AllOf(StartsWith("aot-output.bin: "), HasSubstr("my\\ kernels/v.h")));
   build({"aot-output.bin", "-o", "again"});
-  expect_binary_gives("again", 3);
+  expect_binary_gives("again", 3, plain);
 
   write("b.cl", "\n\nwrong");
   const std::string before = read_file("aot-output.bin");
@@ -56,21 +57,32 @@ TEST_P(Offline, ObjectsLibrariesAndSourcesLink) {
           .output.starts_with("code -59"))
     GTEST_SKIP() << "this driver does not link these objects once they have been saved";
   build({"--cmd=link", "--binary=a.obj,b.obj", "-o=linked"});
-  expect_binary_gives("linked", 4);
+  const Script objects{{"source", "a", read_file("a.cl")},
+                       {"compile", "a", ""},
+                       {"source", "b", read_file("b.cl")},
+                       {"compile", "b", "-DV=4"}};
+  const auto after_objects = [&](const Script& rest) {
+    Script script = objects;
+    script.insert(script.end(), rest.begin(), rest.end());
+    return script;
+  };
+  expect_binary_gives("linked", 4, after_objects({{"link", "p", "", "a", "b"}, {"run", "p"}}));
   build({"--cmd=link", "b.obj", "--ir", "library", "--bo=-create-library"});
   build({"--cmd=link", "a.cl", "library", "-o", "mixed", "--", "-DUNUSED"});
-  expect_binary_gives("mixed", 4);
+  expect_binary_gives(
+      "mixed", 4, after_objects({{"link", "l", "-create-library", "b"}, {"link", "p", "", "a", "l"}, {"run", "p"}}));
 }
 
 TEST_P(Offline, SpirvBuildsCompilesAndLinks) {
   if (!driver().takes_il) GTEST_SKIP() << "this driver takes no IL";
   write_spirv("k.spv");
   build({"--spv=k.spv"});
-  expect_binary_gives("k.bin", 7);
+  expect_binary_gives("k.bin", 7, {{"il", "p", "k.spv"}, {"build", "p", ""}, {"run", "p"}});
   build({"--cmd=compile", "k.spv"});
   for (const char* input : {"k.obj", "k.spv"}) {
     build({"--cmd=link", input, "-o", "linked"});
-    expect_binary_gives("linked", 7);
+    expect_binary_gives("linked", 7,
+                        {{"il", "a", "k.spv"}, {"compile", "a", ""}, {"link", "p", "", "a"}, {"run", "p"}});
   }
 }
 
@@ -80,7 +92,7 @@ TEST_F(OfflineOnPocl, BitcodeBuilds) {
   build({"k.bc", "--target=dg2"});
   EXPECT_THAT(clkiln({"inspect", "k.bin"}).output, HasSubstr("kernel k"));
   build({"k.bc"});
-  expect_binary_gives("k.bin", 7);
+  expect_binary_gives("k.bin", 7, {{"load", "p", "k.bc"}, {"build", "p", "-x spir -spir-std=1.2"}, {"run", "p"}});
 }
 
 TEST_F(OfflineOnPocl, AContainerForTwoDevicesHasTheDocumentedLayout) {

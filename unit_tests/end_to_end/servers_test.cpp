@@ -204,11 +204,12 @@ TEST_F(QuickServers, AnOldLibcurlServesHttpButFollowsNoRedirectAndNamesItsAgeFor
 
 TEST_F(QuickServers, AForbiddenReadIsAMissAndARefusedUploadHoldsUpNoOther) {
   std::atomic<int> uploads = 0;
+  std::atomic<bool> has_refused = false;
   const MockServer server([&](const std::string& request) {
-    return MockServer::Answer(request.starts_with("GET") ? "403 Forbidden"
-                              : ++uploads == 1           ? "413 Too Large"
-                                                         : "200 OK",
-                              "");
+    if (request.starts_with("GET")) return MockServer::Answer("403 Forbidden", "");
+    ++uploads;
+    const bool is_entry = matches("*Content-Length: [0-9][0-9][0-9][0-9]*", request);
+    return MockServer::Answer(is_entry && !has_refused.exchange(true) ? "413 Too Large" : "200 OK", "");
   });
   const Strings uploading =
       joined(writer(address_of(server)), {"CLKILN_CACHE_DIR=" + cache().root(), "OPENCL_LAYERS=" + layer_file});

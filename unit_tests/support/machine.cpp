@@ -263,9 +263,12 @@ void Machine::expect_result(const Ran& ran, int value) {
   EXPECT_THAT(ran.output, HasSubstr(expected)) << ran.errors;
 }
 
-void Machine::expect_result_of_other_shape(const Ran& ran, int value) {
+void Machine::expect_result_of_other_shape(const Ran& ran, int value, const Script& like) {
   if (driver().runs_kernels || !driver().name.starts_with("Environment")) return expect_result(ran, value);
-  EXPECT_THAT(ran.output, testing::ContainsRegex("result [^\n]*\ncode ")) << ran.errors;
+  ASSERT_THAT(ran.output, testing::ContainsRegex("result [^\n]*\ncode ")) << ran.errors;
+  const auto last_launch = [](const std::string& output) { return output.substr(output.rfind("result ")); };
+  if (like.empty()) return;
+  EXPECT_EQ(last_launch(ran.output), last_launch(bare(application(like)).output));
 }
 
 Entry Machine::latest_entry() const {

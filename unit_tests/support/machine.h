@@ -142,8 +142,9 @@ class Machine : public InFolder {
   /// driver makes for a kernel that writes `value`.
   void expect_result(const Ran& ran, int value);
   /// For a kernel that was linked, came as IL, has others beside it or is for a second device. Of the drivers that run
-  /// none, only Debian's Intel driver then still makes that very code, so on the others any code will do.
-  void expect_result_of_other_shape(const Ran& ran, int value);
+  /// none, only Debian's Intel driver then still makes that very code. On the others it expects the code that the
+  /// bare driver makes in `like`, which is left out where `ran` has been compared with the bare driver already.
+  void expect_result_of_other_shape(const Ran& ran, int value, const Script& like = {});
 
   static Strings application(const Script& script);
   CacheFolder cache() const { return CacheFolder(path("cache")); }

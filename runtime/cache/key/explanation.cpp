@@ -30,7 +30,9 @@ std::vector<Change> changes_between(const KeyInputs& now, const KeyInputs& befor
     auto& [ours, theirs] = sides;
     std::erase_if(ours, [&theirs = theirs](const Fact* fact) {
       const auto same = std::ranges::find(theirs, fact->value, &Fact::value);
-      return same != theirs.end() && (theirs.erase(same), true);
+      if (same == theirs.end()) return false;
+      theirs.erase(same);
+      return true;
     });
     for (size_t i = 0; i < std::max(ours.size(), theirs.size()); ++i) {
       changes.push_back({i < ours.size() ? ours[i] : nullptr, i < theirs.size() ? theirs[i] : nullptr});

@@ -114,7 +114,7 @@ std::string pocl_binary_with_log(std::string_view bytes, const std::string& log)
   try {
     return is_pocl_binary(bytes) ? PoclBinary(bytes).write({{"/build.log", log}}) : "";
   } catch (const Error&) {
-    return {};
+    return {};  // its layout is unknown, so it is loaded as it is
   }
 }
 

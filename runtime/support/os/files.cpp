@@ -198,7 +198,7 @@ void remove_tree(const std::string& path) noexcept {
       if (!error) return;
     }
   } catch (const std::bad_alloc&) {
-    return;
+    return;  // it runs in destructors
   }
 }
 

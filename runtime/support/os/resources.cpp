@@ -19,7 +19,7 @@ std::string text_of(const std::string& path) {
   try {
     return read_file_if_present(path).value_or("");
   } catch (const Error&) {
-    return {};
+    return {};  // a sandbox hides it
   }
 }
 

@@ -28,7 +28,7 @@ int descriptor_of_stand_in(const char* path, int flags) noexcept {
     file.forget();
     return descriptor;
   } catch (const std::exception&) {
-    return -1;
+    return -1;  // the driver then opens its own file
   }
 }
 
