@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/cache/journal/history.h"
-#include "runtime/cache/key/explanation.h"
 #include "runtime/cache/store/aliases.h"
 #include "runtime/cache/store/store.h"
 #include "runtime/drivers/binaries.h"
@@ -118,27 +117,6 @@ std::vector<EarlierBuild> BuildCache::earlier_builds(const KeyInputs& key_inputs
   return earlier;
 }
 
-BuildCache::Likeness BuildCache::explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending,
-                                              bool may_ask_remote, Event& event) {
-  Likeness likeness;
-  if (event.cause.empty()) {
-    const std::vector<EarlierBuild> earlier = earlier_builds(key_inputs, may_ask_remote, event);
-    if (!earlier.empty()) likeness.earlier = earlier.back().key;
-    auto explanation = explain_difference(key_inputs, earlier);
-    if (!explanation) {
-      explanation = pending ? Explanation{Cause::not_stored_yet,
-                                          "the worker has not stored the last build yet (see clkiln flush)"}
-                            : Explanation{Cause::entry_is_gone, "its entry was evicted, cleared or never stored"};
-    }
-    likeness.is_edited = explanation->cause == Cause::source_changed || explanation->cause == Cause::header_changed;
-    event.set_cause(explanation->cause);
-    event.add_reason(explanation->reason);
-    event.further_changes = explanation->further_changes;
-  }
-  if (is_stored) remember_builds(folder_, {PastBuild::of(event, key_inputs)});
-  return likeness;
-}
-
 bool BuildCache::needs_finisher(const Event& event) {
   if (!settings_.stores()) return false;
   const uint64_t size = folder_.gauge();
@@ -159,7 +137,7 @@ bool BuildCache::note(const Event& event) {
     }
   }
   try {
-    if (!settings_.log.empty()) {
+    if (!settings_.log.empty() && !event.has_cause(Cause::late_code)) {
       const std::string line = fmt::format("clkiln: {}; options: {}\n", summary_of(event), printable(event.options));
       if (settings_.log == "-")
         write_standard_error(line);

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "runtime/cache/journal/journal.h"
+#include "runtime/cache/key/explanation.h"
 #include "runtime/cache/remote.h"
 #include "runtime/cache/store/entry.h"
 #include "runtime/support/settings.h"
@@ -33,21 +34,14 @@ class BuildCache {
   enum class Stored { now, already, never };
   Stored store(const Entry& entry, Event& event);
 
-  struct Likeness {
-    /// That of the program's latest build, if there was any.
-    CacheKey earlier;
-    bool is_edited = false;
-  };
-  /// Says in `event` how this build differs from earlier ones, and remembers it for later ones if it `is_stored`.
-  /// `pending` is for a key whose job is still in the spool.
-  Likeness explain_miss(const KeyInputs& key_inputs, bool is_stored, bool pending, bool may_ask_remote, Event& event);
+  /// Those that the build of `event` can be a later state of, oldest first.
+  std::vector<EarlierBuild> earlier_builds(const KeyInputs& key_inputs, bool may_ask_remote, const Event& event);
   /// Adds `event` to the journal, and to the log if there is one. Returns whether the folder needs upkeep, or has
   /// uploads that another process has left.
   bool note(const Event& event);
 
  private:
   Found find_in(const CacheFolder& folder, const CacheKey& key, Event& event);
-  std::vector<EarlierBuild> earlier_builds(const KeyInputs& key_inputs, bool may_ask_remote, const Event& event);
   bool needs_finisher(const Event& event);
 
   const Settings& settings_;

@@ -10,7 +10,7 @@ namespace {
 
 bool has_our_content(Part part, const std::string& name, const File& file) {
   if (part == Part::tmp) return true;  // its name says whose it is
-  if (part == Part::sources && name.ends_with(".cl")) return name == stable_name(file.read_all()) + ".cl";
+  if (part == Part::sources && name.ends_with(".cl")) return name.ends_with(mark_of_source(file.read_all()) + ".cl");
   const std::string start = file.read_at(0, envelope_header_size);
   if (part == Part::sources) return is_elf(start);
   // A lock is empty, and a crash of the machine can leave any file empty or filled with zeros.

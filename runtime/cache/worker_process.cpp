@@ -3,6 +3,7 @@
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
+#include "runtime/support/written_paths.h"
 
 namespace clkiln {
 
@@ -15,7 +16,7 @@ Strings worker_environment(const CacheFolder& cache) {
   Strings variables = environment();
   for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD", "LD_AUDIT", run_journals_variable, run_name_variable})
     assign(variables, name, "");
-  assign(variables, "CLKILN_CACHE_DIR", cache.root());
+  assign(variables, "CLKILN_CACHE_DIR", as_written_path(cache.root()));
   return variables;
 }
 

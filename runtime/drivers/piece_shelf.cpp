@@ -53,6 +53,7 @@ void take_written_file(std::string_view path) {
     if (!shelf || !status || !bytes || status->modified_at < lookup.stale_before) continue;
     const Duration time = status->modified_at - lookup.time.value_or(status->modified_at);
     shelf->add(lookup.name, std::move(*bytes), std::max<Duration>(time, 0s));
+    if (time > 0s) shelf->note_wait(time);
   }
   stop_awaiting(path);
 }

@@ -22,6 +22,8 @@ class PieceShelf {
   [[nodiscard]] virtual bool note_use(const std::string& name) = 0;
   /// The program has needed this new piece, and the driver took `time` for it.
   virtual void add(const std::string& name, std::string bytes, Duration time) = 0;
+  /// The application has waited for so long while the driver made a piece of its own accord.
+  virtual void note_wait(Duration /*time*/) {}
 };
 
 /// A file that a driver has looked for.

@@ -82,6 +82,11 @@ bool Trail::may_have_lead(const std::string& identity) const {
   return !identity.empty() && (!settings_.remote.url.empty() || has_lead(identity));
 }
 
+bool Trail::holds(const CacheKey& key) {
+  const std::lock_guard lock(mutex_);
+  return keys_.contains(key);
+}
+
 void Trail::add_hit(const CacheKey& key, const KeyInputs& key_inputs, const Recipe& recipe, bool was_built_ahead) {
   TrailRecord record = step_record(TrailRecord::What::hit, key, key_inputs, recipe);
   record.was_built_ahead = was_built_ahead;

@@ -55,6 +55,8 @@ class Trail {
 
   /// The name of this process's run.
   std::string name();
+  /// Whether this process has taken a step with that key.
+  bool holds(const CacheKey& key);
   /// That of the first step, or else `key`.
   CacheKey first_key_or(const CacheKey& key);
 

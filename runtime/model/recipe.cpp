@@ -12,43 +12,6 @@
 namespace clkiln {
 namespace {
 
-/// The name declared by the text after the keyword `kernel`: the one after `void`, skipping attributes.
-std::string declared_name(std::string_view text) {
-  int depth = 0;
-  bool after_void = false;
-  for (size_t at = 0; at < text.size() && text[at] != ';' && text[at] != '{';) {
-    const std::string_view word = identifier_at(text, at);
-    depth += static_cast<int>(text[at] == '(') - static_cast<int>(text[at] == ')');
-    at += std::max<size_t>(word.size(), 1);
-    if (depth != 0 || word.empty() || word == "__attribute__") continue;
-    if (after_void) return trim(text.substr(at)).starts_with('(') ? std::string(word) : "";
-    after_void = word == "void";
-    const bool macro = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
-    if (!after_void && !macro) break;
-  }
-  return {};
-}
-
-/// Code that also builds as CUDA has a macro for the keyword, such as KERNEL or KERNEL_FQ.
-std::string first_name_after_macro(std::string_view source) {
-  for (size_t at = 0; (at = find_in(source, "KERNEL", at)) != std::string_view::npos;) {
-    at += identifier_at(source, at).size();
-    const std::string_view rest = source.substr(at, 512);
-    if (!trim(rest).starts_with("void")) continue;
-    if (std::string name = declared_name(rest); !name.empty()) return name;
-  }
-  return {};
-}
-
-/// Common headers come first, and the program itself last.
-std::string last_included_file(std::string_view source) {
-  const size_t at = source.rfind("#include");
-  const Strings words =
-      split(at == std::string_view::npos ? "" : source.substr(at, source.find('\n', at) - at), " \t\r\"<>()/");
-  const auto file = std::ranges::find_if(words, [](const std::string& word) { return word.rfind('.') + 1 > 2; });
-  return file != words.end() ? *file : words.size() > 1 ? words[1] : "";
-}
-
 std::vector<size_t> places_of_line_directives(std::string_view text) {
   std::vector<size_t> places;
   for (size_t at = text.find("#line "); at != npos; at = text.find("#line ", at + 1)) {
@@ -73,16 +36,6 @@ Strings entry_points_in(std::string_view spirv) {
   return names;
 }
 
-std::string first_kernel_name(std::string_view source) {
-  constexpr std::string_view keyword = "kernel";
-  for (size_t at = 0; (at = source.find(keyword, at)) != std::string_view::npos; at += keyword.size()) {
-    const size_t start = at >= 2 && source.substr(at - 2, 2) == "__" ? at - 2 : at;
-    if ((start > 0 && is_identifier_character(source[start - 1])) || identifier_at(source, at) != keyword) continue;
-    if (std::string name = declared_name(source.substr(at + keyword.size(), 512)); !name.empty()) return name;
-  }
-  return {};
-}
-
 bool Recipe::has_in_source(const std::string& part) const {
   return (language == Language::opencl_c && contains(text(), part)) ||
          std::ranges::any_of(inputs, [&](const Recipe& input) { return input.has_in_source(part); });
@@ -99,19 +52,16 @@ std::string Recipe::input_options() const {
 }
 
 std::string Recipe::label() const {
+  if (unchanged && unchanged->language == language) return unchanged->label();
   for (const Recipe& input : inputs) {
     if (std::string name = input.label(); !name.empty()) return name;
   }
   if (language == Language::il && sources.size() == 1) {
     const Strings names = entry_points_in(sources[0]);
-    return names.empty() ? "" : names[0].substr(0, 60);
+    return names.empty() ? "" : label_of_kernels(names.front(), names.back());
   }
   if (language != Language::opencl_c) return {};
-  const std::string joined = sources.size() == 1 ? "" : text();
-  for (const auto find : {first_kernel_name, first_name_after_macro, last_included_file}) {
-    if (std::string name = find(sources.size() == 1 ? sources[0] : joined); !name.empty()) return name;
-  }
-  return {};
+  return sources.size() == 1 ? label_of_source(sources[0]) : label_of_source(text());
 }
 
 std::string_view name_of(Step step) {
@@ -154,11 +104,6 @@ Strings files_named_by_lines(const std::string& text) {
 std::string without_line_directives(std::string text) {
   for (const size_t at : places_of_line_directives(text)) text.replace(at, 2, "//");
   return text;
-}
-
-std::string stable_name(std::string_view text) {
-  const std::string kernel = first_kernel_name(text);
-  return fmt::format("{}-{}", kernel.empty() ? "program" : safe_file_name(kernel), digest(text).substr(0, 16));
 }
 
 Recipe loaded_input(Strings binaries) {

@@ -1,6 +1,7 @@
 // A recipe describes one step of a build completely, apart from the device and the files that it includes.
 #pragma once
 
+#include "runtime/model/labels.h"
 #include "runtime/model/options.h"
 #include "runtime/support/packing.h"
 #include "runtime/support/rules.h"
@@ -92,13 +93,11 @@ struct Recipe {
   bool makes_executable() const;
   /// Those of the inputs of a link, which its log may quote.
   std::string input_options() const;
-  /// What to call the program: its first kernel, or else the file that it includes.
+  /// See labels.h.
   std::string label() const;
 };
 
 std::string_view name_of(Step step);
-/// The first name in `source` that is declared as a kernel; empty if there is none.
-std::string first_kernel_name(std::string_view source);
 Strings entry_points_in(std::string_view spirv);
 
 /// PyOpenCL ends each source with a random, unused declaration, to defeat caches that would miss an edited header.
@@ -109,8 +108,6 @@ std::string named_source(std::string_view text, std::string_view file);
 Strings files_named_by_lines(const std::string& text);
 /// They become comments.
 std::string without_line_directives(std::string text);
-/// A file name without an ending, made of the first kernel's name and a hash of `text`.
-std::string stable_name(std::string_view text);
 
 /// The input of a link that came as a binary for each device.
 Recipe loaded_input(Strings binaries);

@@ -88,11 +88,16 @@ BuildResult compile(Runtime& runtime, const KeyedRequest& keyed, Search& search,
                                !binaries_keep_constants(runtime, request->context, request->devices[0]);
   BackEnd back_end = keyed.back_end ? *keyed.back_end : back_end_for(runtime, request);
   if (back_end.targets.empty()) keyed.late_code->before_compile(keyed, event);
+  const bool is_known_failure = has_failed_before(runtime, keyed, search.missed);
   const Attempt attempt(runtime, keyed, search.missed);
   const Stopwatch compiling;
   const Duration used_before = processor_time_so_far(request.row().costs);
   BuildResult result = by_back_end(runtime, request, back_end, search.claim, event);
   if (keyed.inputs) result.key = keyed.keys[search.missed];
+  if (is_known_failure && !result.succeeded) {
+    event.set_cause(Cause::failed_before);
+    event.add_reason("the same build has failed before");
+  }
   if (loses_constants) result.why_inexact = "this driver's binaries forget specialisation constants";
   if (!back_end.reason.empty()) event.add_reason(back_end.reason);
   if (result.was_cut_off) event.add_reason(cut_off_reason);

@@ -36,6 +36,12 @@ Attempt::~Attempt() {
   if (!path_.empty()) remove_file(path_);
 }
 
+bool has_failed_before(Runtime& runtime, const KeyedRequest& keyed, size_t index) {
+  if (!keyed.inputs || !runtime.cache.usable()) return false;
+  const std::string path = runtime.cache.folder().path(Part::failures, keyed.keys[index]);
+  return read_record<FailedBuild>(path).value_or(FailedBuild()).has_ended;
+}
+
 void keep_failure(Runtime& runtime, const KeyedRequest& keyed, size_t index, const BuildResult& result) {
   write_failure(runtime, keyed, index, &result);
 }

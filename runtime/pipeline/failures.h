@@ -17,6 +17,7 @@ class Attempt {
   std::string path_;
 };
 
+bool has_failed_before(Runtime& runtime, const KeyedRequest& keyed, size_t index);
 void keep_failure(Runtime& runtime, const KeyedRequest& keyed, size_t index, const BuildResult& result);
 
 }  // namespace clkiln

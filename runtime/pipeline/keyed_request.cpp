@@ -100,6 +100,7 @@ void add_keys_and_shelves(Runtime& runtime, KeyedRequest& keyed, const Event& ev
     const CacheKey key = keyed.inputs->on(device).digest();
     const size_t first = keyed.index_of(key);
     terms.event = {{}, event.application, event.label, device.name, event.step, Outcome::background};
+    terms.event.run = event.run;
     keyed.shelves.push_back(first < keyed.keys.size() ? keyed.shelves[first] : std::make_shared<Shelf>(terms));
     keyed.keys.push_back(key);
   }

@@ -49,7 +49,7 @@ std::string words_for_edit(const KeyInputs& ours, const Entry& entry) {
   if (entry.withheld.empty() && (differs(Fact::About::header) || differs(Fact::About::embedded_header)))
     edits.emplace_back("comments or layout in a header");
   if (differs(Fact::About::option)) edits.emplace_back("the order or spelling of -D");
-  return std::string(harmless_edit_words) + (edits.empty() ? "comments or layout" : join(edits, ", and "));
+  return "a harmless edit: " + (edits.empty() ? "comments or layout" : join(edits, ", and "));
 }
 
 }  // namespace
@@ -64,7 +64,8 @@ std::optional<Entry> look_up(Runtime& runtime, const KeyedRequest& keyed, size_t
   if (!entry) return std::nullopt;
 
   const auto own_inputs = [&] { return keyed.inputs->on(request->devices[index]); };
-  if (entry->key != key) event.add_reason(words_for_edit(own_inputs(), *entry));
+  event.follows_harmless_edit = entry->key != key;
+  if (event.follows_harmless_edit) event.add_reason(words_for_edit(own_inputs(), *entry));
   if (is_fetched || (entry->key == key && !entry->withheld.empty())) give_own_inputs(*entry, own_inputs());
   give_own_options(*entry, request->recipe, request.row());
   if (is_fetched && keyed.stores) runtime.cache.store(*entry, event);

@@ -33,10 +33,19 @@ void rewrite_options(const Runtime& runtime, BuildRequest::Fields& request) {
     request.rewrites.notes.push_back(fmt::format("{} is dropped: {} does not know it", gtpin_option, row.name));
 }
 
+/// Its user may have changed the part before the hash.
+std::string file_for(const std::string& folder, const std::string& text) {
+  const std::string ending = mark_of_source(text) + ".cl";
+  for (const std::string& name : list_folder(folder)) {
+    if (name.ends_with(ending) && !name.starts_with('.')) return fmt::format("{}/{}", folder, name);
+  }
+  return fmt::format("{}/{}.cl", folder, stable_name(text));
+}
+
 /// Saves `text` once. If its file has been edited since, takes the new text and returns the file's path.
 std::string take_edits(const std::string& folder, std::string& text) {
-  std::string path = fmt::format("{}/{}.cl", folder, stable_name(text));
   try {
+    std::string path = file_for(folder, text);
     const auto saved = read_file_if_present(path);
     if (!saved) {
       make_folders(folder);

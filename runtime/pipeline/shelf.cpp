@@ -11,6 +11,7 @@ namespace clkiln {
 
 void Shelf::open(const Entry& entry) {
   const std::lock_guard lock(mutex_of_pieces());
+  entry_ = entry.key;
   family_ = entry.family;
   kernel_families_ = entry.kernel_families;
 }
@@ -97,6 +98,19 @@ void Shelf::add(const std::string& name, std::string bytes, Duration time) {
   piece.bytes = std::move(bytes);
   if (time > 0s) piece.time = std::chrono::floor<Duration>(time / slowdown());
   record({.piece = std::move(piece), .is_new = true});
+}
+
+void Shelf::note_wait(Duration time) {
+  if (terms_.runtime == nullptr) return;
+  Event event = terms_.event;
+  event.time = now() - time;
+  event.duration = time;
+  event.set_cause(Cause::late_code);
+  {
+    const std::lock_guard lock(mutex_of_pieces());
+    event.key = entry_;
+  }
+  terms_.runtime->note(event);
 }
 
 void Shelf::record(Need need) {

@@ -22,9 +22,9 @@ class Shelf : public PieceShelf {
     Strings roots;
     bool lends = true;
     bool stores = false;
-    /// Null unless an application may go on adding pieces after the step. It gets their uploads and their troubles.
+    /// Null unless an application may go on adding pieces after the step. It gets their uploads and their events.
     Runtime* runtime = nullptr;
-    /// For those troubles.
+    /// For those events.
     Event event;
   };
   explicit Shelf(Terms terms) : terms_(std::move(terms)), cache_(terms_.roots.at(0)) {}
@@ -40,6 +40,7 @@ class Shelf : public PieceShelf {
   std::optional<std::string> find(const std::string& name) override;
   [[nodiscard]] bool note_use(const std::string& name) override;
   void add(const std::string& name, std::string bytes, Duration time) override;
+  void note_wait(Duration time) override;
 
  private:
   /// A piece that the program has needed.
@@ -59,6 +60,7 @@ class Shelf : public PieceShelf {
   const Terms terms_;
   const CacheFolder cache_;
   // mutex_of_pieces guards the rest.
+  CacheKey entry_;
   CacheKey family_;
   KernelFamilies kernel_families_;
   Record carrier_;

@@ -5,6 +5,7 @@
 #include <set>
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/normal/normal_form.h"
+#include "runtime/pipeline/explaining.h"
 #include "runtime/pipeline/failures.h"
 #include "runtime/pipeline/late_code.h"
 #include "runtime/pipeline/records.h"
@@ -74,21 +75,6 @@ std::vector<Record> store_entries(Runtime& runtime, const KeyedRequest& keyed, B
     event.reason = event.cause;
   }
   return records;
-}
-
-/// Returns the key of the program's build before this one, if there was any.
-CacheKey explain_miss(Runtime& runtime, const KeyedRequest& keyed, size_t missed, const BuildResult& result,
-                      Event& event) {
-  const BuildRequest& request = keyed.request;
-  if (request.is<GuessedStep>()) return {};
-  const auto [earlier, is_edited] =
-      runtime.cache.explain_miss(keyed.inputs->on(request->devices[missed]), result.succeeded && keyed.stores,
-                                 runtime.spool.holds(keyed.keys[missed]), keyed.policy.uses_remote, event);
-  if (!is_edited || !result.succeeded || request->recipe.language != Language::opencl_c) return earlier;
-  const bool has_diagnostic = log_may_show_positions(request->recipe, result.logs.at(0));
-  const std::string why = has_diagnostic ? "its log has a diagnostic" : keyed.why_no_normal_form;
-  if (!why.empty()) event.add_reason("its comments and layout count too, since " + why);
-  return earlier;
 }
 
 /// For a result that is certain to be that of its key, unless its inputs have changed meanwhile.

@@ -11,31 +11,10 @@
 #include "runtime/support/os/this_process.h"
 #include "runtime/support/quoting.h"
 #include "runtime/support/rules.h"
+#include "runtime/support/written_paths.h"
 
 namespace clkiln {
 namespace {
-
-/// The XDG folder named by `name`; empty if there is neither it nor a home.
-std::string xdg_folder(const std::string& name, std::string_view under_home) {
-  if (std::string folder = variable(name); folder.starts_with('/')) return folder;
-  const std::string home = variable("HOME");
-  return home.starts_with('/') ? fmt::format("{}/{}", home, under_home) : "";
-}
-
-std::string parse_path(const std::string& text) {
-  std::string path = text.starts_with("~/") ? "${HOME}" + text.substr(1) : text;
-  for (size_t at = 0; (at = path.find("${", at)) != std::string::npos;) {
-    const size_t end = path.find('}', at);
-    if (end == std::string::npos) fail("a ${{ is not closed");
-    const std::string name = path.substr(at + 2, end - at - 2);
-    const std::string value = name == "XDG_CACHE_HOME" ? xdg_folder(name, ".cache") : variable(name);
-    if (value.empty()) fail("{} is not set", name);
-    path.replace(at, end + 1 - at, value);
-    at += value.size();
-  }
-  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-  return path.empty() ? path : absolute_path(path);  // the application may change its working folder later
-}
 
 /// `sudo -E` keeps a user's home and settings. What root made there, that user could neither use nor remove.
 void keep_root_out_of_users_cache(Settings& settings) {
@@ -210,6 +189,8 @@ constexpr std::array table{
             [](Settings& s, Text v) { s.remote.trusted_keys = parse_list(v, parse_key); }, without_key_text},
 };
 
+bool may_veto(const Setting& setting) { return matches_any({"remote", "share_sources", "mode", "label"}, setting.key); }
+
 void apply(Settings& settings, const Setting& setting, const std::string& value, const std::string& origin) {
   const std::string shown = setting.shown != nullptr ? setting.shown(value) : value;
   try {
@@ -217,10 +198,31 @@ void apply(Settings& settings, const Setting& setting, const std::string& value,
     settings.written[std::string(setting.key)] = {shown, origin};
     limit_rules_by(settings, setting.key);
   } catch (const Error& error) {
-    const bool may_veto = matches_any({"remote", "share_sources", "mode", "label"}, setting.key);
-    if (may_veto) settings.may_have_missed_a_veto = true;
+    if (may_veto(setting)) settings.may_have_missed_a_veto = true;
     settings.problems.push_back(fmt::format("{}: {} = \"{}\" is ignored: {}{}", origin, setting.key, shown,
-                                            error.what(), may_veto ? "; nothing is uploaded" : ""));
+                                            error.what(), may_veto(setting) ? "; nothing is uploaded" : ""));
+  }
+}
+
+/// Whether one slip of the hand turns one name into the other.
+bool is_near(std::string_view one, std::string_view other) {
+  if (one.size() > other.size()) std::swap(one, other);
+  const size_t same_start = std::ranges::mismatch(one, other).in1 - one.begin();
+  const size_t same_end = std::mismatch(one.rbegin(), one.rend(), other.rbegin()).first - one.rbegin();
+  return same_start + same_end + (other.size() > 4 ? 2 : 1) >= other.size();
+}
+
+/// Others that start so, such as CLKILN_VERSION, may be a script's own.
+void tell_of_misspelt_variables(Settings& settings) {
+  for (const std::string& entry : environment()) {
+    const std::string name(variable_name(entry));
+    if (!name.starts_with("CLKILN_") || std::ranges::count(table, name, &Setting::variable) > 0) continue;
+    const auto is_meant = [&](const Setting& one) { return is_near(lower_case(name.substr(7)), one.key); };
+    const auto* meant = std::ranges::find_if(table, is_meant);
+    if (meant == table.end()) continue;
+    if (may_veto(*meant)) settings.may_have_missed_a_veto = true;
+    settings.problems.push_back(fmt::format("{} is no setting, and is ignored{}; did you mean {}?", name,
+                                            may_veto(*meant) ? "; nothing is uploaded" : "", meant->variable()));
   }
 }
 
@@ -292,9 +294,11 @@ Settings load_settings(const Strings& files) {
     const bool is_set = !variable(name).empty() || (setting.key == "label" && has_variable(name));
     if (is_set) apply(settings, setting, variable(name), name);
   }
+  tell_of_misspelt_variables(settings);
   widen_for_rules(settings);
   if (!settings.remote.url.empty() && settings.remote.signing_key.empty() && settings.remote.trusted_keys.empty()) {
-    settings.problems.emplace_back("remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen)");
+    settings.problems.emplace_back(
+        "remote is ignored: it needs trusted_keys or a signing_key (see clkiln keygen --help)");
     settings.remote.url.clear();
   }
   keep_root_out_of_users_cache(settings);

@@ -158,7 +158,8 @@ size_t extension_at(const std::string& path) {
 std::string output_path(const BuildOptions& r) {
   if (!r.output.empty() || !r.container.empty()) return r.output + r.container;
   if (r.is_container()) return "opencl.out";
-  const std::string stem = r.files.size() > 1 ? "aot-output" : r.files[0].substr(0, extension_at(r.files[0]));
+  const bool has_no_name = r.files.size() > 1 || r.files[0] == standard_input_name;
+  const std::string stem = has_no_name ? "aot-output" : r.files[0].substr(0, extension_at(r.files[0]));
   return stem + (r.format == "header"          ? ".h"
                  : r.format == "spirv"         ? ".spv"
                  : r.step() == Step::compile   ? ".obj"
@@ -220,6 +221,7 @@ int build_files(BuildOptions r, const Settings& settings, const Strings& more_op
   if (source != inputs.end() && r.step() != Step::link) options.add_include_folder(folder_of(source->path));
   options.add(r.options);
   options.add(more_options);
+  if (source != inputs.end()) options.add_language_of(*source);
   for (const std::string& entry : variables_for_processor(r.march)) put_variable(entry);
 
   const std::vector<Target> targets = targets_named(settings, r.targets);
@@ -257,7 +259,9 @@ int build_files(BuildOptions r, const Settings& settings, const Strings& more_op
   if (!r.log.empty() && !report.empty()) write_output(r.log, report);
   if (failed) return 1;
 
-  for (const std::string& path : r.files) prerequisites.insert(real_path(path));
+  for (const std::string& path : r.files) {
+    if (path != standard_input_name) prerequisites.insert(real_path(path));
+  }
   Strings written;
   for (const auto& [path, content] : outputs_of(r, runtime.cl, binaries)) {
     if (prerequisites.contains(real_path(path))) fail("{} is an input; name another output with -o", path);
@@ -281,7 +285,7 @@ Work build_command(CLI::App& app) {
     app.add_option(name, take, help)->take_all()->type_name("TEXT");
   };
   add_list("--input,--spv,--binary", r->files,
-           "Files to build, with commas between them; or give each as a plain argument");
+           "Files to build, with commas between them; or give each as a plain argument; - is the standard input");
   app.add_option("--cmd", r->command, "build, compile or link (build)");
   app.add_option("--device", r->device,
                  "cpu, gpu, fpga_fast_emu, a driver, or a part of a device's or platform's name (the first)");

@@ -15,6 +15,13 @@ void print_rule(const Rule& rule) {
   fmt::print("\n{}", table_text(rows));
 }
 
+std::string settings_help() {
+  std::string help = "Settings (keys in config.toml, or these variables):\n";
+  for (const Setting& setting : setting_table())
+    help += fmt::format("  {:<31}{}\n", setting.variable(), setting.meaning);
+  return help;
+}
+
 }  // namespace
 
 Work config_command(CLI::App& app) {
@@ -23,6 +30,7 @@ Work config_command(CLI::App& app) {
   };
   const auto given = std::make_shared<Options>();
   app.add_option("key", given->key, "Print only this setting's value");
+  app.description(app.get_description() + "\n\n" + settings_help());
   return [given](const Settings& settings, const Strings&) {
     const auto value_of = [&](std::string_view name) {
       const auto found = settings.written.find(name);

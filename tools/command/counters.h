@@ -13,6 +13,4 @@ Json as_json(const Counters& counters);
 /// With a line's end. Users' text that is not UTF-8 gets replacement characters.
 std::string json_text(const Json& value);
 
-inline constexpr std::string_view saved_time_basis = "against the bare driver, whose own cache starts empty";
-
 }  // namespace clkiln

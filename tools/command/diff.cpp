@@ -1,7 +1,9 @@
+#include "runtime/pipeline/report.h"
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/specimen_options.h"
 #include "tools/lib/inspection/difference.h"
+#include "tools/lib/os/terminal.h"
 
 namespace clkiln {
 namespace {
@@ -19,6 +21,7 @@ void print_difference(const BuildDifference& difference, bool both_have_code) {
   print_rows("SETTINGS", difference.setup);
   fmt::print("\n{}", !difference.has_sources    ? "A binary has no source or headers to compare.\n"
                      : difference.texts.empty() ? "The source and the headers are the same.\n"
+                     : output_is_terminal()     ? printable_lines(difference.texts)
                                                 : difference.texts);
   if (both_have_code) print_rows("RESOURCES", difference.kernels);
   const std::string where = printable(join(difference.changed_kernels, ", "));

@@ -1,4 +1,6 @@
+#include "runtime/support/os/system.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/login_files.h"
 
 namespace clkiln {
@@ -16,8 +18,13 @@ Work enable_command(CLI::App& app) {
   return [is_for_system = add_system_flag(app)](const Settings&, const Strings&) {
     for (const std::string& line : enable_layer(*is_for_system ? Scope::system : Scope::user))
       fmt::print("{}\n", printable(line));
-    fmt::print("clkiln is on from the next login. `clkiln disable{}` undoes this.\n",
-               *is_for_system ? " --system" : "");
+    const std::string shell = name_of(variable("SHELL"));
+    if (shell.empty() || reaches_shell(shell))
+      fmt::print("clkiln is on from the next login.\n");
+    else
+      fmt::print("Your shell, {}, reads none of these. Have it set OPENCL_LAYERS to {}\n", printable(shell),
+                 layer_path());
+    fmt::print("`clkiln disable{}` undoes this.\n", *is_for_system ? " --system" : "");
     return 0;
   };
 }

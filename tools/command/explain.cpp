@@ -2,6 +2,7 @@
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
+#include "tools/lib/os/terminal.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
@@ -19,8 +20,10 @@ std::string reason_for(const Event& event, bool whole) {
   Event said = event;
   if (const Strings& further = event.further_changes; whole && !further.empty())
     said.reason = replace_all(event.reason, count_of_further_changes(further.size()), join(further, "; "));
-  if (event.was_loaded() && !contains(event.reason, harmless_edit_words)) said.add_reason("unchanged");
+  if (event.was_loaded() && !event.follows_harmless_edit) said.add_reason("unchanged");
   if (event.was_loaded()) said.add_reason("building it took " + readable_time(event.recorded_duration));
+  if (event.was_loaded() && event.time_after_build > 0s)
+    said.add_reason(readable_time(event.time_after_build) + " went into compiling after the build");
   return said.reason;
 }
 
@@ -54,7 +57,7 @@ Strings row_for(const Event& event, bool verbose) {
 }
 
 int explain(const ExplainOptions& given, const CacheFolder& cache) {
-  std::vector<Event> events = read_journal(cache).recent;
+  std::vector<Event> events = with_late_compiles_in_builds(read_journal(cache).recent);
   const bool any = !events.empty();
   std::erase_if(events, [&](const Event& event) {
     return (event.outcome == Outcome::background && event.reason.empty()) ||
@@ -71,7 +74,7 @@ int explain(const ExplainOptions& given, const CacheFolder& cache) {
   else if (events.empty())
     std::puts(any ? "No builds are on record that fit."
                   : "No builds are on record. Run an application with: clkiln run -- APP");
-  print_table(rows);
+  fmt::print("{}", table_within(width_of_output(), rows));
   return 0;
 }
 

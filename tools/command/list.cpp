@@ -3,6 +3,7 @@
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 #include "tools/lib/inspection/recorded_build.h"
+#include "tools/lib/os/terminal.h"
 #include "tools/lib/upkeep/all_uses.h"
 #include "tools/lib/upkeep/journal_sums.h"
 #include "tools/lib/upkeep/stored_files.h"
@@ -35,14 +36,15 @@ struct Listed {
   std::string application;
   /// Nothing if it is damaged.
   std::optional<EntryHeading> heading;
+  Duration time_of_pieces{};
 
   Strings row() const {
     Strings cells{short_key(file.key), readable_date(file.used_at), readable_size(file.bytes)};
     if (!heading) cells.emplace_back("damaged");
     if (heading)
-      cells.insert(cells.end(), {readable_time(heading->build_time), application.empty() ? "-" : application,
-                                 std::string(name_of(heading->step)), heading->label.empty() ? "-" : heading->label,
-                                 heading->device});
+      cells.insert(cells.end(), {readable_time(heading->build_time + time_of_pieces),
+                                 application.empty() ? "-" : application, std::string(name_of(heading->step)),
+                                 heading->label.empty() ? "-" : heading->label, heading->device});
     return cells;
   }
 
@@ -53,7 +55,7 @@ struct Listed {
     fields["bytes"] = file.bytes;
     fields["damaged"] = !heading;
     if (!heading) return fields;
-    fields["build_ms"] = heading->build_time / 1ms;
+    fields["build_ms"] = (heading->build_time + time_of_pieces) / 1ms;
     fields["application"] = application;
     fields["step"] = name_of(heading->step);
     fields["program"] = heading->label;
@@ -77,6 +79,7 @@ std::vector<Listed> lines_for(const CacheFolder& cache) {
     for (const auto& [application, dated] : uses[file.key]) {
       Listed& line = lines.emplace_back(Listed{file, application});
       line.file.used_at = dated.used_at;
+      line.time_of_pieces = dated.use.time_of_pieces();
       for (const UsedPiece& piece : dated.use.pieces)
         line.file.bytes += status_of(cache.path(Part::pieces, piece.key)).value_or(FileStatus()).size;
     }
@@ -104,7 +107,7 @@ int list(const ListOptions& given, const CacheFolder& cache) {
       rows.push_back(listed.row());
   }
   if (given.json) fmt::print("{}", json_text(items));
-  if (!given.json && rows.size() > 1) print_table(rows);
+  if (!given.json && rows.size() > 1) fmt::print("{}", table_within(width_of_output(), rows));
   return 0;
 }
 
@@ -124,7 +127,7 @@ int list_failed(const ListOptions& given, const CacheFolder& cache) {
                      {"device", build.device()}});
   }
   if (given.json) fmt::print("{}", json_text(items));
-  if (!given.json && rows.size() > 1) print_table(rows);
+  if (!given.json && rows.size() > 1) fmt::print("{}", table_within(width_of_output(), rows));
   return 0;
 }
 

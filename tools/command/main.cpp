@@ -71,11 +71,19 @@ constexpr std::array subcommands{
     Subcommand{setting_up, "completion", "Print the completion for bash or zsh", completion_command},
 };
 
-std::string settings_help() {
-  std::string help = "Settings (keys in config.toml, or these variables):\n";
-  for (const Setting& setting : setting_table())
-    help += fmt::format("  {:<26}{}\n", setting.variable(), setting.meaning);
-  return help;
+/// One screen.
+std::string overview() {
+  std::string help =
+      "clkiln is a build cache for every OpenCL application.\n\n"
+      "  clkiln run -- APP...    runs an application with it\n"
+      "  clkiln explain          says what was compiled, and why";
+  std::string_view group;
+  for (const Subcommand& subcommand : subcommands) {
+    help += subcommand.group == group ? " " : fmt::format("\n{}{}:\n  ", group.empty() ? "\n" : "", subcommand.group);
+    help += subcommand.name;
+    group = subcommand.group;
+  }
+  return help + "\n\n`clkiln COMMAND --help` has more on each, and `clkiln config` the settings.\n";
 }
 
 std::vector<CommandHelp> all_help() {
@@ -125,6 +133,10 @@ int run(Strings words) {
     write_output(words[3], zsh_completion(all_help()));
     return 0;
   }
+  if (words.empty() || matches_any({"--help", "-h", "help"}, words[0])) {
+    fmt::print("{}", overview());
+    return words.empty() ? 2 : 0;
+  }
   CLI::App app("A build cache and compiler front for every OpenCL application", "clkiln");
   app.set_version_flag("--version", "clkiln " CLKILN_VERSION);
   app.require_subcommand(1);
@@ -132,18 +144,15 @@ int run(Strings words) {
   Strings after_dashes;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.purpose);
-    parser->group(subcommand.group);
-    if (words.empty() || words[0] != subcommand.name) continue;
+    if (words[0] != subcommand.name) continue;
     work = subcommand.declare(*parser);
     after_dashes = take_foreign_words(subcommand, *parser, words);
   }
-  app.footer(settings_help());
-  if (!work && !words.empty() && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
+  if (!work && !words[0].starts_with('-')) throw UsageError("there is no subcommand " + words[0]);
   try {
-    app.parse(words.empty() ? Strings{"--help"} : Strings(words.rbegin(), words.rend()));
+    app.parse(Strings(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
-    app.exit(request);
-    return words.empty() ? 2 : 0;
+    return app.exit(request);
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
@@ -157,6 +166,11 @@ int run(Strings words) {
   return status;
 }
 
+std::string command_for_help(const Strings& words) {
+  const bool has_subcommand = !words.empty() && std::ranges::count(subcommands, words[0], &Subcommand::name) > 0;
+  return has_subcommand ? fmt::format("clkiln {} --help", words[0]) : "clkiln --help";
+}
+
 }  // namespace
 
 CacheFolder open_cache(const Settings& settings) {
@@ -168,12 +182,13 @@ CacheFolder open_cache(const Settings& settings) {
 }  // namespace clkiln
 
 int main(int count, char** arguments) {
+  clkiln::Strings words;
   try {
-    clkiln::Strings words(arguments + 1, arguments + count);
+    words.assign(arguments + 1, arguments + count);
     if (clkiln::name_of(arguments[0]) == "opencl-aot") words.insert(words.begin(), "build");
     return clkiln::run(words);
   } catch (const clkiln::UsageError& error) {
-    clkiln::warn(fmt::format("{} (see clkiln --help)", error.what()));
+    clkiln::warn(fmt::format("{} (see {})", error.what(), clkiln::command_for_help(words)));
     return 2;
   } catch (const clkiln::ErrorWithList& error) {
     clkiln::warn(error.what());

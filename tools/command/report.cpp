@@ -78,77 +78,108 @@ std::string chart(std::string_view heading, std::vector<ChartRow> rows) {
                               : "");
 }
 
-std::string journal_charts(const CacheFolder& cache, std::string& misses) {
-  Journal journal = read_journal(cache);
-  const std::string timeline = timeline_of_latest_run(journal.recent);
-  std::ranges::move(journal.recent, std::back_inserter(journal.merged));
+std::string headline(const CacheFolder& cache, const std::vector<Event>& events) {
   Counters total;
-  std::map<std::string, Counters> applications;
+  for (const Event& event : events) total.add(event);
+  const int64_t builds = total.hits + total.reused + total.misses + total.bypassed;
+  return fmt::format("<p><b>Compiling took {}.</b> {} of {} came from the cache{}.<small>{}, at {}</small></p>\n",
+                     readable_time(total.compile_time), total.hits, counted(builds, "build"),
+                     total.saved_time > 0s ? ", which saved " + readable_time(total.saved_time) : "",
+                     as_html(cache.root()), readable_date(now()));
+}
+
+std::string chart_of_causes(const std::vector<Event>& events) {
   std::map<std::string, std::pair<Counters, std::string>> causes;
-  for (const Event& event : journal.merged) {
-    total.add(event);
-    applications[event.application].add(event);
+  for (const Event& event : events) {
     if (event.outcome != Outcome::miss && event.outcome != Outcome::bypass) continue;
     auto& [counters, example] = causes[event.cause];
     counters.add(event);
     if (!event.reason.empty())
-      example = fmt::format("latest, in {}{}{:.8}: {}", event.application, event.key.empty() ? "" : ", key ", event.key,
-                            event.reason);
+      example = fmt::format("latest, {} in {}: {}", event.label, event.application, event.reason);
   }
   std::vector<ChartRow> rows;
   for (const auto& [cause, seen] : causes) {
-    const int64_t count = seen.first.misses + seen.first.bypassed;
-    rows.push_back({cause,
-                    seen.second,
-                    {{"", count, fmt::format("{}, taking {}", count, readable_time(seen.first.compile_time))}}});
+    const auto& [c, example] = seen;
+    const std::string figures =
+        fmt::format("{}, {}", readable_time(c.compile_time), counted(c.misses + c.bypassed, "build"));
+    rows.push_back({cause, example, {{"", c.compile_time.count(), figures}}});
   }
-  misses = chart("Why builds missed", std::exchange(rows, {}));
-  for (const auto& [name, c] : applications) {
-    rows.push_back({name,
-                    fmt::format("{} hits, {} misses, {} bypassed", c.hits, c.misses, c.bypassed),
-                    {{"saved", c.saved_time.count(), readable_time(c.saved_time) + " saved"},
-                     {"", c.compile_time.count(), readable_time(c.compile_time) + " compiling"},
-                     {"worker", c.worker_time.count(), readable_time(c.worker_time) + " in the worker"}}});
-  }
-  return fmt::format(
-             "<p><b>{} saved</b> by {} hits; {} spent compiling, and {} in the worker. Time saved compares with the "
-             "bare "
-             "driver, whose own cache starts empty with each machine or container. It is what compiling would have "
-             "taken "
-             "less the time that loading and storing took, and a repeat that the driver's cache would serve counts for "
-             "nothing.<small>{}, at {}</small></p>\n",
-             readable_time(total.saved_time), total.hits, readable_time(total.compile_time),
-             readable_time(total.worker_time), as_html(cache.root()), readable_date(now())) +
-         chart("Time saved and spent", rows) + timeline;
+  return chart("Why builds were compiled", rows);
 }
 
-std::string entry_charts(const CacheFolder& cache, const std::string& between) {
-  std::vector<ChartRow> slowest;
+std::string chart_of_applications(const std::vector<Event>& events) {
+  std::map<std::string, Counters> applications;
+  for (const Event& event : events) applications[event.application].add(event);
+  std::vector<ChartRow> rows;
+  for (const auto& [name, c] : applications) {
+    ChartRow row{name,
+                 fmt::format("{} from the cache, {} compiled", c.hits, c.misses + c.bypassed),
+                 {{"", c.compile_time.count(), readable_time(c.compile_time) + " compiling"}}};
+    if (c.saved_time > 0s) row.bars.push_back({"saved", c.saved_time.count(), readable_time(c.saved_time) + " saved"});
+    if (c.worker_time > 0s)
+      row.bars.push_back({"worker", c.worker_time.count(), readable_time(c.worker_time) + " in the background"});
+    rows.push_back(std::move(row));
+  }
+  return chart("Applications", rows) +
+         "<p><small>Time saved compares with a driver whose own cache starts empty with each machine or "
+         "container.</small></p>\n";
+}
+
+struct EntryCharts {
+  std::string programs;
+  std::string spills;
+};
+
+/// The builds of one program, with its various options and edits.
+struct ProgramTime {
+  Duration all{};
+  int64_t builds = 0;
+  Duration longest{};
+  std::string detail_of_longest;
+};
+
+void add_spilling_kernels(const Entry& entry, const std::string& detail, std::vector<ChartRow>& rows) {
+  for (const KernelInfo& kernel : kernels_of(entry.binary, entry.answers, entry.machine_code)) {
+    if (kernel.spills != true) continue;
+    const uint64_t scratch = kernel.scratch_bytes.value_or(kernel.private_bytes.value_or(0));
+    rows.push_back({kernel.name,
+                    detail + ": " + entry.answers.log().substr(0, 400),
+                    {{"", static_cast<int64_t>(scratch), readable_size(scratch) + " of scratch"}}});
+  }
+}
+
+EntryCharts entry_charts(const CacheFolder& cache) {
+  std::map<std::pair<std::string, std::string>, ProgramTime> programs;
   std::vector<ChartRow> spilling;
-  std::map<CacheKey, std::string> applications;
-  for (const DatedUse& dated : all_uses(cache)) applications.try_emplace(dated.use.entry, dated.use.owner.application);
+  std::map<CacheKey, Use> uses;
+  for (const DatedUse& dated : all_uses(cache)) uses.try_emplace(dated.use.entry, dated.use);
   for (const StoredFile& file : stored_files(cache, Part::entries)) {
     try {
       std::optional<Entry> entry = read_entry(cache, file.key);
       if (!entry) continue;
-      entry = with_all_pieces({cache.root()}, std::move(*entry));
-      const std::string detail =
-          fmt::format("key {:.8}; {} on {} {}", file.key, applications[file.key], entry->device, entry->options);
-      slowest.push_back({fmt::format("{} {}", name_of(entry->step), entry->label),
-                         detail,
-                         {{"", entry->build_time.count(), readable_time(entry->build_time)}}});
-      for (const KernelInfo& kernel : kernels_of(entry->binary, entry->answers, entry->machine_code)) {
-        const uint64_t scratch = kernel.scratch_bytes.value_or(kernel.private_bytes.value_or(0));
-        if (kernel.spills)
-          spilling.push_back({kernel.name,
-                              detail + ": " + entry->answers.log().substr(0, 400),
-                              {{"", static_cast<int64_t>(scratch), readable_size(scratch) + " of scratch"}}});
-      }
+      const Use& use = uses[file.key];
+      const std::string detail = fmt::format("key {:.8}, on {} {:.200}", file.key, entry->device, entry->options);
+      const Duration time = entry->build_time + use.time_of_pieces();
+      ProgramTime& program = programs[{entry->label, use.owner.application}];
+      program.all += time;
+      ++program.builds;
+      if (time >= program.longest) program.detail_of_longest = detail;
+      program.longest = std::max(program.longest, time);
+      add_spilling_kernels(with_all_pieces({cache.root()}, std::move(*entry)), detail, spilling);
     } catch (const Error& error) {
       warn(fmt::format("entry {} is left out: {}", file.key, error.what()));
     }
   }
-  return chart("The slowest programs", slowest) + between + chart("Kernels that spill registers", spilling);
+  std::vector<ChartRow> rows;
+  for (const auto& [names, program] : programs) {
+    const auto& [label, application] = names;
+    const std::string several = program.builds > 1 ? fmt::format(", {} builds; the longest has", program.builds) : ";";
+    rows.push_back(
+        {label.empty() ? "a program without kernels" : label,
+         fmt::format("{}{} {}", application.empty() ? "built ahead" : application, several, program.detail_of_longest),
+         {{"", program.all.count(), readable_time(program.all)}}});
+  }
+  return {chart("The slowest programs", rows), spilling.empty() ? "" : chart("Kernels that spill registers", spilling)};
 }
 
 /// Of the commands that were last run with --profile.
@@ -185,9 +216,14 @@ Work report_command(CLI::App& app) {
   app.add_option("-o,--output", given->path, "The HTML file to write")->required();
   return [given](const Settings& settings, const Strings&) {
     const CacheFolder cache = open_cache(settings);
-    std::string misses;
-    const std::string start = std::string(page_start) + journal_charts(cache, misses);
-    write_output(given->path, start + entry_charts(cache, misses) + profile_charts(cache));
+    const Journal journal = read_journal(cache);
+    std::vector<Event> events = journal.merged;
+    std::ranges::move(with_late_compiles_in_builds(journal.recent), std::back_inserter(events));
+    const EntryCharts entries = entry_charts(cache);
+    write_output(given->path, join({std::string(page_start), headline(cache, events), entries.programs,
+                                    chart_of_causes(events), chart_of_applications(events),
+                                    timeline_of_latest_run(journal.recent), entries.spills, profile_charts(cache)},
+                                   ""));
     return 0;
   };
 }

@@ -16,6 +16,7 @@
 #include "tools/command/subcommand.h"
 #include "tools/command/trace.h"
 #include "tools/lib/machine/layer_environment.h"
+#include "tools/lib/os/terminal.h"
 #include "tools/lib/replay/collecting.h"
 #include "tools/lib/replay/profiles.h"
 #include "tools/lib/upkeep/journal_sums.h"
@@ -87,19 +88,22 @@ std::string trouble_of_flush(const Settings& settings) {
   }
 }
 
-/// Workers tell only the cache's journal.
-std::vector<Event> work_for(const std::string& run, const Settings& settings) {
+std::vector<Event> recent_events(const Settings& settings) {
   const CacheFolder cache(settings.cache_dir);
-  std::vector<Event> events;
   try {
-    if (cache.distrust().empty()) events = read_journal(cache).recent;
+    if (cache.distrust().empty()) return read_journal(cache).recent;
   } catch (const Error& error) {
     warn(error.what());
   }
-  std::erase_if(events, [&](const Event& event) {
+  return {};
+}
+
+/// Workers tell only the cache's journal.
+std::vector<Event> work_for(const std::string& run, std::vector<Event> journal) {
+  std::erase_if(journal, [&](const Event& event) {
     return event.outcome != Outcome::background || !are_of_one_run(run, event.run);
   });
-  return events;
+  return journal;
 }
 
 /// If there are none, the trouble of the flush stands for them.
@@ -148,7 +152,8 @@ CaptureOrder capture_order(const RunOptions& given) {
 }
 
 void tell_of_captures(const Strings& folders) {
-  if (folders.empty()) warn("no launch was captured; `run --profile` lists the kernels that are launched");
+  if (folders.empty())
+    warn("no launch was captured; `clkiln run --profile -- APP` lists the kernels that are launched");
   for (const std::string& folder : folders) warn("captured " + folder);
 }
 
@@ -158,8 +163,8 @@ bool tell_of_run(const RunOptions& given, const RunSummary& summary, const Profi
   Json fields = summary.json();
   if (given.profile) fields["kernels"] = profile_as_json(profile);
   const bool is_cold = given.fail_on_miss && summary.cold_builds() > 0;
-  if (given.summary || is_cold) write_standard_error(summary.text());
-  if (is_cold) warn(fmt::format("--fail-on-miss: {} builds were not in the cache", summary.cold_builds()));
+  if (given.summary || is_cold) write_standard_error(summary.text(width_of_errors()));
+  if (is_cold) warn(fmt::format("--fail-on-miss: the cache lacked {}", counted(summary.cold_builds(), "build")));
   const bool is_written = given.stats_file.empty() || try_to_write(given.stats_file, json_text(fields));
   return is_written && !is_cold;
 }
@@ -184,6 +189,7 @@ Exit run_and_flush(const RunOptions& given, const Settings& settings, const Stri
   if (!given.kernels_to_capture.empty())
     assign_all(variables, captures.emplace(given.capture_dir, capture_order(given), given.source_tree).variables());
 
+  const std::unique_ptr<TemporaryFolder> stand_in = stand_in_for_missing_home(settings);
   place_start_files(settings);
   const Exit exit = run_application(settings, application, variables);
   const Stopwatch afterwards;
@@ -193,12 +199,13 @@ Exit run_and_flush(const RunOptions& given, const Settings& settings, const Stri
   if (!journal) return exit;
 
   std::vector<Event> events = read_events(journal->path());
-  const std::vector<Event> work = work_for(name, settings);
+  const std::vector<Event> recent = recent_events(settings);
+  const std::vector<Event> work = work_for(name, recent);
   Profile profile = times ? sum_of_profiles(times->path()) : Profile();
   const bool is_traced = !traces || write_trace(given.trace_file, events, work, profile);
   if (given.profile) settle_profile(settings, application, profile);
   std::ranges::move(failures_in(work, trouble), std::back_inserter(events));
-  const bool passes = tell_of_run(given, RunSummary(events, time_after), profile) && is_traced;
+  const bool passes = tell_of_run(given, RunSummary(events, recent, time_after), profile) && is_traced;
   return passes || exit.status != 0 ? exit : Exit{.status = 1};
 }
 
@@ -206,7 +213,7 @@ Exit run_and_flush(const RunOptions& given, const Settings& settings, const Stri
 
 Work run_command(CLI::App& app) {
   const auto given = std::make_shared<RunOptions>();
-  app.add_flag("--summary", given->summary, "Print this run's own hits, misses with their causes, and time saved");
+  app.add_flag("--summary", given->summary, "Say what this run compiled and why, and what would shorten it");
   app.add_option("--stats-file", given->stats_file, "Write the same to this file, as JSON");
   app.add_flag("--fail-on-miss", given->fail_on_miss, "Exit with 1 if a build was not in the cache");
   app.add_flag("--profile", given->profile, "Print each kernel's launches and its time on the device");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/command/output.h"
 #include "tools/lib/upkeep/journal_sums.h"
 
 namespace clkiln {
@@ -28,7 +29,8 @@ double processes_at_once(const std::vector<Event>& events) {
 
 }  // namespace
 
-RunSummary::RunSummary(const std::vector<Event>& events, Duration time_after) {
+RunSummary::RunSummary(const std::vector<Event>& events, const std::vector<Event>& journal, Duration time_after)
+    : advice_(advice_for(events, journal)) {
   for (const Event& event : events) {
     counters_.add(event);
     for (const std::string& trouble : event.troubles) ++troubles_[trouble];
@@ -41,27 +43,38 @@ RunSummary::RunSummary(const std::vector<Event>& events, Duration time_after) {
   counters_.saved_time = std::chrono::floor<Duration>(counters_.saved_time / processes_at_once(events)) - time_after;
 }
 
-std::string RunSummary::text() const {
+std::string RunSummary::headline() const {
   const Counters& c = counters_;
-  Strings lines{fmt::format("clkiln: {} hits, {} misses, {} bypassed, {} errors; {} compiling; {} saved {}", c.hits,
-                            c.misses, c.bypassed, c.errors, readable_time(c.compile_time), readable_time(c.saved_time),
-                            saved_time_basis)};
-  if (c.reused > 0)
-    lines.push_back(fmt::format("  {} reused: compiled during this run, {} of them ahead", c.reused, c.used_ahead));
-  if (c.waited_time > 0s)
-    lines.push_back(fmt::format("  {} waiting for other processes' compiles", readable_time(c.waited_time)));
+  const int64_t all = c.hits + c.reused + c.misses + c.bypassed;
+  if (all == 0) return "nothing was built";
+  std::string line = fmt::format("{} of {} came from the cache", c.hits, counted(all, "build"));
+  if (c.hits > 0 && c.saved_time > 0s) line += ", which saved " + readable_time(c.saved_time);
+  if (c.compile_time > 0s) line += "; compiling took " + readable_time(c.compile_time);
+  return line;
+}
+
+std::string RunSummary::text(size_t width) const {
+  const Counters& c = counters_;
+  Strings lines;
+  if (advice_) lines.push_back(advice_->text);
   for (const auto& [kind, cause] : causes_) {
-    lines.push_back(fmt::format("  {} {}: {} (such as {})", cause.count,
-                                kind.first == Outcome::miss ? "missed" : "bypassed", kind.second, cause.example));
+    const char* outcome = kind.first == Outcome::miss ? "compiled" : "not cached";
+    lines.push_back(cause.count == 1
+                        ? fmt::format("1 {}: {}", outcome, cause.example)
+                        : fmt::format("{} {}: {}; for example {}", cause.count, outcome, kind.second, cause.example));
   }
+  if (c.reused > 0)
+    lines.push_back(fmt::format("{} reused: compiled earlier in this run, or on a free core", c.reused));
+  if (c.waited_time > 0s) lines.push_back(readable_time(c.waited_time) + " went into waiting for other processes");
   constexpr size_t most_troubles = 10;
   size_t told = 0;
   for (const auto& [trouble, count] : troubles_) {
-    if (++told <= most_troubles) lines.push_back(fmt::format("  {} errors: {}", count, trouble));
+    if (++told <= most_troubles) lines.push_back(fmt::format("{}: {}", counted(count, "error"), trouble));
   }
-  if (told > most_troubles) lines.emplace_back("  `clkiln explain` has the other errors");
-  std::ranges::transform(lines, lines.begin(), printable);
-  return join(lines, "\n") + "\n";
+  if (told > most_troubles) lines.emplace_back("`clkiln explain` has the other errors");
+  std::string text = wrapped("clkiln: " + headline(), width, "    ");
+  for (const std::string& line : lines) text += wrapped("  " + printable(line), width, "    ");
+  return text;
 }
 
 Json RunSummary::json() const {
@@ -70,6 +83,7 @@ Json RunSummary::json() const {
   fields["bypass_causes"] = Json::object();
   for (const auto& [kind, cause] : causes_)
     fields[fmt::format("{}_causes", name_of(kind.first))][kind.second] = cause.count;
+  fields["advice"] = advice_ ? Json(advice_->text) : Json();
   fields["error_causes"] = troubles_;
   return fields;
 }

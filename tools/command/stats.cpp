@@ -85,7 +85,9 @@ Work stats_command(CLI::App& app) {
                                      std::max<int64_t>(0, counters.built_ahead - counters.used_ahead))},
          {"entries", fmt::format("{}, and {} pending", usage.entries, pending)},
          {"size", fmt::format("{} of {}", readable_size(room), readable_size(settings.max_size))},
-         {"time saved", fmt::format("{}, {}", readable_time(counters.saved_time), saved_time_basis)},
+         {"time saved", counters.saved_time > 0s
+                            ? readable_time(counters.saved_time) + ", against a driver whose own cache starts empty"
+                            : "none yet"},
          {"time compiling", readable_time(counters.compile_time)},
          {"time waiting", readable_time(counters.waited_time)},
          {"time in the worker", readable_time(counters.worker_time)}});

@@ -12,11 +12,6 @@ class Ci : public Machine {
  protected:
   TestDriver driver() const override { return rusticl(); }
   static Strings writing(int value) { return {"result", writes_v, fmt::format("-DV={}", value)}; }
-  static std::string as_command(const Strings& words) {
-    std::string command;
-    for (const std::string& word : words) command += shell_quoted(word) + " ";
-    return command;
-  }
   Ran run(const Strings& options, const Script& script) {
     return clkiln(joined(joined({"run"}, options), joined({"--"}, application(script))));
   }
@@ -46,15 +41,16 @@ TEST_F(Ci, TwoJobsAtOnceOnOneCacheEachReportTheirOwnCounts) {
   };
   EXPECT_THAT(counts("a.json"), ElementsAre(1, 2, 0));
   EXPECT_THAT(counts("b.json"), ElementsAre(2, 0, 1));
-  EXPECT_THAT(ran.errors, AllOf(HasSubstr("1 hits, 2 misses, 0 bypassed"), HasSubstr("2 missed: an option changed"),
-                                HasSubstr("2 hits, 0 misses, 1 bypassed")));
+  EXPECT_THAT(ran.errors,
+              AllOf(HasSubstr("1 of 3 builds came from the cache"), HasSubstr("2 compiled: an option changed"),
+                    HasSubstr("2 of 3 builds came from the cache"), HasSubstr("1 not cached")));
 }
 
 TEST_F(Ci, AColdBuildFailsTheRunIfAskedAndTheApplicationsOwnStatusWins) {
   const Script script{writing(1), {"source", "p", "a test of what the compiler refuses"}, {"build", "p", ""}};
   const Ran cold = run({"--fail-on-miss"}, script);
   EXPECT_EQ(cold.status, 1);
-  EXPECT_THAT(cold.errors, HasSubstr("1 builds were not in the cache"));
+  EXPECT_THAT(cold.errors, HasSubstr("the cache lacked 1 build"));
   EXPECT_EQ(run({"--fail-on-miss"}, script).status, 0);
   EXPECT_EQ(
       clkiln({"run", "--fail-on-miss", "--", "sh", "-c", as_command(application({writing(2)})) + "; exit 5"}).status,

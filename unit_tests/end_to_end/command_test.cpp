@@ -120,13 +120,25 @@ using Help = Machine;
 TEST_F(Help, PutsEachCommandUnderWhatItIsFor) {
   const std::string help = clkiln({"--help"}).output;
   const auto heading_of = [&](const std::string& command) {
-    const size_t start = help.rfind("\n\n", help.find("\n  " + command + " ")) + 2;
-    return help.substr(start, help.find(':', start) - start);
+    const Strings lines = split(help, "\n");
+    for (size_t i = 1; i < lines.size(); ++i) {
+      if (lines[i - 1].ends_with(':') && contains(lines[i] + " ", " " + command + " "))
+        return split(lines[i - 1], ":")[0];
+    }
+    return std::string();
   };
   EXPECT_EQ(heading_of("verify"), "Keep the cache in order");
   EXPECT_EQ(heading_of("diff"), "Work on kernels");
   EXPECT_EQ(heading_of("audit"), "Check clkiln on this machine's drivers");
   EXPECT_EQ(heading_of("compare"), heading_of("audit"));
+}
+
+TEST_F(Help, FitsOneScreenAndAnErrorLeadsToTheHelpOfItsCommand) {
+  const std::string help = clkiln({"--help"}).output;
+  EXPECT_LE(std::ranges::count(help, '\n'), 23);
+  for (const std::string& line : split(help, "\n")) EXPECT_LE(line.size(), 80U) << line;
+  EXPECT_THAT(clkiln({"config", "--help"}).output, HasSubstr("CLKILN_MAX_SIZE"));
+  EXPECT_THAT(clkiln({"trim", "--nope"}).errors, HasSubstr("(see clkiln trim --help)"));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST_F(Cramped, NothingIsStoredInTheRoomThatIsLeftToApplicationsAndTheSummarySay
     const Ran ran =
         on_disk(limits, R"("$0" run --summary -- "$@"; "$0" list; "$0" doctor --quick | grep ^FAIL.*cache)", seven_);
     EXPECT_THAT(ran.output, AllOf(StartsWith("result 7\nFAIL"), HasSubstr(cause)));
-    EXPECT_THAT(ran.errors, AllOf(HasSubstr("1 errors: storing failed"), HasSubstr(cause)));
+    EXPECT_THAT(ran.errors, AllOf(HasSubstr("1 error: storing failed"), HasSubstr(cause)));
   }
 }
 
@@ -81,16 +81,16 @@ TEST_F(Cramped, AHitIsNotUnpackedWherePoclHasOnlyTheRoomToCompile) {
   const Ran ran = with_own_mounts(R"(mount -t tmpfs -o size=3m none disk; "$0" run --summary -- "$@")", seven_,
                                   {"POCL_CACHE_DIR=" + path("disk")});
   expect_result(ran, 7);
-  EXPECT_THAT(ran.errors, HasSubstr("1 errors: its entry is not loaded"));
+  EXPECT_THAT(ran.errors, HasSubstr("1 error: its entry is not loaded"));
 }
 
 TEST_F(Cramped, AnUnusableTemporaryFolderFailsNoRunAndLosesNoCount) {
   const Strings run = joined({"run", "--summary", "--"}, seven_);
-  EXPECT_THAT(clkiln(run, {"TMPDIR=/dev/null/tmp"}).errors, StartsWith("clkiln: 0 hits, 1 misses"));
+  EXPECT_THAT(clkiln(run, {"TMPDIR=/dev/null/tmp"}).errors, StartsWith("clkiln: 0 of 1 build came"));
   const Ran ran = with_own_mounts(R"(for folder in /tmp /var/tmp /dev/shm; do
     mount --rbind $folder $folder; mount -o remount,bind,ro $folder; done; cd "$PWD"; "$0" "$@")",
                                   run, {"MESA_SHADER_CACHE_DISABLE=true"});
-  EXPECT_THAT(ran.errors, HasSubstr("clkiln: 1 hits, 0 misses"));
+  EXPECT_THAT(ran.errors, HasSubstr("clkiln: 1 of 1 build came"));
   EXPECT_EQ(ran.status, 0);
 }
 

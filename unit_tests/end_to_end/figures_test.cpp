@@ -32,7 +32,7 @@ TEST_F(Figures, WhatAnyProcessOfARunHasCompiledIsNoHitAndSavesNothing) {
   const auto first = figures_of(twice);
   EXPECT_THAT((std::vector<int>{first["hits"], first["misses"], first["used_ahead"]}), ElementsAre(0, 1, 1));
   EXPECT_LE(first["saved_ms"], 0);
-  EXPECT_THAT(last_.errors, HasSubstr("2 builds were not in the cache"));
+  EXPECT_THAT(last_.errors, HasSubstr("the cache lacked 2 builds"));
   EXPECT_EQ(figures_of(twice)["hits"], 2);
   EXPECT_EQ(last_.status, 0);
 }
@@ -74,9 +74,10 @@ TEST_F(Figures, AMissIsExplainedAgainstABundleARemoteAndACacheThatIsOnlyRead) {
     EXPECT_EQ(reason_on_fresh_machine({"result", includes_v, "-I inc -DA=2"}),
               "option -DA=2 was -DA=1; inc/v.h changed")
         << origin;
-    EXPECT_THAT(reason_on_fresh_machine({"result", includes_v + "enum { edited };", "-I inc -DA=1"}),
-                StartsWith("the source changed; see clkiln diff " + key.substr(0, 16)))
-        << origin;
+    const std::string reason = reason_on_fresh_machine({"result", includes_v + "enum { edited };", "-I inc -DA=1"});
+    const bool has_old_source = origin == "whole" || origin == "readonly";
+    EXPECT_THAT(reason, StartsWith("the source changed")) << origin;
+    EXPECT_EQ(contains(reason, "clkiln diff " + key.substr(0, 16)), has_old_source) << origin;
   }
 }
 
@@ -87,7 +88,7 @@ TEST_F(Figures, TurningDebugOnIsNoChangeOfTheSource) {
 
 TEST_F(Figures, WhatKeepsAnEntryFromBeingStoredOrUploadedIsAnErrorWithItsCause) {
   EXPECT_EQ(figures_of(application(seven_), {"CLKILN_CACHE_DIR=/dev/null/cache"})["errors"], 1);
-  EXPECT_THAT(last_.errors, HasSubstr("1 errors: not stored: /dev/null/cache"));
+  EXPECT_THAT(last_.errors, HasSubstr("1 error: not stored: /dev/null/cache"));
   write("blocked", "");
   const auto figures = figures_of(application(seven_), writer("file://" + path("blocked")));
   EXPECT_GE(figures["errors"], 1);

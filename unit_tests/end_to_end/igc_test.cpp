@@ -188,7 +188,7 @@ TEST_F(Igc, AZebinTellsOfWalkOrdersBlocksAndSpills) {
   };
   write("spills.cl", spilling_kernel);
   const KernelInfo spilling = kernels_for({"spills.cl"}).at(0);
-  EXPECT_EQ(spilling.spills, is_recent());  // before, only the log told
+  EXPECT_EQ(spilling.spills, is_recent() ? std::optional(true) : std::nullopt);  // before, only the log told
   EXPECT_GT(spilling.scratch_bytes, 0U);
 
   // Since 2023, IGC puts its own order in place of the one asked for.

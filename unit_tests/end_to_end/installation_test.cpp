@@ -76,7 +76,7 @@ TEST_F(Page, ShowsEachChartAndKeepsUsersTextAsText) {
   layered(script);
   ASSERT_EQ(clkiln({"report", "-o", "page.html"}).status, 0);
   EXPECT_THAT(read_file("page.html"),
-              AllOf(HasSubstr("1 hits, 1 misses"), HasSubstr("first build"), HasSubstr("of scratch"),
+              AllOf(HasSubstr("1 of 2 builds came from the cache"), HasSubstr("first build"), HasSubstr("of scratch"),
                     HasSubstr("-DA=&lt;script>&amp;"), Not(HasSubstr("<script"))));
 }
 

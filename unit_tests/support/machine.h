@@ -155,6 +155,11 @@ class Machine : public InFolder {
   Counters counters() const { return read_counters(cache()); }
   /// The words of a command that runs `arguments`, after those of `before`.
   static Strings joined(Strings before, const Strings& arguments);
+  static std::string as_command(const Strings& words) {
+    std::string command;
+    for (const std::string& word : words) command += shell_quoted(word) + " ";
+    return command;
+  }
   /// Runs a shell script in a mount namespace of its own. It has `clkiln` in "$0", and `arguments` in "$@".
   Ran with_own_mounts(const std::string& script, const Strings& arguments = {}, const Strings& more_variables = {}) {
     return execute(joined({"unshare", "-rm", "sh", "-c", script, clkiln_path}, arguments), more_variables);

@@ -37,6 +37,10 @@ enum class Cause : uint8_t {
   unknown_function,
   not_cacheable,
   own_binary,
+  failed_before,
+  /// Of the events for what a driver compiles after a build: for its launches, and when it is asked for the binary.
+  late_code,
+  binary_query,
   own_trouble
 };
 
@@ -50,7 +54,7 @@ inline std::string_view name_of(Cause cause) {
       "a path changed", "the environment changed", "another layer", "the driver changed", "clkiln was updated",
       "another device", "debug was switched", "the cache is off", "an untried driver", "an unknown driver",
       "no cache folder", "an unknown function", "it cannot be cached", "the application's own binary",
-      "trouble in clkiln"};
+      "it failed before", "compiled after the build", "compiled for the binary", "trouble in clkiln"};
   // clang-format on
   static_assert(names.size() == static_cast<size_t>(Cause::own_trouble) + 1);
   return names.at(static_cast<size_t>(cause));

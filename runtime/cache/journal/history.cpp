@@ -38,8 +38,12 @@ Bucket read_bucket(const CacheFolder& cache, const std::string& name) {
 }  // namespace
 
 PastBuild PastBuild::of(const Event& event, const KeyInputs& key_inputs) {
-  return {fmt::format("{} {}", name_of(event.step), event.label.empty() ? event.application : event.label),
-          pack(key_inputs), event.application, event.run};
+  const std::string program = event.label.empty() ? event.application : lasting_part_of(event.label);
+  return {.name = fmt::format("{} {}", name_of(event.step), program),
+          .packed_key_inputs = pack(key_inputs),
+          .application = event.application,
+          .run = event.run,
+          .label = event.label};
 }
 
 PastBuild PastBuild::of(const Entry& entry, const std::string& application) {
@@ -85,7 +89,7 @@ std::vector<EarlierBuild> earlier_states(const std::vector<PastBuild>& past, con
     const bool may_be_edited = same_application && !event.label.empty() && !are_of_one_run(build.run, event.run);
     const bool is_same_program = same(About::source) && same(About::input);
     if (is_same_program ? same_application || same(About::option) : may_be_edited)
-      earlier.push_back({build.key.empty() ? before.digest() : build.key, std::move(before)});
+      earlier.push_back({build.key.empty() ? before.digest() : build.key, std::move(before), build.label});
   }
   return earlier;
 }

@@ -9,7 +9,7 @@ namespace clkiln {
 
 struct PastBuild {
   static constexpr std::string_view kind = "PAST";
-  /// The step, and the program's label or else its application.
+  /// The step, and the lasting part of the program's label or else its application.
   std::string name;
   /// They may be blinded.
   std::string packed_key_inputs;
@@ -17,7 +17,8 @@ struct PastBuild {
   std::string run;
   /// Empty where it follows from the inputs.
   CacheKey key;
-  CLKILN_FIELDS(name, packed_key_inputs, application, run, key)
+  std::string label;
+  CLKILN_FIELDS(name, packed_key_inputs, application, run, key, label)
 
   static PastBuild of(const Event& event, const KeyInputs& key_inputs);
   static PastBuild of(const Entry& entry, const std::string& application);

@@ -12,9 +12,6 @@ namespace clkiln {
 enum class Outcome : uint8_t { hit, miss, bypass, background, reused };
 std::string_view name_of(Outcome outcome);
 
-/// They start the reason of a build that has found its entry by its normal form.
-inline constexpr std::string_view harmless_edit_words = "a harmless edit: ";
-
 struct Event {
   static constexpr std::string_view kind = "EVNT";
 
@@ -55,15 +52,24 @@ struct Event {
   Strings troubles;
   /// When the application's process started to use clkiln.
   Time process_began{};
+  /// A hit that was found by its normal form.
+  bool follows_harmless_edit = false;
+  /// A miss after an edit, which could not be taken as harmless since the log has a warning.
+  bool has_costly_warning = false;
+  /// For a query of the binary: the variable and value that would keep the application from asking, if we know any.
+  std::string switch_against_query;
   /// Not stored: a hit on what that cache would have held.
   bool is_repeat = false;
   /// Not stored: the part of `duration` that a back end took.
   Duration time_in_compiler{};
+  /// Not stored: the part of `duration` that a reader has added for late compiles.
+  Duration time_after_build{};
   /// Not stored: it runs from when the event began.
   Stopwatch stopwatch;
   CLKILN_FIELDS(time, application, label, device, step, outcome, cause, reason, options, key, code, duration,
                 recorded_duration, errors, count, run, further_changes, own_cache, failed, waited, overhead,
-                is_from_remote, troubles, process_began)
+                is_from_remote, troubles, process_began, follows_harmless_edit, has_costly_warning,
+                switch_against_query)
 
   void set_cause(Cause value) { cause = name_of(value); }
   bool has_cause(Cause value) const { return cause == name_of(value); }
@@ -73,6 +79,7 @@ struct Event {
     troubles.emplace_back(more);
     ++errors;
   }
+  bool is_late_compile() const { return has_cause(Cause::late_code) || has_cause(Cause::binary_query); }
   bool was_loaded() const { return outcome == Outcome::hit || outcome == Outcome::reused; }
 };
 

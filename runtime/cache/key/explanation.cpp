@@ -165,8 +165,7 @@ std::optional<Explanation> explain_difference(const KeyInputs& now, const std::v
     std::erase_if(*nearest, [](const Change& change) { return stands_for_null(change.any()); });
   // The rest may belong to another program with a kernel of this name.
   if (changed(About::source) && !changed(About::step))
-    return Explanation{Cause::source_changed,
-                       fmt::format("the source changed; see clkiln diff {:.16} {:.16}", nearest_build->key, key)};
+    return Explanation{.cause = Cause::source_changed, .reason = "the source changed", .earlier = nearest_build->key};
   if (changed(About::source)) nearest->resize(1);
   Strings reasons;
   std::set<std::string> said;

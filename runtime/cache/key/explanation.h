@@ -12,11 +12,14 @@ struct Explanation {
   std::string reason;
   /// Those that `reason` only counts.
   Strings further_changes;
+  /// That of the build with which it compares.
+  CacheKey earlier;
 };
 
 struct EarlierBuild {
   CacheKey key;
   KeyInputs key_inputs;
+  std::string label;
 };
 
 /// How a reason counts its further changes.

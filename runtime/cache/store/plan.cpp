@@ -91,7 +91,7 @@ std::string program_identity(const KeyInputs& key_inputs) {
 }
 
 std::string lasting_identity(const std::string& application, const std::string& label) {
-  return label.empty() ? "" : digest(fmt::format("the program {} of {}", label, application));
+  return label.empty() ? "" : digest(fmt::format("the program {} of {}", lasting_part_of(label), application));
 }
 
 std::set<std::string> identities_in(const Plan& plan) {

@@ -11,16 +11,15 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Without what is not known.
 Json facts_of(const KernelInfo& kernel) {
   Json facts = Json::object();
   for (const auto& [name, values] : {std::pair{"required_work_group_size", kernel.required_work_group_size},
                                      {"work_group_size_hint", kernel.work_group_size_hint},
                                      {"walk_order", kernel.walk_order}}) {
-    if (!values.empty()) facts[name] = values;
+    facts[name] = values.empty() ? Json() : Json(values);
   }
-  if (!kernel.vector_type_hint.empty()) facts["vector_type_hint"] = kernel.vector_type_hint;
-  for (const auto& [name, count] : kernel.counts()) facts[name] = count;
+  facts["vector_type_hint"] = kernel.vector_type_hint.empty() ? Json() : Json(kernel.vector_type_hint);
+  for (const auto& [name, count] : kernel.counts()) facts[name] = count ? Json(*count) : Json();
   return facts;
 }
 
@@ -32,14 +31,16 @@ std::string kind_of(const KernelInfo& kernel) {
 
 void print_kernel(const KernelInfo& kernel) {
   fmt::print("\n{} {}{}\n", replace_all(kind_of(kernel), "_", " "), printable(kernel.name),
-             kernel.spills               ? "  ** SPILLS registers to memory **"
+             kernel.spills == true       ? "  ** SPILLS registers to memory **"
              : kernel.scratch_bytes > 0U ? "  ** uses scratch memory, for SPILLS or private arrays **"
                                          : "");
   std::vector<Strings> rows;
   const Json facts = facts_of(kernel);
-  for (const auto& fact : facts.items())
+  for (const auto& fact : facts.items()) {
+    if (fact.value().is_null()) continue;
     rows.push_back({replace_all(fact.key(), "_", " "),
                     fact.value().is_string() ? fact.value().get<std::string>() : fact.value().dump()});
+  }
   for (const ArgumentInfo& a : kernel.arguments) {
     const Strings words = split(join({a.address_space, a.access, a.qualifiers, a.type, a.name}, " "), " ");
     rows.push_back({fmt::format("argument {}", &a - kernel.arguments.data()),
@@ -74,8 +75,10 @@ void print_inspected_json(const std::vector<ProgramInfo>& programs) {
     all["targets"].push_back(
         {{"name", program.target}, {"options", program.options}, {"flags", flags_in_force(program.options)}});
     for (const KernelInfo& kernel : program.kernels) {
-      Json item{
-          {"name", kernel.name}, {"target", program.target}, {"spills", kernel.spills}, {"arguments", Json::array()}};
+      Json item{{"name", kernel.name},
+                {"target", program.target},
+                {"spills", kernel.spills.has_value() ? Json(*kernel.spills) : Json()},
+                {"arguments", Json::array()}};
       item.update(facts_of(kernel));
       for (const ArgumentInfo& a : kernel.arguments) {
         item["arguments"].push_back({{"name", a.name},

@@ -24,7 +24,7 @@ bool ResourceLimits::allow(const std::string& device, const KernelInfos& kernels
     };
     // The drivers that tell of spills are those that tell of registers.
     if (no_spills && !kernel.registers) unchecked.insert("--fail-on-spill");
-    if (no_spills && kernel.spills) refuse("spills registers to memory, and --fail-on-spill is given");
+    if (no_spills && kernel.spills == true) refuse("spills registers to memory, and --fail-on-spill is given");
     check("--max-registers", registers, kernel.registers, "registers");
     check("--max-local-memory", local_bytes, kernel.local_bytes, "bytes of local memory");
   }

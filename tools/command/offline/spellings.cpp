@@ -15,7 +15,7 @@ std::string in_usual_form(const std::string& word) {
 
 /// Null unless `word` names an option that takes a value.
 const CLI::Option* option_with_value(const CLI::App& parser, const std::string& word) {
-  if (!word.starts_with('-')) return nullptr;
+  if (word.size() < 2 || word[0] != '-') return nullptr;
   const std::string usual = in_usual_form(word);
   const CLI::Option* option = parser.get_option_no_throw(usual.substr(0, usual.find('=')));
   return option != nullptr && option->get_expected_min() > 0 ? option : nullptr;
@@ -50,7 +50,7 @@ SortedWords sort_words(const CLI::App& parser, const Strings& words) {
           is_build ? as_build_reads(*option, word, value) : Strings{word.substr(0, equals), value};
       sorted.for_parser.insert(sorted.for_parser.end(), respelled.begin(), respelled.end());
     } else if (is_build) {
-      sorted.for_parser.push_back(word.starts_with('-') ? in_usual_form(word) : "--input=" + word);
+      sorted.for_parser.push_back(word.size() > 1 && word[0] == '-' ? in_usual_form(word) : "--input=" + word);
     } else {
       sorted.for_parser.push_back(word);
     }

@@ -186,7 +186,7 @@ int test_captures(const TestOptions& given, const Settings& settings) {
   Strings captures;
   for (const std::string& folder : given.folders) {
     const Strings found = captures_below(folder);
-    if (found.empty()) fail("{}: there is no capture in it; `clkiln run --capture` makes some", folder);
+    if (found.empty()) fail("{}: there is no capture in it; `clkiln run --capture '*' -- APP` makes some", folder);
     captures.insert(captures.end(), found.begin(), found.end());
   }
   TestRun run(given, settings);

@@ -64,23 +64,19 @@ KernelInfo kernel_info_from(const KernelAnswers& answers) {
   return kernel;
 }
 
-std::vector<std::pair<std::string, uint64_t>> KernelInfo::counts() const {
-  std::vector<std::pair<std::string, uint64_t>> known;
-  for (const auto& [figure, count] : {std::pair{"required_sub_group_size", required_sub_group_size},
-                                      {"simd_width", simd_width},
-                                      {"registers", registers},
-                                      {"scalar_registers", scalar_registers},
-                                      {"spill_bytes", spill_bytes},
-                                      {"spilled_registers", spilled_registers},
-                                      {"spill_instructions", spill_instructions},
-                                      {"scratch_bytes", scratch_bytes},
-                                      {"private_bytes", private_bytes},
-                                      {"local_bytes", local_bytes},
-                                      {"barriers", barriers}}) {
-    if (count) known.emplace_back(figure, *count);
-  }
-  if (!isa.empty()) known.emplace_back("isa_bytes", isa.size());
-  return known;
+std::vector<std::pair<std::string, KernelInfo::Count>> KernelInfo::counts() const {
+  return {{"required_sub_group_size", required_sub_group_size},
+          {"simd_width", simd_width},
+          {"registers", registers},
+          {"scalar_registers", scalar_registers},
+          {"spill_bytes", spill_bytes},
+          {"spilled_registers", spilled_registers},
+          {"spill_instructions", spill_instructions},
+          {"scratch_bytes", scratch_bytes},
+          {"private_bytes", private_bytes},
+          {"local_bytes", local_bytes},
+          {"barriers", barriers},
+          {"isa_bytes", isa.empty() ? Count() : Count(isa.size())}};
 }
 
 void KernelInfo::read_attributes(std::string_view text) {

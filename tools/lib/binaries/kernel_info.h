@@ -43,14 +43,14 @@ struct KernelInfo {
   Count private_bytes;
   Count local_bytes;
   Count barriers;
-  /// Registers did not suffice.
-  bool spills = false;
+  /// Whether registers did not suffice. Absent if that is not known.
+  std::optional<bool> spills;
   std::string isa;
   /// The title and text of each listing, if those were asked for.
   std::vector<std::pair<std::string, std::string>> assembly;
 
-  /// The figures that are known, by their names in JSON.
-  std::vector<std::pair<std::string, uint64_t>> counts() const;
+  /// By their names in JSON.
+  std::vector<std::pair<std::string, Count>> counts() const;
   /// From text such as `reqd_work_group_size(8,1,1) vec_type_hint(float4)`.
   void read_attributes(std::string_view text);
   /// Takes each word as a binary or a driver spells it.

@@ -78,8 +78,9 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, s
     if (!kernel->local_bytes) kernel->local_bytes = compiled.local_bytes;
   }
   for (const std::string& line : split(answers.log(), "\n")) {
-    for (KernelInfo& kernel : kernels)
-      kernel.spills |= contains(line, " spilled ") && contains(line, "kernel " + kernel.name + " ");
+    for (KernelInfo& kernel : kernels) {
+      if (contains(line, " spilled ") && contains(line, "kernel " + kernel.name + " ")) kernel.spills = true;
+    }
   }
   return kernels;
 }

@@ -7,6 +7,7 @@
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/written_paths.h"
 #include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/checks/known_differences.h"
 #include "tools/lib/checks/player.h"
@@ -245,8 +246,8 @@ Comparison Tester::compare(const Script& script) const {
   }
   const CacheFolder cache(root + "/cache");
   Strings variables = layer_variables_;
-  variables.insert(variables.end(), {"CLKILN_CACHE_DIR=" + cache.root(), "CLKILN_MODE=on", "CLKILN_REMOTE=off",
-                                     "CLKILN_UNKNOWN_DRIVERS=on"});
+  variables.insert(variables.end(), {"CLKILN_CACHE_DIR=" + as_written_path(cache.root()), "CLKILN_MODE=on",
+                                     "CLKILN_REMOTE=off", "CLKILN_UNKNOWN_DRIVERS=on"});
   remove_tree(root + "/work");
   for (Process& process : layered) {
     if (process.acts.empty()) continue;

@@ -33,7 +33,7 @@ class Tester {
   Tester(Subject subject, Strings layer_variables);
 
   /// Besides the player's commands, a script has `process [NAME=VALUE]...`, which starts the next process
-  /// (docs/checking.md), and `case NAME`, which goes on in that case's folder with nothing left of earlier calls. `@`
+  /// (docs/testers.md), and `case NAME`, which goes on in that case's folder with nothing left of earlier calls. `@`
   /// stands for that folder. Throws Error if the script is wrong, or if nothing could be played.
   Comparison compare(const Script& script) const;
   /// A part of `script` that still differs in the case `name`, and from which no one command can be taken unless the

@@ -10,6 +10,7 @@
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/system.h"
+#include "runtime/support/written_paths.h"
 #include "tools/lib/checks/examination.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
@@ -92,7 +93,7 @@ class Doctor {
                !disk.has_room_for(0) && settings_.mode != Mode::readonly) {
       broken("cache",
              fmt::format("{} is on a full disk: it {}, so nothing is stored", cache.root(), disk.shortage_in_words()),
-             "make room, for instance with `clkiln trim`");
+             "make room, for instance with `clkiln trim --max-size 500M`");
     } else {
       const Usage usage = measure_usage(cache);
       say("ok", "cache",
@@ -105,7 +106,7 @@ class Doctor {
         say("ok", "cache", root + " is read too");
       else
         broken("cache", trouble.empty() ? root + " cannot be read" : trouble,
-               "make it with `clkiln import --shared` as root, or take it out of readonly_dirs");
+               "make it with `clkiln import --shared BUNDLE` as root, or take it out of readonly_dirs");
     }
   }
 
@@ -246,7 +247,7 @@ class Doctor {
     const CacheFolder cache(folder.path() + "/cache");
     Strings variables = environment_;
     assign_all(variables, layer_variables(settings_));
-    assign_all(variables, {"CLKILN_CACHE_DIR=" + cache.root(), "CLKILN_MODE=on", "CLKILN_REMOTE=off"});
+    assign_all(variables, {"CLKILN_CACHE_DIR=" + as_written_path(cache.root()), "CLKILN_MODE=on", "CLKILN_REMOTE=off"});
     const Strings build{worker_path(), "try", std::to_string(index), "kernel void k(global int* out) { *out = 7; }"};
     for (const Strings& command : {build, Strings{own_prefix() + "/bin/clkiln", "flush", "--timeout", "120"}, build}) {
       replace_file(folder.path() + "/errors", "");

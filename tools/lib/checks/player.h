@@ -1,6 +1,6 @@
 // An ordinary OpenCL application whose calls come from a script, and which tells all that it sees.
 // Programs and kernels have names that the script chooses. A command about one that does not exist does nothing, so any
-// part of a script is a script too. docs/checking.md lists the commands.
+// part of a script is a script too. docs/testers.md lists the commands.
 #pragma once
 
 #include <functional>

@@ -25,43 +25,66 @@ std::vector<BuildDifference::Row> rows_that_differ(Side first, Side second) {
   return rows;
 }
 
-std::string unified_diff(const Side& first, const Side& second) {
-  // clkiln adds a #line to name a source's file, and makes comments of those that were there.
-  constexpr const char* about_file_names = R"(--ignore-matching-lines=^\(#l\|//\)ine [0-9]* ")";
+/// `paths` has the names of the files, where those differ from the subjects.
+std::string unified_diff(const Side& first, const Side& second, const Side& paths = {}) {
   std::string text;
   for (const auto& [subject, before, after] : rows_that_differ(first, second)) {
     const ToolRun run;
-    const std::string name = printable(subject);
-    text += printable_lines(
-        run.output_of({versions_of_tool("diff", "diffutils")[0], "--unified", "--text", about_file_names,
-                       "--label=A " + name, "--label=B " + name, run.file("a", before), run.file("b", after)},
-                      1));
+    std::string name = printable(paths.contains(subject) ? paths.at(subject) : subject);
+    if (contains(name, " ")) name += '\t';  // by which `patch` knows its end
+    text += run.output_of({versions_of_tool("diff", "diffutils")[0], "--unified", "--text", "--label=a/" + name,
+                           "--label=b/" + name, run.file("a", before), run.file("b", after)},
+                          1);
   }
   return text;
 }
 
+struct Texts {
+  Side contents;
+  /// Where they lay, seen from the folder of the build.
+  Side paths;
+};
+
+std::string path_seen_from(const std::string& folder, const std::string& path) {
+  const std::string whole = normal_path(path_from(folder, path));
+  return whole.starts_with(folder + "/") ? whole.substr(folder.size() + 1) : name_of(path);
+}
+
+/// A #line before all else is clkiln's or the application's, and so is not in the file that it names.
+void add_source(const Recipe& recipe, const std::string& subject, Texts& texts) {
+  std::string text = recipe.readable_text();
+  const std::string first_line = text.substr(0, text.find('\n') + 1);
+  if (const Strings files = files_named_by_lines(first_line); !files.empty() && first_line.starts_with("#line 1 ")) {
+    texts.paths[subject] = path_seen_from(recipe.folder, files[0]);
+    text.erase(0, first_line.size());
+  }
+  texts.contents[subject] = text;
+}
+
 /// `part` tells the inputs of a link apart.
-void add_texts(const CacheFolder& cache, const Recipe& recipe, const std::string& part, Side& texts) {
-  if (recipe.step != Step::link)
-    texts[part + "source"] = recipe.language == Language::opencl_c
-                                 ? recipe.readable_text()
-                                 : fmt::format("no text, but bytes with the digest {}\n", digest(recipe.text()));
-  for (const EmbeddedHeader& header : recipe.headers) texts.try_emplace(part + header.name, header.text);
+void add_texts(const CacheFolder& cache, const Recipe& recipe, const std::string& part, Texts& texts) {
+  if (recipe.step != Step::link && recipe.language == Language::opencl_c)
+    add_source(recipe, part + "source", texts);
+  else if (recipe.step != Step::link)
+    texts.contents[part + "source"] = fmt::format("no text, but bytes with the digest {}\n", digest(recipe.text()));
+  for (const EmbeddedHeader& header : recipe.headers) texts.contents.try_emplace(part + header.name, header.text);
   for (const FoundHeader& header : recipe.files) {
     // The two may have been built in other folders.
     std::string name = part + name_of(header.path);
     const std::string text =
         kept_text(cache, recipe, header).value_or(fmt::format("not kept; its digest is {}\n", header.digest()));
-    while (texts.try_emplace(name, text).first->second != text) name += "'";
+    while (texts.contents.try_emplace(name, text).first->second != text) name += "'";
+    texts.paths[name] = path_seen_from(recipe.folder, header.path);
   }
   for (size_t i = 0; i < recipe.inputs.size(); ++i)
     add_texts(cache, recipe.inputs[i], recipe.inputs.size() > 1 ? fmt::format("{}input {}: ", part, i + 1) : part,
               texts);
 }
 
-Side texts_of(const RecordedBuild& build) {
-  Side texts;
-  if (build.recipe) add_texts(build.cache, *build.recipe, "", texts);
+Texts texts_of(const Specimen& specimen) {
+  Texts texts;
+  if (specimen.build.recipe) add_texts(specimen.build.cache, *specimen.build.recipe, "", texts);
+  if (!specimen.file_text.empty()) texts.contents["source"] = specimen.file_text;
   return texts;
 }
 
@@ -120,9 +143,11 @@ std::pair<Side, bool> code_of(const KernelInfo& kernel, const Codes& codes) {
 }
 
 Side figures_of(const KernelInfo& kernel) {
-  Side figures{{kernel.name + " spills", kernel.spills ? "yes" : "no"}};
-  for (const auto& [name, count] : kernel.counts())
-    figures[kernel.name + " " + replace_all(name, "_", " ")] = std::to_string(count);
+  Side figures;
+  if (kernel.spills.has_value()) figures[kernel.name + " spills"] = *kernel.spills ? "yes" : "no";
+  for (const auto& [name, count] : kernel.counts()) {
+    if (count) figures[kernel.name + " " + replace_all(name, "_", " ")] = std::to_string(*count);
+  }
   return figures;
 }
 
@@ -172,10 +197,13 @@ Side listings_of(const Specimen& specimen) {
 BuildDifference difference_between(const Specimen& first, const Specimen& second) {
   BuildDifference difference{rows_that_differ(setup_of(first, second), setup_of(second, first))};
   difference.has_sources = first.build.recipe && second.build.recipe;
-  if (difference.has_sources) difference.texts = unified_diff(texts_of(first.build), texts_of(second.build));
+  if (difference.has_sources) {
+    const Texts before = texts_of(first);
+    difference.texts = unified_diff(before.contents, texts_of(second).contents, before.paths);
+  }
   if (first.binary.empty() || second.binary.empty()) return difference;
   compare_kernels(first, second, difference);
-  difference.assembly = unified_diff(listings_of(first), listings_of(second));
+  difference.assembly = printable_lines(unified_diff(listings_of(first), listings_of(second)));
   return difference;
 }
 

@@ -15,7 +15,7 @@ struct BuildDifference {
 
   /// The driver, the device, options, variables and constants.
   std::vector<Row> setup;
-  /// A unified diff of the sources and headers.
+  /// A patch from the sources and headers of the first to those of the second, with their own bytes.
   std::string texts;
   /// Whether both come with their sources.
   bool has_sources = false;

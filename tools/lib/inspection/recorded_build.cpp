@@ -60,6 +60,7 @@ void add_entry(RecordedBuild& build, const BuildFiles::Place& place) {
   }
   if (!build.entry) return;
   build.key = place.name;
+  build.stored_under = place.name;
   build.key_inputs = build.entry->key_inputs;
   build.created_at = build.entry->created_at;
   const std::optional<Use> use = any_use_of({place.root}, build.key);
@@ -99,9 +100,8 @@ std::optional<RecordedBuild> read_build(const BuildFiles& files) {
 }
 
 void add_kernel_names(const Recipe& recipe, Strings& names) {
-  const std::string text = recipe.language == Language::opencl_c ? recipe.text() : "";
-  for (std::string_view rest = text; !names.emplace_back(first_kernel_name(rest)).empty();)
-    rest.remove_prefix(rest.find(names.back(), rest.find("kernel")) + names.back().size());
+  if (recipe.language == Language::opencl_c)
+    std::ranges::move(kernel_names_in(recipe.text()), std::back_inserter(names));
   for (const Recipe& input : recipe.inputs) add_kernel_names(input, names);
 }
 
@@ -110,6 +110,14 @@ std::string line_for(const RecordedBuild& build) {
   return printable(fmt::format("  {}  {} ago  {}  {}  {}  {:.60}", short_key(build.key),
                                readable_time(now() - build.created_at), build.state_in_words(), build.application,
                                build.device(), options));
+}
+
+/// A guess that nobody has used, or a variant that only a replay has built.
+bool is_of_no_application(const RecordedBuild& build) {
+  if (!build.entry) return build.application == replay_label;
+  return std::ranges::all_of(names_of_uses(build.cache, build.stored_under), [&](const CacheKey& name) {
+    return read_use(build.cache, name).value_or(Use()).owner.application == replay_label;
+  });
 }
 
 /// In the user's cache and in those that are only read. Without `kernel`, only the builds that are taken are read.
@@ -124,6 +132,8 @@ std::vector<RecordedBuild> builds_that_fit(const Settings& settings, const std::
   // An object has the name of the program that it is linked into, and holds no code yet.
   const auto is_object = [](const RecordedBuild& build) { return build.entry && build.entry->step == Step::compile; };
   if (!kernel.empty() && !std::ranges::all_of(builds, is_object)) std::erase_if(builds, is_object);
+  if (!kernel.empty() && !std::ranges::all_of(builds, is_of_no_application))
+    std::erase_if(builds, is_of_no_application);
   return builds;
 }
 

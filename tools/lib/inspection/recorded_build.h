@@ -20,6 +20,8 @@ struct RecordedBuild {
   std::string application;
   Time created_at{};
   std::string log;
+  /// The key of its entry, which after a harmless edit is not its own.
+  CacheKey stored_under;
 
   std::string device() const;
   /// Its name and version.

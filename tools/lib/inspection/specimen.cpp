@@ -43,6 +43,7 @@ Specimen built_specimen(const Settings& settings, const HowToBuild& how, const I
   OptionText options;
   if (input.kind == InputFile::Kind::source) options.add_include_folder(folder_of(input.path));
   options.add(how.options);
+  options.add_language_of(input);
   const std::vector<Target> targets = targets_named(settings, how.target);
   if (targets.size() > 1) fail("--target {} stands for several GPUs; name one", how.target);
   // Only NVIDIA's driver reads the argument info that its compiler makes.
@@ -65,7 +66,10 @@ Specimen built_specimen(const Settings& settings, const HowToBuild& how, const I
       is_binary && !code_in(input.bytes).empty() ? input.bytes : record.binary,
       record.machine_code};
   specimen.build.cache = runtime.cache.folder();
-  if (!is_binary) specimen.build.recipe = result.recipe;
+  Recipe recipe = result.recipe;
+  for (FoundHeader& header : recipe.files) header.path = options.readable(header.path);
+  if (!is_binary) specimen.build.recipe = std::move(recipe);
+  if (input.kind == InputFile::Kind::source) specimen.file_text = input.bytes;
   return specimen;
 }
 

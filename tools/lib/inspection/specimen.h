@@ -23,6 +23,8 @@ struct Specimen {
   std::string machine_code;
   /// Without a key for what is not in the cache, and without a recipe for a binary.
   RecordedBuild build;
+  /// For a source that came as a file, its very bytes.
+  std::string file_text;
 };
 
 /// `name` is a file, or else a build in the cache. An archive or container gives one for each device. Throws Error,

@@ -4,6 +4,7 @@
 
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
+#include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/marked_lines.h"
@@ -24,6 +25,11 @@ constexpr std::string_view lines_for_fish =
   set -gx OPENCL_LAYERS (string join : -- "{0}" (string split -n : -- "$OPENCL_LAYERS"))
 end
 )";
+constexpr std::string_view lines_for_csh = R"(if (-e "{0}") then
+  if (! $?OPENCL_LAYERS) setenv OPENCL_LAYERS "{0}"
+  if (":${{OPENCL_LAYERS}}:" !~ *":{0}:"*) setenv OPENCL_LAYERS "{0}:${{OPENCL_LAYERS}}"
+endif
+)";
 constexpr std::string_view lines_for_systemd = R"(OPENCL_LAYERS="{0}${{OPENCL_LAYERS:+:$OPENCL_LAYERS}}"
 )";
 
@@ -43,27 +49,44 @@ std::string folder_in(const char* name, const std::string& otherwise) {
   return variable(name).starts_with('/') ? variable(name) : otherwise;
 }
 
+/// ~/.zshenv may move it without exporting that, so only zsh knows.
+std::string folder_of_zsh(const std::string& home) {
+  std::string usual = folder_in("ZDOTDIR", home);
+  if (!exists(usual + "/.zshenv")) return usual;
+  const File answer = File::create_in_memory();
+  const Strings question{"/bin/sh", "-c", R"(exec zsh -c 'printf "\n%s\n" "${ZDOTDIR:-$HOME}"')"};
+  wait_for(start_child({.arguments = question, .variables = environment(), .output = answer.descriptor()}), 10s);
+  const Strings lines = split(answer.read_at(0, answer.status().size), "\n");
+  return !lines.empty() && lines.back().starts_with('/') ? lines.back() : usual;
+}
+
 std::vector<LoginFile> files_of_user() {
   const std::string home = variable("HOME");
   if (!home.starts_with('/') || !exists(home)) fail("HOME names no folder");
   if (!status_of(home).value_or(FileStatus()).is_ours())
     fail("{} is another user's; for the whole machine, use --system", home);
   const std::string config = folder_in("XDG_CONFIG_HOME", home + "/.config");
-  const std::string zsh = folder_in("ZDOTDIR", home);
+  const std::string zsh = folder_of_zsh(home);
   const std::string shell = name_of(variable("SHELL"));
   // Of its three files, bash reads only the first that exists.
-  return {
+  std::vector<LoginFile> files{
       {home + "/.profile", lines_for_sh, true},
       {home + "/.bash_profile", lines_for_sh, is_there(home + "/.bash_profile")},
       {home + "/.bash_login", lines_for_sh, is_there(home + "/.bash_login")},
       {zsh + "/.zprofile", lines_for_sh, shell == "zsh" || is_there(zsh + "/.zshrc") || is_there(zsh + "/.zprofile")},
+      {home + "/.login", lines_for_csh, shell.ends_with("csh") || is_there(home + "/.login")},
       {config + "/fish/conf.d/clkiln.fish", lines_for_fish, shell == "fish" || is_there(config + "/fish")},
       {config + "/environment.d/60-clkiln.conf", lines_for_systemd, has_systemd()}};
+  // zsh's folder may have moved since `enable`.
+  if (zsh != home) files.push_back({home + "/.zprofile", lines_for_sh, false});
+  return files;
 }
 
 std::vector<LoginFile> files_of_system() {
   return {{"/etc/profile.d/clkiln.sh", lines_for_sh, true},
           {"/etc/zsh/zprofile", lines_for_sh, exists("/etc/zsh")},
+          {"/etc/csh/login.d/clkiln.csh", lines_for_csh, exists("/etc/csh/login.d")},
+          {"/etc/profile.d/clkiln.csh", lines_for_csh, exists("/etc/csh.login") && !exists("/etc/csh/login.d")},
           {"/etc/fish/conf.d/clkiln.fish", lines_for_fish, exists("/etc/fish")},
           {"/etc/environment.d/60-clkiln.conf", lines_for_systemd, has_systemd()}};
 }
@@ -98,11 +121,15 @@ Strings write_those_that_differ(const std::vector<FileText>& files) {
 
 }  // namespace
 
+bool reaches_shell(const std::string& name) {
+  return matches_any({"sh", "ash", "dash", "bash", "*ksh", "ksh*", "zsh", "fish", "csh", "tcsh"}, name);
+}
+
 Strings enable_layer(Scope scope) {
   const std::string layer = layer_path();
   if (!exists(layer)) fail("the layer is missing: {}", layer);
-  if (layer != printable(layer) || layer.find_first_of(":\"\\$`") != std::string::npos)
-    fail("{}: a login cannot take a path with one of : \" \\ $ `", layer);
+  if (layer != printable(layer) || layer.find_first_of(":\"\\$`!") != std::string::npos)
+    fail("{}: a login cannot take a path with one of : \" \\ $ ` !", layer);
   const std::vector<LoginFile> files = files_of(scope);
   const Strings loaders = library_candidates("libOpenCL.so.1");
   if (!loaders.empty() && !honours_layers(loaders[0]))

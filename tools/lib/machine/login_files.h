@@ -13,5 +13,7 @@ enum class Scope { user, system };
 Strings enable_layer(Scope scope);
 /// Also takes out what another installation of clkiln has written.
 Strings disable_layer(Scope scope);
+/// Whether a login with this shell reads any of the files.
+bool reaches_shell(const std::string& name);
 
 }  // namespace clkiln

@@ -70,6 +70,10 @@ std::vector<Target> find_targets(const Settings& settings, const std::string& na
   for (const std::string& library : oclocs) {
     if (early && reply_to(settings, {library}).release < first_zebin_release) break;
     OclocReply reply = reply_to(settings, {library, name});
+    for (Target& member : reply.targets) {
+      if (reply.release < first_zebin_release && may_be_early())
+        member = intel::early_target(member.name).value_or(member);
+    }
     if (!reply.targets.empty()) return std::move(reply.targets);
     if (trouble.empty()) trouble = reply.trouble;
   }

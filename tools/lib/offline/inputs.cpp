@@ -7,10 +7,12 @@
 #include "runtime/model/limits.h"
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/binaries/reading.h"
+#include "tools/lib/os/terminal.h"
 
 namespace clkiln {
 
 std::string read_input(const std::string& path) {
+  if (path == standard_input_name) return read_standard_input(max_source_size);
   const File file = File::must_open(path);
   const FileStatus status = file.status();
   if (!status.is_regular) fail("{}: not a regular file", path);
@@ -23,8 +25,9 @@ InputFile input_from(const std::string& path, std::string bytes) {
   if (is_spirv(bytes)) return {path, InputFile::Kind::spirv, std::move(bytes)};
   if (is_driver_binary(bytes)) return {path, InputFile::Kind::binary, std::move(bytes)};
   if (is_utf16(bytes)) fail("{}: it is UTF-16; save it as UTF-8", path);
-  if (!lower_case(path).ends_with(".cl"))
-    fail("{}: unknown kind of file: it is not a .cl source, SPIR-V, bitcode or a driver's binary", path);
+  if (path != standard_input_name && !matches_any({"*.cl", "*.clcpp", "*.opencl"}, lower_case(path)))
+    fail("{}: unknown kind of file: it is not a .cl, .clcpp or .opencl source, SPIR-V, bitcode or a driver's binary",
+         path);
   if (contains(bytes, {"\0", 1})) fail("{}: it holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
   return {path, InputFile::Kind::source, std::move(bytes)};
 }
@@ -50,6 +53,10 @@ void OptionText::add(const Strings& words) {
     }
   }
   flush();
+}
+
+void OptionText::add_language_of(const InputFile& input) {
+  if (lower_case(input.path).ends_with(".clcpp") && !contains(text_, "-cl-std=")) add({"-cl-std=CLC++"});
 }
 
 void OptionText::add_include_folder(const std::string& folder) {

@@ -17,7 +17,9 @@ struct InputFile {
   std::vector<SpecializationConstant> constants;
 };
 
-/// Tells the kind by the magic number, or by the ending `.cl`. Throws Error, naming the file and the cause.
+inline constexpr std::string_view standard_input_name = "-";
+
+/// Tells the kind by the magic number, or by a source's ending. Throws Error, naming the file and the cause.
 InputFile input_from(const std::string& path, std::string bytes);
 std::string read_input(const std::string& path);
 
@@ -27,6 +29,8 @@ class OptionText {
  public:
   /// Each of `words` is one argument of a shell's, and may hold several options.
   void add(const Strings& words);
+  /// If its name stands for one, and no option has named any.
+  void add_language_of(const InputFile& input);
   void add_include_folder(const std::string& folder);
   const std::string& text() const { return text_; }
   /// `log` with the folders' real names.

@@ -81,7 +81,8 @@ std::vector<Recipe> OfflineBuild::units_of(const std::vector<InputFile>& inputs)
           {.step = Step::compile, .language = Language::il, .sources = {input.bytes}, .constants = input.constants});
     if (input.kind != InputFile::Kind::source) continue;
     if (sources.empty()) units.push_back({.step = Step::compile});
-    sources.push_back(named_source(input.bytes, input.path) + "\n\n");  // its last line may end in a backslash
+    sources.push_back(named_source(input.bytes, input.path == standard_input_name ? "stdin" : input.path) +
+                      "\n\n");  // its last line may end in a backslash
   }
   if (!sources.empty()) std::ranges::find(units, Language::opencl_c, &Recipe::language)->sources = std::move(sources);
   return units;

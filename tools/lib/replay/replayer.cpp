@@ -47,7 +47,8 @@ void add_captured_variables(const Capture& capture, ReplayDevice& device) {
 Strings variables_for_replay(const Settings& settings) {
   Strings variables = environment();
   assign_all(variables, layer_variables(settings));
-  assign_all(variables, {"CLKILN_REMOTE=off", "CLKILN_BUILD_AHEAD=off", fmt::format("CLKILN_LABEL={}", replay_label)});
+  assign_all(variables, {"CLKILN_REMOTE=off", "CLKILN_SOURCE_DIR=", "CLKILN_BUILD_AHEAD=off",
+                         fmt::format("CLKILN_LABEL={}", replay_label)});
   return variables;
 }
 

@@ -4,11 +4,9 @@
 #include "runtime/cache/key/identity.h"
 #include "runtime/support/os/helper.h"
 #include "tools/lib/replay/rig.h"
+#include "tools/lib/upkeep/all_uses.h"
 
 namespace clkiln {
-
-/// The application that a replay's builds belong to.
-inline constexpr const char* replay_label = "clkiln replay";
 
 struct ReplayDevice {
   Device device;

@@ -11,7 +11,7 @@ void SourceEdits::learn(const TrailRecord& miss, const Plan& plan, const std::se
   }
   for (const PlanStep& step : plan.steps) {
     const bool is_new = !step.identity.empty() && ruled_out.insert(step.identity).second;
-    if (!is_new || step.recipe.label() != miss.name) continue;
+    if (!is_new || lasting_part_of(step.recipe.label()) != lasting_part_of(miss.name)) continue;
     edits_.push_back({step.identity, step.recipe.sources, miss.identity, miss.asked.sources});
     return;
   }

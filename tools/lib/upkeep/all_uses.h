@@ -5,6 +5,9 @@
 
 namespace clkiln {
 
+/// The application that a replay's builds belong to.
+inline constexpr const char* replay_label = "clkiln replay";
+
 struct DatedUse {
   Use use;
   Time used_at{};

@@ -170,7 +170,7 @@ void Counters::add(const Event& event) {
   errors += static_cast<int64_t>(event.errors);
   const bool is_about_a_guess = event.has_cause(Cause::built_ahead);
   if (event.outcome == Outcome::background) {
-    worker_time += event.duration;
+    (event.is_late_compile() ? compile_time : worker_time) += event.duration;
     if (is_about_a_guess) built_ahead += count;
     return;
   }
@@ -196,6 +196,24 @@ std::vector<Event> read_events(const std::string& path) {
   std::vector<uint64_t> held;
   mark_repeats(events, held);
   return events;
+}
+
+std::vector<Event> with_late_compiles_in_builds(std::vector<Event> events) {
+  std::vector<Event> joined;
+  std::map<std::pair<std::string, CacheKey>, size_t> latest_builds;
+  for (Event& event : events) {
+    const auto build = latest_builds.find({event.run, event.key});
+    if (event.is_late_compile() && build != latest_builds.end()) {
+      Event& whole = joined[build->second];
+      whole.duration += event.duration;
+      whole.time_after_build += event.duration;
+      if (!event.reason.empty()) whole.add_reason(event.reason);
+      continue;
+    }
+    if (event.outcome != Outcome::background) latest_builds[{event.run, event.key}] = joined.size();
+    joined.push_back(std::move(event));
+  }
+  return joined;
 }
 
 Journal read_journal(const CacheFolder& cache) {

@@ -52,6 +52,9 @@ struct Journal {
 /// Those of a file of events, in the order of their times, with the repeats marked that follow from them alone.
 std::vector<Event> read_events(const std::string& path);
 
+/// What a driver has compiled after a build becomes part of that build's event, if that is among them.
+std::vector<Event> with_late_compiles_in_builds(std::vector<Event> events);
+
 Journal read_journal(const CacheFolder& cache);
 /// Merges old events into sums, so that the recent ones take about `room`, and never more than 1 MiB.
 void compact_journal(const CacheFolder& cache, uint64_t room = UINT64_MAX);

@@ -31,7 +31,31 @@ void place(const StartFiles& start) {
   }
 }
 
+/// Mesa makes no home folder.
+bool can_be_made(const std::string& folder) {
+  const std::string home = variable("HOME");
+  if (folder.empty() || (!home.empty() && folder.starts_with(home + "/") && !exists(home))) return false;
+  const std::string nearest = nearest_existing(folder);
+  return may_write(nearest) && may_run(nearest);
+}
+
 }  // namespace
+
+std::unique_ptr<TemporaryFolder> stand_in_for_missing_home(const Settings& settings) {
+  const auto lacks_folder = [](const DriverRow* row) {
+    return !row->own_files.folder.empty() && !can_be_made(folder_of_own_files(row->own_files, environment()));
+  };
+  const auto rows = driver_rows();
+  const auto row = std::ranges::find_if(rows, lacks_folder);
+  if (settings.mode == Mode::off || row == rows.end()) return nullptr;
+  try {
+    auto folder = std::make_unique<TemporaryFolder>();
+    put_variable(fmt::format("{}={}", *(*row)->environment.folder_variables.begin(), folder->path()));
+    return folder;
+  } catch (const Error&) {
+    return nullptr;  // a hit then spares only the front end
+  }
+}
 
 std::string StartFiles::hash_of_sources_now() const {
   std::string hashes;

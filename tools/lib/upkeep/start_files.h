@@ -26,4 +26,8 @@ struct StartFiles {
 /// those. It replaces no file, and gives up in silence.
 void place_start_files(const Settings& settings);
 
+/// Mesa looks for no machine code unless it can make its own cache, which a service without a home cannot. This then
+/// points the process's variables to a folder that lasts as long as the result.
+std::unique_ptr<TemporaryFolder> stand_in_for_missing_home(const Settings& settings);
+
 }  // namespace clkiln

@@ -33,13 +33,6 @@ TEST(Options, TheLastLanguageVersionCounts) {
   EXPECT_EQ(language_version("-cl-std=CLC++2021"), 30);
 }
 
-TEST(Recipes, AreLabelledByTheirFirstKernel) {
-  EXPECT_EQ(
-      first_kernel_name("// a kernel here\n__kernel __attribute__((x(1))) void\nfirst (int a) {} kernel void b() {}"),
-      "first");
-  EXPECT_EQ(first_kernel_name("void my_kernel(void) {}"), "");
-}
-
 TEST(Options, FlagsImplyOthersUnderEitherPrefix) {
   EXPECT_THAT(flags_in_force("-ze-relaxed-builtins -I -g"),
               testing::ElementsAre("std=1.2", "relaxed-builtins", "fast-relaxed-math", "unsafe-math-optimizations",

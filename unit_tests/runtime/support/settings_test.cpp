@@ -29,6 +29,34 @@ TEST_F(SettingsFiles, EachProblemNamesItsSettingOrFileAndLeavesTheEarlierValue) 
   EXPECT_EQ(settings.max_size, uint64_t{5} << 30);
 }
 
+TEST_F(SettingsFiles, PathsTakeVariablesAsAShellWritesThem) {
+  set_variable("SITE", "/si$te");
+  set_variable("NOT_SET", "");
+  const std::map<std::string, std::string> meanings{{"$SITE/a", "/si$te/a"},
+                                                    {"${SITE:-/other}/a", "/si$te/a"},
+                                                    {"${NOT_SET:-/other}/a", "/other/a"},
+                                                    {"${NOT_SET:-${SITE}/b}/a", "/si$te/b/a"},
+                                                    {"/host$/$$SITE$", "/host$/$SITE$"}};
+  for (const auto& [written, meant] : meanings) {
+    write("a.toml", fmt::format("cache_dir = '{}'", written));
+    EXPECT_EQ(load_settings({"a.toml"}).cache_dir, meant);
+  }
+  write("a.toml", "cache_dir = '$NOT_SET/a'\nlog = '${SITE'");
+  EXPECT_THAT(load_settings({"a.toml"}).problems,
+              ElementsAre(HasSubstr("NOT_SET is not set"), HasSubstr("not closed")));
+}
+
+TEST_F(SettingsFiles, AMisspeltVariableIsNamedAndAScriptsOwnIsNot) {
+  for (const char* name : {"CLKILN_VERSION", "CLKILN_WERROR", "CLKILN_RUN_NAME", "CLKILN_ROOT", "CLKILN_HOME"})
+    set_variable(name, "1");
+  EXPECT_THAT(load_settings({}).problems, IsEmpty());
+  set_variable("CLKILN_CACHEDIR", "/a");
+  EXPECT_THAT(load_settings({}).problems, ElementsAre(HasSubstr("did you mean CLKILN_CACHE_DIR?")));
+  EXPECT_FALSE(load_settings({}).may_have_missed_a_veto);
+  set_variable("CLKILN_REMTOE", "off");
+  EXPECT_TRUE(load_settings({}).may_have_missed_a_veto);
+}
+
 TEST_F(SettingsFiles, WhatTheParserTakesToBeImpossibleIsAProblem) {
   for (const char* text : {"[=]", "[[#]]", "[ ,", "[\n]", "é = 1", "mode = выкл", "log = あ", "mode = “off”"}) {
     write("a.toml", text);

@@ -2,6 +2,7 @@
 
 #include "runtime/drivers/pocl/late_code/launch_queue.h"
 #include "runtime/pipeline/sharing_out.h"
+#include "runtime/support/os/libraries.h"
 
 namespace clkiln::pocl {
 namespace {
@@ -21,6 +22,14 @@ DriverFiles work_off(const LaunchQueue& queue, const std::vector<Strings>& group
   return files;
 }
 
+std::string switch_against_own_cache() {
+  for (const std::string& library : loaded_libraries()) {
+    if (contains(library, "/pyopencl/")) return "PYOPENCL_NO_CACHE=1";
+    if (matches_any({"libopencv_core*", "cv2.*"}, name_of(library))) return "OPENCV_OPENCL_CACHE_ENABLE=0";
+  }
+  return {};
+}
+
 /// All that it needs of a step that has long ended.
 struct Completion {
   Runtime& runtime;
@@ -31,12 +40,14 @@ struct Completion {
   Recipe recipe;
   std::shared_ptr<PieceShelf> shelf;
   bool may_have_workers;
+  bool is_for_application;
 
   Event new_event() const {
     return {now(), runtime.owner.application, lean->label, lean->device, lean->step, Outcome::background};
   }
 
   DriverFiles compile(const Strings& launches) const {
+    Event event = new_event();
     const LeanProgram program{runtime.cl, context, device.id, lean->binary, recipe.options_pointer()};
     const unsigned workers = may_have_workers ? workers_beside_thread(launches.size() - 1) : 0;
     const std::vector<Strings> groups = groups_of(launches, workers + 1);
@@ -46,7 +57,13 @@ struct Completion {
                                          : compile_onto_shelf(program, launches, *shelf);
     Strings kernels;
     for (const std::string& launch : launches) kernels.push_back(folder_of(launch));
-    Event event = new_event();
+    if (is_for_application) {
+      event.set_cause(Cause::binary_query);
+      event.key = lean->key;
+      event.run = runtime.trail.name();
+      event.switch_against_query = switch_against_own_cache();
+      event.duration = event.stopwatch.elapsed();
+    }
     event.add_reason(fmt::format("{} of {} kernels compiled for its binary: {}", launches.size(),
                                  generic_launches(lean->binary).size(), first_few(kernels)));
     runtime.note(event);
@@ -74,8 +91,9 @@ std::shared_ptr<LazyBinary> lazy_full_binary(Runtime& runtime, const KeyedReques
   Recipe recipe;
   recipe.options = request->recipe.options;
   recipe.null_options = request->recipe.null_options;
-  const Completion completion{runtime, request->context,     request->devices[index],         lean,
-                              recipe,  keyed.shelves[index], may_have_workers(runtime, keyed)};
+  const Completion completion{
+      runtime, request->context,     request->devices[index],          lean,
+      recipe,  keyed.shelves[index], may_have_workers(runtime, keyed), request.is<ApplicationStep>()};
   return std::make_shared<LazyBinary>(completion, lean);
 }
 

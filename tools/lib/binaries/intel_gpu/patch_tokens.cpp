@@ -45,6 +45,7 @@ KernelInfo read_kernel(ByteReader& reader) {
     const uint64_t size = tokens.take<uint32_t>();
     read_token(kernel, id, tokens.take(size - 2 * sizeof(uint32_t)));  // a size that is too small wraps, and is refused
   }
+  if (kernel.scratch_bytes == 0U) kernel.spills = false;  // private arrays take scratch memory too
   return kernel;
 }
 

@@ -63,11 +63,11 @@ KernelInfo kernel_from(const InfoNode& node, const ElfFile& file) {
   kernel.barriers = environment["barrier_count"].number();
   kernel.local_bytes = environment["slm_size"].number();
   kernel.spills = environment["spill_size"].number() > 0;
-  if (kernel.spills) kernel.spill_bytes = environment["spill_size"].number();
+  if (kernel.spills == true) kernel.spill_bytes = environment["spill_size"].number();
   kernel.scratch_bytes = kernel.private_bytes = 0;
   for (const InfoNode& buffer : node["per_thread_memory_buffers"].children) {
     *(buffer["type"].value == "scratch" ? kernel.scratch_bytes : kernel.private_bytes) += buffer["size"].number();
-    kernel.spills |= buffer["usage"].value == "spill_fill_space";
+    if (buffer["usage"].value == "spill_fill_space") kernel.spills = true;
   }
   return kernel;
 }

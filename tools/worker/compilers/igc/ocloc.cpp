@@ -1,5 +1,6 @@
 #include "tools/worker/compilers/igc/ocloc.h"
 
+#include <algorithm>
 #include "runtime/support/os/files.h"
 #include "runtime/support/os/libraries.h"
 #include "tools/lib/binaries/intel_gpu/targets.h"
@@ -7,6 +8,12 @@
 
 namespace clkiln {
 namespace {
+
+/// Of a family. The ocloc of 2022 tells IGC no IP version.
+std::string name_of_member(const Target& target) {
+  const uint64_t ip_version = target.fact("RenderBlockID");
+  return ip_version != 0 ? intel::ip_version_text(ip_version) : intel::product_name(target.fact("ProductFamily"));
+}
 
 class Ocloc {
  public:
@@ -40,7 +47,8 @@ class Ocloc {
     std::vector<Target> targets;
     for (const ObservedBuild& build : builds) {
       Target target{name, version, build.hardware};
-      if (builds.size() > 1) target.name = intel::ip_version_text(target.fact("RenderBlockID"));
+      if (builds.size() > 1) target.name = name_of_member(target);
+      if (std::ranges::count(targets, target.name, &Target::name) > 0) continue;
       for (const char* options : language_options) target.internal_options.push_back(internal_options(target, options));
       targets.push_back(std::move(target));
     }

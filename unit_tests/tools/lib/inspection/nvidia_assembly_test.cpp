@@ -13,8 +13,8 @@ TEST(NvidiaAssembly, MachineCodeTellsOfRegistersAndSpills) {
   const ProgramAnswers answers{.kernels = {{"k"}}};
   const KernelInfo plain = kernels_of("", answers, read_file(seeds + "cubin")).at(0);
   const KernelInfo spilling = kernels_of("", answers, read_file(seeds + "cubin-that-spills")).at(0);
-  EXPECT_EQ(std::pair(plain.registers, plain.spills), std::pair(KernelInfo::Count(24), false));
-  EXPECT_EQ(std::pair(spilling.registers, spilling.spills), std::pair(KernelInfo::Count(24), true));
+  EXPECT_EQ(std::pair(plain.registers, plain.spills), std::pair(KernelInfo::Count(24), std::optional(false)));
+  EXPECT_EQ(std::pair(spilling.registers, spilling.spills), std::pair(KernelInfo::Count(24), std::optional(true)));
 }
 
 TEST(NvidiaAssembly, PtxIsCutToTheKernelAndWhatItCalls) {
