@@ -1,9 +1,7 @@
-#include "runtime/pipeline/report.h"
 #include "tools/command/counters.h"
 #include "tools/command/output.h"
 #include "tools/command/specimen_options.h"
 #include "tools/lib/inspection/difference.h"
-#include "tools/lib/os/terminal.h"
 
 namespace clkiln {
 namespace {
@@ -17,12 +15,23 @@ void print_rows(std::string_view heading, const std::vector<BuildDifference::Row
   print_table(table);
 }
 
+/// It keeps the tabs and line ends that `patch` needs, and nothing else that a terminal would act on.
+std::string printable_patch(std::string_view patch) {
+  std::string shown;
+  while (!patch.empty()) {
+    const size_t end = std::min(patch.find_first_of("\t\f\r\n"), patch.size() - 1);
+    const bool is_lone_return = patch[end] == '\r' && !patch.substr(end).starts_with("\r\n");
+    shown += printable(patch.substr(0, end)) + (is_lone_return ? ' ' : patch[end]);
+    patch.remove_prefix(end + 1);
+  }
+  return shown;
+}
+
 void print_difference(const BuildDifference& difference, bool both_have_code) {
   print_rows("SETTINGS", difference.setup);
   fmt::print("\n{}", !difference.has_sources    ? "A binary has no source or headers to compare.\n"
                      : difference.texts.empty() ? "The source and the headers are the same.\n"
-                     : output_is_terminal()     ? printable_lines(difference.texts)
-                                                : difference.texts);
+                                                : printable_patch(difference.texts));
   if (both_have_code) print_rows("RESOURCES", difference.kernels);
   const std::string where = printable(join(difference.changed_kernels, ", "));
   fmt::print("\n{}.\n", !difference.has_same_code   ? "The two have no code that can be compared"

@@ -158,7 +158,9 @@ EntryCharts entry_charts(const CacheFolder& cache) {
       std::optional<Entry> entry = read_entry(cache, file.key);
       if (!entry) continue;
       const Use& use = uses[file.key];
-      const std::string detail = fmt::format("key {:.8}, on {} {:.200}", file.key, entry->device, entry->options);
+      const std::string application = use.owner.application.empty() ? "built ahead" : use.owner.application;
+      const std::string detail =
+          fmt::format("key {:.8}; {} on {} {:.200}", file.key, application, entry->device, entry->options);
       const Duration time = entry->build_time + use.time_of_pieces();
       ProgramTime& program = programs[{entry->label, use.owner.application}];
       program.all += time;
@@ -172,12 +174,10 @@ EntryCharts entry_charts(const CacheFolder& cache) {
   }
   std::vector<ChartRow> rows;
   for (const auto& [names, program] : programs) {
-    const auto& [label, application] = names;
-    const std::string several = program.builds > 1 ? fmt::format(", {} builds; the longest has", program.builds) : ";";
+    const std::string label = names.first.empty() ? "a program without kernels" : names.first;
+    const std::string several = program.builds > 1 ? fmt::format(", {} builds", program.builds) : "";
     rows.push_back(
-        {label.empty() ? "a program without kernels" : label,
-         fmt::format("{}{} {}", application.empty() ? "built ahead" : application, several, program.detail_of_longest),
-         {{"", program.all.count(), readable_time(program.all)}}});
+        {label, program.detail_of_longest, {{"", program.all.count(), readable_time(program.all) + several}}});
   }
   return {chart("The slowest programs", rows), spilling.empty() ? "" : chart("Kernels that spill registers", spilling)};
 }

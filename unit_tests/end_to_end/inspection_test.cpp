@@ -85,7 +85,7 @@ TEST_F(Inspection, DiffShowsSourceHeadersVariablesAndTheDriver) {
   const std::string second = key_after(includes_v + "// \x1b[2J\n", "#define V 2\n", rusticl().variables);
   EXPECT_THAT(clkiln({"diff", first, second}).output,
               AllOf(testing::ContainsRegex("driver +Intel GPU [0-9.]+, build [0-9a-f]+ +rusticl [0-9]"),
-                    HasSubstr("+++ B v.h\n@@ -1 +1 @@\n-#define V 1\n+#define V 2\n"), HasSubstr("\n+// \\x1b[2J\n"),
+                    HasSubstr("+++ b/v.h\n@@ -1 +1 @@\n-#define V 1\n+#define V 2\n"), HasSubstr("\n+// \\x1b[2J\n"),
                     HasSubstr("variable ProductFamilyOverride"), HasSubstr("no code that can be compared")));
 }
 

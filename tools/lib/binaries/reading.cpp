@@ -77,6 +77,10 @@ KernelInfos kernels_of(std::string_view binary, const ProgramAnswers& answers, s
     kernel->isa = compiled.isa;
     if (!kernel->local_bytes) kernel->local_bytes = compiled.local_bytes;
   }
+  for (KernelInfo& kernel : kernels) {
+    // Where the binary shows only scratch memory, the log of its build tells.
+    if (!kernel.spills.has_value() && kernel.scratch_bytes && !answers.build.empty()) kernel.spills = false;
+  }
   for (const std::string& line : split(answers.log(), "\n")) {
     for (KernelInfo& kernel : kernels) {
       if (contains(line, " spilled ") && contains(line, "kernel " + kernel.name + " ")) kernel.spills = true;

@@ -69,6 +69,9 @@ KernelInfo kernel_from(const InfoNode& node, const ElfFile& file) {
     *(buffer["type"].value == "scratch" ? kernel.scratch_bytes : kernel.private_bytes) += buffer["size"].number();
     if (buffer["usage"].value == "spill_fill_space") kernel.spills = true;
   }
+  // The IGC of 2022 has one space for spills and private arrays, and tells the size of neither.
+  if (kernel.spills == false && kernel.scratch_bytes > 0U && environment["private_size"].number() == 0)
+    kernel.spills.reset();
   return kernel;
 }
 
