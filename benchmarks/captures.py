@@ -138,10 +138,11 @@ def report_xaxpy(driver: str) -> None:
                       "--sweep", "VW=1,2,4,8", *sizes)[1:]
     seconds = time.perf_counter() - start
     winners = [tuned.output.partition("Best parameters: PRECISION=32 ")[2].splitlines()[0],
-               min(variants, key=lambda one: one.get("median_ns", math.inf))["name"]]
+               min(variants, key=lambda one: float(one.get("median_ns", math.inf)))["name"]]
     options = ",".join("-D" + winner.replace(" ", " -D") for winner in winners)
     again = replay(bench, capture, cache, "--sweep", "options=" + options, "--rounds", "201", *sizes)[1:]
     print_table([[f"xaxpy on {driver}", "seconds", "winner", "result", "its median, us", "spread"],
-                 *([name, f"{wall:.1f}", winner, one["result"], f"{one['median_ns'] / 1000:.0f}", f"{one['spread']:.0%}"]
+                 *([name, f"{wall:.1f}", winner, one["result"], f"{one['median_ns'] / 1000:.0f}",
+                    f"{one['spread']:.0%}"]
                    for name, wall, winner, one in zip(["CLBlast's tuner", "`--sweep`"], [tuned.wall, seconds], winners,
                                                       again))])

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include <array>
 #include "runtime/model/labels.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/upkeep/journal_sums.h"
@@ -84,12 +85,12 @@ Advice about_driver(const std::vector<Event>& builds, Cause cause, std::string_v
 std::optional<Advice> advice_for(const std::vector<Event>& run, const std::vector<Event>& journal) {
   constexpr Duration noticeable = 100ms;
   const std::vector<Event> builds = with_late_compiles_in_builds(run);
-  const Advice best = std::ranges::max(
-      {about_own_cache(run), about_warnings(run), about_restless_sources(builds, journal),
-       about_driver(builds, Cause::untried_driver, "Run `clkiln doctor` once, which checks it and turns that on."),
-       about_driver(builds, Cause::unknown_driver,
-                    "If `clkiln audit` and `clkiln compare` pass on it, set `CLKILN_UNKNOWN_DRIVERS=on`.")},
-      {}, &Advice::cost);
+  const std::array all{
+      about_own_cache(run), about_warnings(run), about_restless_sources(builds, journal),
+      about_driver(builds, Cause::untried_driver, "Run `clkiln doctor` once, which checks it and turns that on."),
+      about_driver(builds, Cause::unknown_driver,
+                   "If `clkiln audit` and `clkiln compare` pass on it, set `CLKILN_UNKNOWN_DRIVERS=on`.")};
+  const Advice& best = *std::ranges::max_element(all, {}, &Advice::cost);
   return best.cost >= noticeable ? std::optional(best) : std::nullopt;
 }
 

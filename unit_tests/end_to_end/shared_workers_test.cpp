@@ -21,7 +21,7 @@ class ShortProcesses : public Machine {
     return execute(command, variables);
   }
   Ran next(int value, const Strings& variables = {}) {
-    const Ran ran = next(application(building(value)), variables);
+    Ran ran = next(application(building(value)), variables);
     expect_result(ran, value);
     return ran;
   }

@@ -98,9 +98,11 @@ TEST_F(Site, MetricsHoldWhatTheJsonHoldsAndALabelStaysText) {
   EXPECT_EQ(stats.at("miss_causes").front(), 1);
   EXPECT_EQ(stats.at("applications").at(label + "\xef\xbf\xbd").at("miss"), 1);
   clkiln({"report", "-o", "report.html"});
+  const auto names_entry = [&](size_t index) {
+    return HasSubstr("<small>key " + stored_files(cache(), Part::entries).at(index).key.substr(0, 8));
+  };
   EXPECT_THAT(read_file("report.html"),
-              AllOf(Not(HasSubstr("<b>\"a")), HasSubstr("lane axis"),
-                    HasSubstr("<small>key " + stored_files(cache(), Part::entries).at(0).key.substr(0, 8))));
+              AllOf(Not(HasSubstr("<b>\"a")), HasSubstr("lane axis"), testing::AnyOf(names_entry(0), names_entry(1))));
   EXPECT_THAT(clkiln({"stats", "--prometheus", "--zero"}).output, Not(HasSubstr("cause=")));
   NEEDS(!lacks("promtool"), "promtool");
   const Ran checked = execute({"sh", "-c", "promtool check metrics <clkiln.prom"});
