@@ -53,7 +53,8 @@ void take_written_file(std::string_view path) {
     if (!shelf || !status || !bytes || status->modified_at < lookup.stale_before) continue;
     const Duration time = status->modified_at - lookup.time.value_or(status->modified_at);
     shelf->add(lookup.name, std::move(*bytes), std::max<Duration>(time, 0s));
-    if (time > 0s) shelf->note_wait(time);
+    const bool is_for_binary = launch_of_piece(lookup.name) == any_launch;  // whose query has an event of its own
+    if (time > 0s && !is_for_binary) shelf->note_wait(time);
   }
   stop_awaiting(path);
 }

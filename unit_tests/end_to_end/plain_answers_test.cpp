@@ -97,6 +97,7 @@ TEST_F(PlainAnswers, TheSummaryAdvisesAgainstPyOpenClsOwnCacheAndThatHelps) {
                     "-c",  "import sys, pyopencl as cl; cl.Program(cl.create_some_context(False), sys.argv[1]).build()",
                     source};
   EXPECT_THAT(clkiln(run).errors, HasSubstr("Turn it off with `PYOPENCL_NO_CACHE=1`"));
+  EXPECT_EQ(std::ranges::count_if(read_journal(cache()).recent, &Event::is_late_compile), 1);
   clkiln({"clear"});
   EXPECT_THAT(clkiln(run, {"PYOPENCL_NO_CACHE=1"}).errors, Not(HasSubstr("went into")));
   EXPECT_THAT(clkiln({"explain"}).output, Not(HasSubstr("for its binary")));

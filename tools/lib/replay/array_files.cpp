@@ -66,6 +66,19 @@ std::string first_member_of_zip(const std::string& path) {
   return bytes;
 }
 
+/// Noisy floating-point numbers shrink by a tenth, and that takes 30 s for each gigabyte.
+bool is_worth_compressing(std::string_view bytes) {
+  constexpr size_t samples = 16;
+  constexpr size_t sample_size = 16 << 10;
+  if (bytes.size() < 4 * samples * sample_size) return true;
+  std::string sample;
+  for (size_t i = 0; i < samples; ++i) sample += bytes.substr(bytes.size() / samples * i, sample_size);
+  std::vector<Bytef> room(sample.size() * 4 / 5);
+  uLongf size = room.size();
+  return compress2(room.data(), &size, reinterpret_cast<const Bytef*>(sample.data()), sample.size(), Z_BEST_SPEED) ==
+         Z_OK;
+}
+
 }  // namespace
 
 TypedArray read_array(const std::string& path) {
@@ -87,8 +100,8 @@ void write_array(const std::string& path, const TypedArray& array) {
   check(zip ? ZIP_OK : ZIP_ERRNO);
   zip_fileinfo undated{};
   undated.tmz_date = {.tm_mday = 1, .tm_year = 1980};
-  constexpr int fastest = 1;
-  check(zipOpenNewFileInZip64(zip.get(), "arr_0.npy", &undated, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED, fastest,
+  const int level = is_worth_compressing(array.bytes) ? Z_BEST_SPEED : Z_NO_COMPRESSION;
+  check(zipOpenNewFileInZip64(zip.get(), "arr_0.npy", &undated, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED, level,
                               array.bytes.size() >= size_t{1} << 31 ? 1 : 0));
   const std::string header = npy_header(array);
   check(zipWriteInFileInZip(zip.get(), header.data(), header.size()));
