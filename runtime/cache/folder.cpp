@@ -11,16 +11,10 @@ namespace {
 
 constexpr std::string_view measured_mark = "m";
 constexpr Rights set_group_id = 02000;
-constexpr Rights sticky = 01000;
 constexpr Rights all_of_group = 0070;
-constexpr Rights group_writes = 0020;
 constexpr Rights all_write = 0002;
 
 bool is_for_a_group(const FileStatus& status) { return (~status.rights & (set_group_id | all_of_group)) == 0; }
-
-bool group_may_change(const FileStatus& status) {
-  return (status.rights & group_writes) != 0 && !(status.is_folder && (status.rights & sticky) != 0);
-}
 
 }  // namespace
 
@@ -45,27 +39,6 @@ std::string CacheFolder::prepare() const {
     return error.what();
   }
   return distrust();
-}
-
-std::string CacheFolder::hindrance() const {
-  const auto root = status_of(root_);
-  if (root && !root->is_ours() && (root->rights & group_writes) != 0 && !is_for_a_group(*root))
-    return root_ + " is shared without the set-group-id bit";
-  Strings paths{root_};
-  for (const PartRow& row : layout) {
-    paths.push_back(path(row.part));
-    if (row.sharded) std::ranges::copy(folders_of(row.part), std::back_inserter(paths));
-  }
-  for (const Part part : {Part::journal, Part::locks}) {
-    for (const std::string& name : list_folder(path(part))) paths.push_back(path(part, name));
-  }
-  for (const std::string& one : paths) {
-    const auto status = status_of(one);
-    if (status && !may_read_and_write(one)) return one + " cannot be written";
-    if (status && root && is_for_a_group(*root) && !group_may_change(*status))
-      return one + " cannot be changed by the others of its group";
-  }
-  return {};
 }
 
 Rights CacheFolder::shared_rights() const {

@@ -19,8 +19,6 @@ class CacheFolder {
   std::string distrust() const;
   /// Like distrust, after making the folder if it is missing.
   std::string prepare() const;
-  /// Why this user cannot store in it, or others of its group cannot use what is stored; empty if all is well.
-  std::string hindrance() const;
   /// It belongs to a Unix group, and everything in it is made writable by that group, whatever the umask.
   bool is_shared() const { return shared_rights() != 0; }
 

@@ -17,15 +17,6 @@ std::string folder_of_own_files(const OwnFiles& rules, const Strings& variables)
   return {};
 }
 
-Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables) {
-  const Strings names = strings_of(rules.layout_variables);
-  const auto is_set = [&](const std::string& name) { return !value_in(variables, name).empty(); };
-  if (names.empty() || std::ranges::any_of(names, is_set)) return {};
-  const std::string folder = folder_of_own_files(rules, variables);
-  if (folder.empty() || exists(fmt::format("{}/{}", folder_of(folder), rules.database_folder))) return {};
-  return {names[0] + "=1"};
-}
-
 Strings libraries_with_own_files(const OwnFiles& rules) {
   Strings libraries = loaded_libraries();
   std::erase_if(libraries, [&](const std::string& path) { return !matches_any(rules.libraries, name_of(path)); });

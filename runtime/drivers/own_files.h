@@ -7,9 +7,6 @@ namespace clkiln {
 
 /// The folder in which a driver with these variables keeps its files.
 std::string folder_of_own_files(const OwnFiles& rules, const Strings& variables);
-/// What to add to `variables` so that a driver keeps one file for each item. Nothing where the user has chosen a
-/// layout, or where a database is in use, since that may be warm.
-Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables);
 /// Of the libraries that are loaded, those that open such files.
 Strings libraries_with_own_files(const OwnFiles& rules);
 

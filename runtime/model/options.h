@@ -36,10 +36,6 @@ std::string relocated_log(std::string_view log, std::string_view recorded, std::
 int language_version(std::string_view text);
 bool allows_non_uniform(std::string_view text);
 
-/// The flags that `text` sets under either prefix, `-cl-` or `-ze-`, and those that they imply, without a prefix.
-/// For display only: equal lists do not mean equal code.
-Strings flags_in_force(std::string_view text);
-
 /// `text` without the options that `patterns` names. A pattern is a whole option, or `-DNAME` for any value, or the
 /// start of an option and `*`.
 std::string without_options(std::string_view text, std::string_view patterns);

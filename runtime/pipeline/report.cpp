@@ -5,13 +5,6 @@
 namespace clkiln {
 namespace {
 
-/// Takes the next line off `text`, with its end.
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
-}
-
 std::string shown_line(std::string_view line) {
   std::string shown = printable(replace_all(line, "\t", "    "));
   shown.resize(shown.find_last_not_of(' ') + 1);
@@ -70,28 +63,16 @@ std::string build_report(std::string_view application, std::string_view asked_op
   return text + sources_of(recipe, "");
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
 std::string printable_lines(std::string_view text) {
   std::string shown;
   while (!text.empty()) shown += shown_line(take_line(text));
   return shown;
-}
-
-std::string with_file_names(std::string log, const Recipe& recipe, std::string_view name) {
-  if (name.empty() || !contains(log, name)) return log;
-  const std::string text = recipe.readable_text();
-  std::string file(name);
-  uint64_t actual = 1;
-  uint64_t named = 1;
-  for (std::string_view rest = text; !rest.empty(); ++actual, ++named) {
-    const std::string_view line = take_line(rest);
-    if (const Strings pieces = split(line, "\""); line.starts_with("#line ") && pieces.size() > 1) {
-      file = pieces[1];
-      named = numbers_in(pieces[0] + " 1")[0] - 1;
-    } else if (file != name) {
-      log = replace_all(log, fmt::format("{}:{}:", name, actual), fmt::format("{}:{}:", file, named));
-    }
-  }
-  return log;
 }
 
 }  // namespace clkiln

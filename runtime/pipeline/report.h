@@ -10,7 +10,7 @@ std::string build_report(std::string_view application, std::string_view asked_op
 /// Users' text with its lines, and nothing else that a terminal would act on.
 std::string printable_lines(std::string_view text);
 
-/// `log`, with each `name:LINE` changed to the file and line that the source's #line directives give.
-std::string with_file_names(std::string log, const Recipe& recipe, std::string_view name);
+/// Takes the next line off `text`, with its end.
+std::string_view take_line(std::string_view& text);
 
 }  // namespace clkiln

@@ -10,13 +10,6 @@ cl_int Query::reply(const Answer& answer) const {
   return CL_SUCCESS;
 }
 
-OwnedContext make_context(const Dispatch& cl, const DeviceIds& devices) {
-  cl_int code = CL_SUCCESS;
-  OwnedContext context(cl, cl.clCreateContext(nullptr, devices.size(), devices.data(), nullptr, nullptr, &code));
-  if (!context) fail("the driver makes no context: {}", describe_code(code));
-  return context;
-}
-
 std::string describe_code(cl_int code) {
 #define CLKILN_NAME(name) \
   case name:              \

@@ -114,8 +114,6 @@ struct Query {
   }
 };
 
-OwnedContext make_context(const Dispatch& cl, const DeviceIds& devices);
-
 /// Such as "CL_BUILD_PROGRAM_FAILURE (-11)".
 std::string describe_code(cl_int code);
 

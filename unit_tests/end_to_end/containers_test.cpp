@@ -2,6 +2,7 @@
 #include "runtime/drivers/binaries.h"
 #include "runtime/support/os/libraries.h"
 #include "runtime/support/os/this_process.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 

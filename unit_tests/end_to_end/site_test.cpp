@@ -1,6 +1,7 @@
 // What the admin of a site does: rules, logins, shards and metrics.
 #include <nlohmann/json.hpp>
 
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/upkeep/stored_files.h"
 #include "unit_tests/support/remotes.h"
 

@@ -18,6 +18,7 @@
 #include "tools/lib/binaries/intel_gpu/device_binary.h"
 #include "tools/lib/binaries/kernel_info.h"
 #include "tools/lib/binaries/reading.h"
+#include "tools/lib/offline/flags_in_force.h"
 #include "tools/lib/offline/platform_container.h"
 #include "tools/lib/replay/array_files.h"
 #include "tools/lib/replay/capture.h"

@@ -12,7 +12,6 @@
 #include <filesystem>
 #include <set>
 
-#include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 
 namespace clkiln {
@@ -39,11 +38,6 @@ bool exists(const std::string& path) { return status_of(path).has_value(); }
 
 bool is_regular_file(const std::string& path) { return status_of(path).value_or(FileStatus()).is_regular; }
 
-bool is_symbolic_link(const std::string& path) {
-  std::error_code missing;
-  return fs::is_symlink(path, missing);
-}
-
 Strings distinct_files(Strings paths) {
   std::set<FileId> seen;
   std::erase_if(paths, [&](const std::string& path) {
@@ -56,8 +50,6 @@ Strings distinct_files(Strings paths) {
 bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
 
 bool may_read_and_write(const std::string& path) { return access(path.c_str(), R_OK | W_OK) == 0; }
-
-bool may_run(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
 
 std::string read_file(const std::string& path) { return File::must_open(path).read_all(); }
 
@@ -123,12 +115,6 @@ bool add_hard_link(const std::string& existing, const std::string& path) {
 
 bool touch(const std::string& path) { return utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0; }
 
-bool set_modified_at(const std::string& path, Time time) {
-  std::error_code error;
-  fs::last_write_time(path, std::chrono::file_clock::from_sys(time), error);
-  return !error;
-}
-
 bool make_folder(const std::string& path, Rights rights) {
   if (mkdir(path.c_str(), rights) == 0) return true;
   if (errno == ENOSPC || errno == EDQUOT) fail_errno(path);  // the next call would only say that it is missing
@@ -154,12 +140,6 @@ void enter_folder(const std::string& path) {
 
 void set_rights(const std::string& path, Rights rights) {
   if (chmod(path.c_str(), rights) != 0) fail_errno(path);
-}
-
-void make_new_files_public() { umask(022); }
-
-void add_symbolic_link(const std::string& target, const std::string& path) {
-  if (symlink(target.c_str(), path.c_str()) != 0 && errno != EEXIST) fail_errno(path);
 }
 
 void make_folders(const std::string& path, Rights rights) {
@@ -222,20 +202,9 @@ std::string nearest_existing(std::string path) {
   return path;
 }
 
-std::string nearest_real_path(const std::string& path) {
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(absolute_path(path), error);
-  if (error) return path;
-  return resolved.has_filename() ? resolved : resolved.parent_path();
-}
-
 std::string normal_path(std::string_view path) { return fs::path(path).lexically_normal(); }
 
 std::string path_from(std::string_view folder, std::string_view path) { return fs::path(folder) / path; }
-
-std::string way_between(std::string_view folder, std::string_view path) {
-  return std::filesystem::path(path).lexically_relative(folder);
-}
 
 std::string folder_of(std::string_view path) {
   const fs::path parent = fs::path(path).parent_path();
@@ -252,24 +221,6 @@ TemporaryFolder::TemporaryFolder(const Strings& parents) {
     if (mkdtemp(path_.data()) != nullptr) return;
   }
   fail_errno(join(parents, ", "));
-}
-
-void TemporaryFolder::remove_after_exit() const {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno(path_);
-  const File reading(ends[0]);
-  const pid_t remover = fork();  // our end stays open for as long as we live
-  if (remover < 0) fail_errno(path_);
-  if (remover > 0) {
-    setpgid(remover, remover);  // what kills our group must spare it
-    return;
-  }
-  dup2(reading.descriptor(), STDIN_FILENO);
-  close_all_descriptors(STDIN_FILENO + 1);
-  char nothing = 0;
-  while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR) continue;
-  remove_tree(path_);
-  _exit(0);
 }
 
 }  // namespace clkiln

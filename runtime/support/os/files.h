@@ -9,14 +9,11 @@ namespace clkiln {
 
 bool exists(const std::string& path);
 bool is_regular_file(const std::string& path);
-/// Also if its target is missing.
-bool is_symbolic_link(const std::string& path);
 /// Those of `paths` that exist, each file or folder once.
 Strings distinct_files(Strings paths);
-// Whether this process may do so. For a folder, to run is to enter.
+// Whether this process may do so.
 bool may_write(const std::string& path);
 bool may_read_and_write(const std::string& path);
-bool may_run(const std::string& path);
 
 std::string read_file(const std::string& path);
 std::optional<std::string> read_file_if_present(const std::string& path, uint64_t limit = File::usual_limit);
@@ -39,7 +36,6 @@ bool remove_file(const std::string& path);
 bool rename_file(const std::string& from, const std::string& to);
 bool add_hard_link(const std::string& existing, const std::string& path);
 bool touch(const std::string& path);
-bool set_modified_at(const std::string& path, Time time);
 bool make_folder(const std::string& path, Rights rights = 0777);
 /// Nobody ever sees it without `rights`.
 bool make_folder_with_rights(const std::string& path, Rights rights);
@@ -48,10 +44,6 @@ bool remove_empty_folder(const std::string& path);
 
 void enter_folder(const std::string& path);
 void set_rights(const std::string& path, Rights rights);
-/// Sets the umask so that everybody can read what this process makes.
-void make_new_files_public();
-/// Does nothing if `path` exists.
-void add_symbolic_link(const std::string& target, const std::string& path);
 /// Makes `path` with `rights`, and the folders above it.
 void make_folders(const std::string& path, Rights rights = 0777);
 /// Sorted names; none if the folder is missing.
@@ -69,14 +61,10 @@ std::string absolute_path(const std::string& path);
 std::string real_path(const std::string& path);
 /// `path`, or the nearest folder above it that exists.
 std::string nearest_existing(std::string path);
-/// With links resolved as far as it exists.
-std::string nearest_real_path(const std::string& path);
 /// Without `.` and `..`, by its text alone.
 std::string normal_path(std::string_view path);
 /// `path` itself if it is absolute.
 std::string path_from(std::string_view folder, std::string_view path);
-/// The way from one absolute path to another, by their text alone.
-std::string way_between(std::string_view folder, std::string_view path);
 std::string folder_of(std::string_view path);
 std::string name_of(std::string_view path);
 
@@ -94,8 +82,6 @@ class TemporaryFolder {
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { remove_tree(path_); }
   const std::string& path() const { return path_; }
-  /// Leaves a process behind that removes the folder once this one has gone, even if that is by a signal.
-  void remove_after_exit() const;
 
  private:
   std::string path_;

@@ -5,6 +5,7 @@
 #include "runtime/model/options.h"
 #include "tools/command/output.h"
 #include "tools/lib/binaries/reading.h"
+#include "tools/lib/offline/flags_in_force.h"
 
 namespace clkiln {
 namespace {

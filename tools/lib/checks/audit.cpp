@@ -15,6 +15,7 @@
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/checks/driver_notes.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/os/own_process.h"
 
 namespace clkiln {

@@ -12,11 +12,13 @@
 #include "runtime/support/os/system.h"
 #include "runtime/support/written_paths.h"
 #include "tools/lib/checks/examination.h"
+#include "tools/lib/checks/hindrance.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/loader.h"
 #include "tools/lib/machine/target_search.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/upkeep/eviction.h"
 #include "tools/lib/upkeep/journal_sums.h"
 #include "tools/lib/upkeep/stored_files.h"
@@ -84,7 +86,7 @@ class Doctor {
       broken("cache", trouble,
              "set cache_dir to a folder of your own that others cannot write, or to one of your group's with mode 2770",
              settings_.mode != Mode::off);
-    } else if (const std::string hindrance = cache.hindrance();
+    } else if (const std::string hindrance = hindrance_in(cache);
                settings_.mode != Mode::readonly && !hindrance.empty()) {
       broken("cache", hindrance,
              "change its rights (for a group: chmod -R g+rwX,-t, and g+s on each folder), or list it in readonly_dirs "

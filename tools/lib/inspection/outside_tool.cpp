@@ -7,6 +7,7 @@
 #include "runtime/support/os/process.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/binaries/kernel_info.h"
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 

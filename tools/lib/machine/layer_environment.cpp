@@ -9,6 +9,7 @@
 #include "runtime/support/os/system.h"
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 namespace {

@@ -108,4 +108,11 @@ DeviceIds all_devices(const Dispatch& cl) {
   return all;
 }
 
+OwnedContext make_context(const Dispatch& cl, const DeviceIds& devices) {
+  cl_int code = CL_SUCCESS;
+  OwnedContext context(cl, cl.clCreateContext(nullptr, devices.size(), devices.data(), nullptr, nullptr, &code));
+  if (!context) fail("the driver makes no context: {}", describe_code(code));
+  return context;
+}
+
 }  // namespace clkiln

@@ -46,4 +46,6 @@ DeviceIds absent_devices_of(const Dispatch& cl, cl_platform_id platform);
 DeviceIds devices_to_check(const Dispatch& cl, cl_platform_id platform);
 DeviceIds all_devices(const Dispatch& cl);
 
+OwnedContext make_context(const Dispatch& cl, const DeviceIds& devices);
+
 }  // namespace clkiln

@@ -8,6 +8,7 @@
 #include "runtime/support/os/system.h"
 #include "tools/lib/machine/layer_environment.h"
 #include "tools/lib/machine/marked_lines.h"
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 namespace {

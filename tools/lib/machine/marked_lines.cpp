@@ -1,6 +1,7 @@
 #include "tools/lib/machine/marked_lines.h"
 
 #include "runtime/support/os/files.h"
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 namespace {

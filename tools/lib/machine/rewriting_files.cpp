@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime/support/os/files.h"
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 namespace {

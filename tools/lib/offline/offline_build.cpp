@@ -10,6 +10,7 @@
 #include "runtime/pipeline/run.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/loader.h"
+#include "tools/lib/offline/log_positions.h"
 
 namespace clkiln {
 namespace {

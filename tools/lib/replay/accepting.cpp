@@ -1,6 +1,7 @@
 #include "tools/lib/replay/accepting.h"
 
 #include <set>
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/support/hash.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/replay/constant_names.h"
 
 namespace clkiln {

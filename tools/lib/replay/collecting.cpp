@@ -9,6 +9,7 @@
 #include "runtime/support/os/system.h"
 #include "runtime/support/own_variables.h"
 #include "tools/lib/machine/layer_environment.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/replay/accepting.h"
 #include "tools/lib/replay/constant_names.h"
 #include "tools/lib/replay/replayer.h"

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/model/c_text.h"
+#include "tools/lib/os/links_and_paths.h"
 
 namespace clkiln {
 namespace {

@@ -6,6 +6,7 @@
 #include "runtime/model/intermediate.h"
 #include "tools/lib/offline/harmless_recipe.h"
 #include "tools/lib/offline/inputs.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/replay/tuned_macros.h"
 
 namespace clkiln {

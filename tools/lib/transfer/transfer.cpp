@@ -10,6 +10,7 @@
 #include "runtime/cache/store/store.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/os/streams.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/os/terminal.h"
 #include "tools/lib/transfer/exporting.h"
 #include "tools/lib/upkeep/all_uses.h"

@@ -11,6 +11,7 @@
 #include "runtime/support/hash.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/upkeep/stored_files.h"
 
 namespace clkiln {
@@ -55,6 +56,15 @@ std::unique_ptr<TemporaryFolder> stand_in_for_missing_home(const Settings& setti
   } catch (const Error&) {
     return nullptr;  // a hit then spares only the front end
   }
+}
+
+Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables) {
+  const Strings names = strings_of(rules.layout_variables);
+  const auto is_set = [&](const std::string& name) { return !value_in(variables, name).empty(); };
+  if (names.empty() || std::ranges::any_of(names, is_set)) return {};
+  const std::string folder = folder_of_own_files(rules, variables);
+  if (folder.empty() || exists(fmt::format("{}/{}", folder_of(folder), rules.database_folder))) return {};
+  return {names[0] + "=1"};
 }
 
 std::string StartFiles::hash_of_sources_now() const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/cache/folder.h"
+#include "runtime/drivers/own_files.h"
 #include "runtime/model/driver_file.h"
 #include "runtime/support/settings.h"
 
@@ -29,5 +30,9 @@ void place_start_files(const Settings& settings);
 /// Mesa looks for no machine code unless it can make its own cache, which a service without a home cannot. This then
 /// points the process's variables to a folder that lasts as long as the result.
 std::unique_ptr<TemporaryFolder> stand_in_for_missing_home(const Settings& settings);
+
+/// What to add to `variables` so that a driver keeps one file for each item. Nothing where the user has chosen a
+/// layout, or where a database is in use, since that may be warm.
+Strings variables_for_own_files(const OwnFiles& rules, const Strings& variables);
 
 }  // namespace clkiln

@@ -3,6 +3,8 @@
 #include "runtime/drivers/own_files.h"
 #include "runtime/support/os/disk.h"
 #include "runtime/support/os/system.h"
+#include "tools/lib/os/links_and_paths.h"
+#include "tools/lib/upkeep/start_files.h"
 
 namespace clkiln {
 
@@ -12,7 +14,7 @@ void give_driver_own_folder(const Environment& environment) {
   const Strings parents = temporary_folders_with_room(room_for_builds);
   if (parents.empty()) fail("no temporary folder has room for a worker");
   static const TemporaryFolder& folder = *new TemporaryFolder(parents);
-  folder.remove_after_exit();
+  remove_after_exit(folder);
   Strings names = strings_of(driver_row_of(environment).environment.folder_variables);
   // The first one names its cache. The others are older names, of which a driver may complain.
   for (const std::string& name : names) remove_variable(name);

@@ -10,6 +10,7 @@
 #include "tools/lib/binaries/reading.h"
 #include "tools/lib/machine/absent_devices.h"
 #include "tools/lib/machine/device_choice.h"
+#include "tools/lib/machine/loader.h"
 #include "tools/lib/machine/probe_source.h"
 #include "tools/lib/os/serving.h"
 #include "tools/worker/compilers/igc/probe.h"

@@ -1,6 +1,7 @@
 #include "runtime/model/options.h"
 
 #include "runtime/model/recipe.h"
+#include "tools/lib/offline/flags_in_force.h"
 #include "unit_tests/support/in_folder.h"
 
 namespace clkiln {

@@ -5,6 +5,7 @@
 #include "runtime/model/c_text.h"
 #include "runtime/model/intermediate.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/os/links_and_paths.h"
 #include "tools/lib/replay/tuned_macros.h"
 
 namespace clkiln {

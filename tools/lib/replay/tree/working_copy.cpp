@@ -4,6 +4,7 @@
 
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/support/hash.h"
+#include "tools/lib/offline/log_positions.h"
 #include "tools/lib/replay/tree/finding_parts.h"
 #include "tools/lib/replay/variant.h"
 

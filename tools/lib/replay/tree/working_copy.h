@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "tools/lib/offline/log_positions.h"
 #include "tools/lib/replay/capture.h"
 
 namespace clkiln {

@@ -8,6 +8,7 @@
 #include "runtime/support/os/this_process.h"
 #include "tools/lib/binaries/intel_gpu/device_binary.h"
 #include "tools/lib/binaries/intel_gpu/targets.h"
+#include "tools/lib/machine/loader.h"
 #include "tools/worker/compilers/compiling.h"
 #include "tools/worker/compilers/igc/observation.h"
 

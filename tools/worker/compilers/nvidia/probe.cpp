@@ -8,6 +8,7 @@
 #include "runtime/support/os/resources.h"
 #include "runtime/support/os/system.h"
 #include "tools/lib/binaries/reading.h"
+#include "tools/lib/machine/loader.h"
 #include "tools/lib/machine/probe_source.h"
 #include "tools/worker/compilers/nvidia/libraries.h"
 #include "tools/worker/compilers/nvidia/observation.h"
