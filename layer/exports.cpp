@@ -37,8 +37,8 @@ bool has_copy_below(const Dispatch& below, const void* in_loader) {
 }
 
 bool needs_instruments(const Settings& settings) {
-  return settings.debug || !settings.debugger.empty() || !variable(run_profile_variable).empty() ||
-         !variable(run_capture_variable).empty();
+  return settings.debug || !settings.debugger.empty() || !settings.source_dir.empty() || !settings.report_dir.empty() ||
+         !variable(run_profile_variable).empty() || !variable(run_capture_variable).empty();
 }
 
 /// Null if their library does not start.
@@ -46,7 +46,7 @@ const Dispatch* start_instruments(const Attachment& attachment) {
   const SharedLibrary library(own_prefix() + "/libexec/clkiln-instruments.so", SharedLibrary::Binding::now);
   auto* start_them = library.function<decltype(clkiln_start_with_instruments)>("clkiln_start_with_instruments");
   if (start_them == nullptr) {
-    warn(fmt::format("there is no capture, profile or debugger: {}", library.trouble()));
+    warn(fmt::format("there is no capture, profile, debugger, source_dir or report_dir: {}", library.trouble()));
     return nullptr;
   }
   const Dispatch* table = start_them(&attachment);

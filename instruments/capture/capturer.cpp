@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "instruments/debugger/traced_binaries.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/support/envelope.h"
 #include "runtime/support/hash.h"

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "instruments/debugger/report.h"
 #include "runtime/drivers/asking.h"
 #include "runtime/drivers/binaries.h"
 #include "runtime/model/options.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/streams.h"
+#include "runtime/support/os/this_process.h"
 #include "tools/lib/binaries/reading.h"
 
 namespace clkiln {
@@ -14,6 +16,20 @@ namespace {
 
 void add_once(std::string& options, std::string_view option) {
   if (!has_option(options, option)) options = joined_options(options, option);
+}
+
+void write_report(const std::string& folder, const BuildRequest& request, const BuildResult& result,
+                  const Event& event) {
+  static std::atomic<unsigned> serial;
+  try {
+    make_folders(folder);
+    replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
+                             safe_file_name(event.label.empty() ? "program" : event.label),
+                             event.time.time_since_epoch() / 1s, this_process(), serial++),
+                 build_report(event.application, request->rewrites.asked_options, result));
+  } catch (const Error& error) {
+    warn(fmt::format("report_dir: {}", error.what()));
+  }
 }
 
 }  // namespace
@@ -86,6 +102,14 @@ void SourceLevelDebugger::notify_kernels(const Dispatch& cl, const BuildRequest&
       warn(fmt::format("debug: {}", error.what()));
     }
   }
+}
+
+void SourceLevelDebugger::tell_of(const Dispatch& cl, const BuildRequest& request, const BuildResult& result,
+                                  const Event& event) {
+  if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() && active())
+    notify_kernels(cl, request, result);
+  if (!settings_.report_dir.empty() && report_is_due(result))
+    write_report(settings_.report_dir, request, result, event);
 }
 
 void SourceLevelDebugger::forget_devices() {

@@ -16,11 +16,13 @@ void end_launches() {
 }
 
 void start_debugger(Runtime& runtime) {
-  runtime.debugger = std::make_unique<SourceLevelDebugger>(runtime.settings, runtime.cache);
-  if (runtime.settings.debugger.empty() || !runtime.is_debugging()) return;
+  auto owned = std::make_unique<SourceLevelDebugger>(runtime.settings, runtime.cache);
+  SourceLevelDebugger& debugger = *owned;
+  runtime.debugger = std::move(owned);
+  if (runtime.settings.debugger.empty() || !debugger.active()) return;
   // For loaders that never call clDeinitLayer. Made after the plug-in's own statics, so that it ends before them.
   static const std::unique_ptr<DebugSupport, void (*)(DebugSupport*)> farewell(
-      runtime.debugger.get(), [](DebugSupport* debugger) { debugger->forget_devices(); });
+      runtime.debugger.get(), [](DebugSupport* support) { support->forget_devices(); });
 }
 
 }  // namespace

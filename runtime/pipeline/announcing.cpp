@@ -1,28 +1,11 @@
 #include "runtime/pipeline/announcing.h"
 
 #include "runtime/pipeline/keyed_request.h"
-#include "runtime/pipeline/report.h"
 #include "runtime/support/hash.h"
-#include "runtime/support/os/streams.h"
 #include "runtime/support/os/system.h"
-#include "runtime/support/os/this_process.h"
 
 namespace clkiln {
 namespace {
-
-void write_report(const std::string& folder, const BuildRequest& request, const BuildResult& result,
-                  const Event& event) {
-  static std::atomic<unsigned> serial;
-  try {
-    make_folders(folder);
-    replace_file(fmt::format("{}/{}-{}-{}-{}-{}.txt", folder, safe_file_name(event.application),
-                             safe_file_name(event.label.empty() ? "program" : event.label),
-                             event.time.time_since_epoch() / 1s, this_process(), serial++),
-                 build_report(event.application, request->rewrites.asked_options, result));
-  } catch (const Error& error) {
-    warn(fmt::format("report_dir: {}", error.what()));
-  }
-}
 
 /// It is taken to start empty with the machine or container, and in each new folder.
 uint64_t own_cache_of(const EnvironmentRules& rules) {
@@ -56,10 +39,7 @@ void announce(Runtime& runtime, const BuildRequest& request, BuildResult& result
     const bool wants_folder = event.outcome == Outcome::miss || event.has_cause(Cause::no_folder);
     if (wants_folder && runtime.settings.stores() && !runtime.cache.usable())
       event.add_error("not stored: " + runtime.cache.folder().distrust());
-    if (result.succeeded && result.recipe.makes_executable() && !request.is_in_background() && runtime.is_debugging())
-      runtime.debugger->notify_kernels(runtime.cl, request, result);
-    if (!runtime.settings.report_dir.empty() && report_is_due(result))
-      write_report(runtime.settings.report_dir, request, result, event);
+    if (runtime.debugger) runtime.debugger->tell_of(runtime.cl, request, result, event);
   } catch (const std::exception& trouble) {
     runtime.note_trouble(trouble);
   }

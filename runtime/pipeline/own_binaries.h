@@ -9,9 +9,6 @@ namespace clkiln {
 /// Notes that the application has been given `binary` of the build with this key.
 void remember_origin(Runtime& runtime, std::string_view binary, const CacheKey& key);
 
-/// One build from source that gives what the binaries of `loaded` hold. Throws Error, saying why, if none is known.
-Recipe source_of_binaries(Runtime& runtime, const Recipe& loaded);
-
 /// What the application gets as the binary of a step that was changed: that of the step as it asked for it.
 /// `index` is the device's among those of the program. If the build fails, it says so, and there is no binary.
 std::shared_ptr<LazyBinary> unchanged_binary(Runtime& runtime, cl_context context, const Device& device, size_t index,

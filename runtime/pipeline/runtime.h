@@ -19,7 +19,6 @@ struct Runtime {
   /// A worker gives the destination of its job, which then counts instead of that of the settings.
   Runtime(const Dispatch& driver, Settings chosen, const std::optional<Destination>& of_job = std::nullopt);
 
-  bool is_debugging() const { return debugger && debugger->active(); }
   /// Adds `event` to the journal and the log, and wakes the finisher if the cache needs upkeep.
   void note(const Event& event) noexcept;
   /// Counts and explains trouble of ours, after which the driver gets the plain call. `step` is that of a build.

@@ -1,4 +1,4 @@
-#include "runtime/pipeline/report.h"
+#include "instruments/debugger/report.h"
 #include "runtime/support/os/streams.h"
 #include "tools/command/output.h"
 #include "tools/command/replay/common_options.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "runtime/pipeline/report.h"
+#include "instruments/debugger/report.h"
 #include "tools/command/kernel_times.h"
 #include "tools/command/output.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "instruments/debugger/report.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/drivers/binaries.h"
-#include "runtime/pipeline/report.h"
 #include "runtime/support/hash.h"
 #include "tools/lib/binaries/reading.h"
 #include "tools/lib/inspection/outside_tool.h"

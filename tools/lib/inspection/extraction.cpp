@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "instruments/debugger/report.h"
 #include "runtime/cache/store/kept_headers.h"
 #include "runtime/drivers/driver_list.h"
 #include "runtime/drivers/variables.h"
 #include "runtime/model/c_text.h"
-#include "runtime/pipeline/report.h"
 #include "runtime/support/hash.h"
 #include "runtime/support/os/system.h"
 

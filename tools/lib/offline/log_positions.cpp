@@ -1,6 +1,6 @@
 #include "tools/lib/offline/log_positions.h"
 
-#include "runtime/pipeline/report.h"
+#include "instruments/debugger/report.h"
 
 namespace clkiln {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "instruments/debugger/report.h"
 #include "instruments/debugger/source_level_debugger.h"
 #include "runtime/cache/key/bypass.h"
 #include "runtime/cache/key/headers/discovery.h"
-#include "runtime/pipeline/report.h"
 #include "runtime/pipeline/rewriting.h"
 #include "runtime/pipeline/run.h"
 #include "tools/lib/machine/absent_devices.h"

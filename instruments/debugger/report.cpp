@@ -1,4 +1,4 @@
-#include "runtime/pipeline/report.h"
+#include "instruments/debugger/report.h"
 
 #include <algorithm>
 
