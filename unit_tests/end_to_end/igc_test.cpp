@@ -180,6 +180,15 @@ kernel void k(global const int* restrict in, write_only image2d_t picture, uint 
   }
 }
 
+TEST_F(Igc, AProgramWithoutKernelsStillBuildsAfterAnUnusedMacro) {
+  variables_.emplace_back("CLKILN_COMPILER=igc");
+  const auto with = [](const char* options) {
+    return Script{{"source", "p", "int f(void) { return 1; }\n"}, {"build", "p", options}};
+  };
+  layered(with(""));
+  EXPECT_EQ(layered(with("-DV=7")).output, bare(application(with("-DV=7"))).output);
+}
+
 TEST_F(Igc, AZebinTellsOfWalkOrdersBlocksAndSpills) {
   const auto kernels_for = [&](const Strings& arguments) {
     const Ran ran = clkiln(joined({"build", "--format=zebin", "-o", "k.bin"}, arguments));

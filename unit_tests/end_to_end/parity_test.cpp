@@ -447,6 +447,15 @@ TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {
   }
 }
 
+TEST_P(Parity, AConstantThatIsSetAfterAQueryOfTheBinaryReachesTheNextBuild) {
+  if (!driver().takes_il || !driver().runs_kernels) GTEST_SKIP() << "this driver runs no IL";
+  const Strings build{"build", "p", ""};
+  const Script script{
+      {"il", "p"}, {"constant", "p", "1", "34"}, build, {"save", "p", "saved"}, {"constant", "p", "1", "33"}, build,
+      {"run", "p"}};
+  for (int run = 0; run < 2; ++run) EXPECT_THAT(layered(script).output, HasSubstr("result 33"));
+}
+
 const std::string counts = "global int g = 1;\nkernel void k(global int* out) { *out = g++; }";
 
 TEST_P(Parity, VariablesKeepTheirValuesWhereACompileLeavesTheCodeAlone) {

@@ -317,6 +317,15 @@ void drop_rebuilds(Script& script) {
   });
 }
 
+/// Once PoCL has been asked for a program's binary, it ignores new constants. That is a fault which we do not copy.
+void drop_constants_after_binaries(Script& script) {
+  std::set<std::string> asked;
+  std::erase_if(script, [&](const Strings& command) {
+    if (matches_any({"save", "run-binaries", "code"}, command[0])) asked.insert(command[1]);
+    return command[0] == "constant" && asked.contains(command[1]);
+  });
+}
+
 /// A table is a global variable too.
 void drop_tables(Script& script) {
   for (Strings& command : script)
@@ -407,6 +416,7 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
     if (notes_on(row).rebuild_damages_heap && scenario.has_global_variable())
       std::ranges::for_each(parts, drop_rebuilds);
     if (notes_on(row).rebuild_damages_heap) std::ranges::for_each(parts, drop_tables);
+    if (row.costs.costly_binary) std::ranges::for_each(parts, drop_constants_after_binaries);
     const Openings openings = openings_for(seed, row);
     if (parts.back().empty() && openings.back() != Script{{"process"}}) parts.back() = parts[1];
     const bool stays_alone = row.options.warning_options_last && std::ranges::any_of(parts, has_warning_option);

@@ -109,12 +109,13 @@ class Translation {
   std::string device_binary_for(const std::string& code) {
     // The binary of a link also depends on the options of its inputs.
     if (recipe_.step != Step::build) return back_end(code, IGC::CodeType::oclGenBin);
-    if (const std::optional<Entry> earlier = entry_with_same_input(request_, code, reply_)) {
+    const std::optional<Entry> earlier = entry_with_same_input(request_, code, reply_);
+    // A zebin without kernels has none.
+    if (std::string kept = earlier ? intel::device_binary_in(earlier->binary) : ""; earlier && !kept.empty()) {
       reply_.was_cut_off = true;
       reply_.back_end_log = earlier->back_end_log;
       add_to_log(reply_.back_end_log);
-      std::string binary = intel::device_binary_in(earlier->binary);
-      return is_elf(binary) ? intel::with_options(std::move(binary), options_) : binary;
+      return is_elf(kept) ? intel::with_options(std::move(kept), options_) : kept;
     }
     std::string binary = back_end(code, IGC::CodeType::oclGenBin);
     reply_.back_end_log = latest_log_;
