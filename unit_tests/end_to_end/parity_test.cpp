@@ -449,10 +449,13 @@ TEST_P(Parity, AConstantThatIsSetAfterAHitWaitsForTheNextBuild) {
 
 TEST_P(Parity, AConstantThatIsSetAfterAQueryOfTheBinaryReachesTheNextBuild) {
   if (!driver().takes_il || !driver().runs_kernels) GTEST_SKIP() << "this driver runs no IL";
-  const Strings build{"build", "p", ""};
-  const Script script{
-      {"il", "p"}, {"constant", "p", "1", "34"}, build, {"save", "p", "saved"}, {"constant", "p", "1", "33"}, build,
-      {"run", "p"}};
+  const Script script{{"il", "p"},
+                      {"constant", "p", "1", "34"},
+                      {"build", "p", ""},
+                      {"save", "p", "saved"},
+                      {"constant", "p", "1", "33"},
+                      {"build", "p", "-w"},
+                      {"run", "p"}};
   for (int run = 0; run < 2; ++run) EXPECT_THAT(layered(script).output, HasSubstr("result 33"));
 }
 
