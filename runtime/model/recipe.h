@@ -80,6 +80,8 @@ struct Recipe {
   SharedStrings sources_without_debug;
   /// Not stored: what stands for it in the normal form of a link, if its entries have one.
   std::string normal_key;
+  /// Not stored: what `digest` would be if a layer below had not changed the step. A repeat passes that layer too.
+  std::string digest_above_layers;
   CLKILN_FIELDS(step, language, sources, constants, headers, inputs, options, internal_options, folder, some_devices,
                 digest, null_options, hidden_macro, unused, may_differ_from_driver, files, starts_elsewhere,
                 layers_below)

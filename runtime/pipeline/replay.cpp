@@ -9,6 +9,10 @@ bool have_same_content(const std::vector<FoundHeader>& ours, const std::vector<F
   return std::ranges::equal(ours, theirs, {}, &FoundHeader::content, &FoundHeader::content);
 }
 
+bool are_inputs_of(const Recipe& recipe, const KeyInputs& inputs) {
+  return inputs.digest() == (recipe.digest.empty() ? recipe.digest_above_layers : recipe.digest);
+}
+
 }  // namespace
 
 RecipeAsBuilt::RecipeAsBuilt(const CacheFolder& cache, const Recipe& recipe, const Driver& driver,
@@ -26,7 +30,7 @@ RecipeAsBuilt::RecipeAsBuilt(const CacheFolder& cache, const Recipe& recipe, con
       return;  // the headers as they are now must do
     }
   }
-  exact_ = now && now->digest() == recipe.digest;
+  exact_ = now && are_inputs_of(recipe, *now);
   if (exact_) header_versions_ = now->header_versions;
 }
 
@@ -40,7 +44,7 @@ std::optional<KeyInputs> RecipeAsBuilt::describe_now(const Recipe& recipe) const
 
 bool RecipeAsBuilt::still_holds() const {
   const std::optional<KeyInputs> now = exact_ ? describe_now(recipe_) : std::nullopt;
-  return now && now->digest() == recipe_.digest && now->header_versions == header_versions_;
+  return now && are_inputs_of(recipe_, *now) && now->header_versions == header_versions_;
 }
 
 bool can_replay_exactly(Runtime& runtime, const Recipe& recipe, const Driver& driver) {

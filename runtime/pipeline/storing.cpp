@@ -106,6 +106,8 @@ void note_miss_of_worker(Runtime& runtime, const KeyedRequest& keyed, size_t mis
 void store(Runtime& runtime, const KeyedRequest& keyed, size_t missed, BuildResult& result, Event& event) {
   const BuildRequest& request = keyed.request;
   result.recipe.digest.clear();
+  if (!result.why_inexact.empty() && !request->recipe.layers_below.empty())
+    result.recipe.digest_above_layers = request->recipe.digest;
   if (!result.succeeded) keep_failure(runtime, keyed, missed, result);
   if (keyed.inputs && !result.why_inexact.empty())
     explain_bypass(Cause::not_cacheable, result.why_inexact, event);

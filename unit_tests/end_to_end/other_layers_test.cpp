@@ -50,6 +50,20 @@ TEST_P(OtherLayers, OneBelowAddsItsOptionsToNoneAsItDoesWithoutOurs) {
             execute(arguments, {more, "OPENCL_LAYERS=" + trial_layer}).output);
 }
 
+TEST_P(OtherLayers, OneBelowThatAddsOptionsLeavesAProgramItsKernelsAfterACompileForOneDevice) {
+  if (driver().two_devices.empty()) GTEST_SKIP() << "this driver has one device";
+  variables_ = joined(variables_, driver().two_devices);
+  const Strings arguments = application({{"context", "2"},
+                                         {"source", "p", writes_v},
+                                         {"build", "p", ""},
+                                         {"devices", "0"},
+                                         {"compile", "p", ""},
+                                         {"run", "p"}});
+  const std::string more = "TRIAL_LAYER_OPTIONS=-DV=7";
+  EXPECT_EQ(execute(arguments, {more, fmt::format("OPENCL_LAYERS={}:{}", trial_layer, layer_file)}).output,
+            execute(arguments, {more, "OPENCL_LAYERS=" + trial_layer}).output);
+}
+
 using LayerOrder = Machine;
 
 TEST_F(LayerOrder, OfTwoInstalledCopiesOnlyOneTakesEachBuild) {

@@ -326,6 +326,18 @@ void drop_constants_after_binaries(Script& script) {
   });
 }
 
+/// Mesa 22 goes on listing the kernels of earlier builds. After a hit, we can copy that fault only if the source still
+/// compiles, and no copy can stand in for a header in the working folder or one that is named by its whole path.
+void drop_removals_of_fixed_headers(Script& script) {
+  const bool names_whole_path =
+      std::ranges::any_of(script, [](const Strings& command) { return contains(command.back(), "#include \"@/"); });
+  bool has_built = false;
+  std::erase_if(script, [&](const Strings& command) {
+    has_built = has_built || command[0] == "build";
+    return has_built && command[0] == "remove" && (names_whole_path || command[1].starts_with("./"));
+  });
+}
+
 /// A table is a global variable too.
 void drop_tables(Script& script) {
   for (Strings& command : script)
@@ -417,6 +429,7 @@ Script random_script(uint64_t first, size_t count, const DriverRow& row) {
       std::ranges::for_each(parts, drop_rebuilds);
     if (notes_on(row).rebuild_damages_heap) std::ranges::for_each(parts, drop_tables);
     if (row.costs.costly_binary) std::ranges::for_each(parts, drop_constants_after_binaries);
+    if (row.rebuilds.keeps_old_kernels) std::ranges::for_each(parts, drop_removals_of_fixed_headers);
     const Openings openings = openings_for(seed, row);
     if (parts.back().empty() && openings.back() != Script{{"process"}}) parts.back() = parts[1];
     const bool stays_alone = row.options.warning_options_last && std::ranges::any_of(parts, has_warning_option);
