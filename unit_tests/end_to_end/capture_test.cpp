@@ -141,15 +141,18 @@ kernel void k(global int* out, global const int* in, local int* tile) {
 
 TEST_F(CapturesOnPocl, AnInterruptedSweepPrintsWhatItHasAndGoesOnFromThere) {
   capture(launching({"plain"}));
-  const Strings sweep{clkiln_path, "replay",  "my captures/scale-1", "--rounds=1",
-                      "-j1",       "--sweep", "STEP=1,1.0f,1u,1l"};
-  const char* interrupts = R"("$@" & until grep -qs 1u my*/scale-1/.sweep-*; do sleep 0.02; done; kill $!; wait $!)";
+  const Strings sweep{
+      clkiln_path, "replay", "my captures/scale-1", "--rounds=1", "-j1", "--sweep", "STEP=1,1.0f,1u,1l,1ul,01,0x1,1.f"};
+  // The first result that is kept is that of the original, and the second that of a variant.
+  const char* interrupts = R"sh("$@" & kept() { cat my*/scale-1/.sweep-* 2>/dev/null | cksum; }
+    for result in 1 2; do before=$(kept); while [ "$(kept)" = "$before" ] && kill -0 $!; do sleep 0.005; done; done
+    kill $!; wait $!)sh";
   const Ran first = execute(joined({"sh", "-c", interrupts, "-"}, sweep));
   EXPECT_THAT(first.output, HasSubstr("original"));
   EXPECT_THAT(first.errors, HasSubstr("goes on from here"));
   const Ran second = execute(sweep);
   EXPECT_THAT(second.errors, HasSubstr("going on with the sweep"));
-  EXPECT_THAT(second.output, HasSubstr("\n5 "));
+  EXPECT_THAT(second.output, HasSubstr("\n9 "));
   EXPECT_THAT(list_folder("my captures/scale-1"), Not(Contains(StartsWith(".sweep"))));
 }
 
