@@ -82,7 +82,9 @@ void store_exact(Runtime& runtime, const KeyedRequest& keyed, size_t missed, Bui
   const CacheKey earlier = explain_miss(runtime, keyed, missed, result, event);
   const bool is_wanted = result.succeeded && keyed.stores;
   if (is_wanted && !inputs_are_unchanged(keyed)) {
-    event.add_error("not stored: a header or the environment changed during the compile");
+    // An application may rewrite its headers between builds, which only makes a guess wrong.
+    if (keyed.request.guessed_run().empty())
+      event.add_error("not stored: a header or the environment changed during the compile");
     return;
   }
   result.recipe.digest = keyed.request->recipe.digest;

@@ -101,6 +101,14 @@ TEST_F(Plans, AGuessThatDoesNotCompileIsSilentAndTheNextIsStillMade) {
   EXPECT_EQ(counters().errors, 0);
 }
 
+TEST_F(Plans, AGuessWhoseHeaderIsBeingRewrittenIsSilent) {
+  make_plan();
+  write("v.h", "#define V 2");
+  const Strings rewrites{"shell", "for i in $(seq 300); do touch v.h; sleep 0.005; done"};
+  EXPECT_EQ(layered(Script{program(1), rewrites, program(2)}).output, "result 2\nshell 0\nresult 2\n");
+  EXPECT_EQ(counters().errors, 0) << clkiln({"explain"}).output;
+}
+
 TEST_F(Plans, APlanThatLiesAboutAProgramGivesNoWrongKernel) {
   make_plan();
   edit_plan([](Plan& plan) { plan.steps.at(1).recipe.sources = {writes_7}; });
