@@ -46,7 +46,8 @@ add_dependencies(clkiln_tests clkiln clkiln-worker clkiln_layer scripted_applica
 # scripts/test leaves out the tests that have the name of a driver as their label, and scripts/test-drivers runs them.
 set(mesa-22 On/*/Rusticl MesaFiles.*)
 set(intel-gpu-22 On/*/IntelGpu On/*/Igc Igc.* AbsentIntel.* IntelDebugging.* ExtractionOnIntel.*)
-set(pocl-3 Applications.* Manual.* Servers.* Killing.* Installation.* Checkup.* Nvidia.* With/* On/CatchingUp.*/PoCL On/OtherLayers.*/PoCL)
+set(pocl-3 Applications.* Manual.* Servers.* Killing.* Installation.* Checkup.* Nvidia.* With/* On/CatchingUp.*/PoCL On/OtherLayers.*/PoCL
+           CapturesOnPocl.* Invalidation.AVariableThatPoclKeeps*)
 foreach(driver mesa-22 intel-gpu-22 pocl-3)
   list(JOIN ${driver} ":" filter)
   string(APPEND labelled ":${filter}")
