@@ -9,7 +9,9 @@ source:
 
 build:
   script:
+    # conda-forge's minizip is shared, and so needs the shared zlib.
     - cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_UNITY_BUILD=ON -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_PREFIX_PATH="$PREFIX"
+      -DLIBRARY_z="$PREFIX/lib/libz.so"
     - cmake --build build --parallel "$CPU_COUNT"
     - cmake --install build --strip
     - install -D -m 644 packaging/conda/activate.sh "$PREFIX/etc/conda/activate.d/clkiln.sh"
