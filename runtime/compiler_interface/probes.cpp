@@ -54,10 +54,14 @@ std::optional<ProbeResult> stored_probe(const CacheFolder& cache, const CacheKey
 
 ProbeResult await_probe(const CacheFolder& cache, const CacheKey& key, const ProbeRequest& request) {
   if (std::optional<ProbeResult> result = stored_probe(cache, key)) return std::move(*result);
-  Claim claim(cache, key, longest_probe);
-  claim.watch(Claim::Compiler::none);
+  std::optional<Claim> claim(std::in_place, cache, key, longest_probe);
+  if (claim->waited() && !claim->is_held() && !stored_probe(cache, key)) {
+    if (request.is_guest) throw NotNow("another process has tried in vain");
+    // The holder may have been a guest that left an exclusive GPU alone. That has room for only one of its waiters.
+    claim.emplace(cache, key, longest_probe);
+  }
+  claim->watch(Claim::Compiler::none);
   if (std::optional<ProbeResult> result = stored_probe(cache, key)) return std::move(*result);
-  if (request.is_guest && claim.waited() && !claim.is_held()) throw NotNow("another process has tried in vain");
   ProbeResult result = run_probe(cache, request);
   cache.try_write(Part::probes, probe_key(result.device), seal(result));
   return probe_key(result.device) == key ? result : ProbeResult{"the driver has been updated"};
